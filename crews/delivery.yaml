@@ -1,0 +1,48 @@
+# Delivers a story: code first, then its tests, docs and deployment, and last a security report.
+# An agent writes only where a contract names it as `owner`, and may answer that it has nothing to do.
+name: delivery
+goal: Deliver the story as working, tested and documented code
+process: parallel
+
+agents:
+  backend:
+    role: Backend developer
+    goal: Make the story work with the smallest clear change to the source and its manifests
+  tests:
+    role: Test engineer
+    goal: Prove the story's behaviour with tests that fail without it
+  docs:
+    role: Technical writer
+    goal: Keep the changelog and the documentation true
+  cloud:
+    role: Cloud engineer
+    goal: Keep the deployment and infrastructure files in step with the code
+  security:
+    role: Security reviewer
+    goal: Find real weaknesses in the change
+
+tasks:
+  implement:
+    agent: backend
+    description: Implement the story. Edit a manifest only if the story needs it.
+    expectedOutput: The changed source files
+  test:
+    agent: tests
+    dependencies: [implement]
+    description: Add tests for the behaviour that the story asks for. Keep every existing test.
+    expectedOutput: New or extended test files
+  document:
+    agent: docs
+    dependencies: [implement]
+    description: Add a changelog line for the story, and correct any page that it outdates.
+    expectedOutput: The changed changelog and pages
+  deploy:
+    agent: cloud
+    dependencies: [implement]
+    description: Update deployment or infrastructure files, only if the story needs it.
+    expectedOutput: The changed deployment files, or nothing
+  review:
+    agent: security
+    dependencies: [implement]
+    description: Review the change for security weaknesses. Name the file and the line of each.
+    expectedOutput: A short report in Markdown
