@@ -1,0 +1,53 @@
+"""A contract's own searches: ast-grep patterns and regular expressions."""
+
+import time
+
+from crewgate.analysis.facts import Unreadable, Use
+from crewgate.analysis.languages import LANGUAGES
+from crewgate.analysis.nodes import squeeze, use_at
+from crewgate.analysis.source import Source
+
+REGEX_SECONDS_PER_FILE = 2.0
+
+
+def pattern_matches(source: Source, pattern: str) -> list[Use]:
+    root = source.root
+    try:
+        return [use_at(node, squeeze(pattern)) for node in root.find_all(pattern=pattern)]
+    except RuntimeError:
+        raise Unreadable(f"the pattern is not valid {source.language}") from None
+
+
+def pattern_problem(pattern: str, language: str) -> str | None:
+    """Why the pattern can match nothing in that language, if so."""
+    from ast_grep_py import SgRoot
+
+    if language not in LANGUAGES:
+        return f"the language must be one of {', '.join(LANGUAGES)}"
+    if not pattern.strip():
+        return "the pattern is empty"
+    try:
+        SgRoot("", language).root().find(pattern=pattern)
+    except RuntimeError:
+        return f"the pattern must be one {language} expression or statement"
+    return None
+
+
+def regex_matches(source: Source, expression: str) -> list[Use]:
+    """The lines that match. A Use is named after the expression: the match may be a secret."""
+    import regex
+
+    try:
+        search = regex.compile(expression).search
+    except (regex.error, RecursionError) as error:
+        raise Unreadable(f"the regular expression is invalid: {error}") from None
+    lines = source.text.removesuffix("\n").split("\n") if source.text else []
+    deadline = time.process_time() + REGEX_SECONDS_PER_FILE
+    uses = []
+    for number, line in enumerate(lines, 1):
+        try:
+            if search(line, timeout=max(deadline - time.process_time(), 0)):
+                uses.append(Use(expression, number, squeeze(line)))
+        except (TimeoutError, MemoryError):
+            raise Unreadable("the regular expression takes too long on it", number) from None
+    return uses

@@ -1,0 +1,1 @@
+"""Python: scopes, values, imports and capabilities."""

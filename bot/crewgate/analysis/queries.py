@@ -1,0 +1,51 @@
+"""The questions that contracts ask of a file, each passed to the reader of its language."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from crewgate.analysis.facts import CAPABILITIES, Import, Unreadable, Use
+from crewgate.analysis.source import Source
+
+
+class Reader(Protocol):
+    def capabilities(self) -> Mapping[str, Sequence[Use]]: ...
+    def imports(self) -> Sequence[Import]: ...
+    def forbidden_imports(self, modules: Sequence[str], roots: Sequence[str]) -> list[Use]: ...
+
+
+def capability_uses(source: Source, capability: str) -> list[Use]:
+    if capability not in CAPABILITIES:
+        raise ValueError(f"unknown capability: {capability}")
+    return list(source.derive(_capabilities).get(capability, ()))
+
+
+def imports(source: Source) -> list[Import]:
+    """Every import in order of line, dynamic ones too where the name is a constant."""
+    return list(source.derive(_imports))
+
+
+def forbidden_imports(source: Source, modules: Sequence[str], roots: Sequence[str]) -> list[Use]:
+    """The run-time imports of one of `modules`, or of something below one.
+
+    `roots` are the folders that absolute imports start from; "" is the repository's own.
+    """
+    folders = ["" if root in (".", "./") else root.strip("/") for root in roots]
+    return source.derive(lambda it: it.derive(_reader).forbidden_imports(modules, folders))
+
+
+def _capabilities(source: Source) -> Mapping[str, Sequence[Use]]:
+    return source.derive(_reader).capabilities()
+
+
+def _imports(source: Source) -> Sequence[Import]:
+    return sorted(source.derive(_reader).imports(), key=lambda found: found.line)
+
+
+def _reader(source: Source) -> Reader:
+    # A reader gets no reference to its Source: a cycle would keep the tree alive after its use.
+    root = source.root
+    if source.language == "python":
+        from crewgate.analysis.python.reader import PythonReader
+
+        return PythonReader(source.path, source.text, root)
+    raise Unreadable("it is in no language that can be analysed")
