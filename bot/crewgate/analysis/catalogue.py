@@ -20,6 +20,7 @@ from pathlib import Path
 _INERT = re.compile(
     r"\w*(?:Error|Exception|Warning)s?|error|errors|exceptions?|exc|constants|types|typing"
     r"|[A-Z][A-Z0-9]*_[A-Z0-9_]*|[A-Z]{5,}|__(?:version|name|file|doc|path|all)__|version"
+    r"|(?:Status|Method)[A-Z]\w*"
 )
 
 
@@ -63,17 +64,13 @@ class Catalogue:
         """The capabilities that list this very name."""
         return self._exact.get(name, ())
 
-    def is_whole(self, name: str) -> bool:
-        """Whether the name is a module listed with `*`."""
-        return name in self._whole
-
-    def inherited(self, name: str, separator: str = ".") -> set[str]:
+    def inherited(self, name: str) -> set[str]:
         """The capabilities that the name has by lying in a module listed with `*`."""
         if "()" in name:
             return set()
         found: set[str] = set()
         prefix = ""
-        for part in name.split(separator):
+        for part in name.split("."):
             prefix = f"{prefix}.{part}" if prefix else part
             if found and _INERT.fullmatch(part):
                 return set()

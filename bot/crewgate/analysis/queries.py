@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from crewgate.analysis.facts import CAPABILITIES, Import, Unreadable, Use
+from crewgate.analysis.facts import CAPABILITIES, Import, Use
 from crewgate.analysis.source import Source
 
 
@@ -48,4 +48,10 @@ def _reader(source: Source) -> Reader:
         from crewgate.analysis.python.reader import PythonReader
 
         return PythonReader(source.path, source.text, root)
-    raise Unreadable("it is in no language that can be analysed")
+    if source.language in ("typescript", "javascript"):
+        from crewgate.analysis.javascript.reader import JavaScriptReader
+
+        return JavaScriptReader(source.path, root)
+    from crewgate.analysis.compiled import CompiledReader
+
+    return CompiledReader(source.path, str(source.language), root)

@@ -1,22 +1,40 @@
 """Text to a syntax tree without errors, or Unreadable."""
 
-from ast_grep_py import SgNode, SgRoot
+from collections.abc import Iterator
+
+from ast_grep_py import Rule, SgNode, SgRoot
 
 from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.nodes import line_of
 
+# The parser marks what it skips as ERROR, and makes up what is missing as an empty node.
+_FAULTS: list[Rule] = [{"kind": "ERROR"}, {"regex": r"\A\z"}]
+
 
 def parse(text: str, language: str, suffix: str) -> SgNode:
-    root = SgRoot(text, "tsx" if suffix == "tsx" else language).root()
-    error = first_error(root)
-    if error is not None:
-        raise Unreadable("it has a syntax error", line_of(error))
-    return root
+    furthest = 1
+    for spelling, grammar in _attempts(text, "tsx" if suffix == "tsx" else language):
+        root = SgRoot(spelling, grammar).root()
+        fault = first_fault(root)
+        if fault is None:
+            return root
+        furthest = max(furthest, line_of(fault))
+    raise Unreadable("it has a syntax error", furthest)
 
 
-def first_error(root: SgNode) -> SgNode | None:
-    # The parser marks what it skips as ERROR, and makes up what is missing as an empty node.
-    for node in root.find_all(any=[{"kind": "ERROR"}, {"regex": r"\A\z"}]):
-        if node.kind() == "ERROR" or node != root:
-            return node
-    return None
+def first_fault(root: SgNode) -> SgNode | None:
+    faults = [it for it in root.find_all(any=_FAULTS) if it != root or it.kind() == "ERROR"]
+    if not faults:
+        return None
+    # An error that swallows the whole file says less than one inside it.
+    return faults[1] if faults[0] == root and len(faults) > 1 else faults[0]
+
+
+def _attempts(text: str, grammar: str) -> Iterator[tuple[str, str]]:
+    yield text, grammar
+    from crewgate.analysis.respelling import respellings
+
+    for spelling in respellings(text, grammar):
+        yield spelling, grammar
+    if grammar == "javascript":  # type annotations, as Flow has them
+        yield from _attempts(text, "tsx")
