@@ -32,6 +32,7 @@ class Catalogue:
         self._whole: dict[str, set[str]] = defaultdict(set)
         self._excepted: dict[str, set[str]] = defaultdict(set)
         self._stems: set[str] = set()
+        self._members: dict[str, set[str]] = defaultdict(set)
         for section, name in _entries(text):
             self.add(section, name)
 
@@ -50,7 +51,9 @@ class Catalogue:
             self._exact[name].update(section)
         while name and name not in self._stems:
             self._stems.add(name)
-            name = name[:-2] if name.endswith("()") else name.rpartition(".")[0]
+            owner, _, member = name.rpartition(".")
+            self._members[owner].add(member.removesuffix("()"))
+            name = name[:-2] if name.endswith("()") else owner
 
     def lists(self, name: str) -> bool:
         """Whether the name is an entry, or the start of one."""
@@ -59,6 +62,11 @@ class Catalogue:
     def follows(self, name: str) -> bool:
         """Whether the name can lead to a capability."""
         return name in self._stems or bool(self.inherited(name))
+
+    def ways_in(self, name: str) -> set[str] | None:
+        """The members that code has to name to get anywhere from here. None: it needs none."""
+        leads_on = name in self.aliases or f"{name}()" in self._stems or name not in self._members
+        return None if leads_on or self.exact(name) or self.inherited(name) else self._members[name]
 
     def exact(self, name: str) -> Iterable[str]:
         """The capabilities that list this very name."""

@@ -1,19 +1,36 @@
 """A contract's own searches: ast-grep patterns and regular expressions."""
 
+import re
 import time
+from typing import TYPE_CHECKING
 
 from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.nodes import squeeze, use_at
 from crewgate.analysis.source import Source
 
+if TYPE_CHECKING:
+    from ast_grep_py import Pattern
+
 REGEX_SECONDS_PER_FILE = 2.0
+_GO_CALL = re.compile(r"[\w$.]+\(.*\)", re.DOTALL)
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\\.""")
 
 
 def pattern_matches(source: Source, pattern: str) -> list[Use]:
     root = source.root
     try:
-        return [use_at(node, squeeze(pattern)) for node in root.find_all(pattern=pattern)]
+        found = root.find_all(pattern=pattern)
+        if source.language == "go" and _GO_CALL.fullmatch(pattern.strip()):
+            # Outside a function, Go's grammar reads `fmt.Println(x)` as a type conversion.
+            context = f"func f() {{ {pattern} }}"
+            call: Pattern = {
+                "context": context,
+                "selector": "call_expression",
+                "strictness": "smart",
+            }
+            found = root.find_all(any=[{"pattern": pattern}, {"pattern": call}])
+        return [use_at(node, squeeze(pattern)) for node in found]
     except RuntimeError:
         raise Unreadable(f"the pattern is not valid {source.language}") from None
 
@@ -26,6 +43,10 @@ def pattern_problem(pattern: str, language: str) -> str | None:
         return f"the language must be one of {', '.join(LANGUAGES)}"
     if not pattern.strip():
         return "the pattern is empty"
+    # The parser mends a pattern in silence, and what it makes of it then matches nothing.
+    code = _QUOTED.sub("", pattern)
+    if any(code.count(opening) != code.count(closing) for opening, closing in ("()", "[]", "{}")):
+        return "the pattern has a syntax error: its brackets do not pair up"
     try:
         SgRoot("", language).root().find(pattern=pattern)
     except RuntimeError:

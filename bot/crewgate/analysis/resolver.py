@@ -12,7 +12,7 @@ from crewgate.analysis.nodes import line_of
 from crewgate.analysis.values import NOTHING, UNKNOWN, Defined, Held, Values, only, union
 
 # Counted here, so that the outcome does not depend on the interpreter's stack or speed.
-MAX_DEPTH = 80
+MAX_DEPTH = 60
 MAX_STEPS = 500_000
 
 

@@ -80,6 +80,12 @@ def _call_signatures(text: str) -> str:
     return "\n".join(lines)
 
 
+def _template_type_arguments(text: str) -> str:
+    """Drop the type of sql<{ id: number }>`...`."""
+    typed = r"(?<=[\w$])<[\w<]*\{[^`(){}/]*\}[\[\]>]*>(?=`)"
+    return re.sub(typed, lambda match: "\n" * match[0].count("\n"), text)
+
+
 _SPECIFIER = r"""(?:"[^"\n]*"|'[^'\n]*')"""
 _ECMASCRIPT = (
     _replacing(r"\x00", " "),
@@ -106,7 +112,10 @@ _TYPESCRIPT = (
     ),
     _replacing(r"^( *(?:static +)?(?:abstract|accessor))(?= *[=;(]|$)", r"\1_"),
     _replacing(r"^( *)(in\w*)(?=\??:)", r"\1_\2"),
+    _replacing(r"(\): *)(?:asserts +)?[\w$]+ +is\b", r"\1"),
     _call_signatures,
+    _template_type_arguments,
+    _replacing(r"\\[\\`]", "__"),  # escapes in template literal types
 )
 # In markup, an ampersand that starts no entity.
 _JSX = (

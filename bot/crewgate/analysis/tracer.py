@@ -12,7 +12,7 @@ from typing import ClassVar
 from ast_grep_py import SgNode
 
 from crewgate.analysis.facts import Use
-from crewgate.analysis.nodes import ancestors, is_field, parent_of, start_of, use_at
+from crewgate.analysis.nodes import ancestors, field_text, is_field, parent_of, start_of, use_at
 from crewgate.analysis.resolver import Resolver
 from crewgate.analysis.values import Defined, Held, Value, names_in
 
@@ -75,7 +75,10 @@ class Tracer(ABC):
             return
         for parent in ancestors(node):
             if node.kind() not in self.conduits:
-                if node in self._visited or not self.is_of_interest(node):
+                if node in self._visited:
+                    return
+                # A method of no interest may still return something that is: `paths.values()`.
+                if not self.is_of_interest(node) and not is_field(parent, "function", node):
                     return
                 self._visited.add(node)
                 if node.kind() in self.naming_kinds:
@@ -93,7 +96,9 @@ class Tracer(ABC):
                 if not self.is_excused(node, name, capability):
                     self.record(capability, node, name)
         if None in self.resolver.loads.get(node, ()):
-            self.record("dynamic-code", node, "a computed import")
+            is_keyword = field_text(node, "function") == "import"
+            loaders = names_in(self.resolver.values(node.field("function")))
+            self.record("dynamic-code", node, "import" if is_keyword else loaders[0])
 
     def record(self, capability: str, node: SgNode, name: str) -> None:
         self._found.setdefault((capability, node), name)

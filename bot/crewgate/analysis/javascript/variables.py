@@ -120,7 +120,9 @@ class Variables(Resolver):
             found = self.read(first, annotation)
             for part in rest:
                 found = self.member(found, part)
-            return self.result(found)
+            # A type may share its name with a function, whose result says nothing about it.
+            defined = {it for it in found if isinstance(it, Defined)}
+            return self.result(found - {it for it in defined if it.node.kind() not in CLASSES})
 
         return promised(annotation.text(), instances) - UNKNOWN
 

@@ -1,7 +1,7 @@
 """The facts about one Python file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ast_grep_py import SgNode
@@ -17,6 +17,7 @@ from crewgate.analysis.python.uses import PythonTracer
 _DIVIDED_BY_TEXT = re.compile(r"""/(?:(?<=[\w)\]]/)f?["'][\w{]|(?<=\s/)=?\s+[fr]?["'])""")
 _QUOTED_ANNOTATION = re.compile(r"""(?::|->) *(?:[\w.]+\[(?:\w+, *)?)*["'][\w.]*[A-Z]""")
 _ENTRY_BUILTINS = ("open", "eval", "exec", "compile", "__import__", "__builtins__")
+_REFLECTING_WORDS = ("getattr", "vars", "__dict__")
 _LOADING_WORDS = ("import_module", "__import__", "modules")
 
 
@@ -68,7 +69,7 @@ class PythonReader:
         uses = list(found.values())
         for ban in sorted(reachable):
             is_imported = any(_is_in(use.name, ban) for use in uses)
-            if not is_imported and _has_word(self._text, ban.rpartition(".")[2]):
+            if not is_imported and self._may_name([ban.rpartition(".")[2]]):
                 uses += self._reached_through_parent(ban, packages)
         return sorted(uses, key=lambda use: use.line)
 
@@ -92,9 +93,9 @@ class PythonReader:
         entries = [
             name
             for name in self._imported
-            if _leads_into(catalogue, absolute(name.bound_to, package or "") or "")
+            if self._leads_into(catalogue, absolute(name.bound_to, package or "") or "")
         ]
-        words = [word for word in _ENTRY_BUILTINS if _has_word(self._text, word)]
+        words = [word for word in _ENTRY_BUILTINS if _names_builtin(self._text, word)]
         if not (entries or words or _DIVIDED_BY_TEXT.search(self._text)):
             return None
         tracer = PythonTracer(Expressions(catalogue, self._scopes, self._imported, package))
@@ -105,6 +106,20 @@ class PythonReader:
             for annotation in self._root.find_all(kind="type", regex="[\"']"):
                 tracer.follow_quoted(annotation)
         return tracer
+
+    def _leads_into(self, catalogue: Catalogue, imported: str) -> bool:
+        name, *rest = imported.removesuffix(".*").split(".")
+        if name == "typing":
+            return False  # cast() only passes on what entered some other way
+        for part in rest:
+            name = f"{catalogue.aliases.get(name, name)}.{part}"
+        if not catalogue.follows(name):
+            return False
+        members = catalogue.ways_in(name)
+        return members is None or self._may_name(members)
+
+    def _may_name(self, members: Iterable[str]) -> bool:
+        return any(word in self._text for word in (*members, *_REFLECTING_WORDS))
 
     def _is_only_passed_on(self, name: ImportedName, catalogue: Catalogue) -> bool:
         """An import that the file never reads is there for other files to use."""
@@ -133,20 +148,9 @@ class PythonReader:
         return []
 
 
-def _leads_into(catalogue: Catalogue, name: str) -> bool:
-    name = name.removesuffix(".*")
-    if name.partition(".")[0] == "typing":
-        return False  # cast() only passes on what entered some other way
-    first, *rest = name.split(".")
-    for part in rest:
-        first = f"{catalogue.aliases.get(first, first)}.{part}"
-    return catalogue.follows(first)
-
-
-def _has_word(text: str, word: str) -> bool:
-    return (
-        word in text and re.search(rf"{re.escape(word)}(?<!\w.{{{len(word)}}})\b", text) is not None
-    )
+def _names_builtin(text: str, word: str) -> bool:
+    # The look-behind comes second, so that the search can skip ahead to the word.
+    return word in text and bool(re.search(rf"{word}(?<![\w.]{word})\b", text))
 
 
 def _is_in(name: str, module: str) -> bool:

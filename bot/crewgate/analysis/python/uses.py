@@ -10,7 +10,7 @@ from crewgate.analysis.python.expressions import Expressions
 from crewgate.analysis.python.literals import argument, positional_arguments
 from crewgate.analysis.python.scopes import Role, is_target, name_of, role_of
 from crewgate.analysis.tracer import Tracer, outermost
-from crewgate.analysis.values import Text, is_constant
+from crewgate.analysis.values import Text, is_constant, names_in, union
 
 _IN_MEMORY = frozenset({Text(":memory:"), "io.BytesIO()", "io.StringIO()"})
 _ONLY_INSPECTING = frozenset({"isinstance", "issubclass", "hasattr", "callable"})
@@ -66,7 +66,9 @@ class PythonTracer(Tracer):
             case "return_statement":
                 return [name_of(self._scopes.around(parent)[0].field("name"))]
             case "class_definition":
-                return [name_of(parent.field("name")), "self", "super"]
+                bases = names_in(union(map(self.resolver.values, parts(node))))
+                has_methods = any(self.catalogue.lists(f"{base}()") for base in bases)
+                return [name_of(parent.field("name")), "self", "super"] if has_methods else ()
             case "typed_parameter":
                 return _names_in_target(parts(parent)[0])
             case kind if kind in _TARGET_FIELDS:

@@ -58,7 +58,9 @@ class Variables(Resolver):
         builtin = self.named(f"builtins.{name}")
         if listed or bindings or self.catalogue.lists(f"builtins.{name}"):
             return found | (frozenset(listed) or builtin - (UNKNOWN if bindings else NOTHING))
-        return starred or UNKNOWN
+        # Any name may be from a module listed whole; beside other stars, only trust a call.
+        is_likely = len(self._starred) == 1 or is_field(parent_of(reader), "function", reader)
+        return starred if is_likely and starred else UNKNOWN
 
     def assigned(self, target: SgNode) -> Values:
         if target in self._imported:
