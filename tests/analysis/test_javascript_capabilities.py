@@ -117,3 +117,7 @@ def test_a_look_alike_is_clean(code: str) -> None:
 def test_each_use_has_its_line_and_its_whole_expression() -> None:
     source = Source("a.jsx", b"const a = <b\n  c={fetch(\n'd')} />\n")
     assert capability_uses(source, "network") == [Use("fetch", 2, "fetch( 'd')")]
+
+
+def test_a_variable_that_is_assigned_many_times_is_followed() -> None:
+    assert used("let a = window;" + "a = a.self;" * 100 + "a.fetch(b)") == ["network: fetch"]

@@ -172,3 +172,8 @@ def test_a_long_chain_is_followed_to_its_end() -> None:
 def test_an_unknown_capability_is_refused() -> None:
     with pytest.raises(ValueError, match="telepathy"):
         capability_uses(Source("a.py", b""), "telepathy")
+
+
+def test_a_variable_that_is_built_up_over_many_lines_is_read() -> None:
+    code = "import os\nname = 'a'\n" + "name += 'b'\n" * 100 + "os.rmdir(name)"
+    assert used(code) == ["filesystem: os.rmdir"]

@@ -59,6 +59,12 @@ class Resolver(ABC):
             self._met_cycle = False
         return found
 
+    def values_of_any(self, bindings: list[SgNode]) -> Values:
+        """Inside one of the bindings, only those before it: `a = a.b` many times takes no depth."""
+        if self._open.isdisjoint(bindings):
+            return union(map(self.values, bindings))
+        return union(self._known(binding) or NOTHING for binding in bindings)
+
     def named(self, name: str) -> Values:
         name = self.catalogue.aliases.get(name, name)
         if name in self.catalogue.collections:

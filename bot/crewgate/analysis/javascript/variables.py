@@ -60,7 +60,7 @@ class Variables(Resolver):
 
     def read(self, name: str, reader: SgNode) -> Values:
         bindings, is_global = self.scopes.lookup(name, reader)
-        found = union(map(self.values, bindings))
+        found = self.values_of_any(bindings)
         return found | self.named(f"globalThis.{name}") if is_global else found
 
     def assigned(self, target: SgNode) -> Values:

@@ -6,7 +6,7 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.annotations import promised
 from crewgate.analysis.catalogue import Catalogue
-from crewgate.analysis.nodes import ancestors, is_field, parent_of, parts
+from crewgate.analysis.nodes import ancestors, is_field, parent_of, parts, start_of
 from crewgate.analysis.python.imports import ImportedName, absolute, below
 from crewgate.analysis.python.scopes import PARAMETER_LISTS, UNPACKINGS, Scopes, is_target, name_of
 from crewgate.analysis.resolver import Resolver
@@ -24,6 +24,7 @@ from crewgate.analysis.values import (
 )
 
 PATH = "pathlib.Path()"
+_FEW_OCCURRENCES = 10
 
 
 class Variables(Resolver):
@@ -41,6 +42,7 @@ class Variables(Resolver):
         self._imported = {name.local: name for name in imported}
         self._starred = [name.module for name in imported if name.member == "*"]
         self._stores: dict[str, list[SgNode]] = {}
+        self._resolved_in_order: set[tuple[str, SgNode]] = set()
 
     def module(self, name: str) -> Values:
         if not name.startswith("."):
@@ -50,6 +52,8 @@ class Variables(Resolver):
 
     def read(self, name: str, reader: SgNode) -> Values:
         bindings, is_open = self.scopes.lookup(name, reader)
+        if len(self.scopes.occurrences.get(name, ())) > _FEW_OCCURRENCES:
+            self._resolve_from_the_top(name, reader)
         found = union(map(self.values, bindings))
         if not is_open:
             return found
@@ -162,6 +166,15 @@ class Variables(Resolver):
                 and is_target(parent, parent_of(parent))
             ]
         return self._stores[name]
+
+    def _resolve_from_the_top(self, name: str, reader: SgNode) -> None:
+        """Going backwards through many `a = a + b` would take a level of depth for each."""
+        scope = self.scopes.around(reader)[0]
+        if (name, scope) not in self._resolved_in_order:
+            self._resolved_in_order.add((name, scope))
+            for binding in self.scopes.bound_in(scope, name):
+                if start_of(binding) < start_of(reader):
+                    self.values(binding)
 
     def _is_stored_on(self, store: SgNode, definition: SgNode) -> bool:
         owner = store.field("object")
