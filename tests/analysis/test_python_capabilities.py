@@ -27,6 +27,7 @@ def used(code: str) -> list[str]:
         ("import os\ngetattr(os, ''.join(['fo', 'rk']))()", "subprocess: os.fork"),
         ("import os\nfor n in ('sep', 'fork'):\n    getattr(os, n)", "subprocess: os.fork"),
         ("import os\na, b = 1, os\nb.fork()", "subprocess: os.fork"),
+        ("from os import path\npath.os.fork()", "subprocess: os.fork"),
         ("import os\n(m := os).fork()", "subprocess: os.fork"),
         ("import os\nm = os if a else None\nm.fork()", "subprocess: os.fork"),
         ("import os\ntools = {'a': os}\ntools['a'].fork()", "subprocess: os.fork"),
