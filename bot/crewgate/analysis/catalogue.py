@@ -76,6 +76,8 @@ class Catalogue:
         """The capabilities that the name has by lying in a module listed with `*`."""
         if "()" in name:
             return set()
+        if name.partition(".")[0] not in self._stems:
+            return set()
         found: set[str] = set()
         prefix = ""
         for part in name.split("."):

@@ -15,6 +15,7 @@ COMPREHENSIONS = frozenset(
 PARAMETER_LISTS = frozenset({"parameters", "lambda_parameters"})
 UNPACKINGS = frozenset({"pattern_list", "tuple_pattern", "list_pattern"})
 _SCOPES_WITH_BODY = frozenset({"function_definition", "lambda", "class_definition"})
+_FEW_BINDINGS = 5
 _LOOPS = frozenset({"for_statement", "while_statement"})
 _ALWAYS_BINDING = frozenset(
     {
@@ -150,6 +151,9 @@ class Scopes:
 
     def bound_in(self, scope: SgNode, name: str) -> list[SgNode]:
         return [binding.node for binding in self._bindings_of(name).get(scope, ())]
+
+    def is_often_bound(self, name: str) -> bool:
+        return any(len(bindings) > _FEW_BINDINGS for bindings in self._bindings_of(name).values())
 
     def around(self, node: SgNode) -> list[SgNode]:
         """The scopes in which an expression is evaluated, innermost first."""

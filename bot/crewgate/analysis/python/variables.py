@@ -24,7 +24,6 @@ from crewgate.analysis.values import (
 )
 
 PATH = "pathlib.Path()"
-_FEW_OCCURRENCES = 10
 
 
 class Variables(Resolver):
@@ -52,7 +51,7 @@ class Variables(Resolver):
 
     def read(self, name: str, reader: SgNode) -> Values:
         bindings, is_open = self.scopes.lookup(name, reader)
-        if len(self.scopes.occurrences.get(name, ())) > _FEW_OCCURRENCES:
+        if self.scopes.is_often_bound(name):
             self._resolve_from_the_top(name, reader)
         found = union(map(self.values, bindings))
         if not is_open:
