@@ -1,0 +1,1 @@
+"""The policy: the PMO's own settings, the code contracts, and the perimeters that follow."""

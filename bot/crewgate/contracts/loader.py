@@ -1,0 +1,119 @@
+"""Builds the policy from a tree's `contracts/` folder."""
+
+import hashlib
+from collections.abc import Iterator
+
+from crewgate.contracts.globs import Globs, literal_glob
+from crewgate.contracts.models import (
+    BUILT_IN_RULES,
+    Check,
+    CodeContract,
+    ContractFile,
+    PolicyFile,
+    Settings,
+)
+from crewgate.contracts.phrases import bound_capability
+from crewgate.contracts.policy import Module, Policy, Rule, is_contract_path
+from crewgate.documents import Document
+from crewgate.errors import ConfigError
+from crewgate.records.base import Status
+from crewgate.records.change import Snapshot
+from crewgate.text import digest
+
+SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
+# API and data contracts often live in a folder of the same name.
+_FOREIGN_KEYS = {"openapi", "swagger", "asyncapi", "apiVersion", "dataContractSpecification"}
+
+
+def load_policy(tree: Snapshot) -> Policy:
+    """Raises ConfigError at the first fault."""
+    sources = _read_sources(tree)
+    if all(path in sources for path in SETTINGS_FILES):
+        raise ConfigError(SETTINGS_FILES[1], None, f"{SETTINGS_FILES[0]} exists too; keep one")
+    settings = Settings()
+    modules: dict[str, Module] = {}
+    for path, source in sources.items():
+        document = Document(path, source)
+        if path in SETTINGS_FILES:
+            settings = document.validate(PolicyFile).pmo
+        elif not _is_foreign(document):
+            module = load_module(document, tree)
+            if twin := modules.get(module.name):
+                problem = f"the module '{module.name}' already has a contract in {twin.file}"
+                raise document.error(["code_contract", "module"], problem)
+            modules[module.name] = module
+    hashes = {path: hashlib.sha256(source).hexdigest() for path, source in sources.items()}
+    policy = Policy(settings, tuple(modules.values()), digest(hashes))
+    for module in policy.modules:
+        for pattern, sample in module.paths.samples().items():
+            policy.require_single_owner(sample, shown_as=pattern)
+    return policy
+
+
+def load_module(document: Document, tree: Snapshot) -> Module:
+    contract = document.validate(ContractFile).code_contract
+    return Module(
+        name=contract.module,
+        owner=contract.owner,
+        paths=Globs(contract.paths or [_default_paths(contract.module, document, tree)]),
+        paths_are_default=not contract.paths,
+        interfaces=tuple(contract.interfaces),
+        rules=tuple(_rules(contract, document)),
+        file=document.path,
+        line=document.line(["code_contract", "paths"]),
+    )
+
+
+def _read_sources(tree: Snapshot) -> dict[str, bytes]:
+    folder = tree.entry("contracts")
+    if folder and (folder.is_symlink or folder.is_submodule):
+        raise ConfigError("contracts", None, "must be a plain folder, not a link or a submodule")
+    sources = {}
+    for path, entry in sorted(tree.files("contracts").items()):
+        if is_contract_path(path):
+            if not entry.is_file:
+                raise ConfigError(path, None, "a contract must be a plain file, not a link")
+            sources[path] = tree.read(entry)
+    return sources
+
+
+def _is_foreign(document: Document) -> bool:
+    keys = set(document.value) if isinstance(document.value, dict) else set()
+    return "code_contract" not in keys and not keys.isdisjoint(_FOREIGN_KEYS)
+
+
+def _default_paths(module: str, document: Document, tree: Snapshot) -> str:
+    names = sorted({module, module.replace("-", "_")})
+    folders = [folder for folder in tree.folders() if folder.rpartition("/")[2] in names]
+    if len(folders) == 1:
+        return f"{literal_glob(folders[0])}/**"
+    named = " or ".join(names)
+    problem = f"no folder is named {named}"
+    if folders:
+        problem = f"several folders are named {named} ({', '.join(folders[:5])})"
+    raise document.error(["code_contract", "module"], f"{problem}; give the module's 'paths'")
+
+
+def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
+    taken = set(BUILT_IN_RULES)
+    for key, prefix, entries in (
+        ("invariants", "INV", contract.invariants),
+        ("forbidden", "FORB", contract.forbidden),
+    ):
+        for index, entry in enumerate(entries):
+            location = ("code_contract", key, index)
+            rule_id = entry.id or f"{prefix}-{index + 1:02}"
+            if rule_id in taken:
+                raise document.error(location, f"the id {rule_id} is taken; give this rule another")
+            taken.add(rule_id)
+            forbidden = key == "forbidden"
+            capability = bound_capability(entry.text, forbidden)
+            yield Rule(
+                id=rule_id,
+                text=entry.text,
+                forbidden=forbidden,
+                check=entry.check or (Check(capability=capability) if capability else None),
+                excepted=Globs(entry.except_),
+                status=Status(entry.status),
+                line=document.line(location),
+            )

@@ -1,0 +1,156 @@
+"""The files in `contracts/`, key for key."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from crewgate import analysis
+from crewgate.contracts.globs import checked_glob
+from crewgate.documents import OneOrMore, Section, Text, key_error
+from crewgate.records.names import checked_name
+from crewgate.text import suggestion
+
+BUILT_IN_RULES = {
+    "PERIMETER": "An agent changes nothing outside its perimeter",
+    "SHARED-FILE": "No file is changed by two agents",
+    "SYNTHESIS": "A merge adds nothing to what Git merges by itself",
+    "POLICY": "A change to the rules is a human's decision",
+    "LEDGER": "Only the PMO writes verdicts",
+    "CHECK": "Every required command passes on the judged tree",
+    "SECRET": "No commit adds a key or a token",
+    "INTERFACE": "A listed interface keeps working for its callers and implementers",
+    "UNREADABLE": "Source under content rules can be analysed",
+    "TEST-WEAKENED": "Tests are not removed, skipped or weakened",
+    "PLACEHOLDER": "Working code does not give way to an elision or a stub",
+    "SUPPRESSION": "Lint and type errors are mended, not silenced",
+    "DEPENDENCY": "A new third-party package is a human's decision",
+    "CONFLICT": "Questions and conflicts go to a human",
+    "INCOMPLETE": "The crew finishes every task",
+}
+_KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
+
+
+def _status_word(value: object) -> object:
+    return re.sub(r"[ -]", "_", value.strip().upper()) if isinstance(value, str) else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Glob = Annotated[Text, AfterValidator(checked_glob)]
+AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
+RuleStatus = Annotated[Literal["NON_CONFORME", "ESCALADE", "RESERVE"], BeforeValidator(_status_word)]
+StatusOrOff = Annotated[
+    Literal["NON_CONFORME", "ESCALADE", "RESERVE", "OFF"], BeforeValidator(_status_word)
+]
+
+
+class Check(Section):
+    """How a rule is checked: exactly one kind."""
+
+    capability: Annotated[Text, BeforeValidator(_lower)] | None = None
+    imports: OneOrMore[Text] = []
+    pattern: Text | None = None
+    language: Annotated[Text, BeforeValidator(_lower)] | None = None
+    regex: str | None = None
+    command: Text | None = None
+    review: AgentId | None = None
+    human: bool = False
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in _KINDS if getattr(self, kind))
+
+    def describe(self) -> str:
+        value = ", ".join(self.imports) or getattr(self, self.kind)
+        return "a human's review" if self.human else f"{self.kind}: {value}"
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
+            raise ValueError(f"a check takes exactly one of: {', '.join(_KINDS)}")
+        if bool(self.pattern) != bool(self.language):
+            raise ValueError("'pattern' and 'language' go together")
+        for key, known in (("capability", analysis.CAPABILITIES), ("language", analysis.LANGUAGES)):
+            if (word := getattr(self, key)) and word not in known:
+                raise key_error(key, f"unknown {key} '{word}'; {suggestion(word, known)}")
+        if self.pattern and (fault := analysis.pattern_problem(self.pattern, self.language or "")):
+            raise key_error("pattern", f"unusable pattern: {fault}")
+        if self.regex:
+            try:
+                re.compile(self.regex)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise key_error("regex", f"unusable regex: {error}") from None
+        return self
+
+
+class RuleEntry(Section):
+    id: Text | None = None
+    text: Text
+    check: Check | None = None
+    except_: OneOrMore[Glob] = Field([], alias="except")
+    status: RuleStatus = "NON_CONFORME"
+
+
+def _prose_as_entry(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str) else value
+
+
+RuleLine = Annotated[RuleEntry, BeforeValidator(_prose_as_entry)]
+
+
+class CodeContract(Section):
+    module: Text
+    owner: AgentId | None = None
+    paths: OneOrMore[Glob] = []
+    interfaces: OneOrMore[Text] = []
+    invariants: OneOrMore[RuleLine] = []
+    forbidden: OneOrMore[RuleLine] = []
+
+
+class ContractFile(Section):
+    code_contract: CodeContract
+
+
+class OutsideAgent(Section):
+    authors: OneOrMore[Text] = []
+    branches: OneOrMore[Glob] = []
+    paths: OneOrMore[Glob] = ["**"]
+
+
+class Settings(Section):
+    mode: Annotated[Literal["enforce", "observe"], BeforeValidator(_lower)] = "enforce"
+    setup: Text | None = None
+    checks: dict[Text, Text] = {}
+    timeout: int = Field(900, gt=0)  # seconds, for each command
+    protected: OneOrMore[Glob] = []
+    unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"
+    statuses: dict[str, StatusOrOff] = {}
+    agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}
+    approvers: OneOrMore[Text] = []
+    self_approval: bool = False
+    max_rework: int = Field(2, ge=0)
+    verdicts_branch: Text = "pmo/verdicts"
+
+    @field_validator("statuses")
+    @classmethod
+    def _names_built_in_rules(cls, statuses: dict[str, str]) -> dict[str, str]:
+        by_rule = {}
+        for name, status in statuses.items():
+            rule = name.upper().replace("_", "-")
+            if rule not in BUILT_IN_RULES:
+                hint = suggestion(name, map(str.lower, BUILT_IN_RULES))
+                raise key_error(name, f"unknown built-in rule '{name}'; {hint}")
+            by_rule[rule] = status
+        return by_rule
+
+    @field_validator("verdicts_branch")
+    @classmethod
+    def _is_a_branch_name(cls, branch: str) -> str:
+        return "/".join(checked_name(part, "part of a branch name") for part in branch.split("/"))
+
+
+class PolicyFile(Section):
+    pmo: Settings = Field(default_factory=Settings)

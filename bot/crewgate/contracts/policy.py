@@ -1,0 +1,114 @@
+"""The policy in force: modules, their rules, and who may write where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from crewgate.contracts.globs import Globs
+from crewgate.contracts.models import Check, Settings
+from crewgate.errors import ConfigError
+from crewgate.records.base import Status
+from crewgate.records.names import reports_folder
+from crewgate.text import digest
+
+REPORT_SUFFIXES = (".md", ".txt", ".json", ".yaml")
+_CODEOWNERS_FOLDERS = ("", ".github", ".gitea", ".gitlab", "docs")
+
+
+def is_contract_path(path: str) -> bool:
+    path = path.lower()
+    return path.startswith("contracts/") and path.endswith((".yaml", ".yml"))
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    text: str
+    forbidden: bool
+    check: Check | None  # none: prose that nothing checks
+    excepted: Globs
+    status: Status
+    line: int
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    owner: str | None
+    paths: Globs
+    paths_are_default: bool
+    interfaces: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    file: str
+    line: int  # of its paths
+
+
+@dataclass(frozen=True)
+class Policy:
+    settings: Settings = field(default_factory=Settings)
+    modules: tuple[Module, ...] = ()
+    digest: str = digest({})
+
+    def is_policy_file(self, path: str) -> bool:
+        """Whether the POLICY rule guards `path`. Case is ignored, as many disks ignore it."""
+        lower = path.lower()
+        folder, _, name = lower.rpartition("/")
+        return (
+            is_contract_path(lower)
+            or lower in ("contracts", "crews", ".github", ".github/workflows")
+            or lower.startswith(("crews/", ".github/workflows/crewgate"))
+            or (name == "codeowners" and folder in _CODEOWNERS_FOLDERS)
+            or path in self._protected
+        )
+
+    def owned_by(self, agent: str) -> list[Module]:
+        return [module for module in self.modules if module.owner == agent]
+
+    def owner_of(self, path: str) -> str | None:
+        return next((m.owner for m in self.modules if m.owner and path in m.paths), None)
+
+    def perimeter(self, agent: str, workflow: str) -> "Perimeter":
+        areas = [module.paths for module in self.owned_by(agent)]
+        if outside := self.settings.agents.get(agent):
+            areas.append(Globs(outside.paths))
+        return Perimeter(self, tuple(areas), reports_folder(workflow, agent))
+
+    def require_single_owners(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.require_single_owner(path, path)
+
+    def require_single_owner(self, path: str, shown_as: str) -> None:
+        claims = [module for module in self.modules if module.owner and path in module.paths]
+        if rival := next((other for other in claims if other.owner != claims[0].owner), None):
+            raise ConfigError(
+                rival.file,
+                rival.line,
+                f"{shown_as} is claimed by two owners, {rival.owner} here and {claims[0].owner} in "
+                f"{claims[0].file}; narrow one of them, or exclude it with '!{shown_as}'",
+            )
+
+    @cached_property
+    def _protected(self) -> Globs:
+        return Globs(self.settings.protected)
+
+
+@dataclass(frozen=True)
+class Perimeter:
+    """Where one agent may write in one workflow."""
+
+    policy: Policy
+    areas: tuple[Globs, ...]
+    reports: str
+
+    @property
+    def is_advisory(self) -> bool:
+        return not self.areas
+
+    def __contains__(self, path: str) -> bool:
+        is_report = path.startswith(self.reports) and path.endswith(REPORT_SUFFIXES)
+        allowed = is_report or any(path in area for area in self.areas)
+        return allowed and not self.policy.is_policy_file(path)
+
+    def describe(self) -> str:
+        patterns = [pattern for area in self.areas for pattern in area.patterns]
+        return ", ".join(patterns) or f"reports in {self.reports}"

@@ -1,0 +1,1 @@
+"""What crewgate writes down: verdicts, findings, dossiers and changes. No I/O."""

@@ -1,0 +1,64 @@
+"""What all stored records share."""
+
+import json
+from enum import StrEnum
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from crewgate.text import printable
+
+
+class Status(StrEnum):
+    """From the mildest to the one that prevails."""
+
+    GO = "GO"
+    RESERVE = "RESERVE"
+    ESCALADE = "ESCALADE"
+    NON_CONFORME = "NON_CONFORME"
+
+    @property
+    def severity(self) -> int:
+        return list(Status).index(self)
+
+    @property
+    def may_merge(self) -> bool:
+        return self in (Status.GO, Status.RESERVE)
+
+
+class Gate(StrEnum):
+    CONFORMITY_CHECK = "CONFORMITY_CHECK"
+    AMBIGUITY = "AMBIGUITY"
+    EXCEPTION = "EXCEPTION"
+    CLOSURE = "CLOSURE"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def document(self) -> dict[str, Any]:
+        """The one document that both YAML and JSON hold."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    style = "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+
+
+_Dumper.add_representer(str, _represent_text)
+
+
+def to_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def to_json(document: object) -> str:
+    readable = json.dumps(document, indent=2, ensure_ascii=False)
+    return (readable if printable(readable) == readable else json.dumps(document, indent=2)) + "\n"

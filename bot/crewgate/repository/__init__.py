@@ -1,0 +1,1 @@
+"""All Git access: changes, worktrees, branches and the ledger."""

@@ -1,0 +1,24 @@
+"""A throwaway copy of a commit, for commands to run on."""
+
+from pathlib import Path
+
+from crewgate.records.names import is_ledger_path
+from crewgate.repository.git import NO_CONFIGURATION, Git, Repository
+from crewgate.repository.merges import borrow_objects
+from crewgate.repository.snapshots import CommitSnapshot
+
+
+def check_out_copy(repository: Repository, commit: str, folder: Path) -> None:
+    """Make `folder` a repository of its own, with none of the user's remotes, hooks or filters.
+
+    It has the history and the tags, from which many builds take their version.
+    """
+    folder.mkdir()
+    git = Git(folder, NO_CONFIGURATION)
+    git.run("init", "--template=", f"--object-format={repository.object_format}")
+    borrow_objects(repository, folder / ".git")
+    tags = repository.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (folder / ".git/packed-refs").write_bytes(tags)
+    git.run("checkout", "--quiet", "--detach", commit)
+    for path in filter(is_ledger_path, CommitSnapshot(repository, commit).files("verdicts")):
+        (folder / path).unlink(missing_ok=True)

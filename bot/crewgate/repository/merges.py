@@ -1,0 +1,56 @@
+"""Git's automatic merge, free of the repository's merge drivers, attributes and settings."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from crewgate.repository.git import NO_CONFIGURATION, Git, GitError, Repository, decode
+from crewgate.text import one_line
+
+_NOBODY = {
+    f"GIT_{role}_{field}": "crewgate"
+    for role in ("AUTHOR", "COMMITTER")
+    for field in ("NAME", "EMAIL")
+}
+
+
+class Merge(NamedTuple):
+    tree: str
+    conflicts: frozenset[str]
+
+
+def borrow_objects(repository: Repository, git_dir: Path) -> None:
+    """Let the new repository at `git_dir` read the objects of `repository`."""
+    (git_dir / "objects/info/alternates").write_text(f"{repository.common_dir / 'objects'}\n")
+    if repository.shallow_boundary:
+        (git_dir / "shallow").write_text("".join(f"{sha}\n" for sha in repository.shallow_boundary))
+
+
+@contextmanager
+def neutral_git(repository: Repository, keep_objects: bool = False) -> Iterator[Git]:
+    """A scratch repository on the same objects. What it writes is dropped, unless kept."""
+    with tempfile.TemporaryDirectory(prefix="crewgate-merge-") as scratch:
+        git = Git(Path(scratch), {**NO_CONFIGURATION, **_NOBODY, "GIT_DIR": scratch})
+        git.run("init", "--bare", "--template=", f"--object-format={repository.object_format}")
+        borrow_objects(repository, git.folder)
+        if keep_objects:
+            git.environment["GIT_OBJECT_DIRECTORY"] = str(repository.common_dir / "objects")
+        yield git
+
+
+def automatic_merge(git: Git, parents: Sequence[str]) -> Merge:
+    """Merge two commits or more, in order."""
+    ours, theirs, *others = parents
+    flags = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
+    done = git.attempt("merge-tree", *flags, ours, theirs)
+    if done.returncode not in (0, 1) or not done.stdout:
+        git.require_version()
+        raise GitError(f"git merge-tree failed: {one_line(decode(done.stderr), 400)}")
+    tree, *conflicts = filter(None, decode(done.stdout).split("\0"))
+    if not others:
+        return Merge(tree, frozenset(conflicts))
+    so_far = git.text("commit-tree", "-p", ours, "-p", theirs, "-m", "Merge", tree)
+    rest = automatic_merge(git, [so_far, *others])
+    return Merge(rest.tree, rest.conflicts.union(conflicts))

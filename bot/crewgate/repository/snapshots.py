@@ -1,0 +1,112 @@
+"""Trees of files: a commit's, the work tree's, and the empty one."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Sequence
+
+from crewgate.records.change import Entry
+from crewgate.records.names import is_ledger_path
+from crewgate.repository.git import Repository, decode
+from crewgate.text import digest
+
+
+class CommitSnapshot:
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self._repository = repository
+        self._commit = commit
+        self._children: dict[str, dict[str, Entry]] = {}
+        self._files: dict[str, dict[str, Entry]] = {}
+
+    def children(self, folder: str = "") -> dict[str, Entry]:
+        """The entries directly in `folder`, by name."""
+        if folder not in self._children:
+            entry = self.entry(folder) if folder else Entry("040000", f"{self._commit}^{{tree}}")
+            self._children[folder] = self._read_tree(entry.oid) if entry and entry.is_folder else {}
+        return self._children[folder]
+
+    def entry(self, path: str) -> Entry | None:
+        folder, name = posixpath.split(path)
+        return self.children(folder).get(name) if name else None
+
+    def files(self, folder: str = "") -> dict[str, Entry]:
+        if folder not in self._files:
+            self._files[folder] = self._list("-r", folder) if self.children(folder) else {}
+        return self._files[folder]
+
+    def folders(self) -> Sequence[str]:
+        return [path for path, entry in self._list("-rd").items() if entry.is_folder]
+
+    def read(self, entry: Entry) -> bytes:
+        return self._repository.read_object(entry.oid)
+
+    def evidence_digest(self) -> str:
+        """Identifies the tree without the ledger's copies, which come after the evidence."""
+        top = dict(self.children())
+        if "verdicts" in top and top["verdicts"].is_folder:
+            del top["verdicts"]
+        rest = {path: e for path, e in self.files("verdicts").items() if not is_ledger_path(path)}
+        return digest(top, rest)
+
+    def _list(self, flags: str, folder: str = "") -> dict[str, Entry]:
+        scope = [f"{folder}/"] if folder else []
+        listing = self._repository.run("ls-tree", flags, "-z", self._commit, "--", *scope)
+        entries = {}
+        for row in decode(listing).split("\0")[:-1]:
+            details, _, path = row.partition("\t")
+            mode, _, oid = details.split()
+            entries[path] = Entry(mode, oid)
+        return entries
+
+    def _read_tree(self, name: str) -> dict[str, Entry]:
+        data = self._repository.read_object(name)
+        oid_size = len(self._commit) // 2
+        entries, start = {}, 0
+        while start < len(data):
+            end = data.index(b"\0", start)
+            mode, _, child = decode(data[start:end]).partition(" ")
+            start = end + 1 + oid_size
+            entries[child] = Entry(mode.zfill(6), data[end + 1 : start].hex())
+        return entries
+
+
+class WorkTreeSnapshot:
+    """The user's files as they are now, less those that Git ignores. An entry's id is its path."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._root = repository.folder
+        listing = repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        found = ((path, self.entry(path)) for path in sorted(decode(listing).split("\0")[:-1]))
+        self._files = {path: entry for path, entry in found if entry and not entry.is_folder}
+
+    def entry(self, path: str) -> Entry | None:
+        if not os.path.lexists(self._root / path):
+            return None
+        kind = stat.S_IFMT((self._root / path).lstat().st_mode)
+        return Entry({stat.S_IFDIR: "040000", stat.S_IFLNK: "120000"}.get(kind, "100644"), path)
+
+    def files(self, folder: str = "") -> dict[str, Entry]:
+        prefix = f"{folder}/" if folder else ""
+        return {path: entry for path, entry in self._files.items() if path.startswith(prefix)}
+
+    def folders(self) -> Sequence[str]:
+        parts = (path.split("/") for path in self._files)
+        return sorted({"/".join(path[:depth]) for path in parts for depth in range(1, len(path))})
+
+    def read(self, entry: Entry) -> bytes:
+        file = self._root / entry.oid
+        return os.fsencode(file.readlink()) if entry.is_symlink else file.read_bytes()
+
+
+class EmptySnapshot:
+    def entry(self, path: str) -> Entry | None:
+        return None
+
+    def files(self, folder: str = "") -> dict[str, Entry]:
+        return {}
+
+    def folders(self) -> Sequence[str]:
+        return []
+
+    def read(self, entry: Entry) -> bytes:
+        raise KeyError(entry)
