@@ -1,0 +1,58 @@
+"""What the orchestrator hands to an agent, and what it gets back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crewgate.contracts.policy import Perimeter, Policy
+from crewgate.records.dossier import Outcome
+
+
+@dataclass(frozen=True)
+class Handover:
+    """What a task that this one depends on delivered."""
+
+    task: str
+    agent: str
+    files: Sequence[str]
+    note: str
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One task, for one agent, in one round."""
+
+    workflow: str
+    task: str
+    agent: str
+    round: int
+    role: str
+    goal: str
+    backstory: str
+    crew_goal: str
+    description: str
+    expected_output: str
+    story: str
+    policy: Policy
+    files: Sequence[str]  # tracked in the worktree
+    handovers: Sequence[Handover] = ()
+    diff: str = ""  # the story's work so far
+    feedback: Sequence[str] = ()  # rework: findings, and the output of failed checks
+    delivered: Sequence[str] = ()  # rework: this agent's earlier files, already in the worktree
+    temperature: float | None = None
+    max_tokens: int | None = None
+    max_turns: int = 6
+
+    @property
+    def perimeter(self) -> Perimeter:
+        return self.policy.perimeter(self.agent, self.workflow)
+
+
+@dataclass(frozen=True)
+class Work:
+    outcome: Outcome
+    files: Sequence[str] = ()  # written or deleted
+    note: str = ""
+    assumptions: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    prompt_tokens: int = 0
+    reply_tokens: int = 0

@@ -1,0 +1,60 @@
+"""The seam between an agent and the model that answers for it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from crewgate.errors import CrewgateError
+
+DEFAULT_MODEL = "qwen2.5-coder:7b"
+
+OnTokens = Callable[[int, float], None]  # tokens of the reply so far, tokens a second
+
+
+class ModelUnavailable(CrewgateError):
+    """The server is down, dying or too slow. No fault of the agent's: the run can be resumed."""
+
+
+class PromptTooLong(Exception):
+    """The server refused a prompt that does not fit the model's context."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    tool_calls: Sequence[ToolCall] = ()
+    unfinished: str | None = None  # why the reply stops before its end
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def context_tokens(self) -> int: ...
+
+    def chat(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        schema: Mapping[str, Any] | None = None,
+        on_tokens: OnTokens | None = None,
+    ) -> Reply:
+        """Raises PromptTooLong or ModelUnavailable."""
+        ...
