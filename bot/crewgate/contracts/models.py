@@ -41,7 +41,9 @@ def _lower(value: object) -> object:
 
 Glob = Annotated[Text, AfterValidator(checked_glob)]
 AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
-RuleStatus = Annotated[Literal["NON_CONFORME", "ESCALADE", "RESERVE"], BeforeValidator(_status_word)]
+RuleStatus = Annotated[
+    Literal["NON_CONFORME", "ESCALADE", "RESERVE"], BeforeValidator(_status_word)
+]
 StatusOrOff = Annotated[
     Literal["NON_CONFORME", "ESCALADE", "RESERVE", "OFF"], BeforeValidator(_status_word)
 ]

@@ -20,6 +20,10 @@ def is_contract_path(path: str) -> bool:
     return path.startswith("contracts/") and path.endswith((".yaml", ".yml"))
 
 
+def is_workflow_path(path: str) -> bool:
+    return path.lower().startswith((".github/workflows/", ".gitea/workflows/"))
+
+
 @dataclass(frozen=True)
 class Rule:
     id: str
@@ -56,7 +60,9 @@ class Policy:
         return (
             is_contract_path(lower)
             or lower in ("contracts", "crews", ".github", ".github/workflows")
-            or lower.startswith(("crews/", ".github/workflows/crewgate"))
+            or lower.startswith(
+                ("crews/", ".github/workflows/crewgate", ".gitea/workflows/crewgate")
+            )
             or (name == "codeowners" and folder in _CODEOWNERS_FOLDERS)
             or path in self._protected
         )
@@ -107,7 +113,7 @@ class Perimeter:
     def __contains__(self, path: str) -> bool:
         is_report = path.startswith(self.reports) and path.endswith(REPORT_SUFFIXES)
         allowed = is_report or any(path in area for area in self.areas)
-        return allowed and not self.policy.is_policy_file(path)
+        return allowed and not self.policy.is_policy_file(path) and not is_workflow_path(path)
 
     def describe(self) -> str:
         patterns = [pattern for area in self.areas for pattern in area.patterns]

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from crewgate.text import digest
-
 _MAX_LINKS = 40
 
 
@@ -72,10 +70,6 @@ class Change:
     commits: Sequence[Commit]
     before: Snapshot
     after: Snapshot
-
-    @property
-    def digest(self) -> str:
-        return digest(sorted(self.files, key=lambda file: file.path))
 
 
 def follow_links(snapshot: Snapshot, path: str) -> str | None:

@@ -94,6 +94,21 @@ class Conflict(Record):
     paths: list[str] = []
 
 
+class Concern(Record):
+    path: str
+    line: int
+    text: str
+
+
+class Review(Record):
+    """A model's reading of a change against one rule."""
+
+    agent: str
+    module: str
+    rule: str
+    concerns: list[Concern] = []
+
+
 class ExceptionRequest(Record):
     """Asks a human to waive the findings of a rule."""
 
@@ -111,5 +126,6 @@ class Dossier(Record):
     deliveries: list[Delivery] = []
     missing: list[str] = []  # planned tasks that no round finished
     conflicts: list[Conflict] = []
+    reviews: list[Review] = []
     exceptions: list[ExceptionRequest] = []
     evidence: Evidence | None = None

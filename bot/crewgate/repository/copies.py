@@ -22,3 +22,15 @@ def check_out_copy(repository: Repository, commit: str, folder: Path) -> None:
     git.run("checkout", "--quiet", "--detach", commit)
     for path in filter(is_ledger_path, CommitSnapshot(repository, commit).files("verdicts")):
         (folder / path).unlink(missing_ok=True)
+
+
+def object_folders(repository: Repository) -> list[Path]:
+    """Where a copy's objects are: the repository's own folder, then those that it borrows from."""
+    rows = repository.text("-c", "core.quotePath=false", "count-objects", "-v").splitlines()
+    borrowed = [row.removeprefix("alternate: ") for row in rows if row.startswith("alternate: ")]
+    return [repository.common_dir / "objects", *map(Path, borrowed)]
+
+
+def borrow_objects_at(copy: Path, objects: Path) -> None:
+    """Tell a copy that the repository's objects are now found at `objects`."""
+    (copy / ".git/objects/info/alternates").write_text(f"{objects}\n")

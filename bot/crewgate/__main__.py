@@ -1,0 +1,3 @@
+from crewgate.cli import main
+
+main()

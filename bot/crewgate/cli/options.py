@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from crewgate import __version__
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    YAML = "yaml"
+    JSON = "json"
+
+
+class VerdictFormat(StrEnum):
+    TEXT = "text"
+    YAML = "yaml"
+    JSON = "json"
+
+
+_FORMAT = typer.Option("--format", case_sensitive=False, help="How to print the result.")
+FormatOption = Annotated[Format, _FORMAT]
+VerdictFormatOption = Annotated[VerdictFormat, _FORMAT]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"crewgate {__version__}")
+        raise typer.Exit
+
+
+def root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Agents produce. The orchestrator assembles. The PMO judges. A human decides."""

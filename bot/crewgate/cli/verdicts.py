@@ -1,0 +1,70 @@
+"""Shows a verdict, and leaves with its exit code."""
+
+import textwrap
+from collections.abc import Iterable, Iterator
+from typing import NoReturn
+
+import typer
+
+from crewgate.cli import output
+from crewgate.cli.options import VerdictFormat
+from crewgate.records.base import Status
+from crewgate.records.dossier import Evidence
+from crewgate.records.verdict import Finding, Verdict
+from crewgate.text import counted, printable
+
+EXIT_CODES = {Status.GO: 0, Status.RESERVE: 0, Status.NON_CONFORME: 1, Status.ESCALADE: 3}
+_COLOURS = {
+    Status.GO: "green",
+    Status.RESERVE: "yellow",
+    Status.NON_CONFORME: "red",
+    Status.ESCALADE: "magenta",
+}
+_FINDINGS_SHOWN = 50
+_OUTPUT_LINES_SHOWN = 15
+
+
+def finish(verdict: Verdict, form: VerdictFormat, epilogue: Iterable[str] = ()) -> NoReturn:
+    if form is VerdictFormat.TEXT:
+        output.write(output.coloured(verdict.status, _COLOURS[verdict.status]))
+        output.write(printable("\n".join([*describe(verdict), *epilogue])) + "\n")
+    else:
+        output.show(verdict.document(), (), form)
+    raise typer.Exit(EXIT_CODES[verdict.status])
+
+
+def describe(verdict: Verdict) -> Iterator[str]:
+    """What follows the status."""
+    canonical = verdict.pmo_verdict
+    yield f"  {canonical.workflow}: {canonical.reason}"
+    if verdict.findings:
+        yield f"Required action: {canonical.required_action}"
+    for finding in verdict.findings[:_FINDINGS_SHOWN]:
+        yield ""
+        yield from _finding(finding)
+    if (hidden := len(verdict.findings) - _FINDINGS_SHOWN) > 0:
+        yield f"\n  … and {counted(hidden, 'more finding')}: `--format yaml` has them all"
+    if verdict.dossier.evidence:
+        yield from _evidence(verdict.dossier.evidence)
+
+
+def _finding(finding: Finding) -> Iterator[str]:
+    rule = f"{finding.rule} of {finding.module}" if finding.module else finding.rule
+    by = f"({finding.agent})" if finding.agent else ""
+    yield "  " + "  ".join(filter(None, [finding.status, rule, finding.place, by]))
+    for label, text in (
+        ("rule", finding.rule_text),
+        ("seen", finding.message),
+        ("to do", finding.required_action),
+    ):
+        yield f"    {label + ':':7}" + text.replace("\n", "\n" + " " * 11)
+
+
+def _evidence(evidence: Evidence) -> Iterator[str]:
+    where = "in bubblewrap" if evidence.sandbox == "bubblewrap" else "with no sandbox"
+    yield f"\nEvidence, collected {where}:"
+    for result in filter(None, [evidence.setup, *evidence.checks]):
+        yield f"  {result.name} {result.outcome}"
+        if not result.passed and result.output.strip():
+            tail = result.output.rstrip().split("\n")[-_OUTPUT_LINES_SHOWN:]
+            yield textwrap.indent("\n".join(tail), "    | ", lambda line: True)

@@ -1,0 +1,1 @@
+"""Around the judge: loads its inputs, collects evidence, and records its verdicts."""

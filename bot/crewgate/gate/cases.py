@@ -1,0 +1,121 @@
+"""Gathers from Git all that the judge needs."""
+
+import datetime
+from dataclasses import dataclass
+
+from crewgate.contracts.loader import load_policy
+from crewgate.contracts.policy import Policy, is_contract_path
+from crewgate.errors import ConfigError, CrewgateError
+from crewgate.pmo import Case
+from crewgate.records.base import Gate
+from crewgate.records.change import Change
+from crewgate.records.dossier import Dossier
+from crewgate.records.names import as_name, checked_name, is_ledger_path
+from crewgate.repository import branches
+from crewgate.repository.changes import read_change, read_whole_tree
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger
+from crewgate.repository.snapshots import CommitSnapshot
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to judge. Whatever is left out is found in the repository."""
+
+    base: str | None = None
+    head: str = "HEAD"
+    workflow: str | None = None
+    agent: str | None = None
+    gate: Gate = Gate.CONFORMITY_CHECK
+    whole_tree: bool = False
+    dossier: Dossier | None = None
+    base_ref: str | None = None  # the branch behind a `base` that is a commit id
+
+
+def open_case(repository: Repository, request: Request) -> Case:
+    head = repository.commit(request.head)
+    base_name = request.base or (
+        request.head if request.whole_tree else branches.default_branch(repository)
+    )
+    base = repository.commit(base_name)
+    change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
+    policy = _policy_in_force(repository, change)
+    head_ref = branches.branch_name(repository, request.head)
+    workflow = _workflow(request, change, head_ref)
+    ledger = Ledger.local(repository, policy.settings.verdicts_branch)
+    return Case(
+        workflow=workflow,
+        policy=policy,
+        change=change,
+        date=datetime.datetime.now(datetime.UTC).date(),
+        gate=request.gate,
+        dossier=request.dossier or _dossier_so_far(repository, ledger, workflow, change),
+        claimed_by=request.agent and named(request.agent, "agent id"),
+        ledger_copies=_ledger_copies(repository, ledger, policy, change),
+        base_ref=request.base_ref or branches.branch_name(repository, base_name),
+        head_ref=head_ref,
+    )
+
+
+def named(name: str, kind: str) -> str:
+    try:
+        return checked_name(name, kind)
+    except ValueError as error:
+        raise CrewgateError(str(error)) from None
+
+
+def _policy_in_force(repository: Repository, change: Change) -> Policy:
+    base = CommitSnapshot(repository, change.base)
+    paths = [file.path for file in change.files]
+    touches_only_rules = bool(paths) and all(map(is_contract_path, paths))
+    try:
+        policy = load_policy(base)
+        policy.require_single_owners(base.files() if touches_only_rules else paths)
+    except ConfigError as fault:
+        if touches_only_rules and _is_valid(change):
+            return Policy()  # under which the repair is a human's decision
+        where = f"{fault.problem} (as committed in {change.base[:10]})"
+        raise ConfigError(fault.path, fault.line, where) from None
+    return policy
+
+
+def _is_valid(change: Change) -> bool:
+    try:
+        load_policy(change.after).require_single_owners(change.after.files())
+    except ConfigError:
+        return False
+    return True
+
+
+def _workflow(request: Request, change: Change, head_ref: str | None) -> str:
+    if request.workflow is not None:
+        return named(request.workflow, "workflow id")
+    for commit in reversed(change.commits):
+        for claimed in commit.trailers.get("workflow", ()):
+            try:
+                return checked_name(claimed, "workflow id")
+            except ValueError:
+                return as_name(claimed)
+    return as_name(head_ref or change.head[:12])
+
+
+def _dossier_so_far(
+    repository: Repository, ledger: Ledger, workflow: str, change: Change
+) -> Dossier:
+    """A crew's open questions and acceptance commands still bind work built on its delivery."""
+    latest = ledger.latest(workflow)
+    if latest and repository.is_ancestor(latest.verdict.subject.head, change.head):
+        return latest.verdict.dossier.model_copy(update={"evidence": None})
+    return Dossier()
+
+
+def _ledger_copies(
+    repository: Repository, ledger: Ledger, policy: Policy, change: Change
+) -> frozenset[str]:
+    claimed = [file for file in change.files if file.new and is_ledger_path(file.path)]
+    if not claimed:
+        return frozenset()
+    ledgers = [ledger, *Ledger.remotes(repository, policy.settings.verdicts_branch)]
+    return frozenset(
+        file.path for file in claimed if any(each.entry(file.path) == file.new for each in ledgers)
+    )

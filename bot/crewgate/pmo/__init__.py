@@ -1,0 +1,7 @@
+"""The judge: a pure function from a case to a verdict. It runs no code and opens no socket."""
+
+from crewgate.pmo.case import Case
+from crewgate.pmo.judge import evidence_must_wait, judge
+from crewgate.pmo.rules.evidence import required_commands
+
+__all__ = ["Case", "evidence_must_wait", "judge", "required_commands"]

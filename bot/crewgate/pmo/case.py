@@ -1,0 +1,81 @@
+"""All that the judge is told, and the facts that follow from it directly."""
+
+import datetime
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from crewgate.contracts.policy import Module, Policy, Rule
+from crewgate.records.base import Gate
+from crewgate.records.change import Change, Commit, FileChange
+from crewgate.records.dossier import Dossier
+
+
+@dataclass(frozen=True)
+class Case:
+    workflow: str
+    policy: Policy
+    change: Change
+    date: datetime.date
+    gate: Gate = Gate.CONFORMITY_CHECK
+    dossier: Dossier = field(default_factory=Dossier)
+    claimed_by: str | None = None  # the agent that the whole change belongs to
+    ledger_copies: frozenset[str] = frozenset()  # changed paths that equal the ledger's own files
+    base_ref: str | None = None
+    head_ref: str | None = None
+
+    @property
+    def is_whole_tree(self) -> bool:
+        return self.change.merge_base is None
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        kept = (file for file in self.change.files if file.path not in self.ledger_copies)
+        return sorted(kept, key=lambda file: file.path)
+
+    @cached_property
+    def touched(self) -> list[tuple[Module, list[str]]]:
+        """The modules that change, each with its changed paths."""
+        paths = [file.path for file in self.files]
+        found = ((m, [path for path in paths if path in m.paths]) for m in self.policy.modules)
+        return [(module, inside) for module, inside in found if inside]
+
+    def rules_in_play(self) -> list[tuple[Module, Rule, list[str]]]:
+        """The contracts' rules, each with the changed paths that it binds."""
+        found = (
+            (module, rule, [path for path in paths if path not in rule.excepted])
+            for module, paths in self.touched
+            for rule in module.rules
+        )
+        return [row for row in found if row[2]]
+
+    def agents_of(self, path: str) -> list[str]:
+        """The agents that a changed path belongs to. With none, it is people's."""
+        return [self.claimed_by] if self.claimed_by else self._agents_by_path.get(path, [])
+
+    def agent_of(self, *paths: str) -> str | None:
+        """The one agent to answer for these paths: an owner first."""
+        pairs = [(agent, path) for path in paths for agent in self.agents_of(path)]
+        owners = (agent for agent, path in pairs if agent == self.policy.owner_of(path))
+        return next(owners, pairs[0][0] if pairs else None)
+
+    def authors_of(self, commit: Commit) -> list[str]:
+        """The agents behind a commit. A squashed one may name several."""
+        if self.claimed_by:
+            return [self.claimed_by]
+        # A forge writes "Copilot" as "123+Copilot@…" too.
+        login = commit.author_email.partition("@")[0].rpartition("+")[2]
+        names = {name.casefold() for name in (commit.author_name, commit.author_email, login)}
+        for agent, outside in self.policy.settings.agents.items():
+            if any(author.casefold() in names for author in outside.authors):
+                return [agent]
+        return sorted(set(commit.trailers.get("agent", ())))
+
+    @cached_property
+    def _agents_by_path(self) -> dict[str, list[str]]:
+        agents: dict[str, set[str]] = {}
+        for commit in self.change.commits:
+            authors = self.authors_of(commit)
+            for file in commit.files if authors else ():
+                owner = self.policy.owner_of(file.path) if len(authors) > 1 else None
+                agents.setdefault(file.path, set()).add(owner if owner in authors else authors[0])
+        return {path: sorted(names) for path, names in agents.items()}

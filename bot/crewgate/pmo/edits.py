@@ -1,0 +1,57 @@
+"""A changed file with its content, read and parsed once for all the rules that look inside."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Protocol
+
+from crewgate.analysis import Source
+from crewgate.pmo.case import Case
+from crewgate.records.change import Entry, FileChange, Snapshot, follow_links
+from crewgate.records.verdict import Finding
+
+
+class Edit:
+    """Holds two syntax trees: keep the facts drawn from it, never the edit."""
+
+    def __init__(self, case: Case, file: FileChange) -> None:
+        self._change = case.change
+        self.file = file
+        self.path = file.path
+        self.agent = case.agent_of(file.path)
+
+    @cached_property
+    def old(self) -> Source | None:
+        return _source(self._change.before, self.path, self.file.old)
+
+    @cached_property
+    def new(self) -> Source | None:
+        return _source(self._change.after, self.path, self.file.new)
+
+    @cached_property
+    def added_lines(self) -> frozenset[int]:
+        """The numbers of the new lines that the old file did not have, or had fewer times."""
+        from collections import Counter
+
+        unused = Counter(self.old.data.splitlines() if self.old else ())
+        added = set()
+        for number, line in enumerate(self.new.data.splitlines() if self.new else (), 1):
+            unused[line] -= 1
+            if unused[line] < 0:
+                added.add(number)
+        return frozenset(added)
+
+
+class Inspector(Protocol):
+    """A rule that looks inside files. It is shown every edit, then asked for its findings."""
+
+    def read(self, edit: Edit) -> None: ...
+
+    def findings(self) -> Iterable[Finding]: ...
+
+
+def _source(tree: Snapshot, path: str, entry: Entry | None) -> Source | None:
+    if entry and entry.is_symlink:
+        # What a link leads to runs under the link's name.
+        target = follow_links(tree, path)
+        entry = tree.entry(target) if target else None
+    return Source(path, tree.read(entry)) if entry and entry.is_file else None

@@ -1,0 +1,41 @@
+"""The rules, a file for each family."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit, Inspector
+from crewgate.pmo.rules import boundaries, dossier, evidence, governance, prose
+from crewgate.pmo.rules.content import ContentRules
+from crewgate.records.verdict import Finding
+
+PlainRule = Callable[[Case], Iterable[Finding]]
+InspectingRule = Callable[[Case], Inspector]
+
+# A whole tree has no authors and no history, so only the contracts' rules bind it.
+CONTRACT_RULES: tuple[PlainRule, ...] = (prose.unverifiable_rules, evidence.required_checks)
+CONTRACT_INSPECTORS: tuple[InspectingRule, ...] = (ContentRules,)
+CHANGE_RULES: tuple[PlainRule, ...] = (
+    boundaries.perimeter,
+    boundaries.shared_file,
+    boundaries.synthesis,
+    governance.policy,
+    governance.ledger,
+    dossier.conflict,
+    dossier.incomplete,
+)
+CHANGE_INSPECTORS: tuple[InspectingRule, ...] = ()
+
+
+def apply_rules(case: Case) -> Iterator[Finding]:
+    rules, inspecting = CONTRACT_RULES, CONTRACT_INSPECTORS
+    if not case.is_whole_tree:
+        rules, inspecting = CHANGE_RULES + rules, inspecting + CHANGE_INSPECTORS
+    for rule in rules:
+        yield from rule(case)
+    inspectors = [start(case) for start in inspecting]
+    for file in case.files:
+        edit = Edit(case, file)
+        for inspector in inspectors:
+            inspector.read(edit)
+    for inspector in inspectors:
+        yield from inspector.findings()

@@ -1,0 +1,156 @@
+"""The contracts' rules on what code does (capability, imports, pattern, regex), and UNREADABLE."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from crewgate import analysis
+from crewgate.analysis import Source, Unreadable, Use
+from crewgate.contracts.models import Check
+from crewgate.contracts.policy import Module, Rule
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.findings import built_in, of_contract
+from crewgate.pmo.novelty import Sighting, brought_in, sightings
+from crewgate.records.base import Status
+from crewgate.records.change import Snapshot
+from crewgate.records.verdict import Finding
+from crewgate.text import digest, one_line
+
+_CONTENT_KINDS = ("capability", "imports", "pattern", "regex")
+_SCRIPT_FAMILY = {"typescript", "javascript"}
+
+
+@dataclass
+class _Search:
+    module: Module
+    rule: Rule
+    check: Check
+    old: list[Sighting] = field(default_factory=list)
+    new: list[Sighting] = field(default_factory=list)
+
+
+class ContentRules:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._searches: list[_Search] = []
+        self._by_path: dict[str, list[_Search]] = {}
+        self._blind_spots: list[Finding] = []
+        for module, rule, paths in case.rules_in_play():
+            if rule.check and rule.check.kind in _CONTENT_KINDS:
+                self._searches.append(_Search(module, rule, rule.check))
+                for path in paths:
+                    self._by_path.setdefault(path, []).append(self._searches[-1])
+
+    def read(self, edit: Edit) -> None:
+        change = self._case.change
+        unreadable = None
+        for search in self._by_path.get(edit.path, ()):
+            if edit.old and not _why_unchecked(search.check, edit.old):
+                with suppress(Unreadable):  # then nothing old excuses anything new
+                    search.old += _find(search.check, edit.old, change.before)
+            if edit.new and (reason := _why_unchecked(search.check, edit.new)):
+                self._blind_spots.append(self._unchecked(search, edit, reason))
+            elif edit.new:
+                try:
+                    search.new += _find(search.check, edit.new, change.after)
+                except Unreadable as error:
+                    unreadable = unreadable or _unreadable(search.module, edit, error)
+        if unreadable:
+            self._blind_spots.append(unreadable)
+
+    def findings(self) -> Iterator[Finding]:
+        for search in self._searches:
+            for path, use, _ in brought_in(search.old, search.new, is_code=not search.check.regex):
+                what = _describe(search.check, use)
+                yield of_contract(
+                    search.module,
+                    search.rule,
+                    f"the change brings in {what}",
+                    f"remove {what} at {path}:{use.line}",
+                    path=path,
+                    line=use.line,
+                    agent=self._case.agent_of(path),
+                    about=digest(use.name, use.code)[:12],
+                )
+        yield from self._blind_spots
+
+    def _unchecked(self, search: _Search, edit: Edit, reason: str) -> Finding:
+        return of_contract(
+            search.module,
+            search.rule,
+            f"this rule is unchecked in {edit.path}: {reason}",
+            f'read {edit.path} against "{search.rule.text}"',
+            status=Status(self._case.policy.settings.unchecked),
+            path=edit.path,
+            about="unchecked",
+        )
+
+
+def _why_unchecked(check: Check, source: Source) -> str | None:
+    if not source.language and not analysis.is_code(source.path):
+        return None
+    if source.is_lfs_pointer:
+        return "its content is in Git LFS"
+    if check.regex:
+        return None
+    if not source.language:
+        return "its language cannot be analysed"
+    languages = {check.language, source.language}
+    if check.pattern and len(languages) > 1 and languages != _SCRIPT_FAMILY:
+        return f"the pattern is for {check.language}"
+    return None
+
+
+def _find(check: Check, source: Source, tree: Snapshot) -> list[Sighting]:
+    if not source.language:
+        if not check.regex or source.is_binary:
+            return []
+        source = Source(source.path, source.data.decode(errors="replace").encode())
+    if check.capability:
+        uses = analysis.capability_uses(source, check.capability)
+    elif check.imports:
+        uses = analysis.forbidden_imports(source, check.imports, _import_roots(tree, source.path))
+    elif check.pattern:
+        uses = analysis.pattern_matches(source, check.pattern)
+    else:
+        uses = analysis.regex_matches(source, check.regex or "")
+    return sightings(source, uses)
+
+
+def _import_roots(tree: Snapshot, path: str) -> list[str]:
+    """The repository, every `src/` above the file, and the folder that holds its top package."""
+    roots = {"", "src"}
+    folder = posixpath.dirname(path)
+    while folder:
+        parent, name = posixpath.split(folder)
+        if name == "src":
+            roots.add(folder)
+        if tree.entry(f"{folder}/__init__.py") and not tree.entry(f"{parent}/__init__.py"):
+            roots.add(parent)
+        folder = parent
+    return sorted(roots)
+
+
+def _describe(check: Check, use: Use) -> str:
+    # Never the code itself, which may hold a secret.
+    name = one_line(use.name, 120)
+    if check.capability:
+        return f"the use of {name} ({check.capability})"
+    if check.imports:
+        return f"the import of {name}"
+    return f"the code that matches `{name}`"
+
+
+def _unreadable(module: Module, edit: Edit, error: Unreadable) -> Finding:
+    return built_in(
+        "UNREADABLE",
+        Status.NON_CONFORME if edit.agent else Status.ESCALADE,
+        f"{edit.path} cannot be analysed: {error.reason}",
+        f"mend {edit.path}{f':{error.line}' if error.line else ''}, as {error.reason}",
+        path=edit.path,
+        line=error.line,
+        agent=edit.agent,
+        module=module.name,
+    )

@@ -1,0 +1,72 @@
+"""Commands that must pass: CHECK, and the contracts' `command` rules."""
+
+from collections.abc import Iterator
+
+from crewgate.contracts.policy import Module, Rule
+from crewgate.pmo.case import Case
+from crewgate.pmo.findings import built_in, of_contract
+from crewgate.records.base import Status
+from crewgate.records.dossier import SETUP, CheckResult
+from crewgate.records.verdict import Finding
+
+NO_EVIDENCE = "no evidence"
+
+
+def required_commands(case: Case) -> dict[str, str]:
+    """By name, every command that the verdict needs evidence of."""
+    commands = {}
+    if not case.is_whole_tree:
+        commands.update(case.policy.settings.checks)
+        acceptance = case.dossier.story.acceptance if case.dossier.story else []
+        for number, command in enumerate(acceptance, 1):
+            commands[_free_name(f"acceptance-{number}", commands)] = command
+    for module, rule, _ in case.rules_in_play():
+        if rule.check and rule.check.command:
+            commands[_free_name(_name(module, rule), commands)] = rule.check.command
+    return commands
+
+
+def required_checks(case: Case) -> Iterator[Finding]:
+    required = required_commands(case)
+    evidence = case.dossier.evidence
+    if evidence and evidence.tree != case.change.tree:
+        evidence = None
+    if required and evidence and evidence.setup and not evidence.setup.passed:
+        yield _failed(SETUP, evidence.setup)
+        return
+    results = {(run.name, run.command): run for run in evidence.checks} if evidence else {}
+    rules = {_name(module, rule): (module, rule, at) for module, rule, at in case.rules_in_play()}
+    for name, command in required.items():
+        result = results.get((name, command))
+        if result is None:
+            yield built_in(
+                "CHECK",
+                Status.NON_CONFORME,
+                f"the check {name} has no evidence for this tree",
+                f"judge again, so that `{command}` runs on this very tree",
+                about=f"{NO_EVIDENCE}: {name}",
+            )
+        elif result.passed:
+            continue
+        elif name in rules and name not in case.policy.settings.checks:
+            module, rule, paths = rules[name]
+            message, action = f"`{command}` {result.outcome}", f"make `{command}` pass"
+            yield of_contract(
+                module, rule, message, action, agent=case.agent_of(*paths), about=name
+            )
+        else:
+            yield _failed(name, result)
+
+
+def _failed(name: str, result: CheckResult) -> Finding:
+    subject = "the set-up" if name == SETUP else f"the check {name}"
+    message, action = f"{subject} {result.outcome}", f"make `{result.command}` pass"
+    return built_in("CHECK", Status.NON_CONFORME, message, action, about=name)
+
+
+def _name(module: Module, rule: Rule) -> str:
+    return f"{module.name}/{rule.id}"
+
+
+def _free_name(name: str, taken: dict[str, str]) -> str:
+    return _free_name(f"{name}+", taken) if name in taken else name

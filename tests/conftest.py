@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from support.repos import VAULT, Repo
+
+
+@pytest.fixture(autouse=True)
+def _nothing_of_the_developers(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "GITHUB_", "GH_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with no commits."""
+    return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def vault(repo):
+    """Storage owned by backend, an API owned by cloud, and tests owned by tests."""
+    repo.commit(VAULT)
+    return repo
