@@ -1,0 +1,92 @@
+"""Runs one program within a time limit, in bounded memory, and leaves nothing of it running."""
+
+import os
+import select
+import signal
+import subprocess
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+HEAD_BYTES = 6_000
+TAIL_BYTES = 18_000
+_MARK = "CREWGATE_COMMAND"
+_POLL_SECONDS = 0.05
+_CHUNK_BYTES = 1 << 20  # no pipe holds more, so one read empties it
+
+
+class Finished(NamedTuple):
+    exit_code: int | None  # none: stopped at the timeout
+    output: bytes
+
+
+class _Output:
+    """The head and the tail of a stream."""
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def read(self, patience: float) -> bool:
+        """Take what is waiting. False once the stream has ended."""
+        if not select.select([self._pipe], [], [], patience)[0]:
+            return True
+        chunk = os.read(self._pipe, _CHUNK_BYTES)
+        self._kept += chunk
+        if (excess := len(self._kept) - HEAD_BYTES - TAIL_BYTES) > 0:
+            del self._kept[HEAD_BYTES : HEAD_BYTES + excess]
+            self._dropped += excess
+        return bool(chunk)
+
+    def __bytes__(self) -> bytes:
+        if not self._dropped:
+            return bytes(self._kept)
+        # Cut at line ends, so that no half of a path is left.
+        head, tail = self._kept[:HEAD_BYTES], self._kept[HEAD_BYTES:]
+        head, tail = head.rpartition(b"\n")[0] or head, tail.partition(b"\n")[2] or tail
+        dropped = self._dropped + len(self._kept) - len(head) - len(tail)
+        return bytes(head + f"\n[… {dropped} bytes left out …]\n".encode() + tail)
+
+
+def run_process(
+    arguments: Sequence[str], folder: Path, environment: Mapping[str, str], timeout: int
+) -> Finished:
+    mark = uuid.uuid4().hex
+    deadline = time.monotonic() + timeout
+    with subprocess.Popen(
+        arguments,
+        cwd=folder,
+        env={**environment, _MARK: mark},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout
+        output = _Output(process.stdout.fileno())
+        try:
+            # A background child may hold the pipe open, so its end is not waited for.
+            while process.poll() is None and time.monotonic() < deadline:
+                if not output.read(_POLL_SECONDS):
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(deadline - time.monotonic())
+            code = process.poll()
+        finally:
+            _kill_tree(process.pid, mark)
+        output.read(0)
+    # A death by signal is numbered as shells number it.
+    return Finished(128 - code if code and code < 0 else code, bytes(output))
+
+
+def _kill_tree(group: int, mark: str) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+    # A daemon leaves the group, but still carries this command's mark.
+    for file in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"{_MARK}={mark}".encode() in (file / "environ").read_bytes():
+                os.kill(int(file.name), signal.SIGKILL)

@@ -1,0 +1,100 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.repository.git import Repository
+from crewgate.sandbox import bubblewrap_problem, collect_evidence
+
+
+class Project:
+    """A repository whose commands are run in one of the two modes."""
+
+    def __init__(self, folder: Path, sandbox: str) -> None:
+        self.folder = folder
+        self.sandbox = sandbox
+        self.said: list[str] = []
+        folder.mkdir(parents=True)
+        self.git("init", "-b", "main")
+        self.commit({".gitignore": ".venv\nnode_modules\n*.egg-info\n"})
+
+    def git(self, *arguments: str) -> str:
+        identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+        return subprocess.check_output(["git", *identity, *arguments], cwd=self.folder, text=True)
+
+    def write(self, files: dict[str, str]) -> None:
+        for path, text in files.items():
+            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / path).write_text(text)
+
+    def commit(self, files: dict[str, str]) -> None:
+        self.write(files)
+        self.git("add", ".")
+        self.git("commit", "--allow-empty", "-m", "Change")
+
+    def branch(self, name: str, files: dict[str, str], remove: str | None = None) -> None:
+        """Commit on a new branch, and leave the checkout as it was."""
+        self.git("switch", "-c", name)
+        if remove:
+            self.git("rm", "-r", remove)
+        self.commit(files)
+        self.git("switch", "main")
+
+    def make_venv(self, folder: Path | None = None) -> Path:
+        """Returns its site-packages."""
+        folder = folder or self.folder / ".venv"
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        return next(folder.glob("lib/*/site-packages"))
+
+    def evidence(self, *commands: str, at="main", setup=None, timeout=120) -> Evidence:
+        with Repository(self.folder) as repository:
+            return collect_evidence(
+                repository,
+                repository.commit(at),
+                "the-tree",
+                setup=setup,
+                commands={f"check-{n}": command for n, command in enumerate(commands, 1)},
+                timeout=timeout,
+                say=self.said.append,
+            )
+
+    def check(self, command: str, **options) -> CheckResult:
+        evidence = self.evidence(command, **options)
+        assert evidence.sandbox == self.sandbox
+        assert evidence.checks, evidence.setup
+        return evidence.checks[0]
+
+
+@pytest.fixture
+def sandboxed(tmp_path, monkeypatch) -> Project:
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    if problem := bubblewrap_problem():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(problem)
+    return Project(tmp_path / "my project", "bubblewrap")
+
+
+@pytest.fixture
+def unsandboxed(tmp_path, monkeypatch) -> Project:
+    """On a machine that has bwrap, but does not let it make namespaces."""
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    refusing = tmp_path / "refusing/bwrap"
+    refusing.parent.mkdir()
+    refusing.write_text("#!/bin/sh\necho 'bwrap: No permissions to create a namespace'; exit 1\n")
+    refusing.chmod(0o755)
+    monkeypatch.setenv("PATH", str(refusing.parent), prepend=os.pathsep)
+    return Project(tmp_path / "my project", "none")
+
+
+@pytest.fixture(params=[pytest.param("sandboxed", marks=pytest.mark.real), "unsandboxed"])
+def project(request) -> Project:
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def node() -> None:
+    if not shutil.which("node"):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("node is not on PATH")

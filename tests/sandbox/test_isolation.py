@@ -1,0 +1,97 @@
+"""What only bubblewrap gives."""
+
+import os
+import socket
+
+import pytest
+
+from crewgate.errors import CrewgateError
+from crewgate.sandbox.visible import private_settings
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (folder := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+def put(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    file.chmod(0o755)
+
+
+def test_only_setup_has_the_network(sandboxed):
+    sandboxed.make_venv()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        call = f'python -c "import socket; socket.create_connection({server.getsockname()})"'
+        evidence = sandboxed.evidence(call, setup=call)
+    assert evidence.setup.passed
+    assert "ConnectionRefusedError" in evidence.checks[0].output
+
+
+def test_the_home_and_the_git_settings_are_out_of_sight(sandboxed, home):
+    put(home / "diary", "private words")
+    sandboxed.git("remote", "add", "origin", "https://forge.invalid/private-words")
+    check = sandboxed.check(f"cat {home}/diary .git/config; ls /run/crewgate/objects/..")
+    assert "diary: No such file" in check.output
+    assert "private" not in check.output
+    assert "HEAD" not in check.output
+
+
+def test_a_toolchain_works_without_showing_what_lies_beside_it(sandboxed, home, monkeypatch):
+    put(home / ".tool/bin/tool", f"#!/bin/sh\ncat {home}/.tool/lib/data {home}/.tool/login\n")
+    put(home / ".tool/lib/data", "library\n")
+    put(home / ".tool/login", "private words")
+    put(home / ".local/share/diary", "private words")
+    (home / ".local/bin").mkdir()
+    (home / ".local/bin/tool").symlink_to(home / ".tool/bin/tool")
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}", prepend=os.pathsep)
+    check = sandboxed.check(f"tool; cat {home}/.local/share/diary")
+    assert check.output.startswith("library\n")
+    assert "private" not in check.output
+
+
+def test_what_is_lent_is_read_only(sandboxed, tmp_path, monkeypatch):
+    put(tmp_path / "data/file", "lent\n")
+    sandboxed.make_venv()
+    monkeypatch.setenv("CREWGATE_SANDBOX_READ", str(tmp_path / "data"))
+    places = f"{tmp_path}/data .venv /run/crewgate/objects / /usr /etc . /tmp ~"
+    check = sandboxed.check(
+        f"cat {tmp_path}/data/file; for p in {places}; do if test -w $p; then echo $p; fi; done"
+    )
+    assert check.output == "lent\n.\n/tmp\n~\n"
+
+
+def test_root_keeps_no_privilege(sandboxed):
+    assert sandboxed.check("grep CapEff /proc/self/status").output.split()[1] == "0" * 16
+
+
+def test_a_link_in_the_commit_does_not_redirect_a_mount(sandboxed, tmp_path, monkeypatch):
+    (outside := tmp_path / "outside").mkdir()
+    sandboxed.git("switch", "-c", "linked")
+    (sandboxed.folder / "data").symlink_to(outside)
+    sandboxed.commit({})
+    sandboxed.git("switch", "main")
+    sandboxed.write({"data/big/file": "lent\n"})
+    monkeypatch.setenv("CREWGATE_SANDBOX_READ", str(sandboxed.folder / "data/big"))
+    assert sandboxed.check("test ! -L data && cat data/big/file", at="linked").output == "lent\n"
+    assert list(outside.iterdir()) == []
+
+
+def test_a_mistyped_extra_path_is_named(sandboxed, monkeypatch):
+    monkeypatch.setenv("CREWGATE_SANDBOX_READ", "data")
+    with pytest.raises(CrewgateError, match="CREWGATE_SANDBOX_READ lists 'data'"):
+        sandboxed.evidence("true")
+
+
+def test_settings_that_others_may_not_read_are_found(tmp_path):
+    for name in ("etc/public", "etc/ssh/key", "etc/private/key"):
+        put(tmp_path / name, "")
+    for name, mode in (("etc/ssh", 0o755), ("etc/ssh/key", 0o600), ("etc/private", 0o700)):
+        (tmp_path / name).chmod(mode)
+    found = set(private_settings(tmp_path / "etc"))
+    assert found == {tmp_path / "etc/ssh/key", tmp_path / "etc/private"}
