@@ -44,6 +44,10 @@ class Request:
     def last_message(self) -> str:
         return self.body["messages"][-1]["content"]
 
+    @property
+    def is_file_choice(self) -> bool:
+        return list(self.body.get("format", {}).get("properties", ())) == ["files"]
+
 
 @dataclass
 class HttpError:
@@ -108,6 +112,7 @@ class ScriptedOllama:
         self.created: list[dict] = []
         self.blobs: dict[str, bytes] = {}
         self._replies: dict[str, deque[Scripted]] = defaultdict(deque)
+        self._choices: dict[str, deque[Scripted]] = defaultdict(deque)
         self._stopping = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.ollama = self
@@ -130,6 +135,10 @@ class ScriptedOllama:
     def script(self, agent: str, *replies: Scripted) -> None:
         self._replies[agent].extend(replies)
 
+    def script_choice(self, agent: str, *replies: Scripted) -> None:
+        """For the question that precedes work in a big perimeter: which files to show."""
+        self._choices[agent].extend(replies)
+
     def requests_of(self, agent: str) -> list[Request]:
         return [request for request in self.requests if request.agent == agent]
 
@@ -137,8 +146,10 @@ class ScriptedOllama:
         return self.models is None or model in self.models
 
     def _next_reply(self, request: Request) -> str | Fault:
-        queue = self._replies[request.agent]
-        reply = queue.popleft() if queue else IDLE_REPLY
+        queue, idle = self._replies[request.agent], IDLE_REPLY
+        if request.is_file_choice:
+            queue, idle = self._choices[request.agent], '{"files": []}'
+        reply = queue.popleft() if queue else idle
         return reply(request) if callable(reply) else reply
 
 

@@ -1,0 +1,54 @@
+"""Decides whether a reply's edits may land: all of them, or none."""
+
+import re
+from dataclasses import replace
+
+from crewgate.agents.actions import Answer, Edit, Refused, Write
+from crewgate.agents.assignment import Assignment
+from crewgate.agents.edits import staged
+from crewgate.agents.prompts import Prompt
+from crewgate.agents.vetting import definitions, vet
+from crewgate.agents.workspace import Workspace
+
+
+def accepted_changes(
+    answer: Answer, prompt: Prompt, assignment: Assignment, workspace: Workspace
+) -> dict[str, str | None]:
+    """Raises Refused."""
+    edits = [_with_full_path(edit, prompt, workspace) for edit in answer.edits]
+    reports = [path for path in workspace.own_files if path.startswith(workspace.perimeter.reports)]
+    seen_whole = [file.path for file in prompt.shown if file.whole]
+    changes = staged(edits, workspace, seen_whole + reports)
+    if not changes and not answer.nothing_to_do:
+        raise Refused("Your files came back unchanged. Make the change that the task asks for.")
+    rewritten = {workspace.writable(edit.path) for edit in edits if isinstance(edit, Write)}
+    for path, new in changes.items():
+        if new is None:
+            continue
+        old = workspace.text(path) or ""
+        vet(path, old, new, is_report=path.startswith(workspace.perimeter.reports))
+        if path in rewritten:
+            _require_nothing_lost(path, old, new, answer, is_own_work=path in assignment.delivered)
+    return changes
+
+
+def _with_full_path(edit: Edit, prompt: Prompt, workspace: Workspace) -> Edit:
+    """Models often shorten the path of a file that they were shown."""
+    if edit.path in workspace.files or edit.path in workspace.perimeter:
+        return edit
+    meant = [file.path for file in prompt.shown if file.path.endswith(f"/{edit.path}")]
+    return replace(edit, path=meant[0]) if len(meant) == 1 else edit
+
+
+def _require_nothing_lost(path: str, old: str, new: str, answer: Answer, is_own_work: bool) -> None:
+    if old.strip() and not new.strip():
+        raise Refused(f"{path} came back empty. To remove it, reply DELETE: {path}")
+    before, after = definitions(path, old), definitions(path, new)
+    if is_own_work and before & after:  # rework may well take back what it added
+        return
+    explained = set(re.findall(r"\w+", " ".join(answer.assumptions)))
+    if lost := sorted(before - after - explained):
+        raise Refused(
+            f"{path} lost {', '.join(lost[:10])}. Keep every definition, or name the ones "
+            "that must go in an ASSUMPTION line."
+        )

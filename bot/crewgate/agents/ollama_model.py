@@ -1,0 +1,97 @@
+"""One model on an Ollama server."""
+
+import re
+import threading
+import time
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import ollama
+
+from crewgate.agents.faults import reported_faults
+from crewgate.agents.model import Message, OnTokens, PromptTooLong, Reply, ToolCall
+from crewgate.agents.runaway import runaway
+
+BACK_OFF_SECONDS = (0.25, 1.0, 4.0, 15.0, 30.0)
+_BUSY = (429, 503)
+_TOO_LONG = re.compile(r"context (length|size|window)|too long", re.IGNORECASE)
+_AT_LIMIT = "it reached the limit on a reply's length"
+
+
+@dataclass(frozen=True)
+class OllamaModel:
+    name: str
+    context_tokens: int
+    tag: str  # the server's name for it
+    host: str
+    client: ollama.Client
+    slots: threading.Semaphore  # shared by the server's models
+    back_off: Sequence[float] = BACK_OFF_SECONDS
+
+    def chat(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int,
+        temperature: float,
+        schema: Mapping[str, Any] | None = None,
+        on_tokens: OnTokens | None = None,
+    ) -> Reply:
+        body = {
+            "model": self.tag,
+            "messages": [asdict(message) for message in messages],
+            "stream": True,
+            # Without these two, the server drops the start of a long prompt and says nothing.
+            "truncate": False,
+            "shift": False,
+            "options": {
+                "num_ctx": self.context_tokens,
+                "num_predict": max_tokens,
+                "temperature": temperature,
+            },
+            **({"format": schema} if schema else {}),
+        }
+        pauses = iter(self.back_off)
+        with self.slots, reported_faults(self.host, f"running {self.name}"):
+            while True:
+                try:
+                    return _collect(self._stream(body), max_tokens, on_tokens)
+                except ollama.ResponseError as error:
+                    if error.status_code == 400 and _TOO_LONG.search(error.error):
+                        raise PromptTooLong from None
+                    if "error parsing tool call" in str(error.error):
+                        return Reply("", unfinished="it held a broken tool call")
+                    if error.status_code not in _BUSY or (pause := next(pauses, None)) is None:
+                        raise
+                    time.sleep(pause)
+
+    def _stream(self, body: Mapping[str, Any]) -> Generator[ollama.ChatResponse]:
+        # The client's chat() cannot send `truncate` and `shift`.
+        yield from self.client._request(
+            ollama.ChatResponse, "POST", "/api/chat", json=body, stream=True
+        )
+
+
+def _collect(
+    stream: Generator[ollama.ChatResponse], max_tokens: int, on_tokens: OnTokens | None
+) -> Reply:
+    text, tokens, started = "", 0, 0.0
+    calls: list[ToolCall] = []
+    with closing(stream):  # hanging up is what stops the server
+        for part in stream:
+            text += part.message.content or ""
+            for call in part.message.tool_calls or ():
+                calls.append(ToolCall(call.function.name, call.function.arguments))
+            if part.done:
+                unfinished = _AT_LIMIT if part.done_reason == "length" else None
+                prompt_tokens = part.prompt_eval_count or 0
+                return Reply(text, calls, unfinished, prompt_tokens, part.eval_count or tokens)
+            tokens += 1
+            started = started or time.monotonic()
+            if on_tokens:
+                on_tokens(tokens, (tokens - 1) / max(time.monotonic() - started, 1e-3))
+            if fault := (_AT_LIMIT if tokens > max_tokens else runaway(text)):
+                return Reply(text, unfinished=fault, reply_tokens=tokens)
+    return Reply(text, unfinished="the server ended it early", reply_tokens=tokens)

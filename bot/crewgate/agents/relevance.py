@@ -1,0 +1,61 @@
+"""Which files a text names, and which it seems to be about."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from crewgate.agents.workspace import Workspace
+
+_MAX_TERMS = 80
+_MAX_FILES_READ = 3000
+_PATH_WEIGHT = 3
+_COMMON_WORDS = """
+    the and for that this with from should must when then not are has have any all can its want
+    into only each story file files add new use given will does les des une pour dans que qui est
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
+
+
+def terms_of(text: str) -> list[str]:
+    """Words and identifiers, the latter whole and in parts."""
+    words = re.findall(r"\w{3,}", text)
+    parts = [part for word in words for part in re.findall(r"[A-Z]?[a-z]{3,}", word)]
+    terms = dict.fromkeys(term.lower() for term in (*words, *parts))
+    return [term for term in terms if term not in _COMMON][:_MAX_TERMS]
+
+
+def named_in(text: str, files: Collection[str]) -> list[str]:
+    """Files named by their path, by a longer path as tracebacks give, or by a unique ending."""
+    by_name = defaultdict(list)
+    for path in files:
+        by_name[path.rpartition("/")[2]].append(path)
+    found = []
+    for word in dict.fromkeys(word.rstrip(".") for word in re.findall(r"[\w./@+-]+", text)):
+        namesakes = by_name.get(word.rpartition("/")[2], [])
+        if whole := [path for path in namesakes if f"/{word}".endswith(f"/{path}")]:
+            found.append(max(whole, key=len))
+        elif "." in word:
+            endings = [path for path in namesakes if path.endswith(f"/{word}")]
+            found += endings if len(endings) == 1 else []
+    found += sorted(path for path in files if " " in path and path in text)
+    return list(dict.fromkeys(found))
+
+
+def scores(paths: Sequence[str], terms: Sequence[str], workspace: Workspace) -> dict[str, float]:
+    """Best first. A rare term counts for more, and so does one in the path."""
+    in_path = {path: {term for term in terms if term in path.lower()} for path in paths}
+    weights: dict[str, dict[str, float]] = defaultdict(dict)
+    for path in sorted(paths, key=lambda path: -len(in_path[path]))[:_MAX_FILES_READ]:
+        text = (workspace.text(path) or "").lower()
+        damping = 1.2 * (0.5 + len(text) / 40_000)  # a long file mentions everything
+        for term in terms:
+            if (count := text.count(term)) or term in in_path[path]:
+                bonus = _PATH_WEIGHT if term in in_path[path] else 0
+                weights[term][path] = count / (count + damping) + bonus
+    total = dict.fromkeys(paths, 0.0)
+    for found in weights.values():
+        rarity = math.log(1 + len(paths) / len(found))
+        for path, weight in found.items():
+            total[path] += rarity * weight
+    return dict(sorted(total.items(), key=lambda item: -item[1]))

@@ -1,0 +1,132 @@
+"""The agent's loop: prompt, read the reply, and land it or say why not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from crewgate.agents.acceptance import accepted_changes
+from crewgate.agents.actions import Answer, Refused
+from crewgate.agents.assignment import Assignment, Work
+from crewgate.agents.choice import chosen_files
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.model import Model, OnTokens, PromptTooLong, Reply
+from crewgate.agents.prompts import Prompt, Prompter
+from crewgate.agents.replies import read_reply, read_report
+from crewgate.agents.selection import Selection
+from crewgate.agents.workspace import Workspace
+from crewgate.records.dossier import Outcome
+from crewgate.records.names import as_name
+from crewgate.text import counted, one_line
+
+_CHARACTERS_A_TOKEN = 3  # on the low side for code; the server has the last word
+_SHRINK = 0.7
+_MAX_REPLY_TOKENS = 4096
+_FIRST_TEMPERATURE = 0.2
+_RETRY_TEMPERATURE = 0.7  # what failed once needs a fresh sample
+_REFUSALS_SHOWN = 3
+_MAX_NOTE = 500
+
+
+def work(
+    assignment: Assignment, model: Model, worktree: Path, audit: Path, on_tokens: OnTokens
+) -> Work:
+    """Do one task. The worktree changes only if the outcome is DELIVERED.
+
+    Raises ModelUnavailable when the fault is the server's.
+    """
+    conversation = Conversation(assignment, model, audit, on_tokens)
+    try:
+        result = _Worker(conversation, worktree).run()
+    except PromptTooLong:
+        note = (
+            f"the story and the task do not fit the context of {model.name} "
+            f"({model.context_tokens} tokens); shorten them, or give the model a larger context"
+        )
+        result = Work(Outcome.FAILED, note=note)
+    conversation.record("outcome", outcome=result.outcome, note=result.note, files=result.files)
+    return replace(
+        result, prompt_tokens=conversation.prompt_tokens, reply_tokens=conversation.reply_tokens
+    )
+
+
+class _Worker:
+    def __init__(self, conversation: Conversation, worktree: Path) -> None:
+        self.conversation = conversation
+        self.job = job = conversation.assignment
+        self.workspace = Workspace(worktree, [*job.files, *job.delivered], job.perimeter)
+        self.selection = Selection(job, self.workspace)
+        self.prompter = Prompter(job, self.workspace, self.selection)
+        context = conversation.model.context_tokens
+        self.max_tokens = min(job.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2)
+        self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
+
+    def run(self) -> Work:
+        if self.selection.needs_choice:
+            self.selection.targets = chosen_files(self.conversation, self.selection.ranked)
+        refusals: list[str] = []
+        for _ in range(self.job.max_turns):
+            prompt, reply = self._ask(refusals[-_REFUSALS_SHOWN:])
+            try:
+                if result := self._act(self._read(reply, prompt), prompt):
+                    return result
+            except Refused as refusal:
+                self.conversation.record("refusal", reason=str(refusal))
+                refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
+        why = " ".join(refusals[-_REFUSALS_SHOWN:]) or "It only asked to read files."
+        note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"
+        return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
+
+    def _ask(self, refusals: Sequence[str]) -> tuple[Prompt, Reply]:
+        temperature = self.job.temperature
+        if temperature is None:
+            temperature = (
+                _RETRY_TEMPERATURE if refusals or self.job.feedback else _FIRST_TEMPERATURE
+            )
+        while True:
+            prompt = self.prompter.prompt(self.prompt_size, refusals)
+            try:
+                return prompt, self.conversation.ask(prompt.messages, self.max_tokens, temperature)
+            except PromptTooLong:
+                sent = sum(len(message.content) for message in prompt.messages)
+                self.prompt_size = int(min(sent, self.prompt_size) * _SHRINK)
+
+    def _read(self, reply: Reply, prompt: Prompt) -> Answer:
+        perimeter = self.workspace.perimeter
+        if reply.unfinished:
+            raise Refused(f"The reply is unfinished: {reply.unfinished}. Send a shorter one.")
+        if perimeter.is_advisory:
+            report = f"{perimeter.reports}{as_name(self.job.task)}.md"
+            return read_report(reply, self.workspace.files, report)
+        return read_reply(reply, self.workspace.files, prompt.focus)
+
+    def _act(self, answer: Answer, prompt: Prompt) -> Work | None:
+        """None: the model has asked for files, and gets another turn."""
+        if changes := self._changes(answer, prompt):
+            self.workspace.land(changes)
+            outcome, note = Outcome.DELIVERED, one_line(answer.prose, _MAX_NOTE)
+        elif answer.reads:
+            for request in answer.reads:
+                self.selection.ask(request)
+            return None
+        elif answer.nothing_to_do:
+            outcome, note = Outcome.NOTHING_TO_DO, answer.nothing_to_do
+        elif answer.questions:
+            outcome, note = Outcome.FAILED, "it needs an answer to its question first"
+        elif self.workspace.perimeter.is_advisory:
+            raise Refused("The reply is empty. Write the report.")
+        else:
+            raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
+        return Work(outcome, sorted(changes), note, answer.assumptions, answer.questions)
+
+    def _changes(self, answer: Answer, prompt: Prompt) -> dict[str, str | None]:
+        if not answer.edits:
+            return {}
+        try:
+            return accepted_changes(answer, prompt, self.job, self.workspace)
+        except Refused:
+            # Its next try goes better with the files that it edited blind in front of it.
+            whole = {file.path for file in prompt.shown if file.whole}
+            for path in (*(edit.path for edit in answer.edits), *answer.reads):
+                if path not in whole and self.workspace.text(path) is not None:
+                    self.selection.ask(path)
+            raise

@@ -1,0 +1,108 @@
+"""The worktree as an agent may touch it: reads stay in it, and writes stay in the perimeter."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from crewgate.agents.actions import Refused
+from crewgate.contracts.policy import Perimeter
+from crewgate.errors import CrewgateError
+from crewgate.records.names import is_ledger_path
+from crewgate.text import one_line
+
+_MAX_TEXT_BYTES = 2 * 1024 * 1024
+_MAX_NAME_BYTES = 255
+_MAX_PATH_BYTES = 1000
+# With the spellings that Windows disks take for the same folder.
+_GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
+
+
+class Workspace:
+    def __init__(self, root: Path, files: Iterable[str], perimeter: Perimeter) -> None:
+        self.root = root.resolve()
+        self.files = frozenset(files)
+        self.perimeter = perimeter
+        self.own_files = sorted(path for path in self.files if path in perimeter)
+        self._by_folded_case = {path.casefold(): path for path in self.files}
+
+    def text(self, path: str) -> str | None:
+        """A tracked text file, with its own line ends and BOM. Links are never followed."""
+        target = self.root / path
+        if path not in self.files or self._has_link(path) or not target.is_file():
+            return None
+        if target.stat().st_size > _MAX_TEXT_BYTES:
+            return None
+        try:
+            text = target.read_bytes().decode()
+        except UnicodeDecodeError:
+            return None
+        return None if "\0" in text else text
+
+    def exists(self, path: str) -> bool:
+        return (self.root / path).exists()
+
+    def writable(self, given: str) -> str:
+        """The path in its plain form. Raises Refused."""
+        path = PurePosixPath(given).as_posix()
+        if reason := _malformed(path) or self._forbidden(path) or self._obstructed(path):
+            raise Refused(
+                f"You may not write {one_line(given, 200)}: {reason}. "
+                f"You may write only: {self.perimeter.describe()}."
+            )
+        return path
+
+    def land(self, changes: Mapping[str, str | None]) -> None:
+        """Write files that `writable` passed; None deletes."""
+        for path, text in changes.items():
+            target = self.root / path
+            try:
+                if text is None:
+                    target.unlink()
+                else:
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    target.write_bytes(text.encode())
+            except OSError as error:
+                raise CrewgateError(f"could not write {target}: {error.strerror}") from None
+
+    def _forbidden(self, path: str) -> str | None:
+        if self.perimeter.policy.is_policy_file(path):
+            return "it is a policy file, which only a human may change"
+        if is_ledger_path(path):
+            return "only the PMO writes verdicts"
+        if path not in self.perimeter:
+            owner = self.perimeter.policy.owner_of(path)
+            return "it is outside your perimeter" + (f", and belongs to {owner}" if owner else "")
+        return None
+
+    def _obstructed(self, path: str) -> str | None:
+        if self._has_link(path):
+            return "it goes through a symbolic link"
+        if (self.root / path).is_dir():
+            return "it is a folder"
+        for parent in map(str, PurePosixPath(path).parents):
+            if parent in self.files or (self.root / parent).is_file():
+                return f"{parent} is a file or a submodule"
+        twin = self._by_folded_case.get(path.casefold())
+        if twin and path not in self.files:
+            return f"it differs from {twin} only by case"
+        return None
+
+    def _has_link(self, path: str) -> bool:
+        steps = (PurePosixPath(path), *PurePosixPath(path).parents)
+        return any((self.root / step).is_symlink() for step in steps)
+
+
+def _malformed(path: str) -> str | None:
+    parts = path.split("/")
+    if re.match(r"/|~|[A-Za-z]:", path):
+        return "the path is absolute"
+    if ".." in parts:
+        return "the path holds '..'"
+    if "\\" in path or not path.isprintable():
+        return "the path holds a backslash or an invisible character"
+    if any(_GIT_FOLDER.fullmatch(part) for part in parts):
+        return "it is in Git's own folder"
+    longest = max(len(part.encode()) for part in parts)
+    if longest > _MAX_NAME_BYTES or len(path.encode()) > _MAX_PATH_BYTES:
+        return "the path is too long"
+    return None

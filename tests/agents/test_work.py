@@ -1,0 +1,142 @@
+import json
+
+import pytest
+
+from crewgate.agents.assignment import Handover
+from crewgate.records.dossier import Outcome
+from support.scripted_ollama import edit_reply, file_reply
+
+KEYS = "src/storage/keys.py"
+DONE = "def fingerprint(key):\n    return key[:4]\n"
+REPORT = "reports/US-1/security/implement.md"
+
+
+def test_a_file_is_delivered_with_its_remarks(desk):
+    remarks = "Done.\nASSUMPTION: four are enough\n**QUESTION:** Which hash?\nQUESTION: None."
+    work = desk.work(file_reply(KEYS, DONE) + remarks)
+    assert (work.outcome, work.files, work.note) == (Outcome.DELIVERED, [KEYS], "Done.")
+    assert (work.assumptions, work.questions) == (["four are enough"], ["Which hash?"])
+    assert desk.read(KEYS) == DONE
+    assert work.prompt_tokens > 0
+    assert desk.progress == list(range(1, work.reply_tokens + 1))
+
+
+def test_nothing_to_do_delivers_nothing(desk):
+    before = desk.contents()
+    work = desk.work("NOTHING TO DO: no storage is involved")
+    assert (work.outcome, work.note) == (Outcome.NOTHING_TO_DO, "no storage is involved")
+    assert desk.contents() == before
+
+
+def test_a_question_alone_leaves_the_task_unfinished(desk):
+    work = desk.work("QUESTION: Which \x1b[2Jhash?")
+    assert (work.outcome, work.questions) == (Outcome.FAILED, ["Which \\x1b[2Jhash?"])
+
+
+def test_files_are_created_and_deleted(desk):
+    work = desk.work(file_reply("src/storage/new/a.py", "A = 1") + f"DELETE: {KEYS}")
+    assert work.files == [KEYS, "src/storage/new/a.py"]
+    assert not (desk.root / KEYS).exists()
+
+
+def test_the_agent_sees_its_contract_and_only_the_signatures_of_interfaces(desk):
+    desk.work()
+    [prompt] = desk.prompts
+    assert "Forbidden: Direct filesystem access" in prompt
+    assert "def add(self, path: str) -> None:" in prompt
+    assert "inner_workings" not in prompt
+    assert "_sort" not in prompt
+
+
+def test_an_interface_in_another_language_is_shown(desk):
+    desk.add("src/api/a.ts", "export interface Router {\n  add(p: string): void;\n}\nlet x = 1;\n")
+    desk.work()
+    assert "export interface Router {\n  add(p: string): void;\n}\n```" in desk.prompts[0]
+
+
+def test_braces_in_user_text_stay(desk):
+    text = 'Return {"a": {b}} or {{ job.role }} {% raw %} {0}'
+    desk.work(story=text, description=text, backstory=text, feedback=[text])
+    assert desk.prompts[0].count(text) == 4
+
+
+def test_rework_shows_the_feedback_and_takes_a_fresh_sample(desk):
+    desk.work()
+    desk.work(feedback=["AssertionError: 3 != 4"], delivered=[KEYS], round=2)
+    first, second = desk.ollama.requests
+    assert "AssertionError: 3 != 4" in second.prompt
+    assert second.body["options"]["temperature"] > first.body["options"]["temperature"]
+    assert first.body["messages"][0] == second.body["messages"][0]
+
+
+def test_the_crews_own_settings_are_sent(desk):
+    desk.work(temperature=0.0, max_tokens=99)
+    options = desk.ollama.requests[0].body["options"]
+    assert (options["temperature"], options["num_predict"]) == (0.0, 99)
+
+
+def test_what_a_dependency_delivered_is_shown(desk):
+    desk.add("reports/US-1/architect/plan.md", "Use SHA-256.\n")
+    handover = Handover("plan", "architect", ["reports/US-1/architect/plan.md"], "See my plan")
+    desk.work(handovers=[handover], diff="+added line\n")
+    assert all(text in desk.prompts[0] for text in ("Use SHA-256.", "See my plan", "+added line"))
+
+
+def test_every_exchange_is_kept_for_audit(desk):
+    desk.work("Hello \x1b[2J", file_reply(KEYS, DONE))
+    entries = [json.loads(line) for line in desk.audit.read_text().splitlines()]
+    events = [entry["event"] for entry in entries]
+    assert events == ["prompt", "reply", "refusal", "prompt", "reply", "outcome"]
+    assert entries[1]["text"] == "Hello \x1b[2J"
+
+
+def test_an_advisory_reply_is_the_report_with_its_quoted_code(desk):
+    text = f"One weakness.\n\n{KEYS}\n```python\n# ...\nreturn key\n```\nIt leaks."
+    before = desk.read(KEYS)
+    work = desk.work(f"<think>hm</think>{text}\nASSUMPTION: keys are secret", agent="security")
+    assert (work.files, work.assumptions) == ([REPORT], ["keys are secret"])
+    assert desk.read(REPORT) == text + "\n"
+    assert desk.read(KEYS) == before
+
+
+@pytest.mark.parametrize("reply", [file_reply(REPORT, "Fine."), "```markdown\nFine.\n```"])
+def test_a_report_may_come_in_a_fence_and_replace_the_last_one(desk, reply):
+    desk.add(REPORT, "Old.\n")
+    assert desk.work(reply, agent="security").files == [REPORT]
+    assert desk.read(REPORT) == "Fine.\n"
+
+
+def test_an_advisory_agent_cannot_send_code(desk):
+    work = desk.work(file_reply(KEYS, DONE), agent="security", max_turns=1)
+    assert work.outcome == Outcome.FAILED
+    assert "outside your perimeter" in work.note
+
+
+def test_line_ends_bom_and_mode_are_kept(desk):
+    desk.add("src/storage/a.py", "\ufeffA = 1\r\nB = 2\r\n")
+    desk.add("src/storage/b.py", "\ufeffA = 1\r\nB = 2\r\nC = 3\nD = 4\r\n")
+    (desk.root / "src/storage/a.py").chmod(0o755)
+    desk.work(
+        file_reply("src/storage/a.py", "A = 5\nB = 2\n")
+        + edit_reply("src/storage/b.py", "A = 1\nB = 2", "A = 5\nB = 6")
+    )
+    assert desk.read("src/storage/a.py") == "\ufeffA = 5\r\nB = 2\r\n"
+    assert desk.read("src/storage/b.py") == "\ufeffA = 5\r\nB = 6\r\nC = 3\nD = 4\r\n"
+    assert (desk.root / "src/storage/a.py").stat().st_mode & 0o777 == 0o755
+
+
+@pytest.mark.parametrize(
+    ("old", "search", "replacement", "new"),
+    [
+        ("a\nb", "", "c", "a\nb\nc\n"),
+        ("a\nb", "b", "c", "a\nc\n"),
+        ("a\nb\nc\n", "b", "", "a\nc\n"),
+        ("ab\nb\n", "b", "c", "ab\nc\n"),
+        ("one two\n", "one", r"\1", "\\1 two\n"),
+        ("a\n```\nb\n", "```", "```sh", "a\n```sh\nb\n"),
+    ],
+)
+def test_search_and_replace(desk, old, search, replacement, new):
+    desk.add("src/storage/notes.txt", old)
+    desk.work(edit_reply("src/storage/notes.txt", search, replacement))
+    assert desk.read("src/storage/notes.txt") == new
