@@ -6,6 +6,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.pmo.rules import boundaries, dossier, evidence, governance, prose
 from crewgate.pmo.rules.content import ContentRules
+from crewgate.pmo.rules.secrets import Secrets
 from crewgate.records.verdict import Finding
 
 PlainRule = Callable[[Case], Iterable[Finding]]
@@ -23,7 +24,7 @@ CHANGE_RULES: tuple[PlainRule, ...] = (
     dossier.conflict,
     dossier.incomplete,
 )
-CHANGE_INSPECTORS: tuple[InspectingRule, ...] = ()
+CHANGE_INSPECTORS: tuple[InspectingRule, ...] = (Secrets,)
 
 
 def apply_rules(case: Case) -> Iterator[Finding]:

@@ -1,0 +1,36 @@
+"""What a file is for, as far as its path tells."""
+
+import re
+
+_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e"})
+_SAMPLE_FOLDERS = frozenset(
+    {"testdata", "test_data", "fixtures", "__fixtures__", "__mocks__", "__snapshots__"}
+)
+_PYTHON_TESTS = re.compile(r"(?:test.*|.*_tests?)\.py")
+_SCRIPT_TESTS = re.compile(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?")
+_SCRIPT = re.compile(r".*\.[cm]?[jt]sx?")
+_LOCK_FILE = re.compile(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
+
+
+def is_collected(path: str) -> bool:
+    """Whether pytest, unittest, jest or vitest looks for tests in this file by default."""
+    *folders, name = path.split("/")
+    if _SCRIPT.fullmatch(name):
+        in_suite = "__tests__" in folders or "test" in folders
+        return bool(_SCRIPT_TESTS.fullmatch(name)) or in_suite
+    return bool(_PYTHON_TESTS.fullmatch(name))
+
+
+def is_test_code(path: str) -> bool:
+    """Whether the file is a test, or is there to support tests."""
+    *folders, name = path.split("/")
+    in_suite = not _TEST_FOLDERS.isdisjoint(folders)
+    return in_suite or name == "conftest.py" or is_collected(path) or is_sample_data(path)
+
+
+def is_sample_data(path: str) -> bool:
+    return not _SAMPLE_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK_FILE.fullmatch(path.lower()))

@@ -1,0 +1,74 @@
+"""Secrets that their own shape gives away."""
+
+import re
+from base64 import urlsafe_b64decode
+from collections.abc import Iterator
+
+from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
+
+# The kind, its prefixes and what follows them. A pattern is compiled only once its prefix is seen.
+_TOKENS = (
+    ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
+    ("a GitHub token", "github_pat_", r"\w{40,}"),
+    ("a GitLab token", "glpat- glrt- gldt-", r"[\w-]{20,}"),
+    ("an AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("a Google key", "AIza", r"[\w-]{35}(?![\w-])"),
+    ("a Google secret", "GOCSPX- ya29.", r"[\w-]{28,}"),
+    ("a Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", r"\d[A-Za-z0-9-]{20,}"),
+    ("a Slack webhook", "hooks.slack.com/services/", r"T\w+/B\w+/[A-Za-z0-9]{20,}"),
+    ("a Discord webhook", "discord.com/api/webhooks/", r"\d+/[\w-]{40,}"),
+    ("a Stripe key", "sk_live_ rk_live_ whsec_", r"[A-Za-z0-9]{20,}"),
+    ("a model provider's key", "sk-", r"(?:(?:ant|proj|svcacct|admin|or)-[\w-]{32,}|[^\W_]{32,})"),
+    ("a model provider's key", "gsk_ xai-", r"[A-Za-z0-9]{48,}"),
+    ("a Hugging Face token", "hf_", r"[A-Za-z0-9]{34,}"),
+    ("an npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+    ("a PyPI token", "pypi-AgE", r"[\w-]{50,}"),
+    ("a SendGrid key", "SG.", r"[\w-]{22}\.[\w-]{43}"),
+    ("a service token", "dop_v1_ shpat_ shpss_ dckr_pat_ lin_api_ hvs.", r"[\w-]{27,}"),
+    ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
+)
+_PEM_START = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+# Lines of base64, with whatever a string literal or an indented block puts between them.
+_PEM_BREAK = r"""(?:\\[rn]|[\s"'`,#>]|(?<=["'] )\+|(?<=\s)b(?=["']))"""
+_PEM = (
+    rf"{_PEM_START}(?:{_PEM_BREAK}|[\w-]{{4,12}}: [^\n\\]{{1,80}})*+"
+    rf"([A-Za-z0-9+/=]{{40,}}+(?:{_PEM_BREAK}++[A-Za-z0-9+/=]{{16,}}+)*+"
+    rf"(?:{_PEM_BREAK}++[A-Za-z0-9+/=]++(?={_PEM_BREAK}*+-----END))?)"
+)
+_JWT = r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.(eyJ[\w-]{10,}+)\.[\w-]{20,}"
+_SAMPLE_CLAIMS = rb"(?i)john doe|1234567890|example|localhost|\btest|demo"
+_URL_PASSWORD = r"://[^\s:/@\"']{0,100}+:([^\s/@\"'${}<>]{8,200}+)@([\w.-]+)"
+_SAMPLE_HOST = r"(?:.*\.)?(?:localhost|example(?:\.\w+)?|test|invalid|127\.0\.0\.1)"
+
+
+def formatted(text: str, in_test: bool) -> Iterator[Span]:
+    for kind, prefixes, rest in _TOKENS:
+        for prefix in filter(text.__contains__, prefixes.split()):
+            for match in re.finditer(f"{re.escape(prefix)}({rest})", text, re.ASCII):
+                if _starts_a_word(text, match.start()):
+                    yield Span(*match.span(), kind, is_made_up(match[1]))
+    if "PRIVATE KEY" in text:
+        for match in re.finditer(_PEM, text):
+            # The first line is mostly a fixed header, with runs of one letter.
+            is_fake = len(match[1]) < 60 or len(set(match[1])) < 16
+            yield Span(*match.span(1), "a private key", is_fake)
+    if ".eyJ" in text:
+        for match in re.finditer(_JWT, text, re.ASCII):
+            yield Span(*match.span(), "a signed token", _is_sample_jwt(match[1], in_test))
+    if "://" in text:
+        for match in re.finditer(_URL_PASSWORD, text):
+            password, host = match.groups()
+            is_sample = re.fullmatch(_SAMPLE_HOST, host) and len(password) < 20
+            is_fake = bool(is_sample) or is_made_up(password) or not is_random(password)
+            yield Span(*match.span(1), "a password in a URL", is_fake)
+
+
+def _starts_a_word(text: str, start: int) -> bool:
+    before = text[max(start - 2, 0) : start]
+    return not before[-1:].isalnum() or before.startswith("\\")
+
+
+def _is_sample_jwt(payload: str, in_test: bool) -> bool:
+    claims = urlsafe_b64decode(payload[: len(payload) // 4 * 4])
+    # Tests sign their own tokens. One that a service issued names its issuer.
+    return bool(re.search(_SAMPLE_CLAIMS, claims)) or (in_test and b'"iss"' not in claims)

@@ -1,0 +1,80 @@
+"""Secrets that only their name gives away: a random value in `API_KEY = "..."`."""
+
+import re
+from collections.abc import Iterator
+
+from crewgate.analysis.languages import is_code, suffix_of
+from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
+
+# Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
+_BINDING = re.compile(
+    r"(?:key|secret|token|pass|pwd|credential|authorization)[\w-]{0,40}+"
+    r"""(?P<binder>["'`]?\]?[ \t]{0,40}+(?::[ \w\[\]|.]{1,40}=|:=|=>|[=:]=?|(?<=["']),))"""
+    r"""(?:\s{0,80}+(?:[\w.]{0,40}+\(|new |process\.env\.\w+ (?:\|\||\?\?))){0,3}\s{0,80}+"""
+    r"""(?P<quote>[bru]{0,2}["'`]{1,3})?(?:(?:bearer|basic|token) )?"""
+    r"""(?P<value>(?(quote)[^\s"'`]{10,4096}+(?=["'`])|[\w+/=.~!@#%^*-]{10,4096}+(?![(\[])))"""
+)
+_NAME_START = re.compile(r"[\w-]*\Z")
+_NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NOUN = re.compile(
+    r"(?P<stem>\w*?)(?P<noun>key|secret|token|pass(?:word|wd|phrase)?|pwd|credential|authorization)"
+    r"s?(?: (?:hex|b|base|bytes|str|string|value|raw|prod|production|live|dev|old|new|v))*"
+)
+_SECRET_USE = re.compile(
+    r"api|secret|priv|master|sign|crypt|access|auth|aes|hmac|jwt|fernet|cipher|client|account"
+    r"|refresh|admin|deploy|bot|service|webhook"
+)
+_HARMLESS_USE = re.compile(
+    r"\b(?:pub|public|publishable|site|cache|primary|foreign|sort|partition|row|object|storage key"
+    r"|idempotency|websocket|page|next|continuation|sync|csrf|xsrf|gpg|pgp|host|verify|verifying"
+    r"|hash|hashed|sha|md|checksum|digest|fingerprint|encrypted|search|docsearch|algolia"
+    r"|fake|dummy|mock|example|sample|test|invalid|wrong|bad|expected|by|com)(?:\b|key)"
+)
+_NOT_A_VALUE = re.compile(
+    r"[$%]\{|\{\{|\{\w*\}|%[sd(]|^[$<]|://|^\.{0,2}/[a-z]+/|\.[a-z]{2,5}$|^(?:sha\d+|md5)[-:=$]"
+    r"|^(?:pbkdf2|argon2|bcrypt|scrypt)|^(?:pk_|sk_test_|phc_|eyJ|ENC\[|AAAA)|^0x\w{40}$"
+    r"|^\d{4}-\d\d-\d\d|\\[dws]|\[\w-\w|[^ -~]"
+)
+_ENCODED = re.compile(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
+_PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
+
+
+def named(path: str, text: str, in_test: bool) -> Iterator[Span]:
+    needs_quotes = is_code(path) and suffix_of(path) not in ("sh", "bash", "zsh")
+    shows_samples = in_test or suffix_of(path) in _PROSE
+    # Unlike str.lower, this keeps every character in its place.
+    lower = text.encode("ascii", "replace").lower().decode()
+    for match in _BINDING.finditer(lower):
+        if not match["quote"] and (needs_quotes or match["binder"].endswith(",")):
+            continue
+        value = text[match.start("value") : match.end("value")]
+        if not is_random(value) or _NOT_A_VALUE.search(value) or is_made_up(value):
+            continue
+        start = _NAME_START.search(text, max(match.start() - 60, 0), match.start())
+        name = text[(start or match).start() : match.start("binder")]
+        if kind := _kind(name, value, shows_samples):
+            yield Span(*match.span("value"), kind)
+
+
+def _kind(name: str, value: str, shows_samples: bool) -> str | None:
+    """The vaguer the name, the more it takes."""
+    words = " ".join(_NAME_WORD.findall(name)).lower()
+    starts = [0, *(space.end() for space in re.finditer(" ", words))]
+    ending = next(filter(None, (_NOUN.fullmatch(words, start) for start in starts)), None)
+    if not ending or _HARMLESS_USE.search(words) or "test" in value.lower():
+        return None
+    noun = ending["noun"]
+    if noun.startswith("p"):
+        if noun == "pass" and (ending["stem"] or not name.isupper()):
+            return None
+        return "a password" if len(value) >= (24 if shows_samples else 10) else None
+    is_plain = noun == "secret" or _SECRET_USE.search(words[: ending.start("noun")])
+    if shows_samples and not is_plain:
+        return None
+    if not (_ENCODED.fullmatch(value) or "secret" in words):
+        return None
+    is_vague = noun == "key" and not is_plain
+    if is_vague and (ending["stem"] or re.search(r"[.-].*[.-]", value)):
+        return None  # a "monkey", or the key of a record
+    shortest = 32 if is_vague or shows_samples else 16
+    return f"a {'key' if noun == 'key' else 'secret'}" if len(value) >= shortest else None
