@@ -11,8 +11,11 @@ INTERRUPTED = 130
 
 # Each is a module of this package with a `command`: a function, or a Typer of sub-commands.
 COMMANDS = (
+    "init",
     "run",
     "judge",
+    "resolve",
+    "exception",
     "status",
     "validate",
     "doctor",

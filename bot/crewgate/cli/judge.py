@@ -45,5 +45,6 @@ def command(
             say("The change is empty. Only commits are judged: see --base and --head.")
         verdict = judging.rule_on(repository, case, say)
         if record:
-            say(f"Recorded as {judging.record(repository, case, verdict).path}")
-    verdicts.finish(verdict, form)
+            path, verdict = judging.record(repository, case, verdict)
+            say(f"Recorded as {path}")
+    verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())

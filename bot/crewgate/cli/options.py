@@ -23,6 +23,9 @@ class VerdictFormat(StrEnum):
 _FORMAT = typer.Option("--format", case_sensitive=False, help="How to print the result.")
 FormatOption = Annotated[Format, _FORMAT]
 VerdictFormatOption = Annotated[VerdictFormat, _FORMAT]
+WorkflowArgument = Annotated[
+    str, typer.Argument(metavar="WORKFLOW", help="As `crewgate status` lists it.")
+]
 
 
 def _print_version(wanted: bool) -> None:

@@ -44,20 +44,37 @@ def describe(verdict: Verdict) -> Iterator[str]:
         yield from _finding(finding)
     if (hidden := len(verdict.findings) - _FINDINGS_SHOWN) > 0:
         yield f"\n  … and {counted(hidden, 'more finding')}: `--format yaml` has them all"
+    for finding in verdict.waived[:_FINDINGS_SHOWN]:
+        yield ""
+        yield from _finding(finding, waived=True)
+    if (hidden := len(verdict.waived) - _FINDINGS_SHOWN) > 0:
+        yield f"\n  … and {hidden} more waived: `--format yaml` has them all"
     if verdict.dossier.evidence:
         yield from _evidence(verdict.dossier.evidence)
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def how_to_decide(verdict: Verdict) -> list[str]:
+    """The epilogue of a recorded escalation."""
+    command = f"crewgate resolve {verdict.pmo_verdict.workflow} approve|reject --reason TEXT"
+    return ["", f"A human decides: {command}"] if verdict.escalated else []
+
+
+def _finding(finding: Finding, waived: bool = False) -> Iterator[str]:
     rule = f"{finding.rule} of {finding.module}" if finding.module else finding.rule
     by = f"({finding.agent})" if finding.agent else ""
-    yield "  " + "  ".join(filter(None, [finding.status, rule, finding.place, by]))
+    state = "waived" if waived else finding.status
+    yield "  " + "  ".join(filter(None, [state, rule, finding.place, by]))
+    request, lapse = finding.exception, finding.lapsed
     for label, text in (
         ("rule", finding.rule_text),
         ("seen", finding.message),
-        ("to do", finding.required_action),
+        ("to do", None if waived else finding.required_action),
+        ("asked", request and f"{request.by} asks to waive it: {request.reason}"),
+        ("ruled", finding.decision and finding.decision.describe()),
+        ("lapse", lapse and f"{lapse.why}. It had been {lapse.decision.describe()}"),
     ):
-        yield f"    {label + ':':7}" + text.replace("\n", "\n" + " " * 11)
+        if text:
+            yield f"    {label + ':':7}" + text.replace("\n", "\n" + " " * 11)
 
 
 def _evidence(evidence: Evidence) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy, is_contract_path
 from crewgate.errors import ConfigError, CrewgateError
+from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.records.change import Change
@@ -30,9 +31,16 @@ class Request:
     whole_tree: bool = False
     dossier: Dossier | None = None
     base_ref: str | None = None  # the branch behind a `base` that is a commit id
+    head_ref: str | None = None  # likewise
+    pull_request: int | None = None
 
 
-def open_case(repository: Repository, request: Request) -> Case:
+def today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+def open_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
+    """Only the decisions of `ledger` count. It is the clone's own unless given."""
     head = repository.commit(request.head)
     base_name = request.base or (
         request.head if request.whole_tree else branches.default_branch(repository)
@@ -40,20 +48,24 @@ def open_case(repository: Repository, request: Request) -> Case:
     base = repository.commit(base_name)
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     policy = _policy_in_force(repository, change)
-    head_ref = branches.branch_name(repository, request.head)
+    head_ref = request.head_ref or branches.branch_name(repository, request.head)
     workflow = _workflow(request, change, head_ref)
-    ledger = Ledger.local(repository, policy.settings.verdicts_branch)
+    ledger = ledger or Ledger.local(repository, policy.settings.verdicts_branch)
+    latest = recorded.verdict if (recorded := ledger.latest(workflow)) else None
     return Case(
         workflow=workflow,
         policy=policy,
         change=change,
-        date=datetime.datetime.now(datetime.UTC).date(),
+        date=today(),
         gate=request.gate,
-        dossier=request.dossier or _dossier_so_far(repository, ledger, workflow, change),
+        dossier=request.dossier or dossier_so_far(repository, ledger, latest, change, request.gate),
         claimed_by=request.agent and named(request.agent, "agent id"),
         ledger_copies=_ledger_copies(repository, ledger, policy, change),
         base_ref=request.base_ref or branches.branch_name(repository, base_name),
         head_ref=head_ref,
+        pull_request=request.pull_request,
+        decisions=ledger.decisions(workflow),
+        open_exceptions=open_exceptions(latest),
     )
 
 
@@ -97,16 +109,6 @@ def _workflow(request: Request, change: Change, head_ref: str | None) -> str:
             except ValueError:
                 return as_name(claimed)
     return as_name(head_ref or change.head[:12])
-
-
-def _dossier_so_far(
-    repository: Repository, ledger: Ledger, workflow: str, change: Change
-) -> Dossier:
-    """A crew's open questions and acceptance commands still bind work built on its delivery."""
-    latest = ledger.latest(workflow)
-    if latest and repository.is_ancestor(latest.verdict.subject.head, change.head):
-        return latest.verdict.dossier.model_copy(update={"evidence": None})
-    return Dossier()
 
 
 def _ledger_copies(

@@ -38,7 +38,20 @@ def rule_on(repository: Repository, case: Case, say: Say) -> Verdict:
     return pmo.judge(with_evidence(case, evidence))
 
 
-def with_evidence(case: Case, evidence: Evidence) -> Case:
+def without_stale_evidence(case: Case) -> Case:
+    """Keep the dossier's evidence only if it is for this tree, and of every required command."""
+    evidence = case.dossier.evidence
+    if evidence is None:
+        return case
+    setup = evidence.setup
+    ran = {(result.name, result.command) for result in evidence.checks}
+    complete = ran >= set(pmo.required_commands(case).items()) or (setup and not setup.passed)
+    same_setup = (setup.command if setup else None) == case.policy.settings.setup
+    usable = evidence.tree == case.change.tree and same_setup and complete
+    return case if usable else with_evidence(case, None)
+
+
+def with_evidence(case: Case, evidence: Evidence | None) -> Case:
     return dataclasses.replace(case, dossier=case.dossier.model_copy(update={"evidence": evidence}))
 
 
@@ -59,4 +72,5 @@ def read_evidence(file: Path) -> Evidence:
 
 
 def record(repository: Repository, case: Case, verdict: Verdict) -> Recorded:
+    """Append to the clone's own ledger. A forge appends to its own with `Ledger.append`."""
     return Ledger.local(repository, case.policy.settings.verdicts_branch).append(verdict)

@@ -1,13 +1,15 @@
 """All that the judge is told, and the facts that follow from it directly."""
 
 import datetime
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
-from crewgate.records.dossier import Dossier
+from crewgate.records.decision import Decision
+from crewgate.records.dossier import Dossier, ExceptionRequest
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Case:
     ledger_copies: frozenset[str] = frozenset()  # changed paths that equal the ledger's own files
     base_ref: str | None = None
     head_ref: str | None = None
+    pull_request: int | None = None
+    decisions: Sequence[Decision] = ()  # the workflow's, oldest first
+    # Requests to waive a finding that no human has answered yet, by that finding's binding.
+    open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
 
     @property
     def is_whole_tree(self) -> bool:

@@ -4,39 +4,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from crewgate import __version__
-from crewgate.contracts.models import BUILT_IN_RULES
+from crewgate.pmo.bindings import Bindings
+from crewgate.pmo.canonical import sum_up
 from crewgate.pmo.case import Case
+from crewgate.pmo.decisions import apply_decisions, lacks_evidence
 from crewgate.pmo.rules import apply_rules
-from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Status
-from crewgate.records.verdict import Finding, PmoVerdict, Subject, Verdict
-from crewgate.text import counted, digest, one_line
+from crewgate.records.verdict import Finding, Subject, Verdict
+from crewgate.text import digest
 
 
 def judge(case: Case) -> Verdict:
-    findings = _identified(_with_policy_statuses(case, apply_rules(case)))
-    findings = [_with_exception(case, finding) for finding in findings]
+    bindings = Bindings(case)
+    found = bindings.bind(_identified(_with_policy_statuses(case, apply_rules(case))))
+    findings, waived = apply_decisions(case, found, bindings)
     if evidence_must_wait(findings):
-        findings = [finding for finding in findings if not _lacks_evidence(finding)]
+        findings = [finding for finding in findings if not lacks_evidence(finding)]
     findings.sort(key=lambda finding: -finding.status.severity)
-    change = case.change
+    canonical = sum_up(case.workflow, case.gate, findings, waived)
     return Verdict(
-        pmo_verdict=_canonical(case.workflow, findings),
+        pmo_verdict=canonical,
         gate=case.gate,
         date=case.date,
         crewgate=__version__,
         findings=findings,
-        subject=Subject(
-            base=change.base,
-            head=change.head,
-            merge_base=change.merge_base,
-            base_ref=case.base_ref,
-            head_ref=case.head_ref,
-            tree=change.tree,
-            change=digest(case.files),
-            policy=case.policy.digest,
-            claimed_by=case.claimed_by,
-        ),
+        waived=waived,
+        subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),
         dossier=case.dossier,
     )
 
@@ -46,8 +39,30 @@ def evidence_must_wait(findings: Iterable[Finding]) -> bool:
     return any(each.rule == "DEPENDENCY" and not each.status.may_merge for each in findings)
 
 
-def _lacks_evidence(finding: Finding) -> bool:
-    return finding.rule == "CHECK" and (finding.about or "").startswith(f"{NO_EVIDENCE}:")
+def _subject(case: Case, files: dict[str, str] | None) -> Subject:
+    change = case.change
+    return Subject(
+        base=change.base,
+        head=change.head,
+        merge_base=change.merge_base,
+        base_ref=case.base_ref,
+        head_ref=case.head_ref,
+        tree=change.tree,
+        change=digest(case.files),
+        policy=case.policy.digest,
+        claimed_by=case.claimed_by,
+        pull_request=case.pull_request,
+        decisions=len(case.decisions),
+        files=files,
+    )
+
+
+def _at_stake(findings: Iterable[Finding], bindings: Bindings) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for finding in findings:
+        if finding.status is Status.ESCALADE:
+            files |= bindings.files(finding)
+    return dict(sorted(files.items()))
 
 
 def _with_policy_statuses(case: Case, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -73,37 +88,3 @@ def _order(finding: Finding) -> tuple[object, ...]:
     # A finding with a place is the better lead for whoever must mend the change.
     place = (finding.path is None, finding.path or "", finding.line or 0)
     return (*place, finding.rule, finding.module or "", finding.about or "", finding.message)
-
-
-def _with_exception(case: Case, finding: Finding) -> Finding:
-    names = (finding.rule, f"{finding.module}/{finding.rule}")
-    asked = any(request.rule in names for request in case.dossier.exceptions)
-    if asked and finding.rule != "LEDGER":
-        return finding.model_copy(update={"status": Status.ESCALADE})
-    return finding
-
-
-def _canonical(workflow: str, findings: list[Finding]) -> PmoVerdict:
-    """`findings` has the one that prevails first."""
-    status, reason, action = Status.GO, "No rule is broken", "None"
-    if findings:
-        first = findings[0]
-        status, reason, action = first.status, _reason(first), first.required_action
-        if first.agent and status is Status.NON_CONFORME:
-            action = f"{first.agent}: {action}"
-        if len(findings) > 1:
-            reason += f" (and {counted(len(findings) - 1, 'more finding')})"
-    return PmoVerdict(
-        workflow=workflow,
-        status=status,
-        reason=reason,
-        required_action=one_line(action),
-        escalation=status is Status.ESCALADE,
-    )
-
-
-def _reason(finding: Finding) -> str:
-    if finding.rule in BUILT_IN_RULES:
-        return f"{finding.rule}: {one_line(finding.message, 300)}"
-    state = "broken" if finding.status is Status.NON_CONFORME else "needs a reading"
-    return f"Rule {finding.rule} of {finding.module} {state}: {one_line(finding.rule_text, 300)}"

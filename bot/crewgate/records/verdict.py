@@ -3,8 +3,12 @@
 import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from crewgate.records.base import Gate, Record, Status
-from crewgate.records.dossier import Dossier
+from crewgate.records.decision import Lapse, Ruling
+from crewgate.records.dossier import Dossier, ExceptionRequest
+from crewgate.records.seals import Link
 
 
 class Finding(Record):
@@ -19,6 +23,15 @@ class Finding(Record):
     required_action: str
     about: str | None = None  # tells apart the findings of one rule in one place
     fingerprint: str = ""  # set by the judge; the same when lines shift
+    binding: str = ""  # set by the judge; digests of the rule and of the content, for decisions
+    exception: ExceptionRequest | None = None  # the request that sends it to a human
+    decision: Ruling | None = None  # the approval that waives it, or the rejection
+    lapsed: Lapse | None = None
+
+    @property
+    def name(self) -> str:
+        """Tells apart the rules of different modules, which share ids such as FORB-01."""
+        return f"{self.module}/{self.rule}" if self.module else self.rule
 
     @property
     def place(self) -> str:
@@ -47,6 +60,9 @@ class Subject(Record):
     change: str
     policy: str
     claimed_by: str | None = None
+    pull_request: int | None = None
+    decisions: int = 0  # how many the workflow had
+    files: dict[str, str] | None = None  # on ESCALADE: the files that a decision would bind
 
 
 class Verdict(Record):
@@ -58,8 +74,21 @@ class Verdict(Record):
     findings: list[Finding] = []
     waived: list[Finding] = []
     subject: Subject
-    dossier: Dossier = Dossier()
+    dossier: Dossier = Field(default_factory=Dossier)
+    previous: Link | None = None  # the ledger sets these two
+    seal: str | None = None
 
     @property
     def status(self) -> Status:
         return self.pmo_verdict.status
+
+    @property
+    def escalated(self) -> list[Finding]:
+        """What a human is asked to decide. Nothing, while work remains to be redone."""
+        if self.status is not Status.ESCALADE:
+            return []
+        return [finding for finding in self.findings if finding.status is Status.ESCALADE]
+
+    @property
+    def closes(self) -> bool:
+        return self.gate is Gate.CLOSURE and self.status is not Status.ESCALADE

@@ -3,33 +3,47 @@
 import random
 import re
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import yaml
-from pydantic import ValidationError
 
 from crewgate.documents import Loader
 from crewgate.errors import CrewgateError
-from crewgate.records.base import to_yaml
+from crewgate.records import seals
 from crewgate.records.change import Entry
+from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
 from crewgate.repository import branches
-from crewgate.repository.git import Repository, encode
+from crewgate.repository.changes import parse_trailers
+from crewgate.repository.git import Repository, decode, encode
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import one_line
 
 DEFAULT_BRANCH = "pmo/verdicts"
-_VERDICT_FILE = re.compile(r"(\d{3,})\.yaml")
-_APPEND_ATTEMPTS = 100
+_VERDICT_FILE = re.compile(r"(\d{3,18})\.yaml")
+_DECISION_FILE = re.compile(r"(\d{3,18})\.decision\.yaml")
+_APPEND_ATTEMPTS = 200
+
+R = TypeVar("R", Verdict, Decision)
 
 
 class DamagedRecord(CrewgateError):
     pass
 
 
+class Overtaken(CrewgateError):
+    """The workflow moved on while its record was being made."""
+
+
 class Recorded(NamedTuple):
     path: str
     verdict: Verdict
+
+
+def decision_path(escalation: str) -> str:
+    """An escalation has one answer, which lies beside it."""
+    return escalation.removesuffix(".yaml") + ".decision.yaml"
 
 
 class Ledger:
@@ -45,7 +59,7 @@ class Ledger:
     def local(cls, repository: Repository, branch: str = DEFAULT_BRANCH) -> "Ledger":
         """This clone's own ledger. It never lives on a branch that holds code."""
         ledger = cls(repository, f"refs/heads/{branch}")
-        if branch != DEFAULT_BRANCH and set(ledger._children("")) - {"verdicts"}:
+        if branch != DEFAULT_BRANCH and set(ledger.children("")) - {"verdicts"}:
             return cls.local(repository)
         return ledger
 
@@ -57,75 +71,137 @@ class Ledger:
     def entry(self, path: str) -> Entry | None:
         return self._snapshot.entry(path) if self._snapshot else None
 
+    def children(self, folder: str) -> dict[str, Entry]:
+        return self._snapshot.children(folder) if self._snapshot else {}
+
+    def content(self, path: str) -> bytes:
+        entry = self.entry(path)
+        return self._repository.read_object(entry.oid) if entry and entry.is_file else b""
+
     def workflows(self) -> list[str]:
-        return sorted(name for name, entry in self._children("verdicts").items() if entry.is_folder)
+        return sorted(name for name, entry in self.children("verdicts").items() if entry.is_folder)
 
     def verdict_paths(self, workflow: str) -> list[str]:
         """Oldest first."""
-        return [_verdict_path(workflow, number) for number in self._numbers(workflow)]
+        return list(self._numbered(workflow, _VERDICT_FILE).values())
+
+    def decision_paths(self, workflow: str) -> list[str]:
+        return list(self._numbered(workflow, _DECISION_FILE).values())
 
     def read(self, path: str) -> Verdict:
-        entry = self.entry(path)
-        data = self._repository.read_object(entry.oid) if entry and entry.is_file else b""
-        try:
-            return Verdict.model_validate(yaml.load(data, Loader))
-        except (yaml.YAMLError, ValidationError, ValueError) as error:
-            raise DamagedRecord(
-                f"{self.name}:{path} is damaged, or needs a newer crewgate: "
-                f"{one_line(str(error), 200)}"
-            ) from None
+        return self._parse(path, Verdict)
+
+    def read_decision(self, path: str) -> Decision:
+        # A decision lifts findings, so one that was touched counts for nothing.
+        self.require_intact(path)
+        return self._parse(path, Decision)
+
+    def require_intact(self, path: str) -> None:
+        if not seals.is_intact(path, self.content(path)):
+            raise DamagedRecord(f"{self.name}:{path} was edited: `crewgate verify` tells more")
 
     def latest(self, workflow: str) -> Recorded | None:
         paths = self.verdict_paths(workflow)
         return Recorded(paths[-1], self.read(paths[-1])) if paths else None
 
+    def decisions(self, workflow: str) -> list[Decision]:
+        """Oldest first."""
+        return [self.read_decision(path) for path in self.decision_paths(workflow)]
+
     def append(self, verdict: Verdict) -> Recorded:
-        """Add the workflow's next verdict. Of racing writers one wins, and the others retry."""
-        self._repository.require_identity()
+        """Add the workflow's next verdict. What comes back is the verdict with its seal."""
         workflow = verdict.pmo_verdict.workflow
-        content = to_yaml(verdict.document()).encode()
-        blob = self._repository.text("hash-object", "-w", "--stdin", stdin=content)
-        for _ in range(_APPEND_ATTEMPTS):
+
+        def next_path() -> str:
+            if len(self.decision_paths(workflow)) != verdict.subject.decisions:
+                raise Overtaken(f"a human decided on {workflow} meanwhile: judge it again")
+            number = max(self._numbered(workflow, _VERDICT_FILE), default=0) + 1
+            return f"verdicts/{workflow}/{number:03}.yaml"
+
+        message = (
+            f"Record {verdict.status} for {workflow}\n\n"
+            f"Workflow: {workflow}\nGate: {verdict.gate}\nJudged: {verdict.subject.head}\n"
+        )
+        return Recorded(*self._append(verdict, next_path, message))
+
+    def append_decision(self, decision: Decision) -> Decision:
+        """Add the answer to an escalation, which must still be the workflow's last word."""
+        ruling = decision.pmo_decision
+        path = decision_path(ruling.escalation)
+
+        def free_path() -> str:
+            if self.verdict_paths(ruling.workflow)[-1:] != [ruling.escalation] or self.entry(path):
+                raise Overtaken(
+                    f"{ruling.workflow} was judged or decided again meanwhile: "
+                    f"read `crewgate status {ruling.workflow}`, then decide"
+                )
+            return path
+
+        message = f"Record a decision on {ruling.workflow}\n\nWorkflow: {ruling.workflow}\n"
+        return self._append(decision, free_path, message)[1]
+
+    def _append(self, record: R, find_path: Callable[[], str], message: str) -> tuple[str, R]:
+        """Of racing writers one wins, and the others start again from its commit."""
+        self._repository.require_identity()
+        document = record.document()
+        for attempt in range(_APPEND_ATTEMPTS):
             self._refresh()
-            path = _verdict_path(workflow, max(self._numbers(workflow), default=0) + 1)
-            message = (
-                f"Record {verdict.status} for {workflow}\n\n"
-                f"Workflow: {workflow}\nGate: {verdict.gate}\nJudged: {verdict.subject.head}\n"
-            )
+            path, previous = find_path(), self._last_link()
+            content, seal = seals.sealed(path, document, previous)
             try:
-                self._commit(path, blob, message)
+                self._commit(path, content, f"{message}Record: {path}\nSeal: {seal}\n")
             except branches.BranchMoved:
-                time.sleep(random.uniform(0, 0.1))
+                time.sleep(random.uniform(0, min(0.05 * (attempt + 1), 1)))
             else:
-                return Recorded(path, verdict)
+                return path, record.model_copy(update={"previous": previous, "seal": seal})
         raise CrewgateError(f"the ledger {self.name} keeps moving: run the command again")
 
-    def _commit(self, path: str, blob: str, message: str) -> None:
+    def _last_link(self) -> seals.Link | None:
+        # Other commits lie between the records of a ledger that is kept on the main branch.
+        search = ("rev-list", "-1", "--first-parent", "--grep=^Seal: sha256:")
+        commit = self.tip and self._repository.text(*search, self.tip, "--")
+        trailers = parse_trailers(decode(self._repository.read_object(commit))) if commit else {}
+        if "record" not in trailers or "seal" not in trailers:
+            return None
+        return seals.Link(path=trailers["record"][-1], seal=trailers["seal"][-1])
+
+    def _commit(self, path: str, content: bytes, message: str) -> None:
         # Only the trees on the way to `path` are written, so the cost ignores the ledger's size.
+        blob = self._repository.text("hash-object", "-w", "--stdin", stdin=content)
         entry, folder = Entry("100644", blob), path
         while folder:
             folder, _, name = folder.rpartition("/")
             rows = "".join(
-                f"{child.mode} {'tree' if child.is_folder else 'blob'} {child.oid}\t{child_name}\0"
-                for child_name, child in (self._children(folder) | {name: entry}).items()
+                f"{child.mode} {_kind(child)} {child.oid}\t{child_name}\0"
+                for child_name, child in (self.children(folder) | {name: entry}).items()
             )
             entry = Entry("040000", self._repository.text("mktree", "-z", stdin=encode(rows)))
         parents = [self.tip] if self.tip else []
         commit = self._repository.write_commit(entry.oid, parents, message, author="pmo")
         branches.move(self._repository, self.name, commit, self.tip)
-        self._refresh()
+        self._open(commit)
+
+    def _parse(self, path: str, model: type[R]) -> R:
+        try:
+            return model.model_validate(yaml.load(self.content(path), Loader))
+        except (yaml.YAMLError, ValueError) as error:
+            raise DamagedRecord(
+                f"{self.name}:{path} is damaged, or needs a newer crewgate: "
+                f"{one_line(str(error), 200)}"
+            ) from None
 
     def _refresh(self) -> None:
-        self.tip = self._repository.optional("show-ref", "--verify", "--hash", self.ref)
-        self._snapshot = CommitSnapshot(self._repository, self.tip) if self.tip else None
+        self._open(self._repository.optional("show-ref", "--verify", "--hash", self.ref))
 
-    def _children(self, folder: str) -> dict[str, Entry]:
-        return self._snapshot.children(folder) if self._snapshot else {}
+    def _open(self, tip: str | None) -> None:
+        self.tip = tip
+        self._snapshot = CommitSnapshot(self._repository, tip) if tip else None
 
-    def _numbers(self, workflow: str) -> list[int]:
-        matches = map(_VERDICT_FILE.fullmatch, self._children(f"verdicts/{workflow}"))
-        return sorted(int(match[1]) for match in matches if match)
+    def _numbered(self, workflow: str, pattern: re.Pattern[str]) -> dict[int, str]:
+        folder = f"verdicts/{workflow}"
+        matches = filter(None, map(pattern.fullmatch, self.children(folder)))
+        return dict(sorted((int(match[1]), f"{folder}/{match[0]}") for match in matches))
 
 
-def _verdict_path(workflow: str, number: int) -> str:
-    return f"verdicts/{workflow}/{number:03}.yaml"
+def _kind(entry: Entry) -> str:
+    return "tree" if entry.is_folder else "commit" if entry.is_submodule else "blob"

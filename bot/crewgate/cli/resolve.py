@@ -1,0 +1,60 @@
+"""`crewgate resolve`."""
+
+import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crewgate.cli import verdicts
+from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
+from crewgate.cli.output import say
+from crewgate.errors import CrewgateError
+from crewgate.gate import deciding, judging
+from crewgate.gate.cases import named, today
+from crewgate.gate.ledgers import own_ledger_of
+from crewgate.records.decision import Choice
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import decision_path
+from crewgate.text import one_line
+
+
+def command(
+    workflow: WorkflowArgument,
+    choice: Annotated[Choice, Argument(metavar="approve|reject", case_sensitive=False)],
+    reason: Annotated[
+        str, Option(metavar="TEXT", help="Why. After a rejection it is the required action.")
+    ],
+    until: Annotated[
+        str | None, Option(metavar="DATE", help="The decision's last day, as YYYY-MM-DD, in UTC.")
+    ] = None,
+    form: VerdictFormatOption = VerdictFormat.TEXT,
+) -> None:
+    """Decide the open escalation, and judge again. Exit codes are those of `judge`."""
+    last_day = None if until is None else _day(until)
+    with Repository(Path.cwd()) as repository:
+        ledger = own_ledger_of(repository, named(workflow, "workflow id"))
+        escalation = deciding.latest_verdict(ledger, workflow)
+        decider = deciding.local_decider(repository)
+        deciding.decide(ledger, escalation, choice, reason, decider, last_day)
+        say(f"Recorded as {decision_path(escalation.path)}")
+        if last_day and last_day < today():
+            say(f"Warning: {last_day} has passed, so this decision covers nothing.")
+        case = deciding.reopen(repository, ledger, escalation.verdict)
+        if case.change.head != escalation.verdict.subject.head:
+            say(f"{case.head_ref} has moved: the decision covers only what the escalation showed.")
+        path, verdict = ledger.append(judging.rule_on(repository, case, say))
+        say(f"Recorded as {path}")
+    epilogue = verdicts.how_to_decide(verdict)
+    if (story := verdict.dossier.story) and not verdict.status.may_merge and not epilogue:
+        epilogue = ["", f"The crew carries on with: crewgate run --story {story.path}"]
+    verdicts.finish(verdict, form, epilogue)
+
+
+def _day(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text.strip())
+    except ValueError:
+        raise CrewgateError(
+            f"--until: '{one_line(text, 40)}' is no date; write it as YYYY-MM-DD, such as {today()}"
+        ) from None

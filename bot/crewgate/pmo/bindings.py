@@ -1,0 +1,84 @@
+"""What a decision on a finding is bound to: the rule's words and the files' content."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from crewgate.pmo.case import Case
+from crewgate.records.verdict import Finding
+from crewgate.text import digest, printable
+
+_Scope = tuple[str | None, str | None]
+
+
+class Bindings:
+    """A binding reads `RULE.CONTENT`, so that a lapse can say which of the two changed."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._modules = {module.name: module for module in case.policy.modules}
+        self._rules = {(m.name, rule.id): rule for m in case.policy.modules for rule in m.rules}
+        self._scopes: dict[_Scope, tuple[dict[str, str], str]] = {}
+
+    def bind(self, findings: Iterable[Finding]) -> list[Finding]:
+        seen: Counter[object] = Counter()
+        bound = []
+        for finding in findings:
+            wording = digest(finding.rule_text, self._check(finding))[:16]
+            content = self._content(finding)
+            seen[wording, content] += 1
+            # A package is one question, however many files use it.
+            count = 1 if finding.rule == "DEPENDENCY" else seen[wording, content]
+            binding = f"{wording}.{digest(content, count)[:32]}"
+            bound.append(finding.model_copy(update={"binding": binding}))
+        return bound
+
+    def files(self, finding: Finding) -> dict[str, str]:
+        """The changed files that `finding` binds, each with a digest of its two sides."""
+        return self._scope(finding)[0]
+
+    def changed_since(self, finding: Finding, then: Mapping[str, str]) -> list[str]:
+        now = self.files(finding)
+        earlier = {path for path in then if self._binds(finding, path)}
+        return sorted(path for path in earlier | set(now) if then.get(path) != now.get(path))
+
+    def _binds(self, finding: Finding, path: str) -> bool:
+        if finding.rule == "DEPENDENCY":
+            return False
+        if finding.path:
+            return path == finding.path
+        module = self._modules.get(finding.module or "")
+        return module is None or path in module.paths
+
+    def _scope(self, finding: Finding) -> tuple[dict[str, str], str]:
+        if finding.rule == "DEPENDENCY":
+            return {}, ""
+        key = (finding.module, finding.path)
+        if key not in self._scopes:
+            candidates = [finding.path] if finding.path else self._sides
+            paths = (p for p in candidates if p in self._sides and self._binds(finding, p))
+            files = {path: digest(self._sides[path])[:32] for path in paths}
+            self._scopes[key] = files, digest(files)
+        return self._scopes[key]
+
+    def _content(self, finding: Finding) -> tuple[str | None, ...]:
+        if finding.rule == "DEPENDENCY" and finding.about:
+            return (finding.about,)
+        rule = self._rules.get((finding.module or "", finding.rule))
+        # A model may raise another concern about the very same content.
+        concern = finding.message if rule and rule.check and rule.check.review else None
+        return finding.module, finding.path, finding.about, concern, self._scope(finding)[1]
+
+    def _check(self, finding: Finding) -> str | None:
+        if finding.rule == "CHECK":
+            return finding.required_action  # which quotes the command
+        rule = self._rules.get((finding.module or "", finding.rule))
+        return rule.check.describe() if rule and rule.check else None
+
+    @cached_property
+    def _sides(self) -> dict[str, list[object]]:
+        # By the path as findings spell it. Two odd paths may be spelled alike.
+        sides: dict[str, list[object]] = {}
+        for file in self._case.files:
+            sides.setdefault(printable(file.path), []).append(file)
+        return sides

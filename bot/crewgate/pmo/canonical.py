@@ -1,0 +1,66 @@
+"""The five keys that sum up a verdict's findings."""
+
+from collections.abc import Sequence
+
+from crewgate.contracts.models import BUILT_IN_RULES
+from crewgate.records.base import Gate, Status
+from crewgate.records.verdict import Finding, PmoVerdict
+from crewgate.text import counted, one_line
+
+_RESERVES_LISTED = 10
+
+
+def sum_up(
+    workflow: str, gate: Gate, findings: Sequence[Finding], waived: Sequence[Finding]
+) -> PmoVerdict:
+    first = max(findings, key=lambda finding: finding.status.severity, default=None)
+    status = first.status if first else Status.GO
+    reason = _reason(first, len(findings) - 1) if first else _all_clear(gate, waived)
+    if gate is Gate.CLOSURE and status is not Status.ESCALADE:
+        reason = _closing(findings) if status is Status.RESERVE else f"Closed. {reason}"
+    return PmoVerdict(
+        workflow=workflow,
+        status=status,
+        reason=reason,
+        required_action=one_line(_action(first)) if first else "None",
+        escalation=status is Status.ESCALADE,
+    )
+
+
+def _all_clear(gate: Gate, waived: Sequence[Finding]) -> str:
+    if waived:
+        return f"No rule is broken, beyond {counted(len(waived), 'finding')} that a human approved"
+    if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
+        return f"The {gate} gate has nothing to escalate: no rule is broken"
+    return "No rule is broken"
+
+
+def _reason(finding: Finding, others: int) -> str:
+    if finding.rule in BUILT_IN_RULES:
+        reason = f"{finding.rule}: {one_line(finding.message, 300)}"
+    else:
+        broken = finding.status is Status.NON_CONFORME or finding.exception
+        state = "broken" if broken else "needs a reading"
+        rule = f"Rule {finding.rule} of {finding.module}"
+        reason = f"{rule} {state}: {one_line(finding.rule_text, 300)}"
+    if finding.decision:
+        reason += f"; rejected by {finding.decision.by}"
+    if finding.lapsed:
+        reason += f"; an earlier decision lapsed, as {one_line(finding.lapsed.why, 300)}"
+    return f"{reason} (and {counted(others, 'more finding')})" if others else reason
+
+
+def _action(finding: Finding) -> str:
+    if request := finding.exception:
+        asked = f"{request.by} asks to waive {finding.rule}"
+        return f"approve or reject: {asked} ({one_line(request.reason, 300)})"
+    if finding.agent and finding.status is Status.NON_CONFORME:
+        return f"{finding.agent}: {finding.required_action}"
+    return finding.required_action
+
+
+def _closing(reserves: Sequence[Finding]) -> str:
+    names = [f"{each.name} at {each.place}" if each.path else each.name for each in reserves]
+    rest = ", …" if len(names) > _RESERVES_LISTED else ""
+    listed = ", ".join(names[:_RESERVES_LISTED]) + rest
+    return one_line(f"Closed with {counted(len(reserves), 'reserve')}: {listed}")
