@@ -1,0 +1,102 @@
+"""`crewgate doctor`."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import typer
+
+from crewgate.agents.model import DEFAULT_MODEL
+from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.output import show, table
+from crewgate.contracts.loader import load_policy
+from crewgate.errors import CrewgateError
+from crewgate.repository.git import Git, Repository
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.text import counted
+
+
+class Diagnosis(NamedTuple):
+    check: str
+    state: Literal["ok", "warning", "problem"]
+    detail: str  # with the fix, unless all is well
+
+
+def command(
+    model: Annotated[str, typer.Option(metavar="M", help="The model to look for.")] = DEFAULT_MODEL,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Check what crewgate needs, and say how to mend what is missing. Exit 2 on a problem."""
+    found = [
+        *_tried("git", _git),
+        *_tried("repository", _repository),
+        *_tried("ollama", lambda: _ollama(model)),
+        *_tried("sandbox", _sandbox),
+    ]
+    rows = [(each.state, each.check, each.detail) for each in found]
+    show({"checks": [each._asdict() for each in found]}, table(rows), form)
+    raise typer.Exit(2 if any(each.state == "problem" for each in found) else 0)
+
+
+def _tried(check: str, examine: Callable[[], Iterator[Diagnosis]]) -> Iterator[Diagnosis]:
+    try:
+        yield from examine()
+    except CrewgateError as error:
+        yield Diagnosis(check, "problem", str(error))
+
+
+def _git() -> Iterator[Diagnosis]:
+    git = Git(Path.cwd())
+    git.require_version()
+    yield Diagnosis("git", "ok", git.text("version"))
+
+
+def _repository() -> Iterator[Diagnosis]:
+    with Repository(Path.cwd()) as repository:
+        head = repository.commit("HEAD")
+        repository.require_identity()
+        if repository.shallow_boundary:
+            yield Diagnosis("repository", "warning", "it is shallow: run `git fetch --unshallow`")
+        else:
+            yield Diagnosis("repository", "ok", str(repository.folder))
+        yield from _tried("contracts", lambda: _contracts(CommitSnapshot(repository, head)))
+
+
+def _contracts(tree: CommitSnapshot) -> Iterator[Diagnosis]:
+    policy = load_policy(tree)
+    policy.require_single_owners(tree.files())
+    if policy.modules:
+        yield Diagnosis("contracts", "ok", f"{counted(len(policy.modules), 'module')} committed")
+    else:
+        yield Diagnosis("contracts", "warning", "none committed: run `crewgate init`, and commit")
+
+
+def _ollama(model: str) -> Iterator[Diagnosis]:
+    from crewgate.agents.server import probe
+
+    found = probe()
+    if found.version is None and found.is_local and found.program:
+        yield Diagnosis("ollama", "ok", "installed; a run starts it, and fetches a missing model")
+        return
+    if found.version is None:
+        fix = "install it from https://ollama.com/download" if found.is_local else "start it there"
+        detail = f"none answers at {found.host}: {fix}, or set OLLAMA_HOST. Only `run` needs it"
+        yield Diagnosis("ollama", "problem", detail)
+        return
+    if found.is_local:
+        yield Diagnosis("ollama", "ok", f"version {found.version} at {found.host}")
+    else:
+        yield Diagnosis("ollama", "warning", f"{found.host} is another host: use --allow-remote")
+    if found.has_model(model):
+        yield Diagnosis("model", "ok", model)
+    else:
+        yield Diagnosis("model", "warning", f"{model} is not there yet: the first run fetches it")
+
+
+def _sandbox() -> Iterator[Diagnosis]:
+    from crewgate.sandbox import bubblewrap_problem
+
+    if problem := bubblewrap_problem():
+        yield Diagnosis("sandbox", "warning", f"checks run with no sandbox: {problem}")
+    else:
+        yield Diagnosis("sandbox", "ok", "checks run in bubblewrap")

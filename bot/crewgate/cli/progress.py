@@ -1,0 +1,73 @@
+"""Shows a run as it goes: live lines on a terminal, plain ones elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crewgate.cli.output import say
+from crewgate.orchestrator import Progress
+from crewgate.records.dossier import Delivery, Outcome, PlannedTask
+from crewgate.text import counted, one_line
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def watching() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield PlainProgress()
+        return
+
+    from crewgate.cli.live import LiveProgress
+
+    live = LiveProgress()
+    with live.display:
+        yield live
+
+
+def label(task: PlannedTask | Delivery, round: int) -> str:
+    return f"{task.agent}: {task.task}, round {round}"
+
+
+def speed(count: int, per_second: float) -> str:
+    return f"{counted(count, 'token')}, {per_second:.1f} tokens/s"
+
+
+def ending(delivery: Delivery) -> str:
+    if delivery.outcome is Outcome.DELIVERED:
+        return f"delivered {one_line(', '.join(delivery.files), 200)}"
+    outcome = delivery.outcome.replace("-", " ")
+    return f"{outcome}: {one_line(delivery.note, 200)}" if delivery.note else outcome
+
+
+class PlainProgress:
+    def __init__(self) -> None:
+        self._labels: dict[str, str] = {}
+        self._speeds: dict[str, str] = {}
+        self._last_line: dict[str, float] = {}
+        self._tenths: dict[str, int] = {}
+
+    def say(self, message: str) -> None:
+        say(message)
+
+    def download(self, label: str, done: int, total: int) -> None:
+        tenths = done * 10 // total if total else 0
+        if self._tenths.get(label) != tenths:
+            self._tenths[label] = tenths
+            say(f"{one_line(label)}: {tenths * 10}%" if total else one_line(label))
+
+    def started(self, task: PlannedTask, round: int) -> None:
+        self._labels[task.task] = label(task, round)
+        self._last_line[task.task] = time.monotonic()
+        say(f"{label(task, round)}: started")
+
+    def tokens(self, task: PlannedTask, count: int, per_second: float) -> None:
+        self._speeds[task.task] = speed(count, per_second)
+        if time.monotonic() - self._last_line.get(task.task, 0) > _SECONDS_BETWEEN_LINES:
+            self._last_line[task.task] = time.monotonic()
+            say(f"{self._labels.get(task.task, task.agent)}: {speed(count, per_second)}")
+
+    def ended(self, delivery: Delivery) -> None:
+        pace = f" ({self._speeds.pop(delivery.task)})" if delivery.task in self._speeds else ""
+        say(f"{label(delivery, delivery.round)}: {ending(delivery)}{pace}")

@@ -1,0 +1,99 @@
+"""`crewgate run`."""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crewgate.cli import verdicts
+from crewgate.cli.options import VerdictFormat, VerdictFormatOption
+from crewgate.cli.output import say
+from crewgate.cli.progress import watching
+from crewgate.cli.summary import summarise
+from crewgate.contracts.policy import is_contract_path
+from crewgate.crews import Crew, find_crew, load_crew_file, load_story
+from crewgate.errors import CrewgateError
+from crewgate.orchestrator import run_story
+from crewgate.orchestrator.order import Connection, place_order
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.repository.worktrees import uncommitted_paths
+
+
+def command(
+    story: Annotated[Path, Option(metavar="FILE", help="The story, in Markdown.")],
+    crew: Annotated[
+        str | None,
+        Argument(help="A name in crews/, or a file. Default: the story's, the only one, delivery."),
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="M", help="For every agent: an Ollama name, or hf:OWNER/NAME."),
+    ] = None,
+    inputs: Annotated[
+        list[str] | None, Option("--input", metavar="K=V", help="Fills {K} in the crew.")
+    ] = None,
+    fresh: Annotated[
+        bool, Option("--fresh", help="Start again, and archive the branches.")
+    ] = False,
+    jobs: Annotated[int, Option(min=1, help="Agents at work at once.")] = Connection.jobs,
+    timeout: Annotated[
+        float, Option(min=0.1, metavar="SECONDS", help="How long a model may stay silent.")
+    ] = Connection.timeout,
+    context: Annotated[
+        int | None, Option(min=1024, metavar="TOKENS", help="The size of the model's context.")
+    ] = None,
+    allow_remote: Annotated[
+        bool, Option("--allow-remote", help="Let code leave this machine for the model.")
+    ] = False,
+    form: VerdictFormatOption = VerdictFormat.TEXT,
+) -> None:
+    """Have a crew deliver a story, and judge it. The same command resumes a run."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Repository(Path.cwd()) as repository:
+        repository.commit("HEAD")
+        told = load_story(story, repository.folder, _warn)
+        order = place_order(
+            told,
+            _choose_crew(repository, crew or told.crew),
+            dict(map(_parse_input, inputs or ())),
+            _warn,
+            model=model,
+            fresh=fresh,
+            connection=Connection(allow_remote, timeout, context, jobs),
+        )
+        _warn_of_uncommitted_work(repository, told.path)
+        try:
+            with watching() as progress:
+                result = run_story(repository, order, progress)
+        except KeyboardInterrupt:
+            say("Interrupted. Finished tasks are kept, and the same command resumes.")
+            raise
+    verdicts.finish(result.verdict, form, summarise(result))
+
+
+def _warn(problem: str) -> None:
+    say(f"warning: {problem}")
+
+
+def _choose_crew(repository: Repository, name: str | None) -> Crew:
+    if name and name.endswith((".yaml", ".yml")) and Path(name).exists():
+        return load_crew_file(Path(name), _warn)
+    return find_crew(WorkTreeSnapshot(repository), name, _warn)
+
+
+def _parse_input(pair: str) -> tuple[str, str]:
+    key, equals, value = pair.partition("=")
+    if not (key and equals):
+        raise CrewgateError(f"--input takes KEY=VALUE, not '{pair}'")
+    return key, value
+
+
+def _warn_of_uncommitted_work(repository: Repository, story: str) -> None:
+    tracked, untracked = uncommitted_paths(repository)
+    if contracts := sorted(filter(is_contract_path, tracked | untracked)):
+        _warn(f"contracts count once committed, and these are not: {', '.join(contracts)}")
+    others = {path for path in tracked if not path.startswith(("contracts/", "crews/"))} - {story}
+    if others:
+        _warn(f"the crew starts from HEAD, without your uncommitted edits, such as {min(others)}")

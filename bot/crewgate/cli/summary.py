@@ -1,0 +1,53 @@
+"""The end of a run in words: who delivered what, and what to do next."""
+
+import os
+from collections.abc import Iterator
+
+from crewgate.cli.output import table
+from crewgate.cli.progress import ending
+from crewgate.orchestrator import Result
+from crewgate.records.base import Status
+from crewgate.records.dossier import Dossier, Outcome
+from crewgate.records.names import synthesis_branch
+from crewgate.records.verdict import Verdict
+from crewgate.text import one_line
+
+
+def summarise(result: Result) -> Iterator[str]:
+    dossier = result.verdict.dossier
+    yield "\nDeliveries:"
+    yield from table(list(_deliveries(dossier)), indent="  ")
+    assumed = ((each.agent, text) for each in dossier.deliveries for text in each.assumptions)
+    if assumptions := dict.fromkeys(assumed):
+        yield "\nAssumptions:"
+        yield from (f"  {agent}: {one_line(text, 300)}" for agent, text in assumptions)
+    yield ""
+    yield f"Verdict:     git show {result.ledger}:{result.path}"
+    yield f"Transcripts: {os.path.relpath(result.audit)}"
+    yield "\nNext:"
+    yield from table(list(_next_steps(result.verdict)), indent="  ")
+
+
+def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
+    for task in dossier.plan:
+        own = [each for each in dossier.deliveries if each.task == task.task]
+        delivered = [each for each in own if each.outcome is Outcome.DELIVERED]
+        files = sorted({path for each in delivered for path in each.files})
+        if delivered:
+            yield task.agent, task.task, ending(delivered[-1].model_copy(update={"files": files}))
+        elif own:
+            yield task.agent, task.task, ending(own[-1])
+
+
+def _next_steps(verdict: Verdict) -> Iterator[tuple[str, str]]:
+    workflow = verdict.pmo_verdict.workflow
+    branch = synthesis_branch(workflow)
+    yield f"git diff {verdict.subject.base[:10]} {branch}", "read the work"
+    if verdict.status.may_merge:
+        when = "once you accept the reserves above" if verdict.findings else "it may merge"
+        yield f"git merge {branch}", when
+    elif verdict.status is Status.ESCALADE:
+        yield f'crewgate resolve {workflow} approve --reason "…"', "accept it as it stands"
+        yield f'crewgate resolve {workflow} reject --reason "…"', "then run again for rework"
+    else:
+        yield "crewgate run …", "again, after the required action; --fresh starts anew"

@@ -1,0 +1,146 @@
+"""`crewgate validate`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.output import say, show, table
+from crewgate.contracts.advice import doubts, suggested_check
+from crewgate.contracts.loader import load_module, load_policy
+from crewgate.contracts.models import PolicyFile, Settings
+from crewgate.contracts.policy import Module, Rule
+from crewgate.crews import Crew, load_story
+from crewgate.crews.loader import crew_paths, parse_crew, read_crew
+from crewgate.documents import Document
+from crewgate.errors import ConfigError, CrewgateError
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.text import counted, one_line
+
+
+def command(
+    path: Annotated[
+        Path | None,
+        Argument(
+            exists=True, help="A contract, crew or story, or a repository. Default: this one."
+        ),
+    ] = None,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Check contracts and crews as they are on disk, and show what each rule is bound to."""
+    with Repository(path.resolve() if path and path.is_dir() else Path.cwd()) as repository:
+        survey = Survey(WorkTreeSnapshot(repository))
+        if path and not path.is_dir():
+            survey.add_file(path, repository.folder)
+        else:
+            survey.add_repository()
+    for warning in survey.warnings:
+        say(f"warning: {warning}")
+    if survey.faults:
+        raise CrewgateError("\n".join(survey.faults))
+    show(survey.document, _describe(survey.document), form)
+
+
+class Survey:
+    def __init__(self, tree: WorkTreeSnapshot) -> None:
+        self._tree = tree
+        self.faults: list[str] = []
+        self.warnings: list[str] = []
+        self.document: dict[str, Any] = {"modules": [], "crews": [], "stories": []}
+
+    def add_repository(self) -> None:
+        with self._noting_faults():
+            policy = load_policy(self._tree)
+            policy.require_single_owners(self._tree.files())
+            self._add_settings(policy.settings)
+            for module in policy.modules:
+                self._add_module(module)
+            if not policy.modules:
+                self.warnings.append("there is no contract yet: `crewgate init` drafts some")
+        for path in crew_paths(self._tree):
+            with self._noting_faults():
+                self._add_crew(read_crew(self._tree, path, self.warnings.append))
+
+    def add_file(self, file: Path, root: Path) -> None:
+        if file.suffix.lower() in (".md", ".markdown", ".txt"):
+            story = load_story(file, root, self.warnings.append)
+            keys = ("id", "title", "crew", "inputs", "acceptance")
+            self.document["stories"].append({key: getattr(story, key) for key in keys})
+            return
+        document = Document(str(file), file.read_bytes())
+        top = document.value if isinstance(document.value, dict) else {}
+        if "pmo" in top or file.stem == "pmo":
+            self._add_settings(document.validate(PolicyFile).pmo)
+        elif "code_contract" in top or "contracts" in file.parts:
+            self._add_module(load_module(document, self._tree))
+        else:
+            self._add_crew(parse_crew(document, self.warnings.append))
+
+    def _add_settings(self, settings: Settings) -> None:
+        self.document["pmo"] = settings.model_dump(mode="json")
+
+    def _add_module(self, module: Module) -> None:
+        self.warnings.extend(doubts(module, self._tree))
+        self.document["modules"].append(
+            {
+                "module": module.name,
+                "owner": module.owner,
+                "paths": list(module.paths.patterns),
+                "interfaces": list(module.interfaces),
+                "rules": [_binding(rule) for rule in module.rules],
+            }
+        )
+
+    def _add_crew(self, crew: Crew) -> None:
+        self.document["crews"].append(crew.model_dump(mode="json", exclude_none=True))
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except ConfigError as fault:
+            self.faults.append(str(fault))
+
+
+def _binding(rule: Rule) -> dict[str, Any]:
+    binding: dict[str, Any] = {"id": rule.id, "text": rule.text, "check": None}
+    if rule.check is None:
+        return binding | {"suggestion": suggested_check(rule)}
+    return binding | {
+        "check": rule.check.model_dump(exclude_defaults=True),
+        "bound_to": rule.check.describe(),
+        "except": list(rule.excepted.patterns),
+        "status": rule.status.value,
+    }
+
+
+def _describe(document: dict[str, Any]) -> Iterator[str]:
+    if settings := document.get("pmo"):
+        yield f"Policy: {settings['mode']}, with {counted(len(settings['checks']), 'check')}"
+        commands = [("set-up", settings["setup"]), *settings["checks"].items()]
+        yield from table([(name, one_line(run)) for name, run in commands if run], indent="  ")
+    for module in document["modules"]:
+        owner = f"owned by {module['owner']}" if module["owner"] else "with no owner"
+        yield f"Module {module['module']}, {owner}: {', '.join(module['paths'])}"
+        if module["interfaces"]:
+            yield f"  interfaces: {', '.join(module['interfaces'])}"
+        for rule in module["rules"]:
+            yield f"  {rule['id']}  {one_line(rule['text'])}"
+            if rule["check"] is None:
+                yield f"    unchecked; try `check: {rule['suggestion']}`, or `{{human: true}}`"
+            else:
+                but = f", except in {', '.join(rule['except'])}" if rule["except"] else ""
+                yield f"    bound to {rule['bound_to']}{but} ({rule['status']})"
+    for crew in document["crews"]:
+        yield f"Crew {crew['name']}, {crew['process']}:"
+        for name, task in crew["tasks"].items():
+            after = f", after {', '.join(task['dependencies'])}" if task["dependencies"] else ""
+            yield f"  {name}: {task['agent']}{after}"
+    for story in document["stories"]:
+        yield f"Story {story['id']}: {story['title']}"
+        yield from (f"  acceptance: {one_line(command)}" for command in story["acceptance"])
+    yield "Valid."

@@ -1,0 +1,36 @@
+"""Advice on a valid policy. Unlike the judge, it may guess."""
+
+import re
+from collections.abc import Iterator
+
+from crewgate.contracts.policy import Module, Rule
+from crewgate.records.change import Snapshot
+
+_GUESSES = (
+    (r"file|disk|fichier|disque", "{capability: filesystem}"),
+    (r"network|http|socket|internet|r[ée]seau", "{capability: network}"),
+    (r"subprocess|shell|spawn|processus", "{capability: subprocess}"),
+    (r"environ|\benv\b", "{capability: environment}"),
+    (r"database|\bsql|\bdb\b|base de donn", "{capability: database}"),
+    (r"\beval\b|\bexec\b|dynami", "{capability: dynamic-code}"),
+    (r"import|depend|dépend", "{imports: [MODULE]}"),
+    (r"print|console", '{pattern: "print($$$)", language: python}'),
+    (r"todo|fixme", '{regex: "TODO|FIXME"}'),
+)
+
+
+def suggested_check(rule: Rule) -> str:
+    """For a line that nothing checks."""
+    found = (check for words, check in _GUESSES if re.search(words, rule.text, re.IGNORECASE))
+    return next(found, '{command: "A TEST THAT PROVES IT"}')
+
+
+def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
+    """Likely slips, each of which would leave code unguarded."""
+    files = [entry for path, entry in tree.files().items() if path in module.paths]
+    if not files:
+        yield f"{module.file}:{module.line}: no file matches {', '.join(module.paths.patterns)} yet"
+    for interface in module.interfaces if files else ():
+        name = re.split(r"[.:]", interface)[-1].encode()
+        if not any(name in tree.read(entry) for entry in files if entry.is_file):
+            yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"

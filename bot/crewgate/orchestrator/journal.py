@@ -1,0 +1,89 @@
+"""Where a run stands. It is saved whole after every step, so any crash can be resumed from."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from crewgate.errors import CrewgateError
+from crewgate.records.dossier import Conflict, Delivery, ExceptionRequest, Review
+from crewgate.repository.git import Repository
+
+
+class Journal(BaseModel):
+    format: Literal[1] = 1
+    run: str
+    key: str
+    model: str | None
+    policy: str
+    base: str
+    base_ref: str | None
+    synthesis: str
+    heads: dict[str, str] = {}  # by agent
+    first_round: int
+    round: int
+    reworks: int = 0  # since the start, or since a human last decided
+    todo: dict[str, list[str]]  # this round's unfinished tasks, each with its feedback
+    must_rebuild: bool = False  # a commit holds a secret
+    deliveries: list[Delivery] = []
+    conflicts: list[Conflict] = []
+    reviews: list[Review] | None = None  # none: not yet made in this round
+    exceptions: list[ExceptionRequest] = []
+    rejections_seen: list[str] = []
+    ended_on: str | None = None  # the verdict at which the run last stopped
+
+    def latest(self, task: str) -> Delivery | None:
+        return next((each for each in reversed(self.deliveries) if each.task == task), None)
+
+    def is_finished(self, task: str) -> bool:
+        return any(each.task == task and each.outcome.finished for each in self.deliveries)
+
+    def files_of(self, task: str) -> list[str]:
+        own = (each for each in self.deliveries if each.task == task and each.outcome.finished)
+        return sorted({path for delivery in own for path in delivery.files})
+
+
+class RunFolder:
+    """A workflow's journal, transcripts and worktrees, inside Git's own folder."""
+
+    def __init__(self, repository: Repository, workflow: str) -> None:
+        self._workflow = workflow
+        self._folder = repository.state_dir / "runs" / workflow
+        self._journal = self._folder / "journal.json"
+        self.audit = self._folder / "audit"
+        self.worktrees = self._folder / "worktrees"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, however it dies."""
+        self.audit.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._folder / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            problem = f"{self._workflow} is already running in this repository"
+            raise CrewgateError(f"{problem}: wait for that run, or stop it") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def load(self) -> Journal | None:
+        if not self._journal.exists():
+            return None
+        try:
+            return Journal.model_validate_json(self._journal.read_bytes())
+        except ValidationError:
+            fix = "run with --fresh, which keeps the branches made so far"
+            raise CrewgateError(f"{self._journal} is damaged: {fix}") from None
+
+    def save(self, journal: Journal) -> None:
+        draft = self._journal.with_suffix(".draft")
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(journal.model_dump_json(indent=1))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._journal)

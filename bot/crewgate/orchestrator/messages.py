@@ -1,0 +1,35 @@
+"""Commit messages, in which a story's or a model's words stay words."""
+
+import re
+from collections.abc import Sequence
+
+from crewgate.analysis.secrets import redact
+from crewgate.records.dossier import Delivery
+from crewgate.text import one_line
+
+# After these a forge closes an issue, notifies a person or skips CI.
+_TRIGGERS = re.compile(
+    r"[#@!](?=\w)|\bGH-(?=\d)|/(?=(?:issues|pulls?)/\d)"
+    r"|\[(?=skip[ -]|no ci|ci skip|actions skip)",
+    re.IGNORECASE,
+)
+_WORD_JOINER = "\u2060"
+
+
+def inert(text: str, limit: int) -> str:
+    return _TRIGGERS.sub(rf"\g<0>{_WORD_JOINER}", one_line(redact(text), limit))
+
+
+def agent_message(workflow: str, title: str, deliveries: Sequence[Delivery]) -> str:
+    """For one commit, which holds these deliveries of one agent."""
+    last = deliveries[-1]
+    trailers = [f"Agent: {last.agent}", f"Workflow: {workflow}"]
+    trailers += [f"Task: {delivery.task}" for delivery in deliveries]
+    trailers += [f"Model: {one_line(each.model)}" for each in deliveries if each.model]
+    trailers += [f"Assumption: {inert(text, 500)}" for d in deliveries for text in d.assumptions]
+    subject = f"{workflow} {last.task}, round {last.round}: {inert(title, 60)}"
+    return "\n".join([subject, "", *dict.fromkeys(trailers), ""])
+
+
+def merge_message(workflow: str, branch: str) -> str:
+    return f"Merge {branch}\n\nWorkflow: {workflow}\n"

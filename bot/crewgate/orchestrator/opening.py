@@ -1,0 +1,81 @@
+"""Decides whether a run carries on or starts anew."""
+
+import uuid
+from collections.abc import Callable
+
+from crewgate.contracts.policy import Policy
+from crewgate.orchestrator.journal import Journal, RunFolder
+from crewgate.orchestrator.order import Order
+from crewgate.orchestrator.synthesis import Synthesis
+from crewgate.records.base import Status
+from crewgate.records.names import agent_branch, synthesis_branch
+from crewgate.repository import branches
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger, Recorded
+
+
+def open_journal(
+    repository: Repository,
+    order: Order,
+    head: str,
+    policy: Policy,
+    folder: RunFolder,
+    say: Callable[[str], None],
+) -> Journal:
+    ledger = Ledger.local(repository, policy.settings.verdicts_branch)
+    latest = ledger.latest(order.workflow)
+    ours = [agent_branch(order.workflow, agent) for agent in order.crew.agents]
+    branches.require_movable(repository, [*ours, synthesis_branch(order.workflow), ledger.name])
+
+    old = None if order.fresh else folder.load()
+    if old and (reason := _why_start_anew(repository, order, head, policy, old, latest)):
+        say(f"{reason}: {order.workflow} starts a new round")
+    elif old:
+        moved = f", from {old.base[:10]}; --fresh starts from HEAD" if old.base != head else ""
+        say(f"Resuming {order.workflow} at round {old.round}{moved}")
+        old.model = order.model
+        return old
+
+    recorded_round = latest.verdict.dossier.round or 0 if latest else 0
+    first_round = max(recorded_round, old.round if old else 0) + 1
+    journal = Journal(
+        run=uuid.uuid4().hex,
+        key=order.key,
+        model=order.model,
+        policy=policy.digest,
+        base=head,
+        base_ref=branches.branch_name(repository, "HEAD"),
+        synthesis=head,
+        first_round=first_round,
+        round=first_round,
+        todo={task: [] for task in order.crew.tasks},
+    )
+    Synthesis(repository, order, journal, say).archive_all()
+    folder.save(journal)
+    return journal
+
+
+def _why_start_anew(
+    repository: Repository,
+    order: Order,
+    head: str,
+    policy: Policy,
+    old: Journal,
+    latest: Recorded | None,
+) -> str | None:
+    if old.key != order.key:
+        return "The story, its inputs or the crew changed"
+    if old.policy != policy.digest:
+        return "The contracts changed"
+    if not repository.is_ancestor(old.base, head):
+        return "HEAD no longer follows from where the last run began"
+    if not all(map(repository.find_commit, [old.synthesis, *old.heads.values()])):
+        return "The last run's commits are gone"
+    if latest is None or latest.path != old.ended_on:
+        return None  # it was cut short, or a human has decided since
+    if old.model != order.model:
+        return "The model changed"
+    has_landed = old.synthesis != old.base and repository.is_ancestor(old.synthesis, head)
+    if old.base != head and not has_landed and latest.verdict.status is not Status.ESCALADE:
+        return "HEAD has moved"
+    return None

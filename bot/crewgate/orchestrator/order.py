@@ -1,0 +1,60 @@
+"""What a run is asked to do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from crewgate.agents.model import DEFAULT_MODEL
+from crewgate.crews import Crew, Story
+from crewgate.crews.placeholders import fill
+from crewgate.text import digest
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach the model server."""
+
+    allow_remote: bool = False
+    timeout: float = 600
+    context_tokens: int | None = None
+    jobs: int = 2
+
+
+@dataclass(frozen=True)
+class Order:
+    story: Story
+    crew: Crew  # with its placeholders filled
+    model: str | None = None  # overrides every agent's
+    fresh: bool = False
+    connection: Connection = field(default_factory=Connection)
+
+    @property
+    def workflow(self) -> str:
+        return self.story.id
+
+    @property
+    def key(self) -> str:
+        """Work done for one key is of no use for another."""
+        return digest(self.story.reference.digest, self.crew.model_dump(exclude_defaults=True))
+
+    def model_for(self, task: str) -> str:
+        return self.model or self.crew.llm_for(task).model or DEFAULT_MODEL
+
+    def model_of(self, agent: str) -> str:
+        llm = self.crew.llm.overridden_by(self.crew.agents[agent].llm)
+        return self.model or llm.model or DEFAULT_MODEL
+
+
+def place_order(
+    story: Story,
+    crew: Crew,
+    inputs: Mapping[str, str],
+    warn: Callable[[str], None],
+    *,
+    model: str | None = None,
+    fresh: bool = False,
+    connection: Connection | None = None,
+) -> Order:
+    """Fill the crew's placeholders: from the story, then its inputs, then `inputs`."""
+    values = {"story": story.text, "title": story.title, "workflow": story.id}
+    crew = fill(crew, {**values, **story.inputs, **inputs}, warn)
+    return Order(story, crew, model, fresh, connection or Connection())

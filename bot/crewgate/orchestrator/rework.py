@@ -1,0 +1,118 @@
+"""Sends each finding back to the task that can mend it."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from crewgate.contracts.policy import Policy
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.plan import upstream
+from crewgate.records.base import Status
+from crewgate.records.change import Snapshot
+from crewgate.records.dossier import SETUP, CheckResult, PlannedTask
+from crewgate.records.verdict import Finding, Verdict
+from crewgate.text import shorten
+
+_COMMAND_NOT_FOUND = 127
+_OUTPUT_CHARACTERS = 3000
+_TEST = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
+_MANIFEST = re.compile(r"\.(toml|cfg|lock|mod|sum)$|(^|/)(setup\.py|package.*\.json|requirements)")
+_DEFINITION = re.compile(r"^(?:export |async |pub )*(?:def|class|function|func|fn) +(\w+)", re.M)
+
+
+@dataclass
+class Rework:
+    plan: list[PlannedTask]
+    journal: Journal
+    policy: Policy
+    tree: Snapshot  # the synthesis
+
+    def assign(self, verdict: Verdict) -> dict[str, list[str]]:
+        """The next round's tasks with their feedback. Empty if no agent can mend anything."""
+        evidence = verdict.dossier.evidence
+        results = filter(None, [evidence.setup, *evidence.checks] if evidence else [])
+        failures = {result.name: result for result in results if not result.passed}
+        todo: dict[str, list[str]] = {}
+        for finding in verdict.findings:
+            if finding.status is Status.NON_CONFORME:
+                failure = failures.get(finding.about or "") if not finding.path else None
+                tasks = self._to_blame(failure) if failure else self._owners(finding)
+                for task in tasks:
+                    todo.setdefault(task, []).append(_feedback(finding, failure))
+        for planned in self.plan if todo else ():
+            # A report on work that is redone would be out of date.
+            is_stale = planned.advisory and not upstream(self.plan, planned.task).isdisjoint(todo)
+            if is_stale or not self.journal.is_finished(planned.task):
+                todo.setdefault(planned.task, [])
+        return todo
+
+    def _owners(self, finding: Finding) -> list[str]:
+        if finding.rule == "INCOMPLETE" and finding.about:
+            return [task.task for task in self.plan if task.task == finding.about]
+        if finding.agent is None and finding.decision is None:
+            return []  # a person's commit, or the machine
+        agent = finding.agent or (finding.path and self.policy.owner_of(finding.path))
+        tasks = [task for task in self.plan if task.agent == agent]
+        if not agent:
+            tasks = [t for t in self._writers if not finding.module or finding.module in t.modules]
+        if finding.rule == "CONFLICT":
+            asked = {each.task for each in self.journal.deliveries if each.questions}
+            tasks = [task for task in tasks if task.task in asked] or tasks
+        wrote_it = [task for task in tasks if finding.path in self.journal.files_of(task.task)]
+        delivered = [task for task in tasks if self.journal.files_of(task.task)]
+        return [task.task for task in wrote_it[-1:] or delivered or tasks]
+
+    def _to_blame(self, failure: CheckResult) -> list[str]:
+        """The tasks whose work the output names; else all that wrote code."""
+        files = {task.task: self.journal.files_of(task.task) for task in self._writers}
+        said = f"{failure.command}\n{failure.output}"
+        named = {task for task, paths in files.items() if any(_names(said, p) for p in paths)}
+        if failure.name == SETUP:
+            named |= {task for task, paths in files.items() if any(map(_MANIFEST.search, paths))}
+        elif failure.exit_code != _COMMAND_NOT_FOUND:
+            named |= self._owners_of_code_in(failure.output)
+            named |= {task for task, paths in files.items() if self._defines(paths, said)}
+            if all(all(map(_TEST.search, files[task])) for task in named):
+                # A new test that fails may well be right about the code under it.
+                named |= {needed for task in named for needed in upstream(self.plan, task)}
+            named = named or {task for task, paths in files.items() if paths} or set(files)
+        return [task for task in files if task in named]
+
+    def _owners_of_code_in(self, output: str) -> set[str]:
+        """For files that no task changed. An old test is a requirement, and nobody's to mend."""
+        delivered = {path for each in self.journal.deliveries for path in each.files}
+        paths = {word.removeprefix("./") for word in re.findall(r"[\w./-]+\.\w+", output)}
+        owners = {
+            self.policy.owner_of(path)
+            for path in paths - delivered
+            if not _TEST.search(path) and not _MANIFEST.search(path) and self.tree.entry(path)
+        }
+        first_tasks = {task.agent: task.task for task in reversed(self._writers)}
+        return {task for agent, task in first_tasks.items() if agent in owners}
+
+    def _defines(self, paths: list[str], output: str) -> bool:
+        entries = (self.tree.entry(path) for path in paths if not _TEST.search(path))
+        texts = (self.tree.read(e).decode(errors="replace") for e in entries if e and e.is_file)
+        symbols = {symbol for text in texts for symbol in _DEFINITION.findall(text)}
+        return not symbols.isdisjoint(re.findall(r"\b(?:test_)?(\w+)", output))
+
+    @property
+    def _writers(self) -> list[PlannedTask]:
+        return [task for task in self.plan if not task.advisory]
+
+
+def _names(output: str, path: str) -> bool:
+    name = posixpath.basename(path)
+    return path in output or bool(re.search(rf"(?<![\w/.-]){re.escape(name)}\b", output))
+
+
+def _feedback(finding: Finding, failure: CheckResult | None) -> str:
+    place = f" at {finding.place}" if finding.place else ""
+    lines = [f"{finding.rule}{place} ({finding.rule_text}): {finding.message}."]
+    if failure:
+        lines = [f"`{failure.command}` {failure.outcome}:"]
+        lines.append(shorten(failure.output.strip(), _OUTPUT_CHARACTERS))
+    if finding.decision or not failure:
+        lines.append(f"{'A human answered' if finding.decision else 'To do'}: ")
+        lines[-1] += finding.required_action
+    return "\n".join(lines)

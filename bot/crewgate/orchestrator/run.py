@@ -1,0 +1,209 @@
+"""The run: rounds of production and verdicts, until the work passes or a human is needed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crewgate.contracts.loader import load_policy
+from crewgate.contracts.policy import Policy
+from crewgate.gate import judging
+from crewgate.gate.cases import Request, open_case
+from crewgate.orchestrator.journal import Journal, RunFolder
+from crewgate.orchestrator.opening import open_journal
+from crewgate.orchestrator.order import Order
+from crewgate.orchestrator.plan import make_plan, plan_warnings
+from crewgate.orchestrator.production import Production
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.reviews import collect_reviews
+from crewgate.orchestrator.rework import Rework
+from crewgate.orchestrator.synthesis import Synthesis
+from crewgate.orchestrator.workshop import Workshop
+from crewgate.records.base import Gate, Status
+from crewgate.records.dossier import Dossier, Evidence, ExceptionRequest
+from crewgate.records.names import synthesis_branch
+from crewgate.records.verdict import Verdict
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger, Recorded
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.text import counted, digest
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    ledger: str  # its branch
+    path: str  # the verdict's, in the ledger
+    audit: Path  # the folder of prompts and replies
+
+
+def run_story(repository: Repository, order: Order, progress: Progress) -> Result:
+    """Starts from HEAD, and leaves the user's work tree, index and branch alone."""
+    with open_run(repository, order, progress) as run:
+        return run.finish()
+
+
+@contextmanager
+def open_run(repository: Repository, order: Order, progress: Progress) -> Iterator["Run"]:
+    repository.require_version()
+    head = repository.commit("HEAD")
+    repository.require_identity()
+    tree = CommitSnapshot(repository, head)
+    policy = load_policy(tree)
+    policy.require_single_owners(tree.files())
+    folder = RunFolder(repository, order.workflow)
+    with folder.locked(), Workshop(repository, order, policy, folder, progress) as workshop:
+        journal = open_journal(repository, order, head, policy, folder, progress.say)
+        yield Run(repository, order, policy, journal, folder, workshop, progress)
+
+
+class Run:
+    def __init__(
+        self,
+        repository: Repository,
+        order: Order,
+        policy: Policy,
+        journal: Journal,
+        folder: RunFolder,
+        workshop: Workshop,
+        progress: Progress,
+    ) -> None:
+        self._repository = repository
+        self._order = order
+        self._policy = policy
+        self._journal = journal
+        self._folder = folder
+        self._workshop = workshop
+        self._progress = progress
+        self._synthesis = Synthesis(repository, order, journal, progress.say)
+        self.plan = make_plan(order.crew, policy, order.workflow)
+        self.production = Production(
+            repository, order, self.plan, journal, folder, workshop, self._synthesis, progress
+        )
+
+    def finish(self) -> Result:
+        journal = self._journal
+        for warning in plan_warnings(self.plan):
+            self._progress.say(f"warning: {warning}")
+        self._synthesis.adopt_commits_by_people()
+        self._save()
+        while True:
+            self.production.finish_round()
+            self._drop_history_with_secrets()
+            recorded = self._recorded_for_this_round() or self._judge()
+            verdict = recorded.verdict
+            if verdict.status is not Status.NON_CONFORME:
+                break
+            tree = CommitSnapshot(self._repository, journal.synthesis)
+            todo = Rework(self.plan, journal, self._policy, tree).assign(verdict)
+            if not todo:
+                if recorded.path == journal.ended_on:  # the user may have mended the machine
+                    journal.ended_on = None
+                    self._judge()
+                    continue
+                break
+            if not self._take_rejections(verdict) and self._is_out_of_rework():
+                recorded = recorded if journal.exceptions else self._ask_for_exception(verdict)
+                break
+            self._open_round(verdict, todo)
+        journal.ended_on = recorded.path
+        self._folder.save(journal)
+        return Result(recorded.verdict, self._ledger().name, recorded.path, self._folder.audit)
+
+    def dossier(self, evidence: Evidence | None = None) -> Dossier:
+        journal = self._journal
+        return Dossier(
+            run=journal.run,
+            round=journal.round,
+            story=self._order.story.reference,
+            crew=self._order.crew.name,
+            plan=self.plan,
+            deliveries=journal.deliveries,
+            missing=[task.task for task in self.plan if not journal.is_finished(task.task)],
+            conflicts=journal.conflicts,
+            reviews=journal.reviews or [],
+            exceptions=journal.exceptions,
+            evidence=evidence,
+        )
+
+    def _judge(self, evidence: Evidence | None = None) -> Recorded:
+        journal = self._journal
+        gate = Gate.AMBIGUITY if journal.conflicts else Gate.CONFORMITY_CHECK
+        request = Request(
+            base=journal.base,
+            base_ref=journal.base_ref,
+            head=f"refs/heads/{synthesis_branch(self._order.workflow)}",
+            workflow=self._order.workflow,
+            gate=Gate.EXCEPTION if journal.exceptions else gate,
+            dossier=self.dossier(evidence),
+        )
+        case = open_case(self._repository, request)
+        if journal.reviews is None:
+            crew = self._order.crew
+            reviews = collect_reviews(case, crew, journal, self._workshop, self._progress)
+            journal.reviews = list(reviews)
+            self._folder.save(journal)
+            case = replace(case, dossier=self.dossier(evidence))
+        verdict = judging.rule_on(self._repository, case, self._progress.say)
+        self._progress.say(f"Round {journal.round}: {verdict.status}. {verdict.pmo_verdict.reason}")
+        return judging.record(self._repository, case, verdict)
+
+    def _recorded_for_this_round(self) -> Recorded | None:
+        journal, latest = self._journal, self._ledger().latest(self._order.workflow)
+        if latest is None:
+            return None
+        dossier = latest.verdict.dossier
+        judged = (dossier.run, dossier.round, latest.verdict.subject.head)
+        is_current = judged == (journal.run, journal.round, journal.synthesis)
+        awaits_exception = bool(journal.exceptions) and journal.ended_on is None
+        is_before_it = awaits_exception and not dossier.exceptions
+        return latest if is_current and not is_before_it else None
+
+    def _take_rejections(self, verdict: Verdict) -> bool:
+        """A human's new answer deserves fresh attempts, however many were spent."""
+        seen = self._journal.rejections_seen
+        given = {digest(each.decision.document()) for each in verdict.findings if each.decision}
+        if news := sorted(given.difference(seen)):
+            seen.extend(news)
+            self._journal.reworks = 0
+        return bool(news)
+
+    def _is_out_of_rework(self) -> bool:
+        return self._journal.reworks >= self._policy.settings.max_rework
+
+    def _ask_for_exception(self, verdict: Verdict) -> Recorded:
+        reason = f"it remains after {counted(self._journal.reworks, 'round')} of rework"
+        broken = (each.rule for each in verdict.findings if each.status is Status.NON_CONFORME)
+        self._journal.exceptions = [
+            ExceptionRequest(rule=rule, reason=reason, by="orchestrator")
+            for rule in dict.fromkeys(broken)
+        ]
+        self._journal.ended_on = None
+        self._folder.save(self._journal)
+        return self._judge(verdict.dossier.evidence)
+
+    def _open_round(self, verdict: Verdict, todo: dict[str, list[str]]) -> None:
+        journal = self._journal
+        broken = [each for each in verdict.findings if each.status is Status.NON_CONFORME]
+        answered = {each.agent for each in broken if each.rule == "CONFLICT"}
+        journal.conflicts = [c for c in journal.conflicts if c.positions[0].agent not in answered]
+        journal.must_rebuild = any(each.rule == "SECRET" for each in broken)
+        journal.round += 1
+        journal.reworks += 1
+        journal.todo, journal.reviews, journal.exceptions, journal.ended_on = todo, None, [], None
+        self._folder.save(journal)
+
+    def _drop_history_with_secrets(self) -> None:
+        if self._journal.must_rebuild:
+            self._progress.say("Rebuilding the branches, so that no commit keeps the secret")
+            self._synthesis.rebuild()
+            self._save()
+            self._journal.must_rebuild = False
+            self._folder.save(self._journal)
+
+    def _save(self) -> None:
+        self._folder.save(self._journal)
+        self._synthesis.move_branches(keep_old=not self._journal.must_rebuild)
+
+    def _ledger(self) -> Ledger:
+        return Ledger.local(self._repository, self._policy.settings.verdicts_branch)

@@ -1,0 +1,135 @@
+"""Commits the agents' work, merges it, and keeps the branches in step with the journal."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.messages import agent_message, merge_message
+from crewgate.orchestrator.order import Order
+from crewgate.records.change import FileChange
+from crewgate.records.dossier import Delivery
+from crewgate.records.names import agent_branch, synthesis_branch
+from crewgate.repository import branches
+from crewgate.repository.changes import diff
+from crewgate.repository.git import Repository, encode
+from crewgate.repository.merges import automatic_merge, neutral_git
+
+ARCHIVE = "crewgate-archive"
+
+
+class Synthesis:
+    """Commits are written first, then the journal, and last the branches."""
+
+    def __init__(
+        self, repository: Repository, order: Order, journal: Journal, say: Callable[[str], None]
+    ) -> None:
+        self._repository = repository
+        self._workflow = order.workflow
+        self._title = order.story.title
+        self._journal = journal
+        self._say = say
+
+    def commit(self, tree: str, parent: str, deliveries: list[Delivery]) -> str:
+        message = agent_message(self._workflow, self._title, deliveries)
+        return self._repository.write_commit(tree, [parent], message, deliveries[-1].agent)
+
+    def merge(self, agent: str, commit: str) -> list[str]:
+        """Returns the paths in conflict. With any, the synthesis stays as it was."""
+        journal = self._journal
+        journal.heads[agent] = commit
+        parents = [journal.synthesis, commit]
+        with neutral_git(self._repository, keep_objects=True) as git:
+            tree, conflicts = automatic_merge(git, parents)
+        if not conflicts:
+            message = merge_message(self._workflow, agent_branch(self._workflow, agent))
+            journal.synthesis = self._repository.write_commit(
+                tree, parents, message, "orchestrator"
+            )
+        return sorted(conflicts)
+
+    def rebuild(self) -> None:
+        """Give each agent one commit with its files as they are now, and no history."""
+        journal = self._journal
+        merged = [each for each in journal.deliveries if each.commit and each.outcome.finished]
+        last_writer = {path: delivery.agent for delivery in merged for path in delivery.files}
+        changes = diff(self._repository, journal.base, journal.synthesis)
+        journal.synthesis, journal.heads = journal.base, {}
+        for agent in dict.fromkeys(delivery.agent for delivery in merged):
+            if own := [file for file in changes if last_writer.get(file.path) == agent]:
+                deliveries = [delivery for delivery in merged if delivery.agent == agent]
+                tree = self._tree_with(journal.base, own)
+                self.merge(agent, self.commit(tree, journal.base, deliveries))
+        if others := [file for file in changes if file.path not in last_writer]:
+            message = f"{self._workflow}: keep the changes that people made\n"
+            tree = self._tree_with(journal.synthesis, others)
+            journal.synthesis = self._repository.write_commit(
+                tree, [journal.synthesis], message, "orchestrator"
+            )
+        journal.deliveries = [
+            each.model_copy(update={"commit": each.commit and journal.heads.get(each.agent)})
+            for each in journal.deliveries
+        ]
+
+    def adopt_commits_by_people(self) -> None:
+        """Whatever a person added to the branches between two runs is kept, and judged."""
+        journal = self._journal
+        tips = self._tips()
+        tip = tips.get(synthesis_branch(self._workflow), journal.synthesis)
+        if tip != journal.synthesis and self._repository.is_ancestor(journal.synthesis, tip):
+            journal.synthesis, journal.reviews = tip, None
+        for agent, head in list(journal.heads.items()):
+            tip = tips.get(agent_branch(self._workflow, agent), head)
+            if tip != head and self._repository.is_ancestor(head, tip):
+                journal.heads[agent], journal.reviews = tip, None
+                if not self._repository.is_ancestor(tip, journal.synthesis):
+                    self.merge(agent, tip)
+
+    def move_branches(self, keep_old: bool = True) -> None:
+        """Make the branches what the journal says. Commits that they would lose are archived."""
+        wanted = {agent_branch(self._workflow, a): sha for a, sha in self._journal.heads.items()}
+        wanted[synthesis_branch(self._workflow)] = self._journal.synthesis
+        tips = self._tips()
+        lost = {
+            branch: tip
+            for branch, tip in tips.items()
+            if keep_old
+            and tip != wanted.get(branch)
+            and not self._repository.is_ancestor(tip, wanted.get(branch, self._journal.base))
+        }
+        self._archive(lost)
+        for branch in sorted({*tips, *wanted}):
+            if tips.get(branch) != wanted.get(branch):
+                branches.move(self._repository, branch, wanted.get(branch), tips.get(branch))
+
+    def archive_all(self) -> None:
+        """Clear the way for a new run."""
+        tips = self._tips()
+        self._archive(tips)
+        for branch, tip in tips.items():
+            branches.move(self._repository, branch, None, tip)
+
+    def _tips(self) -> dict[str, str]:
+        prefixes = (agent_branch(self._workflow, ""), synthesis_branch(self._workflow))
+        return branches.list_branches(self._repository, *prefixes)
+
+    def _archive(self, tips: dict[str, str]) -> None:
+        if not tips:
+            return
+        folder = f"{ARCHIVE}/{self._workflow}/"
+        taken = {name.split("/")[2] for name in branches.list_branches(self._repository, folder)}
+        folder += str(max((int(name) for name in taken if name.isdecimal()), default=0) + 1)
+        for branch, tip in tips.items():
+            name = branch.replace(f"/{self._workflow}", "", 1)
+            branches.move(self._repository, f"{folder}/{name}", tip, None)
+        self._say(f"The earlier branches of {self._workflow} are kept under {folder}/")
+
+    def _tree_with(self, commit: str, files: list[FileChange]) -> str:
+        gone = ("0", "0" * len(commit))
+        rows = "".join(f"{' '.join(file.new or gone)}\t{file.path}\0" for file in files)
+        with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
+            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+            self._repository.run("read-tree", commit, variables=index)
+            flags = ("-z", "--index-info")
+            self._repository.run("update-index", *flags, stdin=encode(rows), variables=index)
+            return self._repository.text("write-tree", variables=index)

@@ -1,0 +1,78 @@
+"""A repository with a crew and a story, and a scripted model to run them on."""
+
+import json
+import os
+import sys
+
+import yaml
+
+from support.scripted_ollama import file_reply
+
+STORY = "stories/US-12.md"
+PYTHON = sys.executable
+CACHE = file_reply("src/storage/cache.py", "SIZE = 8")
+LIMITS = file_reply("src/api/limits.py", "LIMIT = 3")
+
+
+def crew(process="parallel", **tasks):
+    """Each task is its agent, or its agent and then its dependencies."""
+    tasks = {name: [of] if isinstance(of, str) else of for name, of in tasks.items()}
+    agents = {of[0]: {"role": "Engineer", "goal": "Deliver"} for of in tasks.values()}
+    details = {
+        name: {
+            "agent": agent,
+            "dependencies": needs,
+            "description": f"Do {name}",
+            "expectedOutput": "Files",
+        }
+        for name, (agent, *needs) in tasks.items()
+    }
+    document = {"goal": "Deliver", "process": process, "agents": agents, "tasks": details}
+    return yaml.safe_dump(document, sort_keys=False)
+
+
+class Project:
+    def __init__(self, repo, ollama):
+        self.repo = repo
+        self.ollama = ollama
+        self.git = repo.git
+        self.script = ollama.script
+
+    def set_up(self, crew_text, files=None, **settings):
+        policy = {"contracts/pmo.yaml": json.dumps({"pmo": settings})} if settings else {}
+        story = {STORY: "# Cache the keys\n\nKeep recent keys in memory.\n"}
+        self.repo.commit({"crews/team.yaml": crew_text, **story, **policy, **(files or {})})
+
+    @property
+    def environment(self):
+        return {**os.environ, "OLLAMA_HOST": self.ollama.host}
+
+    def run(self, *flags, form="json"):
+        arguments = ("run", "--story", STORY, "--format", form, *flags)
+        return self.repo.crewgate(*arguments, env=self.environment)
+
+    def start(self, *flags, **options):
+        arguments = ("run", "--story", STORY, "--format", "json", *flags)
+        return self.repo.start(*arguments, env=self.environment, **options)
+
+    def resolve(self, choice, reason="Agreed in review"):
+        return self.repo.crewgate(
+            "resolve", "US-12", choice, "--reason", reason, "--format", "json"
+        )
+
+    def delivered(self, path):
+        return self.git("show", f"synthesis/US-12:{path}")
+
+    def branches(self):
+        return self.git("branch", "--format=%(refname:short)").split("\n")
+
+    def verdicts(self):
+        paths = self.git("ls-tree", "-r", "--name-only", "pmo/verdicts").split("\n")
+        documents = (yaml.safe_load(self.git("show", f"pmo/verdicts:{path}")) for path in paths)
+        return [document for document in documents if "pmo_verdict" in document]
+
+    def history(self):
+        return [(each["gate"], each["pmo_verdict"]["status"]) for each in self.verdicts()]
+
+    def prompts(self, agent):
+        return [request.prompt for request in self.ollama.requests_of(agent)]
