@@ -57,7 +57,8 @@ def collect_evidence(
 def _prepare(workspace: Workspace, setup: str | None, files: list[str]) -> None:
     if setup:
         python.make_fresh_environment(workspace, setup, files)
-        workspace.path.insert(1, workspace.root / "node_modules/.bin")
+        tools = [workspace.root / "node_modules/.bin", workspace.home_inside / ".local/bin"]
+        workspace.path[1:1] = tools
         return
     node.lend_node_modules(workspace, files)
     python.lend_own_environment(workspace)

@@ -1,0 +1,108 @@
+"""The set-up and the checks that are drafted for each kind of project."""
+
+import json
+
+import pytest
+import yaml
+
+from crewgate.errors import ConfigError
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.starter import draft_files
+
+BUILT = "[build-system]\n[project]\nname = 'shop'\n"
+GROUPS = "[dependency-groups]\ntest = ['trio']\ndev = ['pytest']\n"
+
+
+def drafted(repo, files):
+    repo.write(files)
+    with Repository(repo.folder) as repository:
+        pmo = yaml.safe_load(draft_files(WorkTreeSnapshot(repository))["contracts/pmo.yaml"])["pmo"]
+    return pmo.get("setup"), pmo.get("checks")
+
+
+@pytest.mark.parametrize(
+    ("files", "ending"),
+    [
+        ({}, "pip install -q pytest"),
+        ({"pyproject.toml": BUILT}, "pip install -q -e . pytest"),
+        ({"pyproject.toml": BUILT + "optional-dependencies.test = []"}, "-e '.[test]' pytest"),
+        ({"pyproject.toml": BUILT + GROUPS}, "pip && pip install -q -e . --group dev pytest"),
+        ({"pyproject.toml": "[project]"}, "uv pip install -q -r pyproject.toml pytest"),
+        ({"setup.py": "", "setup.cfg": "[options.extras_require]\ntests=a"}, "'.[tests]' pytest"),
+        ({"setup.py": "setup(extras_require={'dev': []})"}, "-e '.[dev]' pytest"),
+        (
+            {"requirements.txt": "", "requirements/test.txt": ""},
+            "-q -r requirements.txt -r requirements/test.txt pytest",
+        ),
+        ({"pyproject.toml": BUILT + GROUPS, "uv.lock": ""}, "--no-default-groups --group dev"),
+        ({"pyproject.toml": "[tool.poetry.group.test]", "poetry.lock": ""}, "-q pytest"),
+    ],
+)
+def test_python_setup(repo, files, ending):
+    setup, checks = drafted(repo, files | {"tests/test_a.py": ""})
+    assert setup.endswith(ending)
+    assert ("poetry install -q --with test" in setup) == ("poetry.lock" in files)
+    assert checks == {"tests": "python -m pytest -q"}
+
+
+def package(**keys):
+    return json.dumps({"scripts": {"test": "vitest"}} | keys)
+
+
+@pytest.mark.parametrize(
+    ("files", "in_setup", "test"),
+    [
+        ({"src/a.py": "", "test_a.py": ""}, "pytest", "PYTHONPATH=src python -m pytest -q"),
+        ({"manage.py": "", "a/tests.py": "", "requirements.txt": ""}, "-r", "manage.py test"),
+        ({"a.ts": "", "package.json": "\ufeff" + package()}, "npm install", "npm run test"),
+        (
+            {"a.js": "", "package.json": package(), "pnpm-lock.yaml": "lockfileVersion: '6.0'"},
+            "pnpm@8 && pnpm install",
+            "pnpm run test",
+        ),
+        ({"a.js": "", "package.json": package(), "yarn.lock": ""}, "yarn@1 ", "yarn run test"),
+        (
+            {"a.js": "", "package.json": package(packageManager="yarn@4.1.0+sha;rm x")},
+            "@yarnpkg/cli-dist@4.1.0 && ",
+            "yarn run test",
+        ),
+        (
+            {"a/b.js": "", "a/package.json": package(), "package.json": '{"workspaces": ["a"]}'},
+            "npm install",
+            "npm run --workspaces --if-present test",
+        ),
+        ({"a.go": "", "go.mod": ""}, "go mod download", "go test ./..."),
+        ({"src/lib.rs": "", "Cargo.toml": ""}, "cargo fetch", "--offline --workspace"),
+        ({"src/A.java": "", "pom.xml": ""}, "mvn", "--offline test"),
+        ({"A.cs": "", "A.csproj": ""}, "dotnet restore", "dotnet test --no-restore"),
+    ],
+)
+def test_other_runners(repo, files, in_setup, test):
+    setup, checks = drafted(repo, files)
+    assert in_setup in setup
+    assert checks["tests"].endswith(test)
+
+
+def test_each_main_language_gets_a_check(repo):
+    files = {"test_a.py": "", "a.ts": "", "package.json": package()}
+    assert list(drafted(repo, files)[1]) == ["python-tests", "javascript-tests"]
+    assert list(drafted(repo, {f"shop/m{n}.py": "" for n in range(5)})[1]) == ["tests"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": "", "pyproject.toml": BUILT},
+        {"a.js": "", "package.json": package(scripts={"test": "echo no test specified; exit 1"})},
+        {"a.js": "", "package.json": "[1]"},
+    ],
+)
+def test_no_check_is_drafted_that_could_only_fail(repo, files):
+    assert drafted(repo, files) == (None, None)
+
+
+@pytest.mark.parametrize("manifest", ["pyproject.toml", "package.json", "setup.cfg"])
+def test_a_broken_manifest_is_named(repo, manifest):
+    with pytest.raises(ConfigError, match=f"^{manifest}.*cannot be read"):
+        drafted(repo, {"test_a.py": "", "a.js": "", manifest: "{oops"})
