@@ -44,11 +44,11 @@ def open_journal(
         model=order.model,
         policy=policy.digest,
         base=head,
-        base_ref=branches.branch_name(repository, "HEAD"),
+        base_ref=branches.branch_name(repository, order.base or order.start),
         synthesis=head,
         first_round=first_round,
         round=first_round,
-        todo={task: [] for task in order.crew.tasks},
+        todo={task: list(order.advice) for task in order.crew.tasks},
     )
     Synthesis(repository, order, journal, say).archive_all()
     folder.save(journal)

@@ -26,6 +26,9 @@ class Order:
     model: str | None = None  # overrides every agent's
     fresh: bool = False
     connection: Connection = field(default_factory=Connection)
+    start: str = "HEAD"
+    base: str | None = None  # whose policy binds the work, if not the start's
+    advice: tuple[str, ...] = ()  # people's answers to an earlier run, for every agent
 
     @property
     def workflow(self) -> str:

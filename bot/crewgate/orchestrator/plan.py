@@ -31,6 +31,13 @@ def make_plan(crew: Crew, policy: Policy, workflow: str) -> list[PlannedTask]:
     return list(plan.values())
 
 
+def independent_tasks(crew: Crew) -> list[str]:
+    """The tasks that need only the starting commit, and so can each have a machine."""
+    free = [name for name, task in crew.tasks.items() if not task.dependencies]
+    first_of_each_agent = {crew.tasks[name].agent: name for name in reversed(free)}
+    return sorted(first_of_each_agent.values()) if crew.process == "parallel" else []
+
+
 def plan_warnings(plan: list[PlannedTask]) -> Iterator[str]:
     if all(task.advisory for task in plan):
         agents = ", ".join(dict.fromkeys(task.agent for task in plan))

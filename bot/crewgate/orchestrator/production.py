@@ -29,20 +29,21 @@ class Production:
     synthesis: Synthesis
     progress: Progress
 
-    def finish_round(self) -> None:
+    def finish_round(self, only: str | None = None) -> None:
         """Agents think in threads. Only this thread uses Git and the journal."""
-        for task in self.journal.todo:  # a missing model should stop us before any work
-            self.workshop.model(self.order.model_for(task))
+        wanted = [task for task in self.plan if only in (None, task.task)]
+        for task in self._pending(wanted):  # a missing model should stop us before any work
+            self.workshop.model(self.order.model_for(task.task))
         results: SimpleQueue[tuple[PlannedTask, Work | Exception]] = SimpleQueue()
         starts: dict[str, str] = {}  # by busy agent: the commit that it works from
         fault: Exception | None = None
         done = self.journal.is_finished
-        while starts or (self.journal.todo and not fault):
-            if not fault and (ready := self._next_task(starts)):
+        while starts or (self._pending(wanted) and not fault):
+            if not fault and (ready := self._next_task(wanted, starts)):
                 if failed := [name for name in ready.dependencies if not done(name)]:
                     self._skip(ready, failed[0])
                     continue
-                starts[ready.agent] = start = self.start_of(ready)
+                starts[ready.agent] = start = self._start_of(ready)
                 job = self.workshop.prepare(ready, self.journal, start, self._handed_by(ready))
                 self.progress.started(ready, self.journal.round)
                 # A daemon, so that Ctrl-C need not wait for a model.
@@ -57,7 +58,7 @@ class Production:
         if fault:
             raise fault
 
-    def start_of(self, task: PlannedTask) -> str:
+    def _start_of(self, task: PlannedTask) -> str:
         journal = self.journal
         is_independent = self.order.crew.process == "parallel" and not task.dependencies
         if is_independent and journal.round == journal.first_round:
@@ -83,15 +84,16 @@ class Production:
         self.synthesis.move_branches(keep_old=not journal.must_rebuild)
         self.progress.ended(delivery)
 
-    def _next_task(self, busy: dict[str, str]) -> PlannedTask | None:
+    def _pending(self, wanted: list[PlannedTask]) -> list[PlannedTask]:
+        return [task for task in wanted if task.task in self.journal.todo]
+
+    def _next_task(self, wanted: list[PlannedTask], busy: dict[str, str]) -> PlannedTask | None:
         slots = self.order.connection.jobs if self.order.crew.process == "parallel" else 1
         todo = self.journal.todo
         ready = (
             task
-            for task in self.plan
-            if task.task in todo
-            and task.agent not in busy
-            and not any(name in todo for name in task.dependencies)
+            for task in self._pending(wanted)
+            if task.agent not in busy and not any(name in todo for name in task.dependencies)
         )
         return next(ready, None) if len(busy) < slots else None
 

@@ -20,7 +20,7 @@ from crewgate.orchestrator.rework import Rework
 from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.workshop import Workshop
 from crewgate.records.base import Gate, Status
-from crewgate.records.dossier import Dossier, Evidence, ExceptionRequest
+from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -46,9 +46,9 @@ def run_story(repository: Repository, order: Order, progress: Progress) -> Resul
 @contextmanager
 def open_run(repository: Repository, order: Order, progress: Progress) -> Iterator["Run"]:
     repository.require_version()
-    head = repository.commit("HEAD")
+    head = repository.commit(order.start)
     repository.require_identity()
-    tree = CommitSnapshot(repository, head)
+    tree = CommitSnapshot(repository, repository.commit(order.base or head))
     policy = load_policy(tree)
     policy.require_single_owners(tree.files())
     folder = RunFolder(repository, order.workflow)
@@ -77,9 +77,20 @@ class Run:
         self._progress = progress
         self._synthesis = Synthesis(repository, order, journal, progress.say)
         self.plan = make_plan(order.crew, policy, order.workflow)
-        self.production = Production(
+        self._production = Production(
             repository, order, self.plan, journal, folder, workshop, self._synthesis, progress
         )
+
+    def produce_alone(self, task: str) -> Delivery:
+        """Do one of the plan's `independent_tasks`, for a run on another machine to take in."""
+        if task in self._journal.todo:
+            self._production.finish_round(only=task)
+        return next(each for each in self._journal.deliveries if each.task == task)
+
+    def take_in(self, delivery: Delivery) -> None:
+        """Accept what `produce_alone` made elsewhere. Its commit must be in this repository."""
+        if delivery.task in self._journal.todo:
+            self._production.take_in(delivery)
 
     def finish(self) -> Result:
         journal = self._journal
@@ -88,7 +99,7 @@ class Run:
         self._synthesis.adopt_commits_by_people()
         self._save()
         while True:
-            self.production.finish_round()
+            self._production.finish_round()
             self._drop_history_with_secrets()
             recorded = self._recorded_for_this_round() or self._judge()
             verdict = recorded.verdict
@@ -130,7 +141,7 @@ class Run:
         journal = self._journal
         gate = Gate.AMBIGUITY if journal.conflicts else Gate.CONFORMITY_CHECK
         request = Request(
-            base=journal.base,
+            base=self._order.base or journal.base,
             base_ref=journal.base_ref,
             head=f"refs/heads/{synthesis_branch(self._order.workflow)}",
             workflow=self._order.workflow,

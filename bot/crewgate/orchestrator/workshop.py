@@ -70,7 +70,8 @@ class Workshop:
             self._assignment(task, journal, start),
             expected_output=crew.tasks[task.task].expected_output,
             handovers=[
-                Handover(each.task, each.agent, journal.files_of(each.task), each.note or "")
+                # The words around a delivery belong to its conversation, which stays private.
+                Handover(each.task, each.agent, journal.files_of(each.task), note="")
                 for each in deliveries
             ],
             feedback=journal.todo[task.task],
