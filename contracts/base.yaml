@@ -1,0 +1,8 @@
+code_contract:
+  module: base
+  owner: backend
+  paths: ["bot/crewgate/errors.py", "bot/crewgate/text.py", "bot/crewgate/documents.py"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of any layer, as every layer stands on these files
+      check: {regex: "^\\s*(from|import) crewgate(?!\\.(errors|text)\\b)"}

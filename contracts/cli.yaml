@@ -1,0 +1,4 @@
+code_contract:
+  module: cli
+  owner: backend
+  paths: ["bot/crewgate/cli/**"]

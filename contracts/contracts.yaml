@@ -1,0 +1,24 @@
+code_contract:
+  module: contracts
+  owner: backend
+  paths: ["bot/crewgate/contracts/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer, or of repository
+      check:
+        imports:
+          - crewgate.repository
+          - crewgate.pmo
+          - crewgate.sandbox
+          - crewgate.reports
+          - crewgate.gate
+          - crewgate.crews
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli
+    - Direct filesystem access
+    - Network access
+    - Running subprocesses
+    - Environment variables

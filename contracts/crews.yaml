@@ -1,0 +1,14 @@
+code_contract:
+  module: crews
+  owner: backend
+  paths: ["bot/crewgate/crews/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer
+      check:
+        imports:
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli

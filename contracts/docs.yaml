@@ -1,0 +1,4 @@
+code_contract:
+  module: docs
+  owner: docs
+  paths: ["README.md", "CONTRIBUTING.md", "docs/**"]

@@ -1,0 +1,15 @@
+code_contract:
+  module: gate
+  owner: backend
+  paths: ["bot/crewgate/gate/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer
+      check:
+        imports:
+          - crewgate.crews
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli

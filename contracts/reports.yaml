@@ -1,0 +1,16 @@
+code_contract:
+  module: reports
+  owner: backend
+  paths: ["bot/crewgate/reports/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer
+      check:
+        imports:
+          - crewgate.gate
+          - crewgate.crews
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli

@@ -1,0 +1,17 @@
+code_contract:
+  module: sandbox
+  owner: backend
+  paths: ["bot/crewgate/sandbox/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer
+      check:
+        imports:
+          - crewgate.reports
+          - crewgate.gate
+          - crewgate.crews
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli

@@ -1,0 +1,4 @@
+code_contract:
+  module: tests
+  owner: tests
+  paths: ["tests/**", "benchmarks/**"]

@@ -1,0 +1,64 @@
+import pytest
+
+from crewgate.crews import parse_story
+from crewgate.errors import ConfigError
+
+CLEAN = "---\nid: US-7\nacceptance:\n  - make test\n---\n# Clés en cache\n\nKeep {them}.\n"
+
+
+def parse(data, path="stories/story.md", warnings=None):
+    data = data if isinstance(data, bytes) else data.encode()
+    return parse_story(path, data, (warnings if warnings is not None else []).append)
+
+
+def test_front_matter_and_body():
+    story = parse(CLEAN)
+
+    assert (story.id, story.title, story.acceptance) == ("US-7", "Clés en cache", ["make test"])
+    assert story.text == "# Clés en cache\n\nKeep {them}."
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\n\n" + CLEAN + "\n\n",
+        CLEAN.replace("---\n", "---  \n"),
+        CLEAN.replace("\n  - make test", " make test"),
+    ],
+)
+def test_a_story_as_people_save_it_is_the_same_story(saved):
+    assert parse(saved) == parse(CLEAN)
+
+
+def test_the_id_defaults_to_the_files_stem_and_stays_text():
+    assert parse("Cache.\n\n---\n\nMore.", "stories/US-12.md").id == "US-12"
+    assert parse("---\nid: 1.10\n---\nCache.").id == "1.10"
+
+
+def test_another_tools_key_is_warned_of():
+    warnings = []
+
+    parse("---\nsprint: 4\n---\nCache.", warnings=warnings)
+
+    assert warnings == ["stories/story.md:2: 'sprint' has no effect"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "words"),
+    [
+        (CLEAN.replace("acceptance", "acceptence"), "story.md:3: unknown key 'acceptence'"),
+        ("---\nid: US-7\nCache.", "end the front matter"),
+        ("#\n<!-- Say what to build -->\n", "the story is empty"),
+        (CLEAN.encode("cp1252"), "save it as UTF-8"),
+        (CLEAN.encode("utf-16"), "save it as UTF-8"),
+        (CLEAN.replace("US-7", "a..b"), "story.md:2: 'a..b' is no valid story id"),
+    ],
+)
+def test_a_faulty_story_is_refused_with_its_cause(saved, words):
+    with pytest.raises(ConfigError) as raised:
+        parse(saved)
+
+    assert words in str(raised.value)
