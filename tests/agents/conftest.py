@@ -38,7 +38,7 @@ class Desk:
     """A worktree, and an agent to set to work in it."""
 
     def __init__(self, folder, ollama):
-        self.root, self.audit, self.ollama = folder / "tree", folder / "audit/log.jsonl", ollama
+        self.root, self.audit, self.ollama = folder / "tree", folder / "audit/log.md", ollama
         self.tracked, self.progress = [], []
         for path, text in FILES.items():
             self.add(path, text)

@@ -1,4 +1,4 @@
-import json
+import re
 
 import pytest
 
@@ -84,10 +84,11 @@ def test_what_a_dependency_delivered_is_shown(desk):
 
 def test_every_exchange_is_kept_for_audit(desk):
     desk.work("Hello \x1b[2J", file_reply(KEYS, DONE))
-    entries = [json.loads(line) for line in desk.audit.read_text().splitlines()]
-    events = [entry["event"] for entry in entries]
-    assert events == ["prompt", "reply", "refusal", "prompt", "reply", "outcome"]
-    assert entries[1]["text"] == "Hello \x1b[2J"
+    audit = desk.audit.read_text()
+    turn = ["Prompt", "Prompt", "Reply"]
+    assert re.findall(r"^## (\w+)", audit, re.M) == [*turn, "Refused", *turn, "Outcome"]
+    assert "Hello \\x1b[2J" in audit
+    assert desk.ollama.requests[1].last_message in audit
 
 
 def test_an_advisory_reply_is_the_report_with_its_quoted_code(desk):

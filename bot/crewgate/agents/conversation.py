@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from crewgate.agents.assignment import Assignment
+from crewgate.agents.fences import fenced
 from crewgate.agents.model import Message, Model, OnTokens, Reply
+from crewgate.text import printable
 
 
 @dataclass
@@ -27,7 +29,8 @@ class Conversation:
         temperature: float,
         schema: Mapping[str, Any] | None = None,
     ) -> Reply:
-        self.record("prompt", messages=list(map(asdict, messages)), temperature=temperature)
+        for message in messages:
+            self.record(f"Prompt, {message.role}", message.content)
         reply = self.model.chat(
             messages,
             max_tokens=max_tokens,
@@ -37,20 +40,14 @@ class Conversation:
         )
         self.prompt_tokens += reply.prompt_tokens
         self.reply_tokens += reply.reply_tokens
-        self.record("reply", **asdict(reply))
+        self.record(f"Reply of {self.model.name}, at temperature {temperature}", reply.text)
+        for call in reply.tool_calls:
+            self.record("Tool call", json.dumps(asdict(call)))
         return reply
 
-    def record(self, event: str, **details: object) -> None:
-        """One line of JSON, in ASCII, so that nothing in it can steer a terminal."""
-        entry = {
-            "event": event,
-            "time": datetime.now(UTC).isoformat(timespec="seconds"),
-            "agent": self.assignment.agent,
-            "task": self.assignment.task,
-            "round": self.assignment.round,
-            "model": self.model.name,
-            **details,
-        }
+    def record(self, title: str, text: str) -> None:
+        """Append a Markdown section. Its text can neither leave its fence nor steer a terminal."""
+        now = datetime.now(UTC).isoformat(timespec="seconds")
         self.audit.parent.mkdir(parents=True, exist_ok=True)
-        with self.audit.open("ab", buffering=0) as file:
-            file.write(json.dumps(entry).encode() + b"\n")
+        with self.audit.open("a", encoding="utf-8") as file:
+            file.write(printable(f"## {title} ({now})\n\n{fenced(text)}\n\n"))

@@ -43,7 +43,7 @@ def work(
             f"({model.context_tokens} tokens); shorten them, or give the model a larger context"
         )
         result = Work(Outcome.FAILED, note=note)
-    conversation.record("outcome", outcome=result.outcome, note=result.note, files=result.files)
+    conversation.record(f"Outcome: {result.outcome}", "\n".join([*result.files, result.note]))
     return replace(
         result, prompt_tokens=conversation.prompt_tokens, reply_tokens=conversation.reply_tokens
     )
@@ -70,7 +70,7 @@ class _Worker:
                 if result := self._act(self._read(reply, prompt), prompt):
                     return result
             except Refused as refusal:
-                self.conversation.record("refusal", reason=str(refusal))
+                self.conversation.record("Refused", str(refusal))
                 refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
         why = " ".join(refusals[-_REFUSALS_SHOWN:]) or "It only asked to read files."
         note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"

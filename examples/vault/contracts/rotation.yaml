@@ -1,0 +1,6 @@
+code_contract:
+  module: rotation
+  owner: operations
+  paths: ["vault/rotation/**"]
+  forbidden:
+    - "Network access"

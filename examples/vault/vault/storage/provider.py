@@ -1,0 +1,9 @@
+from typing import Protocol
+
+
+class KeyProvider(Protocol):
+    def key_ids(self) -> list[str]: ...
+
+    def age_in_days(self, key_id: str) -> int: ...
+
+    def sign(self, key_id: str, message: bytes) -> bytes: ...
