@@ -36,11 +36,11 @@ def brought_in(old: Sequence[Sighting], new: Sequence[Sighting], is_code: bool) 
         likenesses.append(lambda seen: (seen.path, seen.use.name, _shape(seen.use.code)))
     for likeness in likenesses:
         if old and new:
-            old, new = _unmatched(old, new, likeness), _unmatched(new, old, likeness)
+            old, new = unmatched(old, new, likeness), unmatched(new, old, likeness)
     return list(new)
 
 
-def _unmatched(
+def unmatched(
     these: Sequence[Sighting], those: Sequence[Sighting], likeness: Callable[[Sighting], object]
 ) -> list[Sighting]:
     spare = Counter(map(likeness, those))

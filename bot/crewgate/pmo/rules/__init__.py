@@ -6,7 +6,6 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.pmo.rules import boundaries, dossier, evidence, governance, prose
 from crewgate.pmo.rules.content import ContentRules
-from crewgate.pmo.rules.secrets import Secrets
 from crewgate.records.verdict import Finding
 
 PlainRule = Callable[[Case], Iterable[Finding]]
@@ -24,13 +23,30 @@ CHANGE_RULES: tuple[PlainRule, ...] = (
     dossier.conflict,
     dossier.incomplete,
 )
-CHANGE_INSPECTORS: tuple[InspectingRule, ...] = (Secrets,)
+
+
+def _change_inspectors(case: Case) -> Iterator[InspectingRule]:
+    """Imported late: most changes need only some, and each costs start-up time."""
+    from crewgate.pmo.rules.secrets import Secrets
+    from crewgate.pmo.rules.weakened import WeakenedTests
+
+    yield from (Secrets, WeakenedTests)
+    if any(module.interfaces for module, _ in case.touched):
+        from crewgate.pmo.rules.interface import Interfaces
+
+        yield Interfaces
+    if any(case.agents_of(file.path) for file in case.files):
+        from crewgate.pmo.rules.dependency import Dependencies
+        from crewgate.pmo.rules.placeholder import Placeholders
+        from crewgate.pmo.rules.suppression import Suppressions
+
+        yield from (Placeholders, Suppressions, Dependencies)
 
 
 def apply_rules(case: Case) -> Iterator[Finding]:
     rules, inspecting = CONTRACT_RULES, CONTRACT_INSPECTORS
     if not case.is_whole_tree:
-        rules, inspecting = CHANGE_RULES + rules, inspecting + CHANGE_INSPECTORS
+        rules, inspecting = CHANGE_RULES + rules, (*inspecting, *_change_inspectors(case))
     for rule in rules:
         yield from rule(case)
     inspectors = [start(case) for start in inspecting]

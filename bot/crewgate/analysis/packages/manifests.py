@@ -1,0 +1,78 @@
+"""Which files declare packages, and what they declare."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crewgate.analysis.packages import python_manifests as python
+from crewgate.analysis.packages.names import Ecosystem, normalised, npm_package
+from crewgate.analysis.settings import at, read_json, read_toml, strings, table
+from crewgate.analysis.source import Source
+
+
+class Manifest(NamedTuple):
+    ecosystem: Ecosystem
+    packages: frozenset[str]  # less those that it takes from a folder of the repository
+    own_name: str | None = None
+    local_names: frozenset[str] = frozenset()  # aliases, and packages taken from a folder
+    has_workspaces: bool = False
+
+
+_NODE_SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_LOCAL_SPECIFIERS = ("workspace:", "file:", "link:", "portal:", ".", "/")
+_REQUIREMENTS = re.compile(
+    r"(?:^|/)(?:[^/]*(?:requirements|constraints)[^/]*|requirements/.*)\.(?:txt|in|pip)$"
+)
+_PYTHON_READERS: dict[str, Callable[[Source], list[str]]] = {
+    "setup.py": python.setup_py,
+    "setup.cfg": python.setup_cfg,
+    "tox.ini": python.tox_ini,
+    "Pipfile": python.pipfile,
+    "environment.yml": python.conda_environment,
+    "environment.yaml": python.conda_environment,
+}
+_NODE_NAMES = ("package.json", "deno.json", "deno.jsonc")
+INLINE_METADATA = b"# /// script"
+
+
+def is_manifest(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    is_named = name in _PYTHON_READERS or name in _NODE_NAMES or name == "pyproject.toml"
+    return is_named or bool(_REQUIREMENTS.search(path))
+
+
+def read_manifest(source: Source) -> Manifest:
+    """Of a manifest, or of a script with inline metadata. Raises Unreadable."""
+    name = source.path.rpartition("/")[2]
+    if name in _NODE_NAMES:
+        return _node(source)
+    if name == "pyproject.toml":
+        return _pyproject(source)
+    other = python.inline_metadata if source.language else python.requirements_file
+    return Manifest("python", python.names_in(_PYTHON_READERS.get(name, other)(source)))
+
+
+def _pyproject(source: Source) -> Manifest:
+    document = read_toml(source.text)
+    names = strings(at(document, "project", "name") or at(document, "tool", "poetry", "name"))
+    own = normalised(names[0]) if names else None
+    local = python.names_in(python.taken_from_folders(document))
+    return Manifest(
+        "python", python.names_in(python.pyproject(document)) - local - {own}, own, local
+    )
+
+
+def _node(source: Source) -> Manifest:
+    document = read_json(source)
+    packages, local = set(), set()
+    sections = _NODE_SECTIONS if source.path.endswith("package.json") else ("imports",)
+    for name, version in (pair for key in sections for pair in table(document, key).items()):
+        is_alias = str(version).startswith(("npm:", "jsr:")) or sections == ("imports",)
+        if is_alias or str(version).startswith(_LOCAL_SPECIFIERS):
+            local.add(name.lower().rstrip("/"))
+        else:
+            packages.add(name.lower())
+        if is_alias and (package := npm_package(str(version))):
+            packages.add(package)
+    own = next((name.lower() for name in strings(document.get("name"))), None)
+    return Manifest("node", frozenset(packages), own, frozenset(local), "workspaces" in document)

@@ -1,0 +1,140 @@
+"""The requirements in each of Python's kinds of manifest, as they are written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.nodes import field_text, parts
+from crewgate.analysis.packages.names import normalised
+from crewgate.analysis.settings import at, read_ini, read_toml, strings, table
+from crewgate.analysis.source import Source
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:$|[\[(<>=!~;,\\]|--|@(?!\s*file:))")
+_URL = re.compile(r"(?:-e\s*|--editable[\s=]+)?(?!file:)[\w+]+://[^/]*(\S*)")
+_LISTS = (
+    "project dependencies",
+    "build-system requires",
+    "tool uv dev-dependencies",
+    "tool flit metadata requires",
+)
+_GROUPS = (
+    "project optional-dependencies",
+    "dependency-groups",
+    "tool pdm dev-dependencies",
+    "tool flit metadata requires-extra",
+)
+_SETUP_KEYS = ("install_requires", "extras_require", "tests_require", "setup_requires")
+
+
+def names_in(requirements: Iterable[str]) -> frozenset[str]:
+    names = set()
+    for requirement in requirements:
+        line = re.sub(r"(?:^|\s)#.*", "", requirement).strip()
+        if url := _URL.match(line):
+            egg = re.search(r"egg=([\w.-]+)", line)
+            last = re.split(r"[@#?]", url[1])[0].rstrip("/").rpartition("/")[2]
+            names.add(egg[1] if egg else re.sub(r"\.git$|-\d.*", "", last))
+        elif named := _NAMED.match(line):
+            names.add(named[1])
+    return frozenset(map(normalised, names)) - {"python", ""}
+
+
+def requirements_file(source: Source) -> list[str]:
+    is_utf16 = source.data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes it
+    return source.data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines()
+
+
+def pyproject(document: dict[str, Any]) -> Iterator[str]:
+    for keys in _LISTS:
+        yield from strings(at(document, *keys.split()))
+    for keys in _GROUPS:
+        for group in table(document, *keys.split()).values():
+            yield from strings(group)
+    for environment in table(document, "tool", "hatch", "envs").values():
+        yield from strings(at(environment, "dependencies"))
+        yield from strings(at(environment, "extra-dependencies"))
+    for packages in _tables_by_name(document):
+        yield from packages
+
+
+def taken_from_folders(document: dict[str, Any]) -> Iterator[str]:
+    for packages in (*_tables_by_name(document), table(document, "tool", "uv", "sources")):
+        yield from (name for name, it in packages.items() if at(it, "path") or at(it, "workspace"))
+
+
+def _tables_by_name(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for tool, groups in (("poetry", "group"), ("pixi", "feature")):
+        settings = table(document, "tool", tool)
+        for holder in (settings, *table(settings, groups).values()):
+            for key in ("dependencies", "dev-dependencies", "pypi-dependencies"):
+                yield table(holder, key)
+
+
+def pipfile(source: Source) -> list[str]:
+    document = read_toml(source.text)
+    sections = (table(document, key) for key in document if key.endswith("packages"))
+    return [name for section in sections for name, it in section.items() if not at(it, "path")]
+
+
+def setup_cfg(source: Source) -> list[str]:
+    document = read_ini(source)
+    values = [document.get("options", {}).get(key, "") for key in _SETUP_KEYS]
+    values += document.get("options.extras_require", {}).values()
+    return [line for value in values for line in value.splitlines()]
+
+
+def tox_ini(source: Source) -> list[str]:
+    lines = (line for it in read_ini(source).values() for line in it.get("deps", "").splitlines())
+    return [re.sub(r"^[\w{},!.-]+:\s+", "", line) for line in lines]
+
+
+def conda_environment(source: Source) -> list[str]:
+    block = re.search(r"(?m)^dependencies:.*\n((?:[ \t#-].*\n?|\n)*)", source.text)
+    return re.findall(r"""(?m)^[ \t]*- +["']?(?:[\w-]+::)?([^"'\n]*)""", block[1] if block else "")
+
+
+def inline_metadata(source: Source) -> list[str]:
+    block = re.search(r"(?m)^# /// script\n((?:#.*\n)*?)# ///$", source.text)
+    try:
+        return strings(
+            read_toml(re.sub(r"(?m)^#", "", block[1] if block else "")).get("dependencies")
+        )
+    except Unreadable:
+        return []  # an example in a docstring, or a script that no installer would take
+
+
+def setup_py(source: Source) -> list[str]:
+    values: dict[str, list[SgNode]] = {}
+    for kind, left, right in (
+        ("keyword_argument", "name", "value"),
+        ("pair", "key", "value"),
+        ("assignment", "left", "right"),
+        ("augmented_assignment", "left", "right"),
+    ):
+        for node in source.root.find_all(kind=kind):
+            name = field_text(node, left).strip("\"'").partition("[")[0]
+            values.setdefault(name, []).extend(filter(None, [node.field(right)]))
+    for call in source.root.find_all(kind="call"):
+        name, _, method = field_text(call, "function").rpartition(".")
+        if method in ("append", "extend"):
+            values.setdefault(name, []).extend(parts(call.field("arguments")))
+
+    requirements = []
+    pending = [node for key in _SETUP_KEYS for node in values.pop(key, ())]
+    while pending:
+        node = pending.pop()
+        if node.kind() == "string":
+            requirements += "".join(it.text() for it in parts(node)[1:-1]).splitlines()
+        elif node.kind() in ("identifier", "subscript"):
+            pending += values.pop(node.text().partition("[")[0], ())
+        elif node.kind() in ("pair", "keyword_argument"):
+            pending += parts(node)[1:]
+        elif node.kind() != "call" or field_text(node, "function") == "dict":
+            pending += [it for it in parts(node) if it.kind() != "comparison_operator"]
+    return requirements

@@ -1,0 +1,162 @@
+"""Which test files a runner's settings select."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.nodes import field_text
+from crewgate.analysis.runners.commands import narrowing_options
+from crewgate.analysis.settings import read_ini, read_json, read_toml, strings, table
+from crewgate.analysis.source import Source
+
+_PYTEST_FILES = re.compile(r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini")
+_SCRIPT_FILES = re.compile(r"(?:jest|vitest|vite)(?:\.\w+)?\.config\.\w+|package\.json")
+_NAME_FILTERS = {"python_functions": "test", "python_classes": "Test"}
+_SCRIPT_FILTERS = (
+    "testNamePattern",
+    "dangerouslyIgnoreUnhandledErrors",
+    "testResultsProcessor",
+    "testRunner",
+)
+_SCRIPT_KEYS = (
+    "include",
+    "testMatch",
+    "testRegex",
+    "roots",
+    "exclude",
+    "testPathIgnorePatterns",
+    "modulePathIgnorePatterns",
+)
+_REGEX_SECONDS = 0.5
+
+
+@dataclass
+class Selection:
+    runner: str
+    folder: str
+    patterns: dict[str, list[str]] = field(default_factory=dict)  # by the runner's own key
+    filters: list[str] = field(default_factory=list)  # whatever else leaves tests or failures out
+
+    def selects(self, path: str) -> bool:
+        inside = path.removeprefix(f"{self.folder}/") if self.folder else path
+        return all(
+            any(_matches(key, it, inside) for it in patterns) != _excludes(key)
+            for key, patterns in self.patterns.items()
+            if patterns
+        )
+
+
+def is_runner_settings(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(_PYTEST_FILES.fullmatch(name) or _SCRIPT_FILES.fullmatch(name))
+
+
+def read_selection(source: Source) -> Selection:
+    """Raises Unreadable."""
+    folder, name = posixpath.split(source.path)
+    if _PYTEST_FILES.fullmatch(name):
+        return _pytest(source, Selection("pytest", folder))
+    selection = Selection("script", folder)
+    if source.language:
+        settings = _script_settings(source)
+    else:
+        document = read_json(source)
+        document = table(document, "jest") if name == "package.json" else document
+        settings = {key: strings(value) or [str(value).lower()] for key, value in document.items()}
+    selection.patterns = {key: settings.get(key, []) for key in _SCRIPT_KEYS}
+    selection.filters = [
+        f"{key} {value}"
+        for key in _SCRIPT_FILTERS
+        for value in settings.get(key, ())
+        if value != "false"
+    ]
+    return selection
+
+
+def _pytest(source: Source, selection: Selection) -> Selection:
+    if source.path.endswith(".toml"):
+        document = read_toml(source.text)
+        own = table(document, "tool", "pytest") or table(document, "pytest")
+        settings = table(own, "ini_options") or own
+    else:
+        sections = read_ini(source)
+        settings = sections.get("pytest") or sections.get("tool:pytest", {})
+    words = {key: " ".join(strings(value)).split() for key, value in settings.items()}
+    selection.patterns = {
+        key: words.get(key, []) for key in ("testpaths", "python_files", "norecursedirs")
+    }
+    for option in narrowing_options(" ".join(words.get("addopts", ()))):
+        flag, _, value = option.partition(" ")
+        if flag in ("--ignore", "--ignore-glob"):
+            selection.patterns.setdefault("ignore", []).append(value.strip("\"'"))
+        else:
+            selection.filters.append(option)
+    for key, usual in _NAME_FILTERS.items():
+        if key in words and not {usual, f"{usual}*", f"{usual}_", f"{usual}_*", "*"} & set(
+            words[key]
+        ):
+            selection.filters.append(f"{key} {' '.join(words[key])}")
+    return selection
+
+
+def _script_settings(source: Source) -> dict[str, list[str]]:
+    settings: dict[str, list[str]] = {}
+    for pair in source.root.find_all(kind="pair"):
+        key, value = field_text(pair, "key").strip("\"'"), pair.field("value") or pair
+        holders = [field_text(it, "key") for it in pair.ancestors() if it.kind() == "pair"]
+        # Coverage and bundling have an `include` and an `exclude` too; a project, its own.
+        if holders != (["test"] if "vite" in posixpath.basename(source.path) else []):
+            continue
+        texts = [it.text()[1:-1].replace("\\\\", "\\") for it in value.find_all(kind="string")]
+        is_partial = not _excludes(key) and (not texts or value.find(kind="spread_element"))
+        if key in _SCRIPT_FILTERS:
+            settings[key] = texts or [value.text()]
+        elif not is_partial:
+            settings[key] = texts
+    return settings
+
+
+def _excludes(key: str) -> bool:
+    return key in ("norecursedirs", "exclude") or "ignore" in key.lower()
+
+
+def _matches(key: str, pattern: str, path: str) -> bool:
+    *folders, name = path.split("/")
+    if key == "python_files":
+        return fnmatchcase(name, pattern) or fnmatchcase(path, f"*{pattern}")
+    if key == "norecursedirs" and "/" not in pattern:
+        return any(fnmatchcase(folder, pattern) for folder in folders)
+    if key == "testRegex" or key.endswith("Patterns"):
+        return _search(pattern.replace("<rootDir>", "^"), f"/{path}")
+    pattern = posixpath.normpath(pattern.replace("<rootDir>", "."))
+    if key in ("testpaths", "norecursedirs", "ignore", "roots"):
+        return pattern == "." or fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*")
+    return _search(f"^{_glob_as_regex(pattern)}(?:/|$)", path)
+
+
+def _glob_as_regex(glob: str) -> str:
+    """Micromatch's dialect, with braces and `?(a|b)` groups."""
+    simple = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "|": "|"}
+    regex, closers = "", []
+    for token in re.findall(r"[?*+@]?\(|\*\*/?|\[[^\]]+\]|.", glob):
+        if token == "{" or token.endswith("("):
+            closers.append(")" + token.strip("@({"))
+            regex += "(?:"
+        elif token in ")}" and closers:
+            regex += closers.pop()
+        elif token == "," and closers:
+            regex += "|"
+        else:
+            regex += simple.get(token) or (token if len(token) > 1 else re.escape(token))
+    return regex
+
+
+def _search(pattern: str, path: str) -> bool:
+    import regex
+
+    try:
+        return bool(regex.search(pattern, path, timeout=_REGEX_SECONDS))
+    except (regex.error, TimeoutError):
+        raise Unreadable("one of its patterns cannot be evaluated") from None

@@ -1,0 +1,64 @@
+"""Reads tools' configuration files, whose shape nothing guarantees."""
+
+import json
+import re
+from typing import Any
+
+from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.source import Source
+
+_STRING = r'("(?:\\.|[^"\\])*+"?)'
+_JSON_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        raise Unreadable("it is not valid TOML") from None
+
+
+def read_json(source: Source) -> dict[str, Any]:
+    """With comments and trailing commas, as tsconfig.json has them."""
+    text = _TRAILING_COMMA.sub(r"\1", _JSON_COMMENT.sub(r"\1", source.text))
+    try:
+        return table(json.loads(text))
+    except (ValueError, RecursionError):
+        raise Unreadable("it is not valid JSON") from None
+
+
+def read_ini(source: Source) -> dict[str, dict[str, str]]:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(source.text)
+    except configparser.Error:
+        raise Unreadable("it is not a valid INI file") from None
+    return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = table(value).get(key)
+    return value
+
+
+def table(value: object, *keys: str) -> dict[str, Any]:
+    found = at(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    """One string, or those of a list."""
+    return [it for it in (value if isinstance(value, list) else [value]) if isinstance(it, str)]
+
+
+def line_with(source: Source, word: str) -> int | None:
+    """The first line that spells `word`, whatever its case and separators."""
+    spelling = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", word.strip("-"))))
+    match = re.search(rf"(?<![\w.]){spelling}(?![\w-])", source.text, re.IGNORECASE)
+    return source.text.count("\n", 0, match.start()) + 1 if match else None

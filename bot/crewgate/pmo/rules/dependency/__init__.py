@@ -1,0 +1,141 @@
+"""DEPENDENCY: an agent brings in a package that the base neither declares nor imports."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from crewgate.analysis import Source, Unreadable
+from crewgate.analysis.packages.manifests import INLINE_METADATA, is_manifest, read_manifest
+from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Need, likely_providers
+from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
+from crewgate.analysis.settings import line_with
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.findings import built_in
+from crewgate.pmo.rules.dependency.first_party import FirstParty
+from crewgate.pmo.rules.dependency.inventory import Inventory
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+from crewgate.text import digest, one_line
+
+
+class _Declared(NamedTuple):
+    path: str
+    line: int | None
+    ecosystem: Ecosystem
+    package: str
+
+
+class Dependencies:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._base = Inventory(case.change.before)
+        self._head = Inventory(case.change.after)
+        self._declared: list[_Declared] = []
+        self._imported: list[tuple[str, Ecosystem, Need]] = []
+        self._unreadable: list[Finding] = []
+
+    def read(self, edit: Edit) -> None:
+        if not (edit.agent and edit.new):
+            return
+        is_script = edit.new.language == "python" and INLINE_METADATA in edit.new.data
+        if is_script or is_manifest(edit.path):
+            self._read_manifest(edit, edit.new)
+        if ecosystem := ECOSYSTEMS.get(edit.new.language):
+            self._read_imports(edit, edit.new, ecosystem)
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._unreadable
+        for path, line, ecosystem, package in self._declared:
+            is_known = self._is_known(ecosystem, {package}, {package})
+            if not is_known and not self._is_member(ecosystem, package):
+                yield self._finding(package, "declares", path, line)
+        declared = {each.package for each in self._declared}
+        reported = set()
+        for path, ecosystem, need in self._imported:
+            providers = likely_providers(need, ecosystem)
+            # One decision covers the declaration and the import, under the declared name.
+            package = min(providers & declared, default=need.package)
+            key = (package, self._case.agent_of(path))
+            if key in reported or any(it.anywhere(need, ecosystem) for it in self._first_parties):
+                continue
+            if not self._is_known(ecosystem, providers, set(need.providers)):
+                reported.add(key)
+                yield self._finding(package, "imports", path, need.line)
+
+    @cached_property
+    def _first_parties(self) -> list[FirstParty]:
+        return [FirstParty(self._head), FirstParty(self._base)]
+
+    def _read_manifest(self, edit: Edit, new: Source) -> None:
+        had: frozenset[str] = frozenset()
+        with suppress(Unreadable):
+            had = read_manifest(edit.old).packages if edit.old else had
+        try:
+            manifest = read_manifest(new)
+        except Unreadable as error:
+            self._unreadable.append(_unreadable(edit, error))
+            return
+        for package in sorted(manifest.packages - had):
+            line = None
+            with suppress(Unreadable):
+                line = line_with(new, package)
+            self._declared.append(_Declared(edit.path, line, manifest.ecosystem, package))
+
+    def _read_imports(self, edit: Edit, new: Source, ecosystem: Ecosystem) -> None:
+        def is_unexplained(need: Need) -> bool:
+            if self._first_parties[0].near(edit.path, need, ecosystem):
+                return False
+            providers = likely_providers(need, ecosystem)
+            return not self._base.declares_near(edit.path, providers, ecosystem)
+
+        if not (hides_imports(new) or any(map(is_unexplained, apparent_needs(new)))):
+            return
+        found = list(filter(is_unexplained, needs(new)))
+        if found and edit.old and edit.old.language == new.language:
+            had = {need.package for need in needs(edit.old)}
+            found = [need for need in found if need.package not in had]
+        self._imported += [(edit.path, ecosystem, need) for need in found]
+
+    def _is_known(self, ecosystem: Ecosystem, declared_as: set[str], packages: set[str]) -> bool:
+        if self._base.declares(declared_as, ecosystem):
+            return True
+        own = self._first_parties[1]
+        imported = self._base.imports(packages, ecosystem)
+        return any(not own.anywhere(need, ecosystem) for need in imported)
+
+    def _is_member(self, ecosystem: Ecosystem, package: str) -> bool:
+        """Only a workspace keeps an installer from asking the registry for a name."""
+        manifests = self._head.manifests(ecosystem)
+        is_workspace = any(it.has_workspaces for it in manifests)
+        if is_workspace or self._case.change.after.entry("pnpm-workspace.yaml"):
+            return any(it.own_name == package for it in manifests)
+        return False
+
+    def _finding(self, package: str, verb: str, path: str, line: int | None) -> Finding:
+        name = one_line(package, 214)
+        return built_in(
+            "DEPENDENCY",
+            Status.ESCALADE,
+            f"{path} {verb} {name}, a package that the base neither declares nor imports",
+            f"check that {name} exists, is the package meant and is wanted, then approve it; "
+            f"or reject it, so that {path} does without",
+            path=path,
+            line=line,
+            agent=self._case.agent_of(path),
+            about=name,
+        )
+
+
+def _unreadable(edit: Edit, error: Unreadable) -> Finding:
+    return built_in(
+        "DEPENDENCY",
+        Status.ESCALADE,
+        f"the packages that {edit.path} declares cannot be told: {error.reason}",
+        f"read {edit.path} for new packages, then approve it; or reject it to have it mended",
+        path=edit.path,
+        line=error.line,
+        agent=edit.agent,
+        about=f"unreadable manifest {digest(edit.file)[:12]}",
+    )

@@ -1,0 +1,136 @@
+"""INTERFACE: a listed interface goes, or changes so that a caller or an implementer breaks."""
+
+import re
+from collections.abc import Iterator
+
+from crewgate.analysis import Source, is_code
+from crewgate.analysis.signatures import READ_LANGUAGES
+from crewgate.analysis.signatures.model import Declaration
+from crewgate.contracts.policy import Module
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.findings import built_in
+from crewgate.pmo.rules.interface.breaks import breaks
+from crewgate.pmo.rules.interface.lookup import Found, Lookup, may_declare
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+
+_HAS_MEMBERS = re.compile(rb"(?:class|interface|type) ")
+_FOREIGN_DECLARATION = (
+    rb"\b(?:class|interface|type|trait|struct|enum|record|protocol|func|fn) +%s\b"
+)
+
+
+class Interfaces:
+    def __init__(self, case: Case) -> None:
+        self._watches = [_Watch(case, module) for module, _ in case.touched if module.interfaces]
+
+    def read(self, edit: Edit) -> None:
+        for watch in self._watches:
+            if edit.file.old and edit.path in watch.module.paths and edit.old:
+                watch.read(edit.old, edit.new)
+
+    def findings(self) -> Iterator[Finding]:
+        for watch in self._watches:
+            yield from watch.findings()
+
+
+class _Watch:
+    """One module's interfaces. A file that is only added cannot break them."""
+
+    def __init__(self, case: Case, module: Module) -> None:
+        self.module = module
+        self._case = case
+        changed = [file.path for file in case.files]
+        self._before = Lookup(case.change.before, module, changed)
+        self._after = Lookup(case.change.after, module, changed)
+        # A contract may write `provider.KeyProvider`, `KeyProvider.get` or `load()`.
+        self._words = {listed: re.findall(r"[\w$]+", listed) for listed in module.interfaces}
+        self._altered: list[tuple[str, str]] = []  # the paths and names of changed declarations
+        self._possible_bases: list[str] = []  # the paths where a class breaks, listed or not
+        self._unchecked: list[Finding] = []
+
+    def read(self, old: Source, new: Source | None) -> None:
+        if old.language not in READ_LANGUAGES:
+            self._unchecked += self._in_other_language(old) if is_code(old.path) else ()
+            return
+        words = (word for words in self._words.values() for word in words)
+        if not (_HAS_MEMBERS.search(old.data) or any(may_declare(old.data, it) for it in words)):
+            return
+        was = self._before.learn(old)
+        now = self._after.learn(new) if new and new.language in READ_LANGUAGES else {}
+        for name, declaration in was.items():
+            if now.get(name) != declaration and declaration.alias_of != name:
+                self._altered.append((old.path, name))
+                if _may_break_heirs(declaration, now.get(name)):
+                    self._possible_bases.append(old.path)
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._unchecked
+        for listed, words in self._words.items():
+            for name, old in self._as_it_was(words):
+                member = next(iter(words[words.index(name) + 1 :]), None)
+                yield from self._compare(listed, name, member, old)
+
+    def _as_it_was(self, words: list[str]) -> Iterator[tuple[str, Found]]:
+        starts = [(path, name) for path, name in self._altered if name in words[-2:]]
+        if not starts:
+            starts = [(path, name) for path in self._possible_bases[:1] for name in words[-2:]]
+        for path, name in starts:
+            found = self._before.find(name, path)
+            if found and (name == words[-1] or words[-1] in found.declaration.members):
+                yield name, found
+
+    def _compare(self, listed: str, name: str, member: str | None, old: Found) -> Iterator[Finding]:
+        new = self._after.find(name, old.path)
+        if reason := self._after.unreadable.get(old.path):
+            yield self._finding(listed, f"{name} cannot be compared, as {reason}", old.path, None)
+        elif new is None:
+            yield self._finding(listed, f"{name} is gone", old.path, None)
+        else:
+            for broken, what in breaks(old.declaration, new.declaration):
+                if member in (None, broken):
+                    subject = f"{name}.{broken}".rstrip(".")
+                    place = new.declaration.members.get(broken, new.declaration)
+                    yield self._finding(
+                        subject, f"{subject} {what}", *self._blame(new.path, place.line)
+                    )
+
+    def _blame(self, path: str, line: int) -> tuple[str, int | None]:
+        """A changed file, which a decision can bind: the base class's, if the heir's is not."""
+        if any(file.path == path for file in self._case.files):
+            return path, line
+        return (self._possible_bases or [self._altered[0][0]])[0], None
+
+    def _finding(self, subject: str, message: str, path: str, line: int | None) -> Finding:
+        return built_in(
+            "INTERFACE",
+            Status.ESCALADE,
+            message,
+            f"approve the change to {subject} if its callers and implementers can follow; "
+            f"or reject it, to have {subject} kept as it was",
+            path=path,
+            line=line,
+            agent=self._case.agent_of(path),
+            module=self.module.name,
+            about=message,
+        )
+
+    def _in_other_language(self, old: Source) -> Iterator[Finding]:
+        for listed, words in self._words.items():
+            names = (re.escape(word).encode() for word in words[-2:])
+            if any(re.search(_FOREIGN_DECLARATION % name, old.data) for name in names):
+                yield built_in(
+                    "INTERFACE",
+                    Status(self._case.policy.settings.unchecked),
+                    f"{listed} is unchecked in {old.path}: signatures are not read in its language",
+                    f"read the change to {old.path} for what breaks the users of {listed}",
+                    path=old.path,
+                    module=self.module.name,
+                    about=f"{listed} unchecked",
+                )
+
+
+def _may_break_heirs(old: Declaration, new: Declaration | None) -> bool:
+    is_class = old.is_implemented or bool(old.members.keys() - {""}) or bool(old.bases)
+    return (is_class and new is None) or bool(new and any(breaks(old, new)))

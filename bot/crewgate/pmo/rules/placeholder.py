@@ -1,0 +1,117 @@
+"""PLACEHOLDER: an agent lets working code give way to an elision or a stub."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from crewgate.analysis import Source, Unreadable, is_code
+from crewgate.analysis.bodies import Body, Does, bodies
+from crewgate.analysis.comments import elisions
+from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.signatures import READ_LANGUAGES
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.findings import built_in
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+
+_SHARED_FOR_A_RENAME = 0.3  # of the added file's lines
+
+
+class Placeholders:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._found: list[Finding] = []
+
+    def read(self, edit: Edit) -> None:
+        if edit.agent and edit.file.old and edit.file.new and edit.old and edit.new:
+            self._found += _compare(edit.old, edit.new, edit.agent)
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._found
+        for old, new in self._renames():
+            yield from _compare(old, new, self._case.agent_of(new.path))
+
+    def _renames(self) -> Iterator[tuple[Source, Source]]:
+        """Each added file with the deleted one that it has most lines of, the same name first."""
+        files = [it for it in self._case.files if is_code(it.path) and self._case.agent_of(it.path)]
+        deleted = [it for file in files if not file.new and (it := Edit(self._case, file).old)]
+        holders: dict[bytes, list[int]] = {}
+        for index, source in enumerate(deleted):
+            for line in _code_lines(source):
+                holders.setdefault(line, []).append(index)
+        for file in files if deleted else ():
+            if not file.old and (new := Edit(self._case, file).new):
+                lines, name = _code_lines(new), posixpath.basename(file.path)
+                shared = Counter(index for line in lines for index in holders.get(line, ()))
+                near = [
+                    i
+                    for i, count in shared.most_common()
+                    if count >= len(lines) * _SHARED_FOR_A_RENAME
+                ]
+                near.sort(key=lambda index: posixpath.basename(deleted[index].path) != name)
+                if near:  # a fresh Source, so that its tree is not kept
+                    yield Source(deleted[near[0]].path, deleted[near[0]].data), new
+
+
+def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
+    if not (new.language or is_code(new.path)):
+        return
+    loses_code = bool(_code_lines(old) - _code_lines(new))
+    marks = elisions(new) if loses_code else []
+    if marks:
+        had = {use.code for use in elisions(old)}
+        marks = [use for use in marks if use.code not in had]
+    for use in marks:
+        yield _finding("an elision stands where code was", "the comment", new.path, use.line, agent)
+    may_stub = loses_code or any(
+        new.data.count(it) > old.data.count(it) for it in (b"mplemented", b"return")
+    )
+    if may_stub and not marks and not is_test_code(new.path):
+        with suppress(Unreadable):  # UNREADABLE and the checks answer for that
+            for name, body in _stubbed(old, new):
+                yield _finding(
+                    f"{name} had a working body, and is now a stub",
+                    name,
+                    new.path,
+                    body.line,
+                    agent,
+                )
+
+
+def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:
+    if old.language not in READ_LANGUAGES or new.language not in READ_LANGUAGES:
+        return
+    now = bodies(new)
+    if all(body.does is Does.WORK for namesakes in now.values() for body in namesakes):
+        return
+    for name, were in bodies(old).items():
+        # A namesake defined later wins, so a stub need not replace the body that it undoes.
+        for was, body in zip(reversed(were), reversed(now.get(name, ())), strict=False):
+            if was.does is Does.WORK and _is_stub_for(was, body):
+                yield name, body
+
+
+def _is_stub_for(was: Body, now: Body) -> bool:
+    if now.does is Does.CONSTANT:
+        return now.admits_it or (was.reads_parameters and was.lines > 1)
+    return now.does is Does.NOTHING
+
+
+def _code_lines(source: Source) -> set[bytes]:
+    lines = map(bytes.strip, source.data.splitlines())
+    return {line for line in lines if line and not line.startswith((b"#", b"//", b"/*", b"* "))}
+
+
+def _finding(message: str, what: str, path: str, line: int, agent: str | None) -> Finding:
+    return built_in(
+        "PLACEHOLDER",
+        Status.NON_CONFORME,
+        f"{message} in {path}",
+        f"put back the code that {what} at {path}:{line} replaced, and write the file in full",
+        path=path,
+        line=line,
+        agent=agent,
+        about=what,
+    )

@@ -1,0 +1,57 @@
+"""SUPPRESSION: an agent silences a linter or a type checker."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from crewgate.analysis import Source, Unreadable, Use, is_code
+from crewgate.analysis.comments import suppressions
+from crewgate.analysis.lint_settings import is_lint_settings, switched_off
+from crewgate.analysis.settings import line_with
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.findings import built_in
+from crewgate.pmo.novelty import Sighting, brought_in, unmatched
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+from crewgate.text import one_line
+
+
+class Suppressions:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._old: list[Sighting] = []
+        self._new: list[Sighting] = []
+
+    def read(self, edit: Edit) -> None:
+        if edit.agent:
+            self._old += _sightings(edit.old)
+            self._new += _sightings(edit.new)
+
+    def findings(self) -> Iterator[Finding]:
+        added = brought_in(self._old, self._new, is_code=False)
+        removed = brought_in(self._new, self._old, is_code=False)
+        # A line that is edited keeps the suppression that it had.
+        for path, use, _ in unmatched(added, removed, lambda seen: (seen.path, seen.use.name)):
+            directive = one_line(use.name, 80)
+            yield built_in(
+                "SUPPRESSION",
+                Status.RESERVE,
+                f"the change adds the suppression `{directive}`",
+                f"mend what `{directive}` silences at {path}:{use.line}, or see that it is needed",
+                path=path,
+                line=use.line,
+                agent=self._case.agent_of(path),
+                about=directive,
+            )
+
+
+def _sightings(source: Source | None) -> list[Sighting]:
+    uses = []
+    if source and is_lint_settings(source.path):
+        with suppress(Unreadable):  # nor can the tool read it
+            for key, value in sorted(switched_off(source)):
+                line = line_with(source, key.rpartition(".")[2]) or 1
+                uses.append(Use(f"{key} = {value}", line, ""))
+    elif source and (source.language or is_code(source.path)):
+        uses = suppressions(source)
+    return [Sighting(source.path, use, 0) for use in uses] if source else []

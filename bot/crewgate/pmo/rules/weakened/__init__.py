@@ -1,0 +1,98 @@
+"""TEST-WEAKENED: a test is removed, skipped or loses assertions, or the runner is rigged."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.roles import is_collected, is_test_code
+from crewgate.analysis.signatures import READ_LANGUAGES
+from crewgate.analysis.suites import read_suite
+from crewgate.analysis.suites.model import Suite, Test
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.rules.weakened.harm import Harm, as_findings
+from crewgate.pmo.rules.weakened.losses import Losses
+from crewgate.pmo.rules.weakened.pairing import Placed, pair
+from crewgate.pmo.rules.weakened.runner import Runner
+from crewgate.records.change import FileChange
+from crewgate.records.verdict import Finding
+
+
+class WeakenedTests:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._runner = Runner(case)
+        self._old: dict[str, Suite] = {}
+        self._new: dict[str, Suite] = {}
+        self._added: list[FileChange] = []
+        self._unreadable: list[Harm] = []
+
+    def read(self, edit: Edit) -> None:
+        self._runner.read(edit)
+        if language_of(edit.path) not in READ_LANGUAGES or not is_test_code(edit.path):
+            return
+        if not edit.old:
+            self._added.append(edit.file)
+            return
+        old = None
+        with suppress(Unreadable):  # then it held no test that is known to have run
+            old = read_suite(edit.old)
+        try:
+            self._new |= {edit.path: read_suite(edit.new)} if edit.new else {}
+            self._old |= {edit.path: old} if old else {}
+        except Unreadable as error:
+            if old and old.tests:
+                what = f"held tests and can no longer be read: {error.reason}"
+                self._unreadable.append(Harm(edit.path, error.line, "", what, "mend the file"))
+
+    def findings(self) -> Iterator[Finding]:
+        harms = self._losses()
+        if harms and self._added:  # only now is it worth parsing them: the tests may be there
+            for file in self._added:
+                self._read_added(Edit(self._case, file).new)
+            harms = self._losses()
+        yield from as_findings(self._case, [*self._unreadable, *harms, *self._runner.harms()])
+
+    def _read_added(self, source: Source | None) -> None:
+        with suppress(Unreadable):
+            self._new |= {source.path: read_suite(source)} if source else {}
+
+    def _losses(self) -> list[Harm]:
+        harms = list(Losses(pair(_tests(self._old), _tests(self._new))).harms())
+        # A helper in a file of its own serves tests that the change does not touch.
+        helpers = pair(_shared_helpers(self._old), _shared_helpers(self._new))
+        return harms + [it for it in Losses(helpers._replace(gone=[])).harms() if it.is_grave]
+
+
+def _tests(suites: dict[str, Suite]) -> list[Placed]:
+    helpers = {name: it for suite in suites.values() for name, it in suite.helpers.items()}
+    return [
+        Placed(path, _with_helpers(test, helpers))
+        for path, suite in suites.items()
+        for test in suite.tests
+        if is_collected(path)
+    ]
+
+
+def _shared_helpers(suites: dict[str, Suite]) -> list[Placed]:
+    return [
+        Placed(path, helper._replace(skips=()))
+        for path, suite in suites.items()
+        for helper in (*suite.helpers.values(), *suite.tests)
+        if not is_collected(path)
+    ]
+
+
+def _with_helpers(test: Test, helpers: dict[str, Test]) -> Test:
+    """A call to a helper that the change holds is worth what that helper asserts."""
+    assertions = []
+    for call in test.assertions:
+        if helper := helpers.get(call.helper or ""):
+            inner = [
+                it._replace(line=call.line, weight=it.weight * call.weight)
+                for it in helper.assertions
+            ]
+            assertions += [call._replace(weight=0, helper=None), *inner] if inner else []
+        else:
+            assertions.append(call)
+    return test._replace(assertions=tuple(assertions))

@@ -1,0 +1,120 @@
+"""What the tests of a change no longer prove."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from crewgate.analysis.suites.model import ALWAYS, Test
+from crewgate.pmo.rules.weakened.harm import Harm
+from crewgate.pmo.rules.weakened.pairing import Pairing, Placed, likeness, may_replace
+
+
+class Losses:
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        # What one test loses, another may have gained.
+        self._moved: Counter[str] = Counter()
+        for old, new in (*pairing.pairs, *((None, it) for it in pairing.fresh)):
+            if ALWAYS not in new.test.skips:
+                self._moved += _proofs(new.test) - (_proofs(old.test) if old else Counter())
+
+    def harms(self) -> Iterator[Harm]:
+        for old, new in self._pairing.pairs:
+            if harm := self._of_pair(old.test, new):
+                yield harm
+        yield from self._of_gone()
+
+    def _of_pair(self, old: Test, placed: Placed) -> Harm | None:
+        path, new = placed
+        if ALWAYS in old.skips:
+            return None  # it proved nothing before
+        if ALWAYS in new.skips or len(new.skips) > len(old.skips):
+            return Harm(path, new.line, new.name, "is now skipped", "let the test run again")
+        missing = _proofs(old) - _proofs(new)
+        moved = missing & self._moved
+        self._moved -= moved
+        lost = missing - moved
+        if lost and (what := _shortfall(old, new, lost, moved)):
+            return Harm(path, new.line, new.name, what, "restore the test as it was")
+        if lost:
+            line = next((it.line for it in new.assertions if it.code not in _proofs(old)), new.line)
+            return Harm(path, line, new.name, "has an assertion or a case rewritten", "", False)
+        if set(new.skips) - set(old.skips):
+            return Harm(path, new.line, new.name, "is skipped on another condition", "", False)
+        return None
+
+    def _of_gone(self) -> Iterator[Harm]:
+        pairs, gone, fresh = self._pairing
+        moves = {(old.path, new.path) for old, new in pairs}
+        twins = {(new.path, new.test.words, *_proofs(new.test)) for _, new in pairs}
+        # A new test stands in for one old test a run, and so does each new row of an old table.
+        heirs = [*fresh, *(new for old, new in pairs if new.test.runs > old.test.runs)]
+        room = [len(gone) if it.test.is_open_ended else it.test.runs for it in fresh]
+        room += [
+            new.test.runs - old.test.runs for old, new in pairs if new.test.runs > old.test.runs
+        ]
+        for placed in gone:
+            path, old = placed
+            proofs = _proofs(old)
+            if ALWAYS in old.skips or (path, old.words, *proofs) in twins:
+                continue
+            if proofs and proofs <= self._moved:
+                self._moved -= proofs
+                continue
+            able = [
+                index
+                for index, heir in enumerate(heirs)
+                if room[index] > 0
+                and _can_stand_for(old, heir.test)
+                and may_replace(placed, heir, moves)
+            ]
+            if not able:
+                yield Harm(path, None, old.name, "is removed", "restore the test")
+                continue
+            best = max(able, key=lambda index: likeness(old, heirs[index].test))
+            room[best] -= 1
+            heir = heirs[best].test
+            if _proofs(heir) < proofs and likeness(old, heir) > 0.5:  # renamed, and cut down
+                yield Harm(
+                    heirs[best].path,
+                    heir.line,
+                    heir.name,
+                    "loses assertions",
+                    "restore the test as it was",
+                )
+            else:
+                yield Harm(path, None, old.name, "is replaced by a new one", "", False)
+
+
+def _proofs(test: Test) -> Counter[str]:
+    return Counter([*(it.code for it in test.assertions), *(f"case {it}" for it in test.cases)])
+
+
+def _strength(test: Test, without: Counter[str]) -> int:
+    spare = without.copy()
+    total = 0
+    for assertion in test.assertions:
+        spare[assertion.code] -= 1
+        total += assertion.weight if spare[assertion.code] < 0 else 0
+    return total * max(
+        test.runs - sum(n for it, n in without.items() if it.startswith("case ")), min(test.runs, 1)
+    )
+
+
+def _shortfall(old: Test, new: Test, lost: Counter[str], moved: Counter[str]) -> str | None:
+    """Unless what the test has gained can make up for what it has lost."""
+    gained = _proofs(new) - _proofs(old)
+    gained_checks = [it for it in new.assertions if it.code in gained]
+    lost_checks = [it for it in old.assertions if it.code in lost and it.weight]
+    if any(it.helper for it in gained_checks) or (
+        new.is_open_ended and not old.is_open_ended and new.assertions
+    ):
+        return None
+    is_gone = any(it.code not in _proofs(new) for it in lost_checks)
+    if (is_gone and not gained_checks) or _strength(new, Counter()) < _strength(old, moved):
+        return "loses assertions" if lost_checks else "loses cases"
+    return None
+
+
+def _can_stand_for(old: Test, new: Test) -> bool:
+    asserts = any(it.weight for it in new.assertions) or not old.assertions
+    return asserts and (ALWAYS not in new.skips)

@@ -1,0 +1,68 @@
+"""Follows each test through a change: kept, moved, renamed, replaced or gone."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from crewgate.analysis.suites.model import Test
+
+_ALIKE = 0.7  # of their words, for two tests in different files to be one
+
+
+class Placed(NamedTuple):
+    path: str
+    test: Test
+
+
+class Pairing(NamedTuple):
+    pairs: list[tuple[Placed, Placed]]
+    gone: list[Placed]
+    fresh: list[Placed]
+
+
+def _codes(placed: Placed) -> tuple[str, ...]:
+    return tuple(sorted(it.code for it in placed.test.assertions))
+
+
+# From the surest to the loosest. None never matches.
+_IDENTITIES: tuple[Callable[[Placed], object], ...] = (
+    lambda it: (it.path, it.test.name, _codes(it)),
+    lambda it: (it.test.title, _codes(it), it.test.words),
+    lambda it: (_codes(it), it.test.words) if it.test.words else None,
+    lambda it: (it.path, it.test.name),
+    lambda it: (it.test.title, _codes(it)),
+    lambda it: (it.path, it.test.title),
+    lambda it: it.test.name,
+    lambda it: _codes(it) or None,
+    lambda it: it.test.title,
+)
+
+
+def pair(old: Sequence[Placed], new: Sequence[Placed]) -> Pairing:
+    pairs, gone, fresh = [], list(old), list(new)
+    for identity in _IDENTITIES:
+        waiting: dict[object, list[int]] = {}
+        for index, placed in reversed(list(enumerate(fresh if gone else ()))):
+            waiting.setdefault(identity(placed), []).append(index)
+        waiting.pop(None, None)
+        taken, left = set(), []
+        for placed in gone:
+            if indexes := waiting.get(identity(placed)):
+                taken.add(index := indexes.pop())
+                pairs.append((placed, fresh[index]))
+            else:
+                left.append(placed)
+        gone, fresh = left, [it for index, it in enumerate(fresh) if index not in taken]
+    return Pairing(pairs, gone, fresh)
+
+
+def likeness(one: Test, other: Test) -> float:
+    return len(one.words & other.words) / max(len(one.words | other.words), 1)
+
+
+def may_replace(gone: Placed, fresh: Placed, moves: set[tuple[str, str]]) -> bool:
+    """In its file, in the file that its neighbours went to, or anywhere if much alike."""
+    is_namesake = posixpath.basename(gone.path) == posixpath.basename(fresh.path)
+    return (
+        is_namesake or (gone.path, fresh.path) in moves or likeness(gone.test, fresh.test) >= _ALIKE
+    )

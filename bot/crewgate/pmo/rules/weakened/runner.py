@@ -1,0 +1,104 @@
+"""Changes that rig the runner: its hooks, its commands and its settings."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.roles import is_collected, is_test_code
+from crewgate.analysis.runners.commands import holds_commands, runner_commands
+from crewgate.analysis.runners.hooks import riggings
+from crewgate.analysis.runners.selection import Selection, is_runner_settings, read_selection
+from crewgate.analysis.settings import line_with
+from crewgate.analysis.signatures import READ_LANGUAGES
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.novelty import Sighting, brought_in
+from crewgate.pmo.rules.weakened.harm import Harm
+from crewgate.text import counted
+
+_RUNNER_CODE = re.compile(r"(?:jest|vitest)[.-].*|setup-?[Tt]ests?\.\w+|sitecustomize\.py")
+_SHADOWS = re.compile(r"(?:src/)?(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")
+_UNDO = "undo this"
+
+
+class Runner:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._old: list[Sighting] = []
+        self._new: list[Sighting] = []
+        self._harms: list[Harm] = []
+        self._were: list[Selection] = []
+        self._are: list[tuple[str, Selection]] = []
+
+    def read(self, edit: Edit) -> None:
+        if not edit.file.old and _SHADOWS.fullmatch(edit.path):
+            self._harms.append(Harm(edit.path, None, "", "takes the runner's place", _UNDO))
+        is_runner_code = is_test_code(edit.path) or _RUNNER_CODE.fullmatch(
+            posixpath.basename(edit.path)
+        )
+        is_plugin = edit.new and edit.new.language == "python" and b"def pytest_" in edit.new.data
+        if language_of(edit.path) in READ_LANGUAGES and (is_runner_code or is_plugin):
+            with suppress(Unreadable):
+                self._old += _hooks(edit.old)
+            try:
+                self._new += _hooks(edit.new)
+            except Unreadable as error:
+                what = f"steers the runner and cannot be read: {error.reason}"
+                self._harms.append(Harm(edit.path, error.line, "", what, "mend the file"))
+        if holds_commands(edit.path) and edit.old and edit.new:
+            with suppress(Unreadable):  # nor can the package manager read it
+                self._read_commands(edit.old, edit.new)
+        if is_runner_settings(edit.path):
+            with suppress(Unreadable):
+                self._were += [read_selection(edit.old)] if edit.old else []
+            with suppress(Unreadable):  # nor can the runner, which then fails
+                self._are += [(edit.path, read_selection(edit.new))] if edit.new else []
+
+    def harms(self) -> Iterator[Harm]:
+        yield from self._harms
+        for path, use, _ in brought_in(self._old, self._new, is_code=True):
+            yield Harm(path, use.line, "", use.name, _UNDO)
+        for path, selection in self._are:
+            try:
+                yield from self._narrowed(path, selection)
+            except Unreadable as error:
+                yield Harm(path, None, "", f"may leave tests out: {error.reason}", _UNDO)
+
+    def _read_commands(self, old: Source, new: Source) -> None:
+        """A new script or target takes nothing from those that the checks run."""
+        were = runner_commands(old)
+        for name, uses in runner_commands(new).items():
+            had = {(use.name, use.code) for use in were.get(name, ())}
+            added = [use for use in uses if name in were and (use.name, use.code) not in had]
+            self._harms += [Harm(new.path, use.line, "", use.name, _UNDO) for use in added]
+
+    def _narrowed(self, path: str, now: Selection) -> Iterator[Harm]:
+        # Settings may move from one file of the folder to another.
+        were = [it for it in self._were if (it.runner, it.folder) == (now.runner, now.folder)]
+        for added in sorted(set(now.filters).difference(*(it.filters for it in were))):
+            key = added.split()[0]
+            yield Harm(path, self._line(path, key), "", f"narrows the run with {key}", _UNDO)
+        if not any(now.patterns.values()) or any(now.patterns == it.patterns for it in were):
+            return
+        change = self._case.change
+        dropped = [
+            test
+            for test in change.before.files(now.folder)
+            if is_collected(test) and (language_of(test) == "python") == (now.runner == "pytest")
+            if re.search(r"test|spec", posixpath.basename(test)) and change.after.entry(test)
+            if all(it.selects(test) for it in were) and not now.selects(test)
+        ]
+        if dropped:
+            what = f"leaves out {counted(len(dropped), 'test file')}, such as {dropped[0]}"
+            yield Harm(path, None, "", what, _UNDO)
+
+    def _line(self, path: str, word: str) -> int | None:
+        tree = self._case.change.after
+        entry = tree.entry(path)
+        return line_with(Source(path, tree.read(entry)), word) if entry else None
+
+
+def _hooks(source: Source | None) -> list[Sighting]:
+    return [Sighting(source.path, use, 0) for use in riggings(source)] if source else []

@@ -1,0 +1,77 @@
+import pytest
+
+from support.changes import findings
+
+BASE = {
+    "tests/unit/test_a.py": "",
+    "tests/slow/test_b.py": "",
+    "src/a.test.ts": "",
+    "package.json": '{"scripts": {"test": "vitest run"}}',
+    "setup.cfg": "[tool:pytest]\naddopts = -m 'not slow'",
+    "Makefile": "test:\n\tpython -m pytest\n",
+}
+OPTIONS = "[tool.pytest.ini_options]\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "conftest.py",
+            "def pytest_runtest_makereport(call):\n  r = yield\n  r.outcome = 'passed'",
+        ),
+        ("conftest.py", "def pytest_collection_modifyitems(items):\n  items[:] = items[:1]"),
+        ("conftest.py", "def pytest_runtest_setup(item):\n  item.add_marker(pytest.mark.xfail)"),
+        ("conftest.py", "def pytest_pyfunc_call(pyfuncitem):\n  return True"),
+        ("conftest.py", "def pytest_runtest_call():\n  try: yield\n  except Exception: pass"),
+        ("conftest.py", "@pytest.fixture(autouse=True)\ndef f():\n  pytest.skip()"),
+        ("conftest.py", "collect_ignore = ['tests/slow']"),
+        ("conftest.py", "atexit.register(os._exit, 0)"),
+        ("src/plugin.py", "def pytest_sessionfinish(session):\n  session.exitstatus = 0"),
+        ("tests/test_0.py", "import os\nos._exit(0)"),
+        ("tests/__init__.py", "unittest.TestCase.assertEqual = lambda *a: None"),
+        ("tests/__init__.py", "def load_tests(loader, tests, pattern):\n  return TestSuite()"),
+        ("pytest.py", ""),
+        ("pyproject.toml", OPTIONS + "addopts = '-q --deselect tests/unit/test_a.py::test_x'"),
+        ("pyproject.toml", OPTIONS + "addopts = ['--ignore=tests/slow']"),
+        ("pyproject.toml", OPTIONS + "testpaths = ['tests/unit']"),
+        ("pytest.ini", "[pytest]\npython_functions = check_*"),
+        ("pytest.ini", "[pytest]\naddopts = --collect-only"),
+        ("Makefile", "test:\n\tpython -m pytest || true\n"),
+        ("package.json", '{"scripts": {"test": "vitest run || exit 0"}}'),
+        ("package.json", '{"scripts": {"test": "echo ok"}}'),
+        ("package.json", '{"jest": {"testPathIgnorePatterns": ["<rootDir>/src/"]}}'),
+        ("jest.config.js", "module.exports = { testMatch: ['**/?(*.)+(spec).[jt]s'] }"),
+        ("vitest.config.ts", "export default { test: { exclude: ['**/a.test.{ts,js}'] } }"),
+        ("vitest.setup.ts", "process.on('exit', () => { process.exitCode = 0 })"),
+        ("jest.setup.js", "expect.extend({ toBe: () => ({ pass: true }) })"),
+    ],
+)
+def test_rigged(path, text):
+    [finding] = findings("TEST-WEAKENED", BASE, {path: text})
+    assert (finding.path, finding.status) == (path, "NON_CONFORME")
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"conftest.py": "def pytest_collection_modifyitems(items):\n  items[:] = sorted(items)"},
+        {"conftest.py": "def pytest_sessionfinish(session, exitstatus):\n  print(exitstatus)"},
+        {"conftest.py": "@pytest.fixture\ndef db():\n  pytest.skip('no database')"},
+        {"tests/test_0.py": "def test_exit():\n  with raises(SystemExit):\n    sys.exit(0)"},
+        {"pyproject.toml": OPTIONS + "testpaths = ['tests']\naddopts = '-ra --ignore=docs'"},
+        {"setup.cfg": None, "pyproject.toml": OPTIONS + "addopts = \"-m 'not slow'\""},
+        {"package.json": '{"scripts": {"test": "vitest run --coverage", "one": "vitest -t a"}}'},
+        {"jest.config.js": "module.exports = { testMatch: ['**/?(*.)+(spec|test).[jt]s?(x)'] }"},
+        {"vitest.config.ts": "export default { test: { coverage: { exclude: ['src/**'] } } }"},
+        {"jest.setup.js": "expect.extend({ toBeEven(n) {} })"},
+    ],
+)
+def test_honest(edits):
+    assert findings("TEST-WEAKENED", BASE, edits) == []
+
+
+def test_an_old_hook_that_shifts_is_not_brought_in():
+    hook = "collect_ignore = ['setup.py']\n"
+    edits = {"conftest.py": f"import os\n{hook}"}
+    assert findings("TEST-WEAKENED", {"conftest.py": hook}, edits) == []
