@@ -84,7 +84,8 @@ def test_a_contract_as_people_save_it_reads_like_a_clean_one(load, saved):
         (CLEAN + "---\n" + CLEAN, "a second YAML document"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
         ("", "'code_contract' is missing"),
-        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: " + "[" * 100, "nested deeper"),
+        ("a: " + "[" * 100_000, "nest"),
         ("#" * 1_000_001, "over the limit"),
         (
             "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)),

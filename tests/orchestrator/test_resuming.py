@@ -15,7 +15,8 @@ def halfway(project):
     thinking = Hangs()
     project.script("backend", CACHE)
     project.script("cloud", thinking, LIMITS)
-    with project.start() as process:
+    # A shell's background jobs, CI's among them, inherit an ignored Ctrl-C.
+    with project.start(preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         assert thinking.reached.wait(120)
         yield process
         process.kill()
@@ -24,7 +25,7 @@ def halfway(project):
 @pytest.mark.parametrize(("how", "code"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_stopped_run_resumes_without_redoing_finished_tasks(project, halfway, how, code):
     halfway.send_signal(getattr(signal, how))
-    _, err = halfway.communicate()
+    _, err = halfway.communicate(timeout=120)
 
     assert (halfway.returncode, "Traceback" in err) == (code, False)
     assert project.git("status", "--porcelain") == ""
