@@ -48,6 +48,8 @@ def _lines(started: Started) -> Iterator[str]:
             "Read the contracts: `crewgate validate` shows what each line checks.",
             f"git add {folders} && git commit -m 'Adopt crewgate'",
         ]
+    if started.written and started.checks:
+        steps.insert(2, "See that the checks pass here: crewgate judge --base HEAD")
     yield ""
     yield "Next, from the top of the repository:"
     yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
