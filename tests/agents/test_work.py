@@ -92,7 +92,7 @@ def test_every_exchange_is_kept_for_audit(desk):
 
 
 def test_an_advisory_reply_is_the_report_with_its_quoted_code(desk):
-    text = f"One weakness.\n\n{KEYS}\n```python\n# ...\nreturn key\n```\nIt leaks."
+    text = f"One weakness.\n\n{KEYS}\n```python\n# ...\nreturn key\n```\nDELETE: /keys is open."
     before = desk.read(KEYS)
     work = desk.work(f"<think>hm</think>{text}\nASSUMPTION: keys are secret", agent="security")
     assert (work.files, work.assumptions) == ([REPORT], ["keys are secret"])

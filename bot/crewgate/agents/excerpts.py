@@ -1,11 +1,14 @@
 """The parts of a long file that matter to a task, with every gap marked."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 _HEAD_LINES = 20
 _TAIL_LINES = 6
 _BEFORE, _AFTER = 6, 18
 _GAP_SIZE = 40  # what a gap's mark takes
+_DECLARATION = re.compile(r"\s*(?:\w+ )?(?:def|class|function|func|fn|interface) ")
+_DECLARATION_WEIGHT = 10
 
 
 def excerpt(text: str, terms: Sequence[str], wanted: Iterable[range], size: int) -> str:
@@ -44,7 +47,8 @@ def _windows(
     for term in terms:
         hits = [index for index, line in enumerate(lowered) if term in line]
         for index in hits:
-            worth[index] += len(term) / len(hits)
+            weight = _DECLARATION_WEIGHT if _DECLARATION.match(lowered[index]) else 1
+            worth[index] += weight * len(term) / len(hits)
     best = sorted((at for at in range(len(lines)) if worth[at]), key=lambda at: -worth[at])
     yield from map(around, best[:1])
     yield range(_HEAD_LINES)

@@ -10,6 +10,7 @@ from crewgate.agents.workspace import Workspace
 _MAX_TERMS = 80
 _MAX_FILES_READ = 3000
 _PATH_WEIGHT = 3
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|s)$")  # terms match as substrings
 _COMMON_WORDS = """
     the and for that this with from should must when then not are has have any all can its want
     into only each story file files add new use given will does les des une pour dans que qui est
@@ -21,8 +22,8 @@ def terms_of(text: str) -> list[str]:
     """Words and identifiers, the latter whole and in parts."""
     words = re.findall(r"\w{3,}", text)
     parts = [part for word in words for part in re.findall(r"[A-Z]?[a-z]{3,}", word)]
-    terms = dict.fromkeys(term.lower() for term in (*words, *parts))
-    return [term for term in terms if term not in _COMMON][:_MAX_TERMS]
+    terms = (term.lower() for term in (*words, *parts) if term.lower() not in _COMMON)
+    return list(dict.fromkeys(_ENDING.sub("", term) for term in terms))[:_MAX_TERMS]
 
 
 def named_in(text: str, files: Collection[str]) -> list[str]:

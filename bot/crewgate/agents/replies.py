@@ -16,6 +16,7 @@ _DIRECTIVE = re.compile(
     r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|READ|DELETE)\**:|(NOTHING TO DO)\b\**[:.]?)\**(.*)"
 )
 _NO_CONTENT = re.compile(r"\W*(none|n/?a|nothing|no (questions?|assumptions?))?\W*|<.*>", re.I)
+_DELETE = re.compile(r"\W*DELETE")
 _DIVIDER = re.compile(r"\s*={7}\s*")
 _TRANSCRIPTS = ("bash", "sh", "shell", "console", "output")
 _MAX_REMARK = 2000
@@ -75,7 +76,7 @@ def read_report(reply: Reply, known: Collection[str], path: str) -> Answer:
     for part in parts:
         if isinstance(part, Block):
             body.append(fenced(_text(part.lines), part.info))
-        elif not _add_directive(answer, part):
+        elif _DELETE.match(part) or not _add_directive(answer, part):  # here, an HTTP or SQL verb
             body.append(part)
     answer.prose = "\n".join(body).strip()
     if answer.prose and not answer.reads:
