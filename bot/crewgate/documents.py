@@ -1,5 +1,6 @@
 """Reads the YAML that users write, so that every fault is named with its file and line."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -20,6 +21,11 @@ from crewgate.text import one_line, suggestion
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 100_000  # counted with aliases expanded
+_SLIPS = {
+    r"^\t": "indent with spaces, not tabs",
+    r"^ *(- +)?([\w-]+:|-)?\xa0": "this line has a no-break space; type a plain one",
+    r"^```": "remove the Markdown fence around the file",
+}
 
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 Location = Sequence[str | int]
@@ -67,6 +73,7 @@ class Document:
 
     def __init__(self, path: str, source: bytes | str, first_line: int = 1) -> None:
         self.path = path
+        self._source = source
         self._first_line = first_line
         if len(source) > MAX_BYTES:
             raise ConfigError(path, None, f"the file is over the limit of {MAX_BYTES:,} bytes")
@@ -74,7 +81,7 @@ class Document:
             self._check_depth(source)
             roots = [root for root in yaml.compose_all(source, Loader) if not _is_null(root)]
         except yaml.MarkedYAMLError as error:
-            raise self._syntax_error(error, source) from None
+            raise self._syntax_error(error) from None
         except yaml.YAMLError:
             raise ConfigError(path, None, "this is not UTF-8 text; save it as UTF-8") from None
         if len(roots) > 1:
@@ -87,7 +94,11 @@ class Document:
         try:
             return model.model_validate({} if self.value is None else self.value)
         except ValidationError as error:
-            raise self._explain(error.errors()[0]) from None
+            fault = self._explain(error.errors()[0])
+            slip = self._typing_slip()
+            raise (
+                slip if slip and abs((slip.line or 0) - (fault.line or 0)) < 2 else fault
+            ) from None
 
     def error(self, location: Location, problem: str) -> ConfigError:
         return ConfigError(self.path, self.line(location), problem)
@@ -147,14 +158,22 @@ class Document:
         line = place.start_mark.line if place.start_mark else 0
         return ConfigError(self.path, self._first_line + line, problem)
 
-    def _syntax_error(self, error: yaml.MarkedYAMLError, source: bytes | str) -> ConfigError:
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> ConfigError:
         line = error.problem_mark.line if error.problem_mark else 0
         problem = f"broken YAML: {' '.join(filter(None, [error.problem, error.context]))}"
-        if any(row[:1] in ("\t", b"\t") for row in source.splitlines()[line : line + 1]):
-            problem += "; indent with spaces, not tabs"
-        elif "alias" in problem:
+        if "alias" in problem:
             problem += "; a value that starts with '*' needs quotes"
-        return ConfigError(self.path, self._first_line + line, problem)
+        return self._typing_slip() or ConfigError(self.path, self._first_line + line, problem)
+
+    def _typing_slip(self) -> ConfigError | None:
+        """The likely cause of a fault, where the eye would miss it or the parser misplace it."""
+        source = self._source
+        text = source if isinstance(source, str) else source.decode("utf-8-sig", "replace")
+        for slip, problem in _SLIPS.items():
+            if found := re.search(slip, text, re.MULTILINE):
+                line = self._first_line + text.count("\n", 0, found.start())
+                return ConfigError(self.path, line, f"broken YAML: {problem}")
+        return None
 
     def _explain(self, detail: ErrorDetails) -> ConfigError:
         location, kind = list(detail["loc"]), detail["type"]

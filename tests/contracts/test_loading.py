@@ -83,6 +83,11 @@ def test_a_contract_as_people_save_it_reads_like_a_clean_one(load, saved):
         (CLEAN.replace('  paths: ["src/storage/**"]\n', ""), "no folder is named storage"),
         (CLEAN + "---\n" + CLEAN, "a second YAML document"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
+        (
+            CLEAN.replace("module: ", "module:\xa0"),
+            "a.yaml:2: broken YAML: this line has a no-break",
+        ),
+        (f"```yaml\n{CLEAN}```\n", "remove the Markdown fence"),
         ("", "'code_contract' is missing"),
         ("a: " + "[" * 100, "nested deeper"),
         ("a: " + "[" * 100_000, "nest"),
