@@ -1,4 +1,4 @@
-"""Steps that fill a ledger, and ways to tamper with one."""
+"""Steps that fill a ledger."""
 
 REVIEWED = {
     "contracts/vault.yaml": """
@@ -25,3 +25,36 @@ def resolve(repo, choice, *flags):
 
 def ask(repo, rule):
     return repo.crewgate("exception", "US-1", rule, "--reason", "It is a cache", "--format=json")
+
+
+def _move_main(repo):
+    repo.git("switch", "-q", "main")
+    repo.commit({"NOTES.md": "Meanwhile\n"})
+
+
+def _merge(repo):
+    _move_main(repo)
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "work")
+    return repo.git("rev-parse", "HEAD")
+
+
+def _fast_forward(repo):
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--ff-only", "work")
+    return repo.git("rev-parse", "HEAD")
+
+
+def _squash(repo):
+    _move_main(repo)
+    repo.git("merge", "-q", "--squash", "work")
+    return repo.commit(message="Squashed")
+
+
+def _rebase(repo):
+    _move_main(repo)
+    repo.git("cherry-pick", "main..work")
+    return repo.git("rev-parse", "HEAD")
+
+
+# Each brings `work` into `main`, and returns the last commit that it adds.
+LANDINGS = {"merge": _merge, "fast-forward": _fast_forward, "squash": _squash, "rebase": _rebase}

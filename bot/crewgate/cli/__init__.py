@@ -17,6 +17,10 @@ COMMANDS = (
     "resolve",
     "exception",
     "status",
+    "why",
+    "verify",
+    "backtest",
+    "hook",
     "validate",
     "doctor",
 )

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
 from crewgate.cli.output import say
-from crewgate.gate import deciding, judging
+from crewgate.gate import deciding, judging, raising
 from crewgate.gate.cases import named
 from crewgate.gate.ledgers import own_ledger_of
 from crewgate.records.base import Status
@@ -28,8 +28,7 @@ def command(
         case = deciding.reopen(
             repository, ledger, deciding.latest_verdict(ledger, workflow).verdict
         )
-        case = judging.with_evidence(case, judging.rule_on(repository, case, say).dossier.evidence)
-        case = deciding.with_exception(case, rule, reason, asker)
+        case = raising.with_exception(repository, case, rule, reason, asker, say)
         path, verdict = ledger.append(judging.rule_on(repository, case, say))
         say(f"Recorded as {path}")
     if verdict.status is Status.NON_CONFORME:

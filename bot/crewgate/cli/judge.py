@@ -8,8 +8,10 @@ from typer import Option
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption
 from crewgate.cli.output import say
+from crewgate.errors import CrewgateError
 from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
+from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.repository.git import Repository
 
@@ -27,6 +29,9 @@ def command(
         Option(metavar="ID", help="Default: the commits' Workflow trailer, else the branch."),
     ] = None,
     gate: Annotated[Gate, Option(case_sensitive=False)] = Gate.CONFORMITY_CHECK,
+    question: Annotated[
+        str | None, Option(metavar="TEXT", help="Ask a human this, at the AMBIGUITY gate.")
+    ] = None,
     evidence: Annotated[
         Path | None, Option(metavar="FILE", help="Take this evidence, and run no command.")
     ] = None,
@@ -37,10 +42,16 @@ def command(
     form: VerdictFormatOption = VerdictFormat.TEXT,
 ) -> None:
     """Judge committed work. Exit 0: GO or RESERVE. 1: NON_CONFORME. 3: ESCALADE. 2: no verdict."""
+    if question is not None and gate is not Gate.AMBIGUITY:
+        raise CrewgateError("--question goes with --gate AMBIGUITY")
+    if whole_tree and gate in (Gate.AMBIGUITY, Gate.CLOSURE):
+        raise CrewgateError(f"the {gate} gate judges a change: leave out --all")
     with Repository(Path.cwd()) as repository:
-        case = open_case(repository, Request(base, head, workflow, agent, gate, whole_tree))
+        case = _open(repository, Request(base, head, workflow, agent, gate, whole_tree))
         if evidence:
             case = judging.with_evidence(case, judging.read_evidence(evidence))
+        if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
+            case = _put_before_a_human(repository, case, question)
         if not case.files:
             say("The change is empty. Only commits are judged: see --base and --head.")
         verdict = judging.rule_on(repository, case, say)
@@ -48,3 +59,23 @@ def command(
             path, verdict = judging.record(repository, case, verdict)
             say(f"Recorded as {path}")
     verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())
+
+
+def _open(repository: Repository, request: Request) -> Case:
+    if request.gate is not Gate.CLOSURE:
+        return open_case(repository, request)
+
+    from crewgate.gate.closing import open_closure
+
+    return open_closure(repository, request)
+
+
+def _put_before_a_human(repository: Repository, case: Case, question: str | None) -> Case:
+    from crewgate.gate import deciding, raising
+
+    if case.gate is Gate.AMBIGUITY:
+        return raising.with_question(case, question)
+    asker = deciding.local_decider(repository).name
+    return raising.with_exception(
+        repository, case, None, "raised at the EXCEPTION gate", asker, say
+    )

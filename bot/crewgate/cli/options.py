@@ -18,6 +18,8 @@ class VerdictFormat(StrEnum):
     TEXT = "text"
     YAML = "yaml"
     JSON = "json"
+    MARKDOWN = "markdown"
+    SARIF = "sarif"
 
 
 _FORMAT = typer.Option("--format", case_sensitive=False, help="How to print the result.")

@@ -36,7 +36,7 @@ def command(
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
         escalation = deciding.latest_verdict(ledger, workflow)
         decider = deciding.local_decider(repository)
-        deciding.decide(ledger, escalation, choice, reason, decider, last_day)
+        deciding.decide(repository, ledger, escalation, choice, reason, decider, last_day)
         say(f"Recorded as {decision_path(escalation.path)}")
         if last_day and last_day < today():
             say(f"Warning: {last_day} has passed, so this decision covers nothing.")

@@ -1,14 +1,14 @@
 """Shows a verdict, and leaves with its exit code."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
 import typer
 
 from crewgate.cli import output
 from crewgate.cli.options import VerdictFormat
-from crewgate.records.base import Status
+from crewgate.records.base import Status, to_json
 from crewgate.records.dossier import Evidence
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import counted, printable
@@ -28,6 +28,14 @@ def finish(verdict: Verdict, form: VerdictFormat, epilogue: Iterable[str] = ()) 
     if form is VerdictFormat.TEXT:
         output.write(output.coloured(verdict.status, _COLOURS[verdict.status]))
         output.write(printable("\n".join([*describe(verdict), *epilogue])) + "\n")
+    elif form is VerdictFormat.MARKDOWN:
+        from crewgate.reports.markdown import to_markdown
+
+        output.write(to_markdown(verdict))
+    elif form is VerdictFormat.SARIF:
+        from crewgate.reports.sarif import to_sarif
+
+        output.write(to_json(to_sarif(verdict)))
     else:
         output.show(verdict.document(), (), form)
     raise typer.Exit(EXIT_CODES[verdict.status])
@@ -39,18 +47,18 @@ def describe(verdict: Verdict) -> Iterator[str]:
     yield f"  {canonical.workflow}: {canonical.reason}"
     if verdict.findings:
         yield f"Required action: {canonical.required_action}"
-    for finding in verdict.findings[:_FINDINGS_SHOWN]:
-        yield ""
-        yield from _finding(finding)
-    if (hidden := len(verdict.findings) - _FINDINGS_SHOWN) > 0:
-        yield f"\n  … and {counted(hidden, 'more finding')}: `--format yaml` has them all"
-    for finding in verdict.waived[:_FINDINGS_SHOWN]:
-        yield ""
-        yield from _finding(finding, waived=True)
-    if (hidden := len(verdict.waived) - _FINDINGS_SHOWN) > 0:
-        yield f"\n  … and {hidden} more waived: `--format yaml` has them all"
+    yield from list_findings(verdict.findings)
+    yield from list_findings(verdict.waived, waived=True)
     if verdict.dossier.evidence:
         yield from _evidence(verdict.dossier.evidence)
+
+
+def list_findings(findings: Sequence[Finding], waived: bool = False) -> Iterator[str]:
+    for finding in findings[:_FINDINGS_SHOWN]:
+        yield ""
+        yield from _finding(finding, waived)
+    if (hidden := len(findings) - _FINDINGS_SHOWN) > 0:
+        yield f"\n  … and {counted(hidden, 'more finding')}: `--format yaml` has them all"
 
 
 def how_to_decide(verdict: Verdict) -> list[str]:
@@ -59,7 +67,7 @@ def how_to_decide(verdict: Verdict) -> list[str]:
     return ["", f"A human decides: {command}"] if verdict.escalated else []
 
 
-def _finding(finding: Finding, waived: bool = False) -> Iterator[str]:
+def _finding(finding: Finding, waived: bool) -> Iterator[str]:
     rule = f"{finding.rule} of {finding.module}" if finding.module else finding.rule
     by = f"({finding.agent})" if finding.agent else ""
     state = "waived" if waived else finding.status

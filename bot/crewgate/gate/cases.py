@@ -1,6 +1,8 @@
 """Gathers from Git all that the judge needs."""
 
+import dataclasses
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewgate.contracts.loader import load_policy
@@ -9,7 +11,7 @@ from crewgate.errors import ConfigError, CrewgateError
 from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
 from crewgate.records.base import Gate
-from crewgate.records.change import Change
+from crewgate.records.change import Change, FileChange
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
 from crewgate.repository import branches
@@ -41,6 +43,20 @@ def today() -> datetime.date:
 
 def open_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
     """Only the decisions of `ledger` count. It is the clone's own unless given."""
+    case = read_case(repository, request, ledger)
+    ledger = ledger or Ledger.local(repository, case.policy.settings.verdicts_branch)
+    latest = recorded.verdict if (recorded := ledger.latest(case.workflow)) else None
+    dossier = request.dossier or dossier_so_far(repository, ledger, latest, case.change, case.gate)
+    return dataclasses.replace(
+        case,
+        dossier=dossier,
+        decisions=ledger.decisions(case.workflow),
+        open_exceptions=open_exceptions(latest),
+    )
+
+
+def read_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
+    """The case as if its workflow had no past."""
     head = repository.commit(request.head)
     base_name = request.base or (
         request.head if request.whole_tree else branches.default_branch(repository)
@@ -48,24 +64,19 @@ def open_case(repository: Repository, request: Request, ledger: Ledger | None = 
     base = repository.commit(base_name)
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     policy = _policy_in_force(repository, change)
-    head_ref = request.head_ref or branches.branch_name(repository, request.head)
-    workflow = _workflow(request, change, head_ref)
-    ledger = ledger or Ledger.local(repository, policy.settings.verdicts_branch)
-    latest = recorded.verdict if (recorded := ledger.latest(workflow)) else None
+    head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     return Case(
-        workflow=workflow,
+        workflow=_workflow(request, change, head_ref),
         policy=policy,
         change=change,
         date=today(),
         gate=request.gate,
-        dossier=request.dossier or dossier_so_far(repository, ledger, latest, change, request.gate),
+        dossier=request.dossier or Dossier(),
         claimed_by=request.agent and named(request.agent, "agent id"),
         ledger_copies=_ledger_copies(repository, ledger, policy, change),
-        base_ref=request.base_ref or branches.branch_name(repository, base_name),
+        base_ref=request.base_ref or _branch_behind(repository, base_name, base),
         head_ref=head_ref,
         pull_request=request.pull_request,
-        decisions=ledger.decisions(workflow),
-        open_exceptions=open_exceptions(latest),
     )
 
 
@@ -74,6 +85,16 @@ def named(name: str, kind: str) -> str:
         return checked_name(name, kind)
     except ValueError as error:
         raise CrewgateError(str(error)) from None
+
+
+def is_ledger_copy(file: FileChange, ledgers: Sequence[Ledger]) -> bool:
+    if not file.new or not is_ledger_path(file.path):
+        return False
+    return any(ledger.entry(file.path) == file.new for ledger in ledgers)
+
+
+def _branch_behind(repository: Repository, revision: str, commit: str) -> str | None:
+    return None if revision == commit else branches.branch_name(repository, revision)
 
 
 def _policy_in_force(repository: Repository, change: Change) -> Policy:
@@ -112,12 +133,11 @@ def _workflow(request: Request, change: Change, head_ref: str | None) -> str:
 
 
 def _ledger_copies(
-    repository: Repository, ledger: Ledger, policy: Policy, change: Change
+    repository: Repository, ledger: Ledger | None, policy: Policy, change: Change
 ) -> frozenset[str]:
-    claimed = [file for file in change.files if file.new and is_ledger_path(file.path)]
+    claimed = [file for file in change.files if is_ledger_path(file.path)]
     if not claimed:
         return frozenset()
-    ledgers = [ledger, *Ledger.remotes(repository, policy.settings.verdicts_branch)]
-    return frozenset(
-        file.path for file in claimed if any(each.entry(file.path) == file.new for each in ledgers)
-    )
+    branch = policy.settings.verdicts_branch
+    ledgers = [ledger or Ledger.local(repository, branch), *Ledger.remotes(repository, branch)]
+    return frozenset(file.path for file in claimed if is_ledger_copy(file, ledgers))

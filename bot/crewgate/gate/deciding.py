@@ -1,21 +1,20 @@
-"""A human answers an escalation, or someone asks for one. Each ends in a new verdict."""
+"""A human answers an escalation, and the workflow is judged again."""
 
-import dataclasses
 import datetime
 from dataclasses import dataclass
 
-from crewgate import pmo
 from crewgate.errors import CrewgateError
 from crewgate.gate import judging
-from crewgate.gate.cases import Request, open_case, today
+from crewgate.gate.cases import Request, open_case, read_case, today
 from crewgate.gate.ledgers import unknown_workflow
 from crewgate.pmo import Case
-from crewgate.pmo.decisions import can_be_waived, decision_on
+from crewgate.pmo.decisions import decision_on
+from crewgate.pmo.redaction import redacted
+from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Gate
 from crewgate.records.decision import Choice, Decision, Ruling
-from crewgate.records.dossier import ExceptionRequest
 from crewgate.records.names import synthesis_branch
-from crewgate.records.verdict import Finding, Verdict
+from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded, decision_path
 from crewgate.text import one_line, printable
@@ -42,6 +41,7 @@ def latest_verdict(ledger: Ledger, workflow: str) -> Recorded:
 
 
 def decide(
+    repository: Repository,
     ledger: Ledger,
     escalation: Recorded,
     choice: Choice,
@@ -66,7 +66,7 @@ def decide(
         choice=choice,
         by=one_line(decider.name),
         established=decider.established,
-        reason=_checked_reason(reason),
+        reason=checked_reason(reason),
         date=today(),
         until=until,
     )
@@ -79,7 +79,7 @@ def decide(
             f"To apply that, run `crewgate judge --workflow {workflow} --record`"
         )
     ledger.require_intact(path)
-    decision = decision_on(verdict, ruling)
+    decision = decision_on(verdict, redacted(ruling, _secrets_of(repository, ledger, verdict)))
     if not decision.covers:
         raise CrewgateError(f"{verdict.escalated[0].rule} cannot be waived here: mend the change")
     return ledger.append_decision(decision)
@@ -111,40 +111,19 @@ def reopen(repository: Repository, ledger: Ledger, verdict: Verdict) -> Case:
     return judging.without_stale_evidence(open_case(repository, request, ledger))
 
 
-def with_exception(case: Case, rule: str, reason: str, by: str) -> Case:
-    """`case` at the EXCEPTION gate, with a request to waive the findings that `rule` has now."""
-    findings = pmo.judge(case).findings
-    meant = [each for each in findings if rule.lower() in (each.rule.lower(), each.name.lower())]
-    if not meant or not any(map(_is_open_to_waiver, meant)):
-        raise CrewgateError(_why_no_exception(case.workflow, rule, meant, findings))
-    names = sorted({finding.name for finding in meant if _is_open_to_waiver(finding)})
-    reason, by = _checked_reason(reason), one_line(by)
-    requests = [ExceptionRequest(rule=name, reason=reason, by=by) for name in names]
-    dossier = case.dossier.model_copy(update={"exceptions": requests})
-    return dataclasses.replace(case, gate=Gate.EXCEPTION, dossier=dossier)
-
-
-def _is_open_to_waiver(finding: Finding) -> bool:
-    return can_be_waived(finding) and finding.decision is None
-
-
-def _why_no_exception(workflow: str, rule: str, meant: list[Finding], found: list[Finding]) -> str:
-    if rule.upper() == "LEDGER":
-        return "LEDGER cannot be waived: undo the change to the files under verdicts/"
-    if meant and meant[0].decision:
-        return f"{meant[0].name} was {one_line(meant[0].decision.describe(), 300)}. Mend the change"
-    if meant:
-        return "missing evidence cannot be waived: judge again, so that the checks run"
-    names = ", ".join(sorted({each.name for each in found if _is_open_to_waiver(each)}))
-    hint = f"name one of: {names}" if names else "there is nothing to waive"
-    return f"{workflow} has no finding of the rule '{one_line(rule, 100)}'; {hint}"
-
-
-def _checked_reason(reason: str) -> str:
-    if not reason.strip():
-        raise CrewgateError("the reason is empty: say why, for whoever reads the ledger later")
-    if len(reason) > MAX_REASON:
+def checked_reason(text: str, kind: str = "reason") -> str:
+    if not text.strip():
+        raise CrewgateError(f"the {kind} is empty: write one, for whoever reads the ledger later")
+    if len(text) > MAX_REASON:
         raise CrewgateError(
-            f"the reason is over the limit of {MAX_REASON:,} characters: shorten it"
+            f"the {kind} is over the limit of {MAX_REASON:,} characters: shorten it"
         )
-    return printable(reason.strip().replace("\r\n", "\n"))
+    return printable(text.strip().replace("\r\n", "\n"))
+
+
+def _secrets_of(repository: Repository, ledger: Ledger, verdict: Verdict) -> frozenset[str]:
+    """Whoever explains that a password is harmless tends to quote it."""
+    if all(finding.rule != "SECRET" for finding in [*verdict.findings, *verdict.waived]):
+        return frozenset()
+    subject = verdict.subject
+    return secret_values(read_case(repository, Request(subject.base, subject.head), ledger))

@@ -5,10 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crewgate import pmo
+from crewgate.analysis.secrets import redact
 from crewgate.errors import ConfigError
 from crewgate.pmo import Case
-from crewgate.records.dossier import Evidence
-from crewgate.records.verdict import Verdict
+from crewgate.pmo.decisions import lacks_evidence
+from crewgate.pmo.redaction import redacted_command
+from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
 from crewgate.text import one_line
@@ -19,27 +22,37 @@ Say = Callable[[str], None]
 def rule_on(repository: Repository, case: Case, say: Say) -> Verdict:
     """Judge, with evidence collected afresh unless the dossier brings its own."""
     verdict = pmo.judge(case)
-    commands = pmo.required_commands(case)
-    if not commands or case.dossier.evidence or pmo.evidence_must_wait(verdict.findings):
+    if not _needs_evidence(case, verdict):
         return verdict
+    return pmo.judge(_collect(repository, case, say))
 
-    from crewgate.sandbox import collect_evidence
 
-    settings = case.policy.settings
-    evidence = collect_evidence(
-        repository,
-        case.change.head,
-        case.change.tree,
-        setup=settings.setup,
-        commands=commands,
-        timeout=settings.timeout,
-        say=say,
-    )
-    return pmo.judge(with_evidence(case, evidence))
+def with_fresh_evidence(repository: Repository, case: Case, say: Say) -> Case:
+    return _collect(repository, case, say) if _needs_evidence(case, pmo.judge(case)) else case
+
+
+def findings_without_checks(case: Case) -> list[Finding]:
+    """All that can be known with no command run. It is no verdict."""
+    return [finding for finding in pmo.judge(case).findings if not lacks_evidence(finding)]
+
+
+def with_evidence(case: Case, evidence: Evidence | None) -> Case:
+    if evidence:
+        # Recorded evidence has the secrets in its commands masked.
+        commands = [*pmo.required_commands(case).values(), case.policy.settings.setup or ""]
+        unmasked = {redacted_command(command): command for command in commands}
+
+        def restored(run: CheckResult) -> CheckResult:
+            return run.model_copy(update={"command": unmasked.get(run.command, run.command)})
+
+        setup, checks = evidence.setup and restored(evidence.setup), map(restored, evidence.checks)
+        evidence = evidence.model_copy(update={"setup": setup, "checks": list(checks)})
+    return dataclasses.replace(case, dossier=case.dossier.model_copy(update={"evidence": evidence}))
 
 
 def without_stale_evidence(case: Case) -> Case:
     """Keep the dossier's evidence only if it is for this tree, and of every required command."""
+    case = with_evidence(case, case.dossier.evidence)
     evidence = case.dossier.evidence
     if evidence is None:
         return case
@@ -49,10 +62,6 @@ def without_stale_evidence(case: Case) -> Case:
     same_setup = (setup.command if setup else None) == case.policy.settings.setup
     usable = evidence.tree == case.change.tree and same_setup and complete
     return case if usable else with_evidence(case, None)
-
-
-def with_evidence(case: Case, evidence: Evidence | None) -> Case:
-    return dataclasses.replace(case, dossier=case.dossier.model_copy(update={"evidence": evidence}))
 
 
 def read_evidence(file: Path) -> Evidence:
@@ -74,3 +83,24 @@ def read_evidence(file: Path) -> Evidence:
 def record(repository: Repository, case: Case, verdict: Verdict) -> Recorded:
     """Append to the clone's own ledger. A forge appends to its own with `Ledger.append`."""
     return Ledger.local(repository, case.policy.settings.verdicts_branch).append(verdict)
+
+
+def _needs_evidence(case: Case, verdict: Verdict) -> bool:
+    lacks_it = case.dossier.evidence is None and bool(pmo.required_commands(case))
+    return lacks_it and not pmo.evidence_must_wait(verdict.findings)
+
+
+def _collect(repository: Repository, case: Case, say: Say) -> Case:
+    from crewgate.sandbox import collect_evidence
+
+    settings = case.policy.settings
+    evidence = collect_evidence(
+        repository,
+        case.change.head,
+        case.change.tree,
+        setup=settings.setup,
+        commands=pmo.required_commands(case),
+        timeout=settings.timeout,
+        say=lambda line: say(redact(line)),
+    )
+    return with_evidence(case, evidence)

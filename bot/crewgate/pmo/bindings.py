@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from crewgate.analysis.secrets import redact
 from crewgate.pmo.case import Case
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, printable
@@ -64,14 +65,22 @@ class Bindings:
     def _content(self, finding: Finding) -> tuple[str | None, ...]:
         if finding.rule == "DEPENDENCY" and finding.about:
             return (finding.about,)
+        place = (finding.module, finding.path, finding.about)
+        return *place, self._beyond_the_files(finding), self._scope(finding)[1]
+
+    def _beyond_the_files(self, finding: Finding) -> str | None:
+        """Tells apart the findings that can differ while the net change stays the same."""
+        if finding.rule == "SECRET" and finding.path:
+            commits = self._case.change.commits
+            files = (f for c in commits for f in c.files if printable(f.path) == finding.path)
+            return digest(sorted({file.new.oid for file in files if file.new}))
         rule = self._rules.get((finding.module or "", finding.rule))
-        # A model may raise another concern about the very same content.
-        concern = finding.message if rule and rule.check and rule.check.review else None
-        return finding.module, finding.path, finding.about, concern, self._scope(finding)[1]
+        is_a_concern = rule and rule.check and rule.check.review
+        return finding.message if is_a_concern or finding.rule == "SECRET" else None
 
     def _check(self, finding: Finding) -> str | None:
         if finding.rule == "CHECK":
-            return finding.required_action  # which quotes the command
+            return redact(finding.required_action)  # which quotes the command
         rule = self._rules.get((finding.module or "", finding.rule))
         return rule.check.describe() if rule and rule.check else None
 

@@ -1,22 +1,41 @@
 """From findings to the verdict."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from crewgate import __version__
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.canonical import sum_up
 from crewgate.pmo.case import Case
 from crewgate.pmo.decisions import apply_decisions, lacks_evidence
+from crewgate.pmo.redaction import redacted
 from crewgate.pmo.rules import apply_rules
+from crewgate.pmo.rules.evidence import required_commands
+from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding, Subject, Verdict
 from crewgate.text import digest
 
 
 def judge(case: Case) -> Verdict:
+    # The rules read the dossier as it will be recorded, so that a replay finds the same.
+    case = _with_masked_dossier(case, ())
+    raw = list(apply_rules(case))
+    secrets = secret_values(case) if any(each.rule == "SECRET" for each in raw) else frozenset()
+    if (masked := _with_masked_dossier(case, secrets) if secrets else case) is not case:
+        case, raw = masked, list(apply_rules(masked))
+    return redacted(_verdict(case, raw), secrets)
+
+
+def evidence_must_wait(findings: Iterable[Finding]) -> bool:
+    """Set-up would install a new package, and so run it, before a human has agreed."""
+    return any(each.rule == "DEPENDENCY" and not each.status.may_merge for each in findings)
+
+
+def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     bindings = Bindings(case)
-    found = bindings.bind(_identified(_with_policy_statuses(case, apply_rules(case))))
+    found = bindings.bind(_identified(_with_policy_statuses(case, raw)))
     findings, waived = apply_decisions(case, found, bindings)
     if evidence_must_wait(findings):
         findings = [finding for finding in findings if not lacks_evidence(finding)]
@@ -34,13 +53,17 @@ def judge(case: Case) -> Verdict:
     )
 
 
-def evidence_must_wait(findings: Iterable[Finding]) -> bool:
-    """Set-up would install a new package, and so run it, before a human has agreed."""
-    return any(each.rule == "DEPENDENCY" and not each.status.may_merge for each in findings)
+def _with_masked_dossier(case: Case, secrets: Collection[str]) -> Case:
+    commands = {"story": case.dossier.story, "evidence": case.dossier.evidence}
+    prose = case.dossier.model_copy(update=dict.fromkeys(commands))
+    if (masked := redacted(prose, secrets)) is prose:
+        return case
+    return dataclasses.replace(case, dossier=masked.model_copy(update=commands))
 
 
 def _subject(case: Case, files: dict[str, str] | None) -> Subject:
     change = case.change
+    checks_count = case.policy.settings.statuses.get("CHECK") != "OFF"
     return Subject(
         base=change.base,
         head=change.head,
@@ -52,6 +75,7 @@ def _subject(case: Case, files: dict[str, str] | None) -> Subject:
         policy=case.policy.digest,
         claimed_by=case.claimed_by,
         pull_request=case.pull_request,
+        checks=list(required_commands(case)) if checks_count else [],
         decisions=len(case.decisions),
         files=files,
     )

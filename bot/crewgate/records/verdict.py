@@ -61,6 +61,7 @@ class Subject(Record):
     policy: str
     claimed_by: str | None = None
     pull_request: int | None = None
+    checks: list[str] = []  # the names of the commands that had to pass
     decisions: int = 0  # how many the workflow had
     files: dict[str, str] | None = None  # on ESCALADE: the files that a decision would bind
 

@@ -89,12 +89,21 @@ class Ledger:
         return list(self._numbered(workflow, _DECISION_FILE).values())
 
     def read(self, path: str) -> Verdict:
-        return self._parse(path, Verdict)
+        return self.parse(path, Verdict)
 
     def read_decision(self, path: str) -> Decision:
         # A decision lifts findings, so one that was touched counts for nothing.
         self.require_intact(path)
-        return self._parse(path, Decision)
+        return self.parse(path, Decision)
+
+    def parse(self, path: str, model: type[R]) -> R:
+        try:
+            return model.model_validate(yaml.load(self.content(path), Loader))
+        except (yaml.YAMLError, ValueError) as error:
+            raise DamagedRecord(
+                f"{self.name}:{path} is damaged, or needs a newer crewgate: "
+                f"{one_line(str(error), 200)}"
+            ) from None
 
     def require_intact(self, path: str) -> None:
         if not seals.is_intact(path, self.content(path)):
@@ -107,6 +116,16 @@ class Ledger:
     def decisions(self, workflow: str) -> list[Decision]:
         """Oldest first."""
         return [self.read_decision(path) for path in self.decision_paths(workflow)]
+
+    def subjects(self) -> dict[str, dict[str, str]]:
+        """Every verdict's `merge_base`, `head` and `change`, by path, with no YAML parsed."""
+        search = ("grep", "-zaE", "--no-color", "--no-line-number", "--no-column", "--no-textconv")
+        line = "^  (merge_base|head|change): '?[0-9a-f]+'?$"
+        found = self._repository.optional(*search, "-e", line, self.ref, "--", "verdicts/") or ""
+        subjects: dict[str, dict[str, str]] = {}
+        for path, key, value in re.findall(r":(verdicts/.+/\d+\.yaml)\0  (\w+): '?(\w+)", found):
+            subjects.setdefault(path, {})[key] = value
+        return subjects
 
     def append(self, verdict: Verdict) -> Recorded:
         """Add the workflow's next verdict. What comes back is the verdict with its seal."""
@@ -180,15 +199,6 @@ class Ledger:
         commit = self._repository.write_commit(entry.oid, parents, message, author="pmo")
         branches.move(self._repository, self.name, commit, self.tip)
         self._open(commit)
-
-    def _parse(self, path: str, model: type[R]) -> R:
-        try:
-            return model.model_validate(yaml.load(self.content(path), Loader))
-        except (yaml.YAMLError, ValueError) as error:
-            raise DamagedRecord(
-                f"{self.name}:{path} is damaged, or needs a newer crewgate: "
-                f"{one_line(str(error), 200)}"
-            ) from None
 
     def _refresh(self) -> None:
         self._open(self._repository.optional("show-ref", "--verify", "--hash", self.ref))

@@ -1,0 +1,60 @@
+"""`crewgate backtest`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crewgate.cli import output
+from crewgate.cli.options import Format, FormatOption
+from crewgate.gate.backtest import Backtest, PastLanding, backtest
+from crewgate.gate.cases import named
+from crewgate.repository.git import Repository
+from crewgate.text import counted, one_line
+
+_FINDINGS_SHOWN = 5
+
+
+def command(
+    last: Annotated[
+        int, Option(metavar="N", min=1, max=1_000_000, help="How many merges and direct commits.")
+    ] = 50,
+    head: Annotated[str, Option(metavar="REF", help="The branch to go back along.")] = "HEAD",
+    agent: Annotated[
+        str | None, Option(metavar="ID", help="Treat every change as this agent's.")
+    ] = None,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Show what today's rules would have stopped among past merges. Runs no code."""
+    with Repository(Path.cwd()) as repository:
+        result = backtest(repository, head, last, agent and named(agent, "agent id"), output.say)
+    output.show(result.document(), _lines(result), form)
+
+
+def _lines(result: Backtest) -> Iterator[str]:
+    for landing in result.landings:
+        if not (landing.status and landing.status.may_merge):
+            yield from _stopped(landing)
+    totals = result.totals
+    stopped = totals["NON_CONFORME"] + totals["ESCALADE"]
+    rules = f"{counted(result.modules, 'contract')} from {result.rules_from}"
+    landings = counted(len(result.landings), "landing")
+    yield f"The built-in rules and {rules} would have stopped {stopped} of {landings}."
+    yield "  " + ", ".join(f"{count} {status}" for status, count in totals.items())
+    yield from output.table([(str(n), rule) for rule, n in result.stopped_by.items()], "  ")
+    if result.checks_not_run:
+        yield f"Not run: {', '.join(result.checks_not_run)}"
+
+
+def _stopped(landing: PastLanding) -> Iterator[str]:
+    title = one_line(landing.title, 70)
+    yield f"{landing.status or 'not judged'}  {landing.commit[:10]}  {landing.date}  {title}"
+    if landing.problem:
+        yield f"    {landing.problem}"
+    stops = [finding for finding in landing.findings if not finding.status.may_merge]
+    rows = [(each.name, each.place, one_line(each.message, 120)) for each in stops]
+    yield from output.table(rows[:_FINDINGS_SHOWN], "    ")
+    if len(rows) > _FINDINGS_SHOWN:
+        yield f"    … and {counted(len(rows) - _FINDINGS_SHOWN, 'more finding')}"
+    yield ""

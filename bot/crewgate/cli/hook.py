@@ -1,0 +1,53 @@
+"""`crewgate hook`: what `.pre-commit-hooks.yaml` runs."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from crewgate.cli import output, verdicts
+from crewgate.cli.options import Format, FormatOption
+from crewgate.gate import hooks, judging
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+from crewgate.repository.git import Repository
+
+
+class Stage(StrEnum):
+    COMMIT = "pre-commit"
+    PUSH = "pre-push"
+
+
+def command(
+    stage: Annotated[Stage, Argument(metavar="pre-commit|pre-push")],
+    base: Annotated[
+        str | None, Option(metavar="REF", help="Where the change would land. Default: main.")
+    ] = None,
+    agent: Annotated[
+        str | None, Option(metavar="ID", help="Treat the whole change as this agent's.")
+    ] = None,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Judge what is about to be committed or pushed. Only NON_CONFORME stops it, with exit 1."""
+    with Repository(Path.cwd()) as repository:
+        if stage is Stage.PUSH:
+            pushed = hooks.pushed_case(repository, base, agent)
+            findings = judging.rule_on(repository, pushed, output.say).findings
+        else:
+            staged = hooks.staged_case(repository, base, agent)
+            findings = judging.findings_without_checks(staged) if staged else []
+    # An escalation passes: the human who decides it needs the commit to look at.
+    stops = any(finding.status is Status.NON_CONFORME for finding in findings)
+    document = {"stopped": stops, "findings": [finding.document() for finding in findings]}
+    output.show(document, _lines(findings, stops), form)
+    raise Exit(int(stops))
+
+
+def _lines(findings: list[Finding], stops: bool) -> Iterator[str]:
+    if stops:
+        yield "Stopped: this would be NON_CONFORME."
+    elif findings:
+        yield "Let through, with findings that the pull request will meet again."
+    yield from verdicts.list_findings(findings)

@@ -1,0 +1,87 @@
+"""`crewgate status`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from crewgate.cli import output, verdicts
+from crewgate.cli.options import Format, FormatOption
+from crewgate.gate.cases import named, today
+from crewgate.gate.overview import overview, workflow_detail
+from crewgate.records.decision import Decision
+from crewgate.records.verdict import Verdict
+from crewgate.repository.git import Repository
+from crewgate.text import counted, one_line
+
+Row = dict[str, Any]
+
+
+def command(
+    workflow: Annotated[str | None, Argument(help="Show this workflow's history.")] = None,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """List every workflow, those that wait for a human first; or show one workflow's history."""
+    with Repository(Path.cwd()) as repository:
+        if workflow is None:
+            document = overview(repository, today())
+            output.show(document, _overview(document), form)
+        else:
+            document = workflow_detail(repository, named(workflow, "workflow id"), today())
+            output.show(document, _detail(document), form)
+
+
+def _overview(document: Row) -> Iterator[str]:
+    rows = document["workflows"]
+    if not rows:
+        yield "No verdict is recorded here. `crewgate run` and `crewgate judge --record` add one;"
+        yield "`git fetch` brings a forge's."
+        return
+    shows_ledger = len(document["ledgers"]) > 1 or rows[0]["remote"]
+    lines = output.table([_cells(row, shows_ledger) for row in rows], "  ")
+    heading = None
+    for row, line in zip(rows, lines, strict=True):
+        group = "Needs a human" if row["needs_human"] else "Closed" if row["closed"] else "Open"
+        if group != heading:
+            yield f"\n{group}" if heading else group
+            heading = group
+        yield line
+    totals = document["totals"]
+    counts = ", ".join(f"{n} {status}" for status, n in totals["by_status"].items() if n)
+    yield f"\n{counted(totals['workflows'], 'workflow')}: {counts or 'none readable'}"
+    for waiver in document["expiring"]:
+        end = f"{'ends' if waiver['days_left'] >= 0 else 'ended'} on {waiver['until']}"
+        yield f"The waiver that {waiver['by']} gave {waiver['workflow']} {end}"
+    for problem in document["problems"]:
+        yield f"Problem: {problem['ledger']}:{problem['path']}: {problem['message']}"
+
+
+def _cells(row: Row, shows_ledger: bool) -> list[str]:
+    cells = [one_line(row["workflow"]), row["status"] or "damaged", row["date"] or ""]
+    return [*cells, *[row["ledger"]] * shows_ledger, one_line(row["reason"] or "", 100)]
+
+
+def _detail(document: Row) -> Iterator[str]:
+    for number, row in enumerate(document["workflows"]):
+        title = f": {one_line(row['story']['title'])}" if row["story"] else ""
+        yield "\n" * bool(number) + f"{row['workflow']}{title}, in {row['ledger']}"
+        yield from output.table([_step(step) for step in row["history"]], "  ")
+        for problem in row["problems"]:
+            yield f"Problem: {problem['path']}: {problem['message']}"
+        for step in row["history"]:
+            if step["path"] == row["path"]:
+                verdict = Verdict.model_validate(step["verdict"])
+                first, *rest = verdicts.describe(verdict)
+                yield from [f"\n{verdict.status}{first}", *rest]
+                yield from () if row["remote"] else verdicts.how_to_decide(verdict)
+
+
+def _step(step: Row) -> list[str]:
+    name = step["path"].rpartition("/")[2]
+    if "decision" in step:
+        ruling = Decision.model_validate(step["decision"]).pmo_decision
+        return [name, str(ruling.date), "decision", "", one_line(ruling.describe(), 160)]
+    verdict = step["verdict"]
+    status, reason = verdict["pmo_verdict"]["status"], verdict["pmo_verdict"]["reason"]
+    return [name, verdict["date"], verdict["gate"], status, one_line(reason, 100)]

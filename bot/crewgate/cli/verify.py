@@ -1,0 +1,44 @@
+"""`crewgate verify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from crewgate.cli import output
+from crewgate.cli.options import Format, FormatOption
+from crewgate.gate.verifying import Report, verify
+from crewgate.repository.git import Repository
+from crewgate.text import counted, one_line
+
+_UNREPLAYED_SHOWN = 10
+
+
+def command(
+    replay: Annotated[
+        bool, Option(help="Judge each verdict again, where its commits are still here.")
+    ] = True,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Check the ledger offline. Exit 1 if a record was touched, or a verdict is wrong."""
+    with Repository(Path.cwd()) as repository:
+        report = verify(repository, replay, output.say)
+    output.show(report.document(), _lines(report), form)
+    raise Exit(0 if report.sound else 1)
+
+
+def _lines(report: Report) -> Iterator[str]:
+    for each in report.ledgers:
+        records = f"{counted(each.verdicts, 'verdict')}, {counted(each.decisions, 'decision')}"
+        yield f"{each.ledger} at {each.tip[:10]}: {records}; {each.replayed} judged again"
+        rows: list[tuple[str, ...]] = [
+            (fault.kind, fault.path, fault.message) for fault in each.faults
+        ]
+        rows += [("not replayable", u.path, u.why) for u in each.not_replayable[:_UNREPLAYED_SHOWN]]
+        yield from output.table([[one_line(cell) for cell in row] for row in rows], "  ")
+        if (hidden := len(each.not_replayable) - _UNREPLAYED_SHOWN) > 0:
+            yield f"  … and {hidden} more that are not replayable"
+    for fault in report.copies:
+        yield one_line(f"{fault.kind}  {fault.path}  {fault.message}")
+    yield "The ledger is sound." if report.sound else "The ledger is NOT sound."

@@ -1,0 +1,53 @@
+"""`crewgate why`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crewgate.cli import output, verdicts
+from crewgate.cli.options import Format, FormatOption
+from crewgate.gate.provenance import Provenance, explain
+from crewgate.repository import branches
+from crewgate.repository.git import Repository
+
+
+def command(
+    commit: Annotated[str, Argument(metavar="COMMIT")],
+    base: Annotated[
+        str | None, Option(metavar="REF", help="The branch where it landed. Default: main.")
+    ] = None,
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Show the verdict, decisions and people behind a commit, or that it landed unjudged."""
+    with Repository(Path.cwd()) as repository:
+        found = explain(repository, commit, base or branches.default_branch(repository))
+    output.show(found.document(), _lines(found), form)
+
+
+def _lines(found: Provenance) -> Iterator[str]:
+    yield f"{found.commit[:10]} {found.title}"
+    yield _headline(found)
+    people = [("Author:", found.author), ("Agents:", ", ".join(found.agents))]
+    people.append(("Landed by:", found.landed_by or ""))
+    people += [("Decision:", f"{d.describe()} ({d.established})") for d in found.decisions]
+    yield from output.table([row for row in people if row[1]], "  ")
+    if verdict := found.verdict:
+        yield f"\n{found.ledger}:{found.record}, {verdict.gate}, {verdict.date}"
+        first, *rest = verdicts.describe(verdict)
+        yield from [f"{verdict.status}{first}", *rest]
+
+
+def _headline(found: Provenance) -> str:
+    if found.landed_in is None:
+        return f"It has not landed in {found.branch}."
+    if found.verdict is None:
+        return f"It landed unjudged in {found.branch}: no recorded verdict covers it."
+    landed = f"It landed in {found.branch} by {found.how} at {found.landed_in[:10]}"
+    if found.state == "partly judged":
+        return (
+            f"{landed}, partly unjudged: the merge holds more than {found.workflow}'s verdict saw."
+        )
+    link = "judged" if found.verdict.status.may_merge else "although it was judged"
+    return f"{landed}, {link} {found.verdict.status} as {found.workflow}."

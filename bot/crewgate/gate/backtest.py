@@ -1,0 +1,116 @@
+"""Today's rules over past landings. It runs no code and records nothing."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from crewgate.contracts.loader import load_policy
+from crewgate.contracts.policy import Policy
+from crewgate.gate.cases import is_ledger_copy, today
+from crewgate.gate.judging import findings_without_checks
+from crewgate.gate.ledgers import all_ledgers
+from crewgate.pmo import Case
+from crewgate.pmo.redaction import redacted
+from crewgate.records.base import Record, Status
+from crewgate.records.names import as_name
+from crewgate.records.verdict import Finding
+from crewgate.repository.changes import read_change
+from crewgate.repository.git import GitError, Repository
+from crewgate.repository.ledger import Ledger
+from crewgate.repository.mainline import Mainline, describe_commit
+from crewgate.repository.snapshots import CommitSnapshot, WorkTreeSnapshot
+from crewgate.text import one_line
+
+
+class PastLanding(Record):
+    commit: str
+    date: str
+    author: str
+    title: str
+    status: Status | None = None  # none: see `problem`
+    problem: str | None = None
+    findings: list[Finding] = []
+
+
+class Backtest(Record):
+    rules_from: str
+    modules: int
+    checks_not_run: list[str]
+    totals: dict[str, int]
+    stopped_by: dict[str, int]  # how many landings each rule would have stopped
+    landings: list[PastLanding]  # newest first
+
+
+def backtest(
+    repository: Repository, head: str, last: int, agent: str | None, say: Callable[[str], None]
+) -> Backtest:
+    line = Mainline(repository, repository.commit(head), last)
+    policy, source = _todays_policy(repository)
+    ledgers = all_ledgers(repository)
+    # The first commit, or the edge of a shallow clone, has nothing to be compared with.
+    past = [(parents[0], sha) for sha, parents in reversed(line.parents.items()) if parents]
+    landings = []
+    for number, (before, commit) in enumerate(past, 1):
+        if number % 25 == 0:
+            say(f"{number} of {len(past)}")
+        landings.append(redacted(_judge(repository, policy, ledgers, before, commit, agent)))
+    statuses = Counter(landing.status for landing in landings)
+    stops = Counter(
+        name
+        for landing in landings
+        for name in sorted({each.name for each in landing.findings if not each.status.may_merge})
+    )
+    commands = [
+        f"{module.name}/{rule.id}"
+        for module in policy.modules
+        for rule in module.rules
+        if rule.check and rule.check.command
+    ]
+    return Backtest(
+        rules_from=source,
+        modules=len(policy.modules),
+        checks_not_run=[*policy.settings.checks, *commands],
+        totals={status.value: statuses[status] for status in Status},
+        stopped_by=dict(stops.most_common()),
+        landings=landings,
+    )
+
+
+def _todays_policy(repository: Repository) -> tuple[Policy, str]:
+    """The work tree's where it differs, so that drafted contracts can be tried before a commit."""
+    flags = ("--porcelain", "--untracked-files=all")
+    if repository.optional("status", *flags, "--", "contracts"):
+        return load_policy(WorkTreeSnapshot(repository)), "the work tree"
+    return load_policy(CommitSnapshot(repository, repository.commit("HEAD"))), "HEAD"
+
+
+def _judge(
+    repository: Repository,
+    policy: Policy,
+    ledgers: list[Ledger],
+    before: str,
+    commit: str,
+    agent: str | None,
+) -> PastLanding:
+    facts = describe_commit(repository, commit)
+    landing = PastLanding(
+        commit=commit,
+        date=facts["date"],
+        author=one_line(facts["author"]),
+        title=one_line(facts["title"]),
+    )
+    try:
+        change = read_change(repository, before, commit)
+    except GitError as error:
+        return landing.model_copy(update={"problem": str(error)})
+    named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
+    case = Case(
+        workflow=(named or [as_name(commit[:12])])[-1],
+        policy=policy,
+        change=change,
+        date=today(),
+        claimed_by=agent,
+        ledger_copies=frozenset(f.path for f in change.files if is_ledger_copy(f, ledgers)),
+    )
+    findings = findings_without_checks(case)
+    status = findings[0].status if findings else Status.GO
+    return landing.model_copy(update={"status": status, "findings": findings})

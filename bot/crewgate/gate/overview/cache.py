@@ -1,0 +1,33 @@
+"""Remembers summaries by the Git id of their folder, so that only what moved is read again."""
+
+import json
+import os
+from contextlib import suppress
+
+from crewgate import __version__
+from crewgate.gate.overview.summaries import Summary, summarise
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger
+
+_LAYOUT = f"{__version__} {' '.join(Summary.__annotations__)}"
+
+
+def summaries(repository: Repository, ledgers: list[Ledger]) -> list[tuple[Ledger, Summary]]:
+    """A workflow that is the very same in two ledgers comes once."""
+    file = repository.state_dir / "status.json"
+    known: dict[str, Summary] = {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        known = dict(json.loads(file.read_bytes())[_LAYOUT])
+    found: dict[str, tuple[Ledger, Summary]] = {}
+    for ledger in ledgers:
+        for workflow, entry in ledger.children("verdicts").items():
+            key = f"{entry.oid} {workflow}"
+            if entry.is_folder and key not in found:
+                found[key] = ledger, known.get(key) or summarise(ledger, workflow)
+    if found.keys() != known.keys():
+        with suppress(OSError):  # a read-only repository is only slower
+            file.parent.mkdir(exist_ok=True)
+            draft = file.with_suffix(f".{os.getpid()}")
+            draft.write_text(json.dumps({_LAYOUT: {key: row[1] for key, row in found.items()}}))
+            draft.replace(file)
+    return [row for row in found.values() if row[1]["verdicts"] or row[1]["decisions"]]

@@ -1,0 +1,165 @@
+"""One workflow of one ledger, in a few lines. Plain JSON values, for there may be thousands."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, TypedDict
+
+import yaml
+
+from crewgate.documents import Loader
+from crewgate.records import seals
+from crewgate.records.verdict import Verdict
+from crewgate.repository.ledger import DamagedRecord, Ledger
+
+_FINDINGS_KEPT = 20
+_FINDING_KEYS = {"rule", "module", "status", "path", "line", "agent", "message", "fingerprint"}
+# How the ledger writes the start of a finding. Nothing else in a verdict's head starts so.
+_FINDING_START = re.compile(rb"^- rule: .+\n(?:  module: .+\n)?  status: \w+$", re.MULTILINE)
+
+
+class Problem(TypedDict):
+    path: str
+    message: str
+
+
+class BrokenRule(TypedDict):
+    rule: str
+    module: str | None
+
+
+class Summary(TypedDict):
+    """Every key is always there. `status` is null where the latest verdict cannot be read."""
+
+    workflow: str
+    path: str | None
+    status: str | None
+    needs_human: bool
+    closed: bool
+    gate: str | None
+    date: str | None
+    waiting_since: str | None
+    reason: str | None
+    required_action: str | None
+    verdicts: int
+    story: dict[str, Any] | None
+    crew: str | None
+    subject: dict[str, Any] | None
+    findings: list[dict[str, Any]]
+    finding_count: int
+    waived_count: int
+    decisions: list[dict[str, Any]]
+    broken_rules: list[BrokenRule]
+    rework: dict[str, int]
+    problems: list[Problem]
+
+
+def summarise(ledger: Ledger, workflow: str) -> Summary:
+    """Only the latest verdict is parsed whole, which is what takes the time."""
+    contents = {path: ledger.content(path) for path in ledger.verdict_paths(workflow)}
+    path = next(reversed(contents), None)
+    problems = {
+        each: "it was edited or damaged: `crewgate verify` tells more"
+        for each, content in contents.items()
+        if not seals.is_intact(each, content)
+    }
+    verdict = None
+    try:
+        verdict = ledger.read(path) if path else None
+    except DamagedRecord:
+        problems[path or ""] = "it is damaged, or needs a newer crewgate"
+    waivers = [each.decision for each in verdict.waived if each.decision] if verdict else []
+    waives = Counter(ruling.escalation for ruling in waivers)
+    decisions = []
+    for each in ledger.decision_paths(workflow):
+        try:
+            ruling = ledger.read_decision(each).pmo_decision
+        except DamagedRecord:
+            problems[each] = "it was edited or damaged, so it counts for nothing"
+        else:
+            extras = {"path": each, "waives": waives[ruling.escalation]}
+            decisions.append(ruling.model_dump(mode="json") | extras)
+    broken = {rule for content in contents.values() for rule in _broken_rules(content)}
+    summary = Summary(
+        workflow=workflow,
+        path=path,
+        status=None,
+        needs_human=False,
+        closed=False,
+        gate=None,
+        date=None,
+        waiting_since=None,
+        reason=None,
+        required_action=None,
+        verdicts=len(contents),
+        story=None,
+        crew=None,
+        subject=None,
+        findings=[],
+        finding_count=0,
+        waived_count=0,
+        decisions=decisions,
+        broken_rules=[{"rule": rule, "module": module or None} for rule, module in sorted(broken)],
+        rework={},
+        problems=[{"path": each, "message": text} for each, text in sorted(problems.items())],
+    )
+    if verdict:
+        _add_latest(summary, verdict)
+    if verdict and summary["needs_human"]:
+        summary["waiting_since"] = _waiting_since(list(contents.values())) or str(verdict.date)
+    return summary
+
+
+def _add_latest(summary: Summary, verdict: Verdict) -> None:
+    dossier, story = verdict.dossier, verdict.dossier.story
+    rounds = Counter(
+        agent for agent, _ in {(each.agent, each.round) for each in dossier.deliveries}
+    )
+    shown = verdict.findings[:_FINDINGS_KEPT]
+    summary.update(
+        {
+            "status": verdict.status.value,
+            "needs_human": bool(verdict.escalated),
+            "closed": verdict.closes,
+            "gate": verdict.gate.value,
+            "date": str(verdict.date),
+            "reason": verdict.pmo_verdict.reason,
+            "required_action": verdict.pmo_verdict.required_action,
+            "story": {"title": story.title, "path": story.path} if story else None,
+            "crew": dossier.crew,
+            "subject": verdict.subject.model_dump(
+                include={"base", "head", "base_ref", "head_ref", "pull_request", "claimed_by"}
+            ),
+            "findings": [each.model_dump(mode="json", include=_FINDING_KEYS) for each in shown],
+            "finding_count": len(verdict.findings),
+            "waived_count": len(verdict.waived),
+            "rework": {agent: count - 1 for agent, count in sorted(rounds.items())},
+        }
+    )
+
+
+def _waiting_since(contents: list[bytes]) -> str | None:
+    """The day of the first of the escalations that end the history."""
+    day = None
+    for content in reversed(contents):
+        dated = re.search(rb"^date: '?([\d-]{10})", content, re.MULTILINE)
+        if not dated or b"\n  escalation: true\n" not in content:
+            break
+        day = dated[1].decode()
+    return day
+
+
+def _broken_rules(content: bytes) -> Iterator[tuple[str, str]]:
+    for start in _FINDING_START.findall(content.partition(b"\nsubject:\n")[0]):
+        if not start.endswith(b"RESERVE") and (rule := _rule_of(start)):
+            yield rule
+
+
+@lru_cache(maxsize=4096)
+def _rule_of(start: bytes) -> tuple[str, str] | None:
+    try:
+        [finding] = yaml.load(start, Loader)
+    except (yaml.YAMLError, ValueError):
+        return None
+    return str(finding["rule"]), str(finding.get("module", ""))
