@@ -2,6 +2,7 @@ import textwrap
 
 import pytest
 
+from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import ConfigError
 from crewgate.records.base import Status
@@ -161,3 +162,8 @@ def test_no_perimeter_holds_a_policy_file(load, path, allowed):
     policy = load(CLEAN, **{"contracts/pmo.yaml": settings})
 
     assert (path in policy.perimeter("copilot", "US-1")) is allowed
+
+
+def test_a_line_feed_in_a_name_is_a_character_like_any_other():
+    assert "a\nb/conftest.py" in Globs(["**/conftest.py"])
+    assert "README.md\n" not in Globs(["README.md"])

@@ -29,7 +29,8 @@ class Globs:
         self._spec = PathSpec.from_lines("gitignore", map(_anchor, self.patterns), backend="simple")
 
     def __contains__(self, path: str) -> bool:
-        return self._spec.match_file(path)
+        # pathspec's expressions stop at a line feed, which a file's name may hold.
+        return self._spec.match_file(path.replace("\n", "\0"))
 
     def samples(self) -> dict[str, str]:
         """For each pattern, a path that it stands for."""
