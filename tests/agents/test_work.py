@@ -141,3 +141,9 @@ def test_search_and_replace(desk, old, search, replacement, new):
     desk.add("src/storage/notes.txt", old)
     desk.work(edit_reply("src/storage/notes.txt", search, replacement))
     assert desk.read("src/storage/notes.txt") == new
+
+
+def test_a_reviewer_sees_the_change_and_no_interface(desk):
+    desk.work(agent="security", diff="+added line\n")
+    assert "+added line" in desk.prompts[0]
+    assert "class Router" not in desk.prompts[0]

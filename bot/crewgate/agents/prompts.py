@@ -46,7 +46,10 @@ class Prompter:
     def __init__(self, assignment: Assignment, workspace: Workspace, selection: Selection) -> None:
         self._assignment = assignment
         self._selection = selection
-        self._interfaces = render("interfaces", interfaces=offered_to(assignment.agent, workspace))
+        # A reviewer uses no interface, and a small one takes them for part of the change.
+        reviews = assignment.perimeter.is_advisory and assignment.diff
+        offered = [] if reviews else offered_to(assignment.agent, workspace)
+        self._interfaces = render("interfaces", interfaces=offered)
         self._system = render(
             "system",
             job=assignment,
