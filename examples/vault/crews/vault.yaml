@@ -6,15 +6,15 @@ agents:
   backend:
     role: Python developer
     goal: Write the storage layer
-    maxTokens: 400
+    llm: {maxTokens: 400}
   operations:
     role: Python developer
     goal: Write the rotation rules
-    maxTokens: 400
+    llm: {maxTokens: 400}
   security:
     role: Security reviewer
     goal: Find real weaknesses in the change
-    maxTokens: 400
+    llm: {maxTokens: 400}
 
 tasks:
   fingerprint:
