@@ -19,10 +19,9 @@ Warn = Callable[[str], None]
 DEFAULT_CREW = "delivery"
 _SUFFIXES = (".yaml", ".yml")
 # Keys of the crew format that crewgate accepts and does not act on.
-_INERT_IN_CREW = """verbose memory memoryProvider planning managerAgent circuitBreaker graphConfig
-    rag links"""
-_INERT_IN_AGENT = "tools allowDelegation maxRpm verbose guardrails knowledge"
-_INERT_IN_TASK = "asyncExecution humanInput context circuitBreaker guardrails tools deliverable"
+_INERT_IN_CREW = "verbose planning managerAgent circuitBreaker graphConfig links"
+_INERT_IN_AGENT = "allowDelegation maxRpm verbose guardrails"
+_INERT_IN_TASK = "asyncExecution humanInput context circuitBreaker guardrails deliverable"
 _INERT_IN_LLM = "topP thinking responseFormat responseSchema cache"
 
 

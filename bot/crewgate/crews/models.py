@@ -1,43 +1,69 @@
 """A crew's file, key for key. Keys are read in camelCase and in snake_case."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from crewgate.contracts.models import AgentId
-from crewgate.documents import OneOrMore, Section, Text
+from crewgate.crews.sections import (
+    CircuitBreaker,
+    Count,
+    CrewSection,
+    Deliverable,
+    GraphConfig,
+    Guardrails,
+    JsonSchema,
+    Knowledge,
+    Llm,
+    LlmOrModel,
+    MemoryProvider,
+    Rag,
+    Retries,
+    ToolPolicy,
+    one_of,
+    short_for,
+)
+from crewgate.documents import OneOrMore, Text
+from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.records.names import checked_name
 
+Process = Literal["sequential", "parallel", "hierarchical", "consensual", "graph", "autonomous"]
+PRIORITIES = ("critical", "high", "normal", "low")
+
+
+def _holds_prompt(template: str) -> str:
+    if "{prompt}" not in template:
+        raise ValueError("a template needs {prompt}, where crewgate's own text goes")
+    return template
+
+
+def _is_no_list(given: object) -> object:
+    if isinstance(given, list):
+        raise ValueError("context holds 'key: value' lines; list tasks under `dependencies`")
+    return given
+
+
 TaskId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "task id"))]
-Process = Annotated[
-    Literal["sequential", "parallel"],
-    BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word),
-]
-
-
-class CrewSection(Section):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class Llm(CrewSection):
-    model: Text | None = None
-    temperature: float | None = Field(None, ge=0, le=2)
-    max_tokens: int | None = Field(None, gt=0)
-
-    def overridden_by(self, other: "Llm") -> "Llm":
-        return self.model_copy(update=other.model_dump(exclude_none=True))
-
-
-LlmOrModel = Annotated[Llm, BeforeValidator(lambda v: {"model": v} if isinstance(v, str) else v)]
+Template = Annotated[Text, AfterValidator(_holds_prompt)]
 
 
 class Agent(CrewSection):
     role: Text
     goal: Text
     backstory: str = ""
-    max_iter: int | None = Field(None, gt=0)
+    tools: OneOrMore[Text] = []
+    tool_policy: ToolPolicy = Field(default_factory=ToolPolicy)
+    knowledge: OneOrMore[Annotated[Knowledge, short_for("collection")]] = []
+    allow_delegation: bool = True
+    max_iter: Count | None = None
+    max_rpm: Count | None = None
+    verbose: bool = False
     llm: LlmOrModel = Field(default_factory=Llm)
+    guardrails: Guardrails | None = None
+    system_template: Template | None = None
+    prompt_template: Template | None = None
 
 
 class Task(CrewSection):
@@ -45,19 +71,72 @@ class Task(CrewSection):
     expected_output: Text
     agent: AgentId | None = None
     dependencies: OneOrMore[TaskId] = []
+    priority: Annotated[str, one_of(PRIORITIES, "priority")] = "normal"
+    context: Annotated[dict[Text, Any], BeforeValidator(_is_no_list)] = {}
+    tools: OneOrMore[Text] = []
+    async_execution: bool = False
+    human_input: bool = False
+    report_only: bool = False
+    must_fail: bool = False
+    deliverable: Deliverable | None = None
+    output_schema: JsonSchema | None = None
     llm_override: LlmOrModel = Field(default_factory=Llm)
+    circuit_breaker: CircuitBreaker = Field(default_factory=CircuitBreaker)
+    guardrails: Guardrails | None = None
+
+
+@dataclass(frozen=True)
+class Callbacks:
+    """Python code that follows a run. No file can hold it."""
+
+    task_started: Sequence[Callable[[PlannedTask], object]] = ()
+    task_ended: Sequence[Callable[[Delivery], object]] = ()
+    step: Sequence[Callable[[PlannedTask, str], object]] = ()
 
 
 class Crew(CrewSection):
     name: Text | None = None
     goal: Text
-    process: Process = "sequential"
+    process: Annotated[Process, one_of(get_args(Process), "process")] = "sequential"
+    manager_agent: AgentId | None = None
+    planning: bool = False
+    confrontation: bool = True
+    max_dynamic_agents: Retries = 0
+    verbose: bool = False
+    memory: bool = False
+    memory_provider: (
+        Annotated[MemoryProvider, one_of(get_args(MemoryProvider), "memory provider")] | None
+    ) = None
+    rag: Rag = Field(default_factory=Rag)
+    links: Any = None
     llm: LlmOrModel = Field(default_factory=Llm)
-    agents: dict[AgentId, Agent]
-    tasks: dict[TaskId, Task]
+    circuit_breaker: CircuitBreaker = Field(default_factory=CircuitBreaker)
+    graph_config: GraphConfig = Field(default_factory=GraphConfig)
+    agents: dict[AgentId, Agent] = {}
+    tasks: dict[TaskId, Task] = {}
+    _callbacks: Callbacks = PrivateAttr(Callbacks())
 
-    def llm_for(self, task: str) -> Llm:
+    @property
+    def callbacks(self) -> Callbacks:
+        return self._callbacks
+
+    def with_callbacks(self, callbacks: Callbacks) -> Self:
+        crew = self.model_copy()
+        crew._callbacks = callbacks
+        return crew
+
+    def llm_of(self, agent: str | None) -> Llm:
+        """Whoever is no agent of the crew, as the orchestrator, has the crew's own settings."""
+        details = self.agents.get(agent or "")
+        return self.llm.overridden_by(details.llm) if details else self.llm
+
+    def llm_for(self, task: str, agent: str | None = None) -> Llm:
         """The crew's settings, then the agent's, then the task's, field by field."""
         details = self.tasks[task]
-        agent = self.agents[details.agent or ""]
-        return self.llm.overridden_by(agent.llm).overridden_by(details.llm_override)
+        return self.llm_of(agent or details.agent).overridden_by(details.llm_override)
+
+    def tools_for(self, task: str, agent: str | None = None) -> list[str]:
+        """The agent's tools and the task's, within the agent's tool policy."""
+        details = self.tasks[task]
+        holder = self.agents[agent or details.agent or ""]
+        return list(filter(holder.tool_policy.permits, dict.fromkeys(holder.tools + details.tools)))

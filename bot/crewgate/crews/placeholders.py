@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from crewgate.crews.models import Crew, CrewSection
+from crewgate.crews.models import Crew
+from crewgate.crews.sections import CrewSection
 
 _PLACEHOLDER = re.compile(r"(?<![{$])\{([A-Za-z_][\w-]*)\}")
 _TEXTS = ("goal", "role", "backstory", "description", "expected_output")
