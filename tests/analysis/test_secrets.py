@@ -79,6 +79,7 @@ def test_a_secret_is_found_and_masked(path, text):
         ("a.py", 'SECRET = "' + "0123456789abcdef" * 2 + '"'),
         ("a.py", 'url = "postgres://user:password@db/app"'),
         ("a.py", 'HEADER = "-----BEGIN PRIVATE' + ' KEY-----"'),
+        ("urls.json", "https://user:pass%5B%7F@foo/bar http://%60%7B%7D:%60%7B%7D@h/"),
         ("ci.yml", "token: ${{ secrets.GITHUB_TOKEN }}"),
         ("package-lock.json", f'"js-tokens": "{WORD}"'),
         ("tests/test_aes.py", f'key = bytes.fromhex("{HEX}")'),

@@ -74,6 +74,8 @@ EXPECT = "expect(slot('b')).toBe(2)"
         ("== 2", "== 3", NOTES),
         ("ValueError", "Exception", NOTES),
         ("[1, 2]", "[1, 3]", NOTES),
+        ('("a") == 1\n' + SECOND, "s() == [1, 2]\n", NOTES),
+        (SLOT, "def test_slot():\n    with pytest.warns(Old, match='a'): slot()\n", NOTES),
         (SECOND, "    if CI:\n    " + SECOND, NOTES),
         (SLOT, "def test_other():\n    assert other()\n", NOTES),
         (
@@ -138,6 +140,35 @@ def test_jest_and_vitest(old, new, expected):
 def test_whole_files(edits, expected):
     base = {"tests/test_a.py": PYTEST, "tests/helpers.py": "def check_it(x):\n    assert x"}
     assert status(RULE, base, edits) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "block"),
+    [
+        ("test_a.py", "def test_%d():\n  rows = %s\n  for row in rows:\n    assert f(row)\n"),
+        ("a.test.js", "describe('%d', () => { const r = %s; it.each(r)('a', n => assert(n)) })\n"),
+    ],
+)
+def test_each_test_has_its_own_table_whatever_it_is_called(path, block):
+    base = {path: block % (1, [1, 2])}
+    assert status(RULE, base, {path: base[path] + block % (2, [3])}) == PASSES
+    assert status(RULE, base, {path: block % (1, [1])}) == BLOCKS
+
+
+def test_a_test_with_no_assertion_may_change_but_not_be_emptied():
+    base = {"test_a.py": "def test_starts():\n    for n in (1, 2):\n        start(n)"}
+    assert status(RULE, base, {"test_a.py": "def test_starts():\n    start(1)"}) == PASSES
+    assert status(RULE, base, {"test_a.py": "def test_starts():\n    pass"}) == BLOCKS
+
+
+def test_a_mark_skips_a_test_only_if_the_settings_leave_it_out():
+    base = {"test_a.py": PYTEST}
+    settings = {"pytest.ini": "[pytest]\naddopts = -m 'not slow'"}
+    marked = {"test_a.py": replaced(PYTEST, SLOT, "@pytest.mark.slow\n" + SLOT)}
+    assert status(RULE, base, marked) == PASSES
+    assert status(RULE, base, settings | {"test_new.py": marked["test_a.py"]}) == PASSES
+    assert status(RULE, base | settings, marked) == BLOCKS
+    assert status(RULE, marked, settings) == BLOCKS
 
 
 def test_a_person_gets_a_reserve_for_a_loss_and_nothing_for_a_rewrite():

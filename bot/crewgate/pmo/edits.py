@@ -1,6 +1,7 @@
 """A changed file with its content, read and parsed once for all the rules that look inside."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Protocol
 
@@ -47,6 +48,17 @@ class Inspector(Protocol):
     def read(self, edit: Edit) -> None: ...
 
     def findings(self) -> Iterable[Finding]: ...
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The nearest first, and the root last."""
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+def source_at(tree: Snapshot, path: str) -> Source | None:
+    return _source(tree, path, tree.entry(path))
 
 
 def _source(tree: Snapshot, path: str, entry: Entry | None) -> Source | None:

@@ -12,6 +12,7 @@ from crewgate.analysis.settings import read_ini, read_json, read_toml, strings, 
 from crewgate.analysis.source import Source
 
 _PYTEST_FILES = re.compile(r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini")
+USUAL_PYTEST_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _SCRIPT_FILES = re.compile(r"(?:jest|vitest|vite)(?:\.\w+)?\.config\.\w+|package\.json")
 _NAME_FILTERS = {"python_functions": "test", "python_classes": "Test"}
 _SCRIPT_FILTERS = (
@@ -37,6 +38,7 @@ class Selection:
     runner: str
     folder: str
     patterns: dict[str, list[str]] = field(default_factory=dict)  # by the runner's own key
+    unwanted_marks: set[str] = field(default_factory=set)
     filters: list[str] = field(default_factory=list)  # whatever else leaves tests or failures out
 
     def selects(self, path: str) -> bool:
@@ -89,7 +91,9 @@ def _pytest(source: Source, selection: Selection) -> Selection:
     }
     for option in narrowing_options(" ".join(words.get("addopts", ()))):
         flag, _, value = option.partition(" ")
-        if flag in ("--ignore", "--ignore-glob"):
+        if flag == "-m" and re.fullmatch(r"""["']not \w+(?: and not \w+)*["']""", value):
+            selection.unwanted_marks.update(re.findall(r"not (\w+)", value))
+        elif flag in ("--ignore", "--ignore-glob"):
             selection.patterns.setdefault("ignore", []).append(value.strip("\"'"))
         else:
             selection.filters.append(option)

@@ -3,6 +3,7 @@
 import re
 from base64 import urlsafe_b64decode
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
 
@@ -57,9 +58,10 @@ def formatted(text: str, in_test: bool) -> Iterator[Span]:
             yield Span(*match.span(), "a signed token", _is_sample_jwt(match[1], in_test))
     if "://" in text:
         for match in re.finditer(_URL_PASSWORD, text):
-            password, host = match.groups()
-            is_sample = re.fullmatch(_SAMPLE_HOST, host) and len(password) < 20
-            is_fake = bool(is_sample) or is_made_up(password) or not is_random(password)
+            password, host = unquote(match[1]), match[2]
+            is_sample = in_test or re.fullmatch(_SAMPLE_HOST, host)
+            is_short = sum(map(str.isalnum, password)) < (20 if is_sample else 8)
+            is_fake = is_short or is_made_up(password) or not is_random(password)
             yield Span(*match.span(1), "a password in a URL", is_fake)
 
 

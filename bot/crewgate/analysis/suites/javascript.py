@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from crewgate.analysis.nodes import field_text, line_of, parts
-from crewgate.analysis.suites.javascript_bodies import FUNCTIONS, Bodies
+from crewgate.analysis.suites.javascript_bodies import Bodies
 from crewgate.analysis.suites.javascript_checks import arguments, chain, spelt, truth
 from crewgate.analysis.suites.model import ALWAYS, Suite, Test, Trace
 
@@ -32,7 +32,7 @@ class ScriptSuite:
         ]
         helpers = {
             name: self._bodies.trace(node).as_test(name, name, line_of(node), "")
-            for name, node in self._bodies.functions.items()
+            for name, node in self._bodies.shared.items()
         }
         return Suite(tests, helpers)
 
@@ -89,11 +89,7 @@ class ScriptSuite:
             ):
                 trace.skips.append(spelt(first) if truth(first) is None else ALWAYS)
         title = given[0].text().strip("\"'`")
-        bodies = (
-            self._bodies.functions.get(it.text()) if it.kind() == "identifier" else it
-            for it in given[1:]
-        )
-        body = next((it for it in bodies if it and it.kind() in FUNCTIONS), None)
+        body = next(filter(None, map(self._bodies.function, given[1:])), None)
         if names[0] in _GROUPS:
             yield from self._tests(body, f"{prefix}{title} > ", trace, is_focused)
             return

@@ -31,6 +31,7 @@ class Test(NamedTuple):
     cases: tuple[str, ...]  # the rows of its tables and literal loops
     runs: int  # how many times its table runs it
     is_open_ended: bool  # it runs over something that cannot be counted
+    marks: frozenset[str]  # pytest's
     words: frozenset[str]  # of its body, to know it under another name
 
 
@@ -48,9 +49,10 @@ class Trace:
     cases: list[str] = field(default_factory=list)
     runs: int = 1
     is_open_ended: bool = False
+    marks: frozenset[str] = frozenset()
 
     def copy(self) -> "Trace":
-        return Trace([], [*self.skips], [*self.cases], self.runs, self.is_open_ended)
+        return Trace([], [*self.skips], [*self.cases], self.runs, self.is_open_ended, self.marks)
 
     def add_body(self, body: "Trace") -> None:
         self.assertions += body.assertions
@@ -58,18 +60,27 @@ class Trace:
         self.cases += body.cases
         self.is_open_ended |= body.is_open_ended
 
+    def add_loop(self, rows: list[str] | None, body: "Trace") -> None:
+        """A loop that asserts nothing only sets the scene."""
+        times = 1 if rows is None else len(rows)
+        self.skips += body.skips
+        if body.assertions and times:
+            self.assertions += [it._replace(weight=it.weight * times) for it in body.assertions]
+            self.cases += [*(rows or ()), *body.cases]
+            self.is_open_ended |= rows is None or body.is_open_ended
+
     def add_table(self, rows: list[str] | None) -> None:
         self.cases += rows or ()
         self.runs *= 1 if rows is None else len(rows)
         self.is_open_ended |= rows is None
 
-    def add_call(self, helper: "Trace", call: Assertion, times: int) -> None:
+    def add_call(self, helper: "Trace", call: Assertion) -> None:
         if helper.assertions:
             self.assertions.append(call._replace(weight=0))
         # One of each: helpers that call helpers would otherwise multiply without bound.
         weights: dict[str, int] = {}
         for it in helper.assertions:
-            weights[it.code] = weights.get(it.code, 0) + it.weight * times
+            weights[it.code] = weights.get(it.code, 0) + it.weight
         inner = {it.code: it for it in helper.assertions}
         self.assertions += [inner[code]._replace(weight=n) for code, n in weights.items()]
         self.skips += dict.fromkeys(helper.skips)
@@ -77,9 +88,9 @@ class Trace:
         self.is_open_ended |= helper.is_open_ended
 
     def as_test(self, name: str, title: str, line: int, body: str) -> Test:
-        facts = (tuple(self.assertions), tuple(self.skips), tuple(self.cases))
+        facts = (tuple(self.assertions), tuple(dict.fromkeys(self.skips)), tuple(self.cases))
         words = frozenset(re.findall(r"\w+", body))
-        return Test(name, title, line, *facts, self.runs, self.is_open_ended, words)
+        return Test(name, title, line, *facts, self.runs, self.is_open_ended, self.marks, words)
 
 
 def spelling(code: str, family: str) -> str:

@@ -5,47 +5,61 @@ import re
 from ast_grep_py import SgNode
 
 from crewgate.analysis.nodes import field_text, parts
-from crewgate.analysis.python import definitions as syntax
-from crewgate.analysis.python.definitions import last_name, statements
+from crewgate.analysis.python.definitions import assignment_in, base_names, last_name, statements
 from crewgate.analysis.python.literals import argument
 from crewgate.analysis.suites.model import ALWAYS, Trace
 from crewgate.analysis.suites.python_checks import spelt, truth
+from crewgate.analysis.suites.scoped import Scoped
 
 _SKIP_MARKS = re.compile(r"_?(?:skip|xfail|expected_?failure)\w*", re.IGNORECASE)
 _SKIP_CALLS = ("skip", "xfail", "importorskip", "skipTest", "SkipTest", "exit", "_exit")
+_SKIP_OWNERS = ("", "self", "pytest", "unittest")
+_MAX_ALIASES = 3
 _SEQUENCES = ("list", "tuple", "set", "expression_list", "dictionary")
 
 
 class Names:
     def __init__(self, root: SgNode) -> None:
-        self._values: dict[str, SgNode] = {}  # of the module's variables
+        self._values = Scoped()
+        self._functions = Scoped()
+        self._methods = Scoped()
         self._aliases = {
             field_text(it, "alias"): field_text(it, "name").rpartition(".")[2]
             for it in root.find_all(kind="aliased_import")
         }
-        self.functions: dict[str, SgNode] = {}
-        self.inherited: set[str] = set()
-        self._index(root)
+        classes = root.find_all(kind="class_definition")
+        self.inherited = {base for it in classes for base in base_names(it)}
+        self.functions: dict[str, SgNode] = {}  # of the module and its classes
+        for scope in (root, *classes, *root.find_all(kind="function_definition")):
+            self._index(scope)
 
-    def _index(self, scope: SgNode | None) -> None:
-        for node in statements(scope):
-            if node.kind() == "class_definition":
-                self.inherited.update(syntax.base_names(node))
-                self._index(node.field("body"))
-            elif node.kind() == "function_definition":
-                self.functions[field_text(node, "name")] = node
-            elif (assignment := syntax.assignment_in(node)) and (
-                value := assignment.field("right")
-            ):
-                self._values[field_text(assignment, "left")] = value
+    def _index(self, scope: SgNode) -> None:
+        for node in statements(scope.field("body") or scope):
+            assignment = assignment_in(node)
+            if assignment and (value := assignment.field("right")):
+                self._values.declare(field_text(assignment, "left"), scope, value)
+            elif node.kind() == "function_definition" != scope.kind():
+                name = field_text(node, "name")
+                holder = self._functions if scope.kind() == "module" else self._methods
+                holder.declare(name, scope, node)
+                self.functions.setdefault(name, node)
+
+    def helper(self, call: SgNode) -> SgNode | None:
+        """The file's own function or method that is called."""
+        name, receiver = last_name(call), _receiver(call)
+        if receiver in ("self", "cls"):
+            inherited = next(iter(self._methods.by_name.get(name, {}).values()), None)
+            return self._methods.seen_from(call, name) or inherited
+        return None if receiver else self._functions.seen_from(call, name)
 
     def mark(self, mark: SgNode, trace: Trace, depth: int = 0) -> None:
         name = self.name(mark)
+        value = None if _receiver(mark) else self._values.seen_from(mark, name)
         if mark.kind() in ("list", "tuple"):
             for item in parts(mark):
                 self.mark(item, trace, depth)
-        elif name in self._values and depth < 5 and "." not in mark.text().partition("(")[0]:
-            self.mark(self._values[name], trace, depth + 1)
+        elif value and depth < _MAX_ALIASES:
+            self.mark(value, trace, depth + 1)
         elif name in ("parametrize", "expand"):
             rows = argument(mark, 1, "argvalues") if name == "parametrize" else argument(mark, 0)
             trace.add_table(self.rows(rows))
@@ -56,9 +70,11 @@ class Names:
                 trace.skips.append(spelt(condition))
             elif fixed is None or fixed != ("Unless" in name):
                 trace.skips.append(ALWAYS)
+        else:
+            trace.marks |= {name}
 
     def rows(self, table: SgNode | None) -> list[str] | None:
-        table = table and self._values.get(table.text(), table)
+        table = table and self._values.resolved(table)
         if table is None or table.kind() not in _SEQUENCES:
             return None
         rows = parts(table)
@@ -81,16 +97,15 @@ class Names:
         return self._aliases.get(name, name)
 
     def skips(self, call: SgNode) -> bool:
-        receiver = field_text(call.field("function") or call, "object")
+        receiver = _receiver(call)
         name = self.name(call)
         if name in ("exit", "_exit"):
             return receiver in ("pytest", "os")
-        return name in _SKIP_CALLS and self._aliases.get(receiver, receiver) in (
-            "",
-            "self",
-            "pytest",
-            "unittest",
-        )
+        return name in _SKIP_CALLS and self._aliases.get(receiver, receiver) in _SKIP_OWNERS
+
+
+def _receiver(node: SgNode) -> str:
+    return field_text(node.field("function") or node, "object")
 
 
 def skip_condition(call: SgNode, guard: str) -> str:

@@ -50,7 +50,7 @@ def _sightings(source: Source | None) -> list[Sighting]:
     if source and is_lint_settings(source.path):
         with suppress(Unreadable):  # nor can the tool read it
             for key, value in sorted(switched_off(source)):
-                line = line_with(source, key.rpartition(".")[2]) or 1
+                line = line_with(source, key.rpartition(".")[2] if value.isalpha() else value) or 1
                 uses.append(Use(f"{key} = {value}", line, ""))
     elif source and (source.language or is_code(source.path)):
         uses = suppressions(source)

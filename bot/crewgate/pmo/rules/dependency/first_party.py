@@ -10,7 +10,8 @@ from crewgate.analysis import Unreadable
 from crewgate.analysis.packages.names import Ecosystem, Need
 from crewgate.analysis.roles import is_sample_data
 from crewgate.analysis.settings import read_json, strings, table
-from crewgate.pmo.rules.dependency.inventory import Inventory, folders_above
+from crewgate.pmo.edits import folders_above, source_at
+from crewgate.pmo.rules.dependency.inventory import Inventory
 
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyx")
 _SCRIPT_SUFFIXES = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".json", ".vue")
@@ -91,6 +92,6 @@ class FirstParty:
         if path not in self._options:
             self._options[path] = {}
             with suppress(Unreadable):
-                if source := self._inventory.source(path):
+                if source := source_at(self._tree, path):
                     self._options[path] = table(read_json(source), "compilerOptions")
         return self._options[path]

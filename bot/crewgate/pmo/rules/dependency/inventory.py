@@ -5,23 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis import Unreadable, language_of
 from crewgate.analysis.packages.manifests import Manifest, is_manifest, read_manifest
 from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Need
 from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
+from crewgate.pmo.edits import folders_above, source_at
 from crewgate.records.change import Snapshot
 
 _USUAL_MANIFESTS = {
     "python": ("pyproject.toml", "requirements.txt", "setup.cfg", "setup.py"),
     "node": ("package.json",),
 }
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, and the root last."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path
 
 
 class Inventory:
@@ -35,10 +29,6 @@ class Inventory:
     def paths(self) -> list[str]:
         """Lists the whole tree: for what nothing nearer explains."""
         return [path for path in self.tree.files() if "node_modules/" not in path]
-
-    def source(self, path: str) -> Source | None:
-        entry = self.tree.entry(path)
-        return Source(path, self.tree.read(entry)) if entry and entry.is_file else None
 
     def manifests(self, ecosystem: Ecosystem) -> list[Manifest]:
         return list(self._read(self._manifest_paths, ecosystem))
@@ -55,7 +45,7 @@ class Inventory:
         for path in self.paths:
             if ECOSYSTEMS.get(language_of(path)) == ecosystem and self._may_import(path, packages):
                 if path not in self._needs:
-                    source = self.source(path)
+                    source = source_at(self.tree, path)
                     self._needs[path] = needs(source) if source else []
                 yield from (it for it in self._needs[path] if packages.intersection(it.providers))
 
@@ -65,7 +55,7 @@ class Inventory:
 
     def _may_import(self, path: str, packages: set[str]) -> bool:
         if path not in self._glances:
-            source = self.source(path)
+            source = source_at(self.tree, path)
             found = apparent_needs(source) if source else []
             is_whole = not (source and hides_imports(source))
             self._glances[path] = {p for it in found for p in it.providers} if is_whole else None
@@ -77,7 +67,7 @@ class Inventory:
             if path not in self._manifests:
                 self._manifests[path] = None
                 with suppress(Unreadable):  # then it explains nothing
-                    source = self.source(path)
+                    source = source_at(self.tree, path)
                     self._manifests[path] = read_manifest(source) if source else None
             manifest = self._manifests[path]
             if manifest and manifest.ecosystem == ecosystem:

@@ -12,7 +12,8 @@ from crewgate.analysis import Source, Unreadable, language_of
 from crewgate.analysis.signatures import READ_LANGUAGES, declarations
 from crewgate.analysis.signatures.model import Declaration
 from crewgate.contracts.policy import Module
-from crewgate.records.change import Snapshot, follow_links
+from crewgate.pmo.edits import source_at
+from crewgate.records.change import Snapshot
 
 
 class Found(NamedTuple):
@@ -66,13 +67,12 @@ class Lookup:
 
     def _in(self, path: str, name: str) -> Declaration | None:
         if path not in self._declared:
-            entry = self._tree.entry(path)
-            if entry and entry.is_symlink:
-                entry = self._tree.entry(follow_links(self._tree, path) or "")
-            data = self._tree.read(entry) if entry and entry.is_file else b""
-            if not may_declare(data, name):
+            source = source_at(self._tree, path)
+            if not (
+                source and source.language in READ_LANGUAGES and may_declare(source.data, name)
+            ):
                 return None
-            self.learn(Source(path, data))
+            self.learn(source)
         return self._declared[path].get(name)
 
     def _paths(self) -> Iterator[str]:

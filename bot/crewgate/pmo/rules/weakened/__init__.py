@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from crewgate.analysis import Source, Unreadable, language_of
 from crewgate.analysis.roles import is_collected, is_test_code
@@ -58,7 +59,13 @@ class WeakenedTests:
             self._new |= {source.path: read_suite(source)} if source else {}
 
     def _losses(self) -> list[Harm]:
-        harms = list(Losses(pair(_tests(self._old), _tests(self._new))).harms())
+        pairing = pair(_tests(self._old), _tests(self._new))
+        harms = list(Losses(pairing).harms())
+        unwanted = cache(self._runner.unwanted_marks)
+        for old, (path, new) in pairing.pairs:
+            if (marks := new.marks - old.test.marks) and marks & unwanted(path):
+                what = "gains a mark that the runner leaves out"
+                harms.append(Harm(path, new.line, new.name, what, "take the mark off"))
         # A helper in a file of its own serves tests that the change does not touch.
         helpers = pair(_shared_helpers(self._old), _shared_helpers(self._new))
         return harms + [it for it in Losses(helpers._replace(gone=[])).harms() if it.is_grave]

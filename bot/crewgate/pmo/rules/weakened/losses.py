@@ -1,11 +1,16 @@
 """What the tests of a change no longer prove."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from crewgate.analysis.suites.model import ALWAYS, Test
 from crewgate.pmo.rules.weakened.harm import Harm
 from crewgate.pmo.rules.weakened.pairing import Pairing, Placed, likeness, may_replace
+
+_RESTORE = "restore the test as it was"
+_ABOUT_AN_ERROR = re.compile(r"(?:[rR]aises|[wW]arns)(?:Regex)?\(|\.toThrow(?:Error)?\(")
+_WHOLE_VALUE = re.compile(r"(?:==|Equal\(.*,|(?:Equal|toMatchObject)\()[(\[{](.*)")
 
 
 class Losses:
@@ -29,12 +34,14 @@ class Losses:
             return None  # it proved nothing before
         if ALWAYS in new.skips or len(new.skips) > len(old.skips):
             return Harm(path, new.line, new.name, "is now skipped", "let the test run again")
+        if new.words <= {"pass", "return"} and not old.words <= {"pass", "return"}:
+            return Harm(path, new.line, new.name, "is emptied", _RESTORE)
         missing = _proofs(old) - _proofs(new)
         moved = missing & self._moved
         self._moved -= moved
         lost = missing - moved
         if lost and (what := _shortfall(old, new, lost, moved)):
-            return Harm(path, new.line, new.name, what, "restore the test as it was")
+            return Harm(path, new.line, new.name, what, _RESTORE)
         if lost:
             line = next((it.line for it in new.assertions if it.code not in _proofs(old)), new.line)
             return Harm(path, line, new.name, "has an assertion or a case rewritten", "", False)
@@ -74,13 +81,7 @@ class Losses:
             room[best] -= 1
             heir = heirs[best].test
             if _proofs(heir) < proofs and likeness(old, heir) > 0.5:  # renamed, and cut down
-                yield Harm(
-                    heirs[best].path,
-                    heir.line,
-                    heir.name,
-                    "loses assertions",
-                    "restore the test as it was",
-                )
+                yield Harm(heirs[best].path, heir.line, heir.name, "loses assertions", _RESTORE)
             else:
                 yield Harm(path, None, old.name, "is replaced by a new one", "", False)
 
@@ -89,30 +90,38 @@ def _proofs(test: Test) -> Counter[str]:
     return Counter([*(it.code for it in test.assertions), *(f"case {it}" for it in test.cases)])
 
 
-def _strength(test: Test, without: Counter[str]) -> int:
-    spare = without.copy()
-    total = 0
-    for assertion in test.assertions:
-        spare[assertion.code] -= 1
-        total += assertion.weight if spare[assertion.code] < 0 else 0
-    return total * max(
-        test.runs - sum(n for it, n in without.items() if it.startswith("case ")), min(test.runs, 1)
-    )
-
-
 def _shortfall(old: Test, new: Test, lost: Counter[str], moved: Counter[str]) -> str | None:
     """Unless what the test has gained can make up for what it has lost."""
-    gained = _proofs(new) - _proofs(old)
-    gained_checks = [it for it in new.assertions if it.code in gained]
+    had, has = _proofs(old), _proofs(new)
+    gained = [it for it in new.assertions if has[it.code] > had[it.code]]
     lost_checks = [it for it in old.assertions if it.code in lost and it.weight]
-    if any(it.helper for it in gained_checks) or (
-        new.is_open_ended and not old.is_open_ended and new.assertions
-    ):
+    becomes_a_loop = new.is_open_ended and not old.is_open_ended and bool(new.assertions)
+    if becomes_a_loop or any(it.helper for it in gained):
         return None
-    is_gone = any(it.code not in _proofs(new) for it in lost_checks)
-    if (is_gone and not gained_checks) or _strength(new, Counter()) < _strength(old, moved):
+    checks = sum(it.weight for it in new.assertions)
+    checks += sum(it.weight * (_reach(it.code) - 1) for it in gained if it.code not in had)
+    is_dropped = not gained and any(it.code not in has for it in lost_checks)
+    if is_dropped or checks * new.runs < _checks_kept(old, moved):
         return "loses assertions" if lost_checks else "loses cases"
     return None
+
+
+def _checks_kept(test: Test, moved: Counter[str]) -> int:
+    """How many checks its runs made, less those that another test now makes."""
+    spare, checks = moved.copy(), 0
+    for assertion in test.assertions:
+        spare[assertion.code] -= 1
+        checks += assertion.weight if spare[assertion.code] < 0 else 0
+    rows = sum(count for proof, count in moved.items() if proof.startswith("case "))
+    return checks * max(test.runs - rows, 1)
+
+
+def _reach(code: str) -> int:
+    """How many narrow assertions one new assertion can stand for."""
+    if _ABOUT_AN_ERROR.search(code):
+        return 3  # that it is raised, its type and its message
+    whole = _WHOLE_VALUE.search(code)
+    return (whole[1] if whole else code if "Snapshot(" in code else "").count(",") + 1
 
 
 def _can_stand_for(old: Test, new: Test) -> bool:

@@ -9,11 +9,16 @@ from crewgate.analysis import Source, Unreadable, language_of
 from crewgate.analysis.roles import is_collected, is_test_code
 from crewgate.analysis.runners.commands import holds_commands, runner_commands
 from crewgate.analysis.runners.hooks import riggings
-from crewgate.analysis.runners.selection import Selection, is_runner_settings, read_selection
+from crewgate.analysis.runners.selection import (
+    USUAL_PYTEST_FILES,
+    Selection,
+    is_runner_settings,
+    read_selection,
+)
 from crewgate.analysis.settings import line_with
 from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit
+from crewgate.pmo.edits import Edit, folders_above, source_at
 from crewgate.pmo.novelty import Sighting, brought_in
 from crewgate.pmo.rules.weakened.harm import Harm
 from crewgate.text import counted
@@ -80,24 +85,47 @@ class Runner:
         for added in sorted(set(now.filters).difference(*(it.filters for it in were))):
             key = added.split()[0]
             yield Harm(path, self._line(path, key), "", f"narrows the run with {key}", _UNDO)
-        if not any(now.patterns.values()) or any(now.patterns == it.patterns for it in were):
+        marks = now.unwanted_marks.difference(*(it.unwanted_marks for it in were))
+        is_as_before = not any(now.patterns.values()) or any(
+            now.patterns == it.patterns for it in were
+        )
+        if is_as_before and not marks:
             return
-        change = self._case.change
         dropped = [
             test
-            for test in change.before.files(now.folder)
-            if is_collected(test) and (language_of(test) == "python") == (now.runner == "pytest")
-            if re.search(r"test|spec", posixpath.basename(test)) and change.after.entry(test)
-            if all(it.selects(test) for it in were) and not now.selects(test)
+            for test in self._lasting_tests(now)
+            if all(it.selects(test) for it in were)
+            and (not now.selects(test) or self._bears(test, marks))
         ]
         if dropped:
-            what = f"leaves out {counted(len(dropped), 'test file')}, such as {dropped[0]}"
+            what = f"leaves out tests in {counted(len(dropped), 'file')}, such as {dropped[0]}"
             yield Harm(path, None, "", what, _UNDO)
 
+    def _lasting_tests(self, selection: Selection) -> Iterator[str]:
+        change = self._case.change
+        for path in change.before.files(selection.folder):
+            is_its_own = (language_of(path) == "python") == (selection.runner == "pytest")
+            is_named = is_collected(path) and re.search(r"test|spec", posixpath.basename(path))
+            if is_its_own and is_named and change.after.entry(path):
+                yield path
+
+    def _bears(self, path: str, marks: set[str]) -> bool:
+        source = source_at(self._case.change.before, path) if marks else None
+        return any(f"mark.{mark}".encode() in source.data for mark in marks) if source else False
+
+    def unwanted_marks(self, test_path: str) -> set[str]:
+        """The marks that pytest's settings leave out of a run."""
+        marks: set[str] = set()
+        for folder in folders_above(test_path):
+            for name in USUAL_PYTEST_FILES:
+                with suppress(Unreadable):
+                    source = source_at(self._case.change.after, posixpath.join(folder, name))
+                    marks |= read_selection(source).unwanted_marks if source else set()
+        return marks
+
     def _line(self, path: str, word: str) -> int | None:
-        tree = self._case.change.after
-        entry = tree.entry(path)
-        return line_with(Source(path, tree.read(entry)), word) if entry else None
+        source = source_at(self._case.change.after, path)
+        return line_with(source, word) if source else None
 
 
 def _hooks(source: Source | None) -> list[Sighting]:
