@@ -1,7 +1,11 @@
 code_contract:
   module: base
   owner: backend
-  paths: ["bot/crewgate/errors.py", "bot/crewgate/text.py", "bot/crewgate/documents.py"]
+  paths:
+    - bot/crewgate/errors.py
+    - bot/crewgate/text.py
+    - bot/crewgate/documents.py
+    - bot/crewgate/extras.py
   forbidden:
     - id: LAYERS
       text: Imports of any layer, as every layer stands on these files

@@ -7,6 +7,8 @@ code_contract:
       text: Imports of a later layer
       check:
         imports:
+          - crewgate.memory
+          - crewgate.tools
           - crewgate.crews
           - crewgate.agents
           - crewgate.orchestrator

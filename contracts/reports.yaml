@@ -8,6 +8,8 @@ code_contract:
       check:
         imports:
           - crewgate.gate
+          - crewgate.memory
+          - crewgate.tools
           - crewgate.crews
           - crewgate.agents
           - crewgate.orchestrator

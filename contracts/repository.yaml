@@ -13,6 +13,8 @@ code_contract:
           - crewgate.sandbox
           - crewgate.reports
           - crewgate.gate
+          - crewgate.memory
+          - crewgate.tools
           - crewgate.crews
           - crewgate.agents
           - crewgate.orchestrator

@@ -9,6 +9,8 @@ code_contract:
         imports:
           - crewgate.reports
           - crewgate.gate
+          - crewgate.memory
+          - crewgate.tools
           - crewgate.crews
           - crewgate.agents
           - crewgate.orchestrator

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from crewgate import analysis
 from crewgate.contracts.globs import checked_glob
+from crewgate.contracts.hosts import checked_host
 from crewgate.documents import OneOrMore, Section, Text, key_error
 from crewgate.records.names import checked_name
 from crewgate.text import suggestion
@@ -40,6 +41,7 @@ def _lower(value: object) -> object:
 
 
 Glob = Annotated[Text, AfterValidator(checked_glob)]
+Host = Annotated[Text, AfterValidator(checked_host)]
 AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
 RuleStatus = Annotated[
     Literal["NON_CONFORME", "ESCALADE", "RESERVE"], BeforeValidator(_status_word)
@@ -128,6 +130,7 @@ class Settings(Section):
     checks: dict[Text, Text] = {}
     timeout: int = Field(900, gt=0)  # seconds, for each command
     protected: OneOrMore[Glob] = []
+    hosts: OneOrMore[Host] = []  # that agents' network tools may reach
     unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"
     statuses: dict[str, StatusOrOff] = {}
     agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}

@@ -1,0 +1,46 @@
+"""All that a tool may reach, for one agent on one task."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from crewgate.memory.knowledge import Knowledge
+
+Changes = Mapping[str, str | None]  # by path, the new text; None deletes
+Shell = Callable[[str, Changes], tuple[int | None, str]]  # the exit code and the output
+
+
+class Files(Protocol):
+    """The repository as handed to the agent, under the changes that it has not delivered yet."""
+
+    @property
+    def changes(self) -> Changes: ...
+
+    def paths(self) -> Sequence[str]: ...
+
+    def text(self, path: str) -> str | None:
+        """None unless `path` is one of `paths`, and holds UTF-8 text."""
+        ...
+
+    def data(self, path: str) -> bytes | None: ...
+
+    def mark_as_read(self, path: str) -> None:
+        """The agent has seen all of this file, and so may replace it whole."""
+        ...
+
+    def write(self, path: str, text: str) -> None:
+        """Raises ToolError."""
+        ...
+
+    def replace(self, path: str, search: str, replacement: str) -> None:
+        """Raises ToolError."""
+        ...
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    files: Files
+    hosts: Sequence[str] = ()
+    shell: Shell | None = None
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    questions: list[str] = field(default_factory=list)  # for the AMBIGUITY gate

@@ -1,0 +1,25 @@
+code_contract:
+  module: tools
+  owner: backend
+  paths: ["bot/crewgate/tools/**"]
+  forbidden:
+    - id: LAYERS
+      text: Imports of a later layer, or of pmo or gate
+      check:
+        imports:
+          - crewgate.pmo
+          - crewgate.gate
+          - crewgate.crews
+          - crewgate.agents
+          - crewgate.orchestrator
+          - crewgate.forge
+          - crewgate.starter
+          - crewgate.cli
+    - id: HOSTS
+      text: Network access that goes around the policy's list of hosts
+      check: {capability: network}
+      except: ["bot/crewgate/tools/fetching.py"]
+    - id: FILES
+      text: Direct filesystem access
+    - id: SANDBOX
+      text: Running subprocesses
