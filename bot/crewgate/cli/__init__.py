@@ -23,6 +23,7 @@ COMMANDS = (
     "hook",
     "validate",
     "doctor",
+    "github",
 )
 
 

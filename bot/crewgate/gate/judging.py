@@ -21,14 +21,17 @@ Say = Callable[[str], None]
 
 def rule_on(repository: Repository, case: Case, say: Say) -> Verdict:
     """Judge, with evidence collected afresh unless the dossier brings its own."""
-    verdict = pmo.judge(case)
-    if not _needs_evidence(case, verdict):
-        return verdict
-    return pmo.judge(_collect(repository, case, say))
+    return pmo.judge(with_fresh_evidence(repository, case, say))
 
 
 def with_fresh_evidence(repository: Repository, case: Case, say: Say) -> Case:
-    return _collect(repository, case, say) if _needs_evidence(case, pmo.judge(case)) else case
+    if case.dossier.evidence or not pmo.required_commands(case):
+        return case
+    # DEPENDENCY binds agents only, so people's changes are spared a first reading.
+    has_agents = any(case.agents_of(file.path) for file in case.files)
+    if has_agents and pmo.evidence_must_wait(pmo.judge(case).findings):
+        return case
+    return _collect(repository, case, say)
 
 
 def findings_without_checks(case: Case) -> list[Finding]:
@@ -64,6 +67,11 @@ def without_stale_evidence(case: Case) -> Case:
     return case if usable else with_evidence(case, None)
 
 
+def awaits_evidence(case: Case) -> bool:
+    """Whether `rule_on` would run commands."""
+    return _needs_evidence(case, pmo.judge(case))
+
+
 def read_evidence(file: Path) -> Evidence:
     """From a YAML or JSON file that holds evidence, or a verdict with its evidence."""
     from pydantic import ValidationError
@@ -83,11 +91,6 @@ def read_evidence(file: Path) -> Evidence:
 def record(repository: Repository, case: Case, verdict: Verdict) -> Recorded:
     """Append to the clone's own ledger. A forge appends to its own with `Ledger.append`."""
     return Ledger.local(repository, case.policy.settings.verdicts_branch).append(verdict)
-
-
-def _needs_evidence(case: Case, verdict: Verdict) -> bool:
-    lacks_it = case.dossier.evidence is None and bool(pmo.required_commands(case))
-    return lacks_it and not pmo.evidence_must_wait(verdict.findings)
 
 
 def _collect(repository: Repository, case: Case, say: Say) -> Case:

@@ -120,6 +120,7 @@ class ExceptionRequest(Record):
 class Dossier(Record):
     run: str | None = None
     round: int | None = None
+    start: str | None = None  # on a forge: the pull request's head that the crew started from
     story: StoryReference | None = None
     crew: str | None = None
     plan: list[PlannedTask] = []

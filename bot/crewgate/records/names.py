@@ -29,8 +29,17 @@ def synthesis_branch(workflow: str) -> str:
     return f"synthesis/{workflow}"
 
 
+def in_pull_request(workflow: str, number: int) -> str:
+    """The id that a workflow takes when another pull request already has its own."""
+    return f"{workflow[:80]}+PR{number}"
+
+
+def plain_workflow(workflow: str) -> str:
+    return re.sub(r"(\+PR\d+)+$", "", workflow)
+
+
 def reports_folder(workflow: str, agent: str) -> str:
-    return f"reports/{workflow}/{agent}/"
+    return f"reports/{plain_workflow(workflow)}/{agent}/"
 
 
 def is_ledger_path(path: str) -> bool:

@@ -76,6 +76,7 @@ class Verdict(Record):
     waived: list[Finding] = []
     subject: Subject
     dossier: Dossier = Field(default_factory=Dossier)
+    abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
     previous: Link | None = None  # the ledger sets these two
     seal: str | None = None
 
@@ -86,10 +87,11 @@ class Verdict(Record):
     @property
     def escalated(self) -> list[Finding]:
         """What a human is asked to decide. Nothing, while work remains to be redone."""
-        if self.status is not Status.ESCALADE:
+        if self.status is not Status.ESCALADE or self.abandoned:
             return []
         return [finding for finding in self.findings if finding.status is Status.ESCALADE]
 
     @property
     def closes(self) -> bool:
-        return self.gate is Gate.CLOSURE and self.status is not Status.ESCALADE
+        has_landed = self.gate is Gate.CLOSURE and self.status is not Status.ESCALADE
+        return has_landed or bool(self.abandoned)

@@ -6,6 +6,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.dossier import Outcome
+from crewgate.records.names import plain_workflow
 from crewgate.records.verdict import Finding
 from crewgate.text import digest
 
@@ -56,4 +57,6 @@ def incomplete(case: Case) -> Iterator[Finding]:
 def _delivers_something(case: Case) -> bool:
     if all(task.advisory for task in case.dossier.plan):
         return bool(case.files)
-    return any(not file.path.startswith(f"reports/{case.workflow}/") for file in case.files)
+    reports = f"reports/{plain_workflow(case.workflow)}/"
+    story = case.dossier.story and case.dossier.story.path  # on a forge, part of the change
+    return any(not file.path.startswith(reports) and file.path != story for file in case.files)

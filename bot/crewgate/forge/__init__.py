@@ -1,0 +1,1 @@
+"""GitHub and Gitea: events come in; comments, statuses and issues go out."""

@@ -1,0 +1,106 @@
+"""Brings a crew's judged work onto the forge, and into the pull request. Nothing is forced."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from crewgate.forge import runner
+from crewgate.forge.docket import Docket
+from crewgate.forge.office import Office
+from crewgate.pmo import Case
+from crewgate.records.base import Status
+from crewgate.repository.git import encode
+from crewgate.repository.remotes import PushRefused
+
+_ORCHESTRATOR = "orchestrator@crewgate.invalid"
+
+
+def keep(office: Office, docket: Docket, branch: str, commit: str) -> str:
+    """Push `commit` as `branch`, or beside it if that would lose or change other work."""
+    remote = office.clone.remote
+    for name in (branch, f"{branch}-{commit[:10]}"):
+        if name == docket.pull.head_ref:
+            continue
+        old = remote.fetch_branch(name)
+        if old and office.repository.is_ancestor(commit, old):
+            return name
+        follows = old is None or office.repository.is_ancestor(old, commit)
+        if follows and remote.advance(name, commit, old):
+            return name
+    raise PushRefused(f"{branch} is taken by other work: delete it, then comment `/pmo run`")
+
+
+def join(office: Office, docket: Docket) -> tuple[Docket, str | None]:
+    """Fast-forward the pull request to the judged work. Also returns why it does not hold it."""
+    pull, verdict = docket.pull, docket.history[-1].verdict
+    if docket.withheld:
+        return docket, "The crew's work holds a secret, so none of it was pushed. Try `/pmo run`."
+    if not pull.is_open or not verdict.dossier.run:
+        return docket, None
+    judged, branch = docket.case.change.head, verdict.subject.head_ref or ""
+    obstacle = _obstacle(office, docket)
+    if obstacle is None:
+        tip = _with_ledger_copies(office, docket) or judged
+        obstacle = None if tip == pull.head else _advance(office, docket, tip)
+        if obstacle is None:
+            return replace(docket, pull=pull.model_copy(update={"head": tip})), None
+    if judged == pull.head:
+        return docket, None
+    return docket, f"The crew's work stays on the branch `{branch}`: {obstacle}"
+
+
+def before_copies(case: Case) -> str | None:
+    """The head's parent, if the head only copies the ledger's files."""
+    commits = case.change.commits
+    if len(commits) < 2 or commits[-1].is_merge or not commits[-1].files:
+        return None
+    only_copies = all(file.path in case.ledger_copies for file in commits[-1].files)
+    return commits[-2].sha if only_copies else None
+
+
+def _obstacle(office: Office, docket: Docket) -> str | None:
+    pull = docket.pull
+    if docket.history[-1].verdict.status is Status.NON_CONFORME:
+        return "it must be redone. Comment `/pmo run`, with advice if you have any."
+    if pull.is_fork:
+        return "crewgate cannot push to a fork. Merge that branch into yours."
+    if pull.head_ref in (office.default_branch, office.clone.settings.verdicts_branch):
+        return f"crewgate pushes no work to `{pull.head_ref}`. Open a pull request from there."
+    return None
+
+
+def _advance(office: Office, docket: Docket, tip: str) -> str | None:
+    remote, pull, judged = office.clone.remote, docket.pull, docket.case.change.head
+    try:
+        if not remote.advance(pull.head_ref, tip, pull.head):
+            return "this branch was pushed to meanwhile. Merge that one in, or comment `/pmo run`."
+    except PushRefused as refusal:
+        runner.say(f"warning: {refusal}")
+        return f"the forge refused a push to `{pull.head_ref}`. Merge that branch into it."
+    for each in reversed(docket.history):
+        branch = each.verdict.subject.head_ref or ""
+        if each.verdict.subject.head == judged != tip and branch != pull.head_ref:
+            remote.advance(branch, tip, judged)
+            break
+    return None
+
+
+def _with_ledger_copies(office: Office, docket: Docket) -> str | None:
+    """A commit on a synthesis that passed, by which merging brings its records to `verdicts/`."""
+    repository, change, workflow = office.repository, docket.case.change, docket.case.workflow
+    is_synthesis = bool(change.commits) and change.commits[-1].author_email == _ORCHESTRATOR
+    has_them = office.clone.settings.verdicts_branch == docket.pull.base_ref
+    if not docket.history[-1].verdict.status.may_merge or not is_synthesis or has_them:
+        return None
+    folder = f"verdicts/{workflow}"
+    rows = "".join(
+        f"{entry.mode} {entry.oid}\t{folder}/{name}\0"
+        for name, entry in docket.ledger.children(folder).items()
+    )
+    with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
+        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        repository.run("read-tree", change.head, variables=index)
+        repository.run("update-index", "-z", "--index-info", stdin=encode(rows), variables=index)
+        tree = repository.text("write-tree", variables=index)
+    message = f"Copy the verdicts of {workflow}\n\nWorkflow: {workflow}\n"
+    return repository.write_commit(tree, [change.head], message, "pmo")

@@ -1,0 +1,96 @@
+"""Decides whether a pull request gets a crew, and writes the order."""
+
+from crewgate.crews import Story, find_crew
+from crewgate.errors import CrewgateError
+from crewgate.forge import stories
+from crewgate.forge.docket import Docket
+from crewgate.forge.events import Event
+from crewgate.forge.office import Office
+from crewgate.forge.runner import say
+from crewgate.forge.ticket import CrewOrder, Ticket
+from crewgate.records.decision import Choice
+from crewgate.repository.snapshots import CommitSnapshot
+
+
+def story_to_start(office: Office, docket: Docket, event: Event) -> Story | None:
+    """The story that this event brings, unless a crew has had it. Forks wait for `/pmo run`."""
+    pull, change = docket.pull, docket.case.change
+    if not pull.is_open or pull.draft or pull.is_fork:
+        return None
+    is_start = bool(event.workflow_run) or event.action in (
+        "opened",
+        "reopened",
+        "ready_for_review",
+    )
+    is_labelled = stories.labelled_crew(pull) is not None
+    is_new_label = is_labelled and event.labels_a_crew
+    story = docket.story
+    if story and (is_labelled or stories.changed_stories(change) == [story.path]):
+        is_new = event.is_push and _was_different(office, story, event.before)
+        # A run that was made on a laptop arrives with its story.
+        is_done = any(
+            "agent" in each.trailers and "task" in each.trailers for each in change.commits
+        )
+        is_due = is_new or is_new_label or (is_start and not (is_done and not has_run(docket)))
+    elif is_labelled:
+        story = stories.described_story(pull, docket.case.workflow)
+        is_due = is_start or is_new_label or event.old_description is not None
+    else:
+        return None
+    return story if is_due and not has_run(docket, story) else None
+
+
+def story_to_run(docket: Docket) -> Story:
+    """For `/pmo run`."""
+    if not docket.pull.is_open:
+        raise CrewgateError("the pull request is closed")
+    if len(paths := stories.changed_stories(docket.case.change)) > 1:
+        raise CrewgateError(f"a crew takes one story, and this changes {len(paths)}: split it")
+    return docket.story or stories.described_story(docket.pull, docket.case.workflow)
+
+
+def has_run(docket: Docket, story: Story | None = None) -> bool:
+    """Whether a crew has worked here on `story`, or on any."""
+    runs = (each.verdict.dossier for each in docket.history if each.verdict.dossier.run)
+    digests = {dossier.story.digest for dossier in runs if dossier.story}
+    return story.reference.digest in digests if story else bool(digests)
+
+
+def run_name(ticket: Ticket) -> str:
+    """What asked for the run: an event that comes twice names the same one."""
+    if ticket.origin:
+        return f"comment-{ticket.origin.comment}"
+    assert ticket.crew
+    return f"story-{ticket.crew.story.reference.digest[:12]}"
+
+
+def was_done(docket: Docket, run: str) -> bool:
+    return any(each.verdict.dossier.run == run for each in docket.history)
+
+
+def order_crew(office: Office, docket: Docket, story: Story, advice: str = "") -> CrewOrder:
+    from crewgate.orchestrator.plan import independent_tasks
+
+    name, base = stories.labelled_crew(docket.pull) or story.crew, docket.case.change.base
+    tasks = independent_tasks(find_crew(CommitSnapshot(office.repository, base), name, say))
+    rulings = (decision.pmo_decision for decision in docket.case.decisions)
+    answers = [each.reason for each in rulings if each.choice is Choice.REJECT]
+    return CrewOrder(
+        story=story,
+        crew=name,
+        base=base,
+        ledger=docket.ledger.tip,
+        advice=[f"A human answered: {text}" for text in [*answers, advice] if text],
+        tasks=tasks if len(tasks) > 1 else [],
+    )
+
+
+def _was_different(office: Office, story: Story, before: str | None) -> bool:
+    if before is None:
+        return True
+    try:
+        office.clone.remote.fetch(before)
+        old = stories.read_story(CommitSnapshot(office.repository, before), story.path)
+    except CrewgateError:  # the commit is gone, or the story was invalid
+        return True
+    return old is None or old.reference.digest != story.reference.digest

@@ -1,0 +1,59 @@
+"""The jobs that run a model or judged code. Only `prepare` has a token, and that one only reads."""
+
+import os
+
+from crewgate.analysis.secrets import redact
+from crewgate.errors import CrewgateError
+from crewgate.forge import runner
+from crewgate.forge.clone import forge_remote
+from crewgate.forge.ticket import MAX_PACKED, CheckReport, Checks, Ticket, pack
+from crewgate.pmo.redaction import redacted
+from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.repository.git import Repository
+from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from crewgate.text import shorten
+
+_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "CREWGATE_APP_KEY")
+
+
+def prepare(repository: Repository, ticket: Ticket) -> None:
+    remote = forge_remote(repository, runner.setting("GITHUB_TOKEN"))
+    if ticket.checks:
+        remote.fetch(ticket.checks.commit)
+    if ticket.crew:
+        remote.fetch(ticket.head, ticket.crew.base, *filter(None, [ticket.crew.ledger]))
+    remote.fetch_tags()  # many builds take their version from them
+
+
+def require_no_token() -> None:
+    if name := next((name for name in _TOKENS if os.environ.get(name)), None):
+        raise CrewgateError(f"{name} is set in a step that runs judged code: remove it from there")
+
+
+def run_checks(repository: Repository, checks: Checks) -> str:
+    """The packed report."""
+    if not checks.trusted and (not runner.is_disposable() or bubblewrap_problem()):
+        runner.say("A fork's code runs only in a sandbox on a hosted runner, unless vouched for.")
+        return pack(CheckReport())
+    evidence = collect_evidence(
+        repository,
+        checks.commit,
+        checks.tree,
+        setup=checks.setup,
+        commands=checks.commands,
+        timeout=checks.timeout,
+        say=lambda line: runner.say(redact(line)),
+    )
+    evidence, limit = redacted(evidence), MAX_PACKED
+    while len(packed := pack(CheckReport(evidence=evidence))) > MAX_PACKED and limit:
+        limit //= 2
+        evidence = _shortened(evidence, limit + 1)
+    return packed
+
+
+def _shortened(evidence: Evidence, limit: int) -> Evidence:
+    def cut(result: CheckResult) -> CheckResult:
+        return result.model_copy(update={"output": shorten(result.output, limit)})
+
+    setup, checks = evidence.setup and cut(evidence.setup), list(map(cut, evidence.checks))
+    return evidence.model_copy(update={"setup": setup, "checks": checks})
