@@ -1,3 +1,31 @@
 """Agents produce. The orchestrator assembles. The PMO judges. A human decides."""
 
+TYPE_CHECKING = False  # importing `typing` for it would cost the judge time
+
+if TYPE_CHECKING:
+    from crewgate.crews.builders import AgentBuilder as AgentBuilder
+    from crewgate.crews.builders import BuilderValidationError as BuilderValidationError
+    from crewgate.crews.builders import CrewBuilder as CrewBuilder
+    from crewgate.crews.builders import CrewTaskBuilder as CrewTaskBuilder
+    from crewgate.crews.factory import CrewFactory as CrewFactory
+
 __version__ = "0.1.0"
+
+# The library's names, by module. Each is imported on first use.
+_EXPORTS = {
+    "crews.builders": ("AgentBuilder", "BuilderValidationError", "CrewBuilder", "CrewTaskBuilder"),
+    "crews.factory": ("CrewFactory",),
+}
+
+
+def __getattr__(name: str) -> object:
+    import importlib
+
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *(name for names in _EXPORTS.values() for name in names)]

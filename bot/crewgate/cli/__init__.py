@@ -22,6 +22,7 @@ COMMANDS = (
     "backtest",
     "hook",
     "validate",
+    "import",
     "doctor",
     "github",
 )

@@ -25,7 +25,7 @@ def command(
     story: Annotated[Path, Option(metavar="FILE", help="The story, in Markdown.")],
     crew: Annotated[
         str | None,
-        Argument(help="A name in crews/, or a file. Default: the story's, the only one, delivery."),
+        Argument(help="A name in crews/, or a path. Default: the story's, the only one, delivery."),
     ] = None,
     model: Annotated[
         str | None,
@@ -78,7 +78,8 @@ def _warn(problem: str) -> None:
 
 
 def _choose_crew(repository: Repository, name: str | None) -> Crew:
-    if name and name.endswith((".yaml", ".yml")) and Path(name).exists():
+    # A bare word is a crew's name, even where a folder of the project has it too.
+    if name and ("/" in name or name.endswith((".yaml", ".yml"))) and Path(name).exists():
         return load_crew_file(Path(name), _warn)
     return find_crew(WorkTreeSnapshot(repository), name, _warn)
 

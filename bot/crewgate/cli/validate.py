@@ -13,8 +13,8 @@ from crewgate.contracts.advice import doubts, suggested_check
 from crewgate.contracts.loader import load_module, load_policy
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.contracts.policy import Module, Rule
-from crewgate.crews import Crew, load_story
-from crewgate.crews.loader import crew_paths, parse_crew, read_crew
+from crewgate.crews import Crew, load_crew_file, load_story
+from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
 from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
 from crewgate.repository.git import Repository
@@ -32,9 +32,10 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Check contracts and crews as they are on disk, and show what each rule is bound to."""
-    with Repository(path.resolve() if path and path.is_dir() else Path.cwd()) as repository:
+    is_repository = path and path.is_dir() and not is_crew_folder(path)
+    with Repository(path.resolve() if path and is_repository else Path.cwd()) as repository:
         survey = Survey(WorkTreeSnapshot(repository))
-        if path and not path.is_dir():
+        if path and not is_repository:
             survey.add_file(path, repository.folder)
         else:
             survey.add_repository()
@@ -66,6 +67,9 @@ class Survey:
                 self._add_crew(read_crew(self._tree, path, self.warnings.append))
 
     def add_file(self, file: Path, root: Path) -> None:
+        if file.is_dir():
+            self._add_crew(load_crew_file(file, self.warnings.append))
+            return
         if file.suffix.lower() in (".md", ".markdown", ".txt"):
             story = load_story(file, root, self.warnings.append)
             keys = ("id", "title", "crew", "inputs", "acceptance")
@@ -78,7 +82,7 @@ class Survey:
         elif "code_contract" in top or "contracts" in file.parts:
             self._add_module(load_module(document, self._tree))
         else:
-            self._add_crew(parse_crew(document, self.warnings.append))
+            self._add_crew(load_crew_file(file, self.warnings.append))
 
     def _add_settings(self, settings: Settings) -> None:
         self.document["pmo"] = settings.model_dump(mode="json")
@@ -139,7 +143,7 @@ def _describe(document: dict[str, Any]) -> Iterator[str]:
         yield f"Crew {crew['name']}, {crew['process']}:"
         for name, task in crew["tasks"].items():
             after = f", after {', '.join(task['dependencies'])}" if task["dependencies"] else ""
-            yield f"  {name}: {task['agent']}{after}"
+            yield f"  {name}: {task.get('agent', 'assigned at run time')}{after}"
     for story in document["stories"]:
         yield f"Story {story['id']}: {story['title']}"
         yield from (f"  acceptance: {one_line(command)}" for command in story["acceptance"])

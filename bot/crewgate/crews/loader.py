@@ -1,28 +1,17 @@
-"""Finds a crew, reads it, and checks that it can run."""
+"""Finds a crew, and reads it."""
 
-from collections.abc import Callable
-from graphlib import CycleError, TopologicalSorter
-from itertools import cycle
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from pydantic.alias_generators import to_camel
-
+from crewgate.crews.checking import Warn, checked_crew
+from crewgate.crews.files import DiskFiles, Files, TreeFiles
+from crewgate.crews.layouts import GROUPS, SETTINGS, SUFFIXES, CrewSource, read_source
 from crewgate.crews.models import Crew
-from crewgate.documents import Document, Location
+from crewgate.crews.schemas import complete_schemas
 from crewgate.errors import ConfigError, CrewgateError
-from crewgate.records.change import Snapshot, follow_links
+from crewgate.records.change import Snapshot
 from crewgate.text import suggestion
 
-Warn = Callable[[str], None]
-
 DEFAULT_CREW = "delivery"
-_SUFFIXES = (".yaml", ".yml")
-# Keys of the crew format that crewgate accepts and does not act on.
-_INERT_IN_CREW = "verbose planning managerAgent circuitBreaker graphConfig links"
-_INERT_IN_AGENT = "allowDelegation maxRpm verbose guardrails"
-_INERT_IN_TASK = "asyncExecution humanInput context circuitBreaker guardrails deliverable"
-_INERT_IN_LLM = "topP thinking responseFormat responseSchema cache"
 
 
 def shipped_crew_path(name: str) -> Path:
@@ -32,8 +21,25 @@ def shipped_crew_path(name: str) -> Path:
 
 
 def crew_paths(tree: Snapshot) -> list[str]:
-    files = map(PurePosixPath, sorted(tree.files("crews")))
-    return [str(file) for file in files if len(file.parts) == 2 and file.suffix in _SUFFIXES]
+    """The YAML files directly in crews/, and the folders there that hold a crew."""
+    paths = set()
+    for file in map(PurePosixPath, tree.files("crews")):
+        _, name, *inside = file.parts
+        is_part = not inside or PurePosixPath(inside[0]).stem in (*SETTINGS, *GROUPS)
+        if is_part and file.suffix in SUFFIXES:
+            paths.add(f"crews/{name}")
+    return sorted(paths)
+
+
+def is_crew_folder(folder: Path) -> bool:
+    """Whether a folder on disk is meant as a crew, and not as a repository or a part of one."""
+    if not folder.is_dir() or (folder / ".git").exists():
+        return False
+    files = [
+        *folder.glob("*.y*ml"),
+        *(f for group in GROUPS for f in folder.glob(f"{group}/*.y*ml")),
+    ]
+    return any(file.parent != folder or file.stem in (*SETTINGS, *GROUPS) for file in files)
 
 
 def find_crew(tree: Snapshot, name: str | None, warn: Warn) -> Crew:
@@ -41,8 +47,8 @@ def find_crew(tree: Snapshot, name: str | None, warn: Warn) -> Crew:
     paths = crew_paths(tree)
     if name is None and len(paths) == 1:
         return read_crew(tree, paths[0], warn)
-    name = name or DEFAULT_CREW
-    named = [path for path in paths if name in (path, PurePosixPath(path).stem)]
+    name = (name or DEFAULT_CREW).rstrip("/")
+    named = [path for path in paths if name in (path, _name_of(path))]
     if len(named) > 1:
         raise ConfigError(named[1], None, f"{named[0]} has the same name; keep one")
     if named:
@@ -50,67 +56,28 @@ def find_crew(tree: Snapshot, name: str | None, warn: Warn) -> Crew:
     shipped = {file.stem: file for file in shipped_crew_path(DEFAULT_CREW).parent.glob("*.yaml")}
     if name in shipped:
         return load_crew_file(shipped[name], warn)
-    known = {*shipped, *(PurePosixPath(path).stem for path in paths)}
+    known = {*shipped, *map(_name_of, paths)}
     raise CrewgateError(f"there is no crew '{name}' in crews/; {suggestion(name, known)}")
 
 
 def read_crew(tree: Snapshot, path: str, warn: Warn) -> Crew:
-    entry = tree.entry(follow_links(tree, path) or "")
-    if entry is None or not entry.is_file:
-        raise ConfigError(path, None, "a crew must be a file in this repository")
-    return parse_crew(Document(path, tree.read(entry)), warn)
+    """From a file or a folder of `tree`."""
+    files = TreeFiles(tree)
+    return parse_crew(read_source(files, path, warn), files, warn)
 
 
-def load_crew_file(file: Path, warn: Warn) -> Crew:
-    return parse_crew(Document(str(file), file.read_bytes()), warn)
+def load_crew_file(path: Path, warn: Warn, strict_tools: bool = True) -> Crew:
+    """From a file or a folder on disk."""
+    files = DiskFiles()
+    return parse_crew(read_source(files, path.as_posix(), warn), files, warn, strict_tools)
 
 
-def parse_crew(document: Document, warn: Warn) -> Crew:
-    """The crew comes back with its name, and with an agent for every task."""
-    _drop_inert_keys(document, warn)
-    crew = document.validate(Crew)
-    for key in ("agents", "tasks"):
-        if not getattr(crew, key):
-            raise document.error([key], f"a crew needs at least one {key[:-1]}")
-    _check_references(crew, document)
-    turns = cycle(crew.agents)
-    tasks = dict(crew.tasks)
-    for name, task in crew.tasks.items():
-        if task.agent is None:
-            tasks[name] = task.model_copy(update={"agent": next(turns)})
-            problem = f"the task {name} names no agent, so it goes to {tasks[name].agent}"
-            warn(str(document.error(["tasks", name], problem)))
-    return crew.model_copy(update={"name": crew.name or Path(document.path).stem, "tasks": tasks})
+def parse_crew(source: CrewSource, files: Files, warn: Warn, strict_tools: bool = True) -> Crew:
+    complete_schemas(source, files)
+    crew = checked_crew(source.validate(Crew), source.error, warn, strict_tools)
+    return crew.model_copy(update={"name": crew.name or source.name})
 
 
-def _check_references(crew: Crew, document: Document) -> None:
-    for name, task in crew.tasks.items():
-        if task.agent and task.agent not in crew.agents:
-            problem = f"unknown agent '{task.agent}'; {suggestion(task.agent, crew.agents)}"
-            raise document.error(["tasks", name, "agent"], problem)
-        for index, needed in enumerate(task.dependencies):
-            if needed not in crew.tasks:
-                problem = f"unknown task '{needed}'; {suggestion(needed, crew.tasks)}"
-                raise document.error(["tasks", name, "dependencies", index], problem)
-    try:
-        TopologicalSorter({name: task.dependencies for name, task in crew.tasks.items()}).prepare()
-    except CycleError as error:
-        loop = error.args[1][::-1]
-        problem = f"dependency cycle: {' -> '.join(loop)}; remove one of these dependencies"
-        raise document.error(["tasks", loop[0], "dependencies"], problem) from None
-
-
-def _drop_inert_keys(document: Document, warn: Warn) -> None:
-    def drop(section: Any, location: Location, inert: str) -> None:
-        for key in list(section) if isinstance(section, dict) else ():
-            if to_camel(key) in inert.split():
-                del section[key]
-                warn(str(document.error([*location, key], f"'{key}' has no effect")))
-            elif to_camel(key) in ("llm", "llmOverride"):
-                drop(section[key], [*location, key], _INERT_IN_LLM)
-
-    drop(document.value, [], _INERT_IN_CREW)
-    for key, inert in (("agents", _INERT_IN_AGENT), ("tasks", _INERT_IN_TASK)):
-        group = document.value.get(key) if isinstance(document.value, dict) else None
-        for name, section in group.items() if isinstance(group, dict) else ():
-            drop(section, [key, name], inert)
+def _name_of(path: str) -> str:
+    file = PurePosixPath(path)
+    return file.stem if file.suffix in SUFFIXES else file.name

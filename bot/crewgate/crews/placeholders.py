@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any
 
 from crewgate.crews.models import Crew
 from crewgate.crews.sections import CrewSection
 
 _PLACEHOLDER = re.compile(r"(?<![{$])\{([A-Za-z_][\w-]*)\}")
-_TEXTS = ("goal", "role", "backstory", "description", "expected_output")
-S = TypeVar("S", bound=CrewSection)
+_TEXTS = {
+    *("agents", "goal", "role", "backstory", "guardrails", "header", "rules", "tool_rules"),
+    *("tasks", "description", "expected_output", "context", "deliverable", "path"),
+}
 
 
 def fill(crew: Crew, values: Mapping[str, str], warn: Callable[[str], None]) -> Crew:
@@ -20,13 +22,17 @@ def fill(crew: Crew, values: Mapping[str, str], warn: Callable[[str], None]) -> 
             unfilled.add(match[1])
         return values.get(match[1], match[0])
 
-    def filled(section: S) -> S:
-        texts = {key: getattr(section, key) for key in _TEXTS if hasattr(section, key)}
-        return section.model_copy(update={k: _PLACEHOLDER.sub(value, t) for k, t in texts.items()})
+    def filled(given: Any) -> Any:
+        if isinstance(given, str):
+            return _PLACEHOLDER.sub(value, given)
+        if isinstance(given, CrewSection):
+            texts = {key: filled(inner) for key, inner in given if key in _TEXTS}
+            return given.model_copy(update=texts)
+        if isinstance(given, dict):
+            return {key: filled(inner) for key, inner in given.items()}
+        return list(map(filled, given)) if isinstance(given, list) else given
 
-    agents = {name: filled(agent) for name, agent in crew.agents.items()}
-    tasks = {name: filled(task) for name, task in crew.tasks.items()}
-    crew = filled(crew).model_copy(update={"agents": agents, "tasks": tasks})
+    result: Crew = filled(crew)
     for name in sorted(unfilled):
         warn(f"the crew's {{{name}}} has no value and stays as it is: give `--input {name}=…`")
-    return crew
+    return result

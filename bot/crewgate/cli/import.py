@@ -1,0 +1,44 @@
+"""`crewgate import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.output import say, show
+from crewgate.crews.crewai import import_crewai
+from crewgate.crews.layouts import SUFFIXES
+from crewgate.errors import CrewgateError
+from crewgate.records.names import checked_name
+from crewgate.repository.git import Repository
+
+
+def command(
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="The folder of agents.yaml and tasks.yaml.")
+    ],
+    name: Annotated[str, Argument(metavar="NAME", help="The new crew's.")],
+    form: FormatOption = Format.TEXT,
+) -> None:
+    """Write crews/NAME/ from a CrewAI config folder. Overwrites nothing."""
+    try:
+        target = f"crews/{checked_name(name, 'crew name')}"
+    except ValueError as error:
+        raise CrewgateError(str(error)) from None
+    with Repository(Path.cwd()) as repository:
+        root = repository.folder
+    for taken in (target + suffix for suffix in ("", *SUFFIXES)):
+        if (root / taken).exists():
+            raise CrewgateError(f"{taken} already exists: choose another name, or remove it")
+    files = import_crewai(folder, name, lambda problem: say(f"warning: {problem}"))
+    (root / target).mkdir(parents=True)
+    for file, text in files.items():
+        (root / target / file).write_text(text, encoding="utf-8")
+    written = [f"{target}/{file}" for file in files]
+    lines = [
+        *(f"Wrote {path}" for path in written),
+        "An agent writes code only where a contract names it as `owner`; the others report.",
+        f"Next: crewgate run {name} --story FILE",
+    ]
+    show({"crew": name, "written": written}, lines, form)

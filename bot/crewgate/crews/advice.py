@@ -1,0 +1,79 @@
+"""Warnings about a crew: keys that have no effect where they stand, and models that we lack."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic.alias_generators import to_camel
+
+from crewgate.crews.models import Crew
+from crewgate.crews.sections import Llm
+from crewgate.documents import Location
+
+Doubt = tuple[Location, str]
+
+_CLOUD_MODEL = re.compile(
+    r"(openai|azure|anthropic|bedrock|gemini|google|vertex_ai|groq|openrouter|mistral|deepseek"
+    r"|cerebras|sambanova|together_ai|xai|watsonx|nvidia_nim)/"
+    r"|gpt-[3-9]|o[1-9]($|-)|claude-|gemini-[1-9]|grok-|deepseek-(chat|reasoner)$",
+    re.IGNORECASE,
+)
+_ONLY_IN = {
+    "manager_agent": "hierarchical",
+    "graph_config": "graph",
+    "max_dynamic_agents": "autonomous",
+}
+
+
+def is_cloud_model(name: str) -> bool:
+    return bool(_CLOUD_MODEL.match(name))
+
+
+def doubts(crew: Crew) -> Iterator[Doubt]:
+    if crew.links is not None:
+        yield ["links"], "'links' has no effect: crews and agents never talk to each other"
+    for key, process in _ONLY_IN.items():
+        if key in crew.model_fields_set and crew.process != process:
+            yield [key], f"'{to_camel(key)}' has no effect, as the process is not {process}"
+    if crew.process == "consensual" and len(crew.agents) < 3:
+        yield ["process"], "nobody votes for their own report, so a majority takes three agents"
+    yield from _about_llm(crew.llm, ["llm"])
+    yield from _about_agents(crew)
+    yield from _about_tasks(crew)
+
+
+def _about_agents(crew: Crew) -> Iterator[Doubt]:
+    for name, agent in crew.agents.items():
+        yield from _about_llm(agent.llm, ["agents", name, "llm"])
+        is_asked = "allow_delegation" in agent.model_fields_set and agent.allow_delegation
+        if is_asked and crew.process != "autonomous":
+            problem = "'allowDelegation' has no effect, as the process is not autonomous"
+            yield ["agents", name, "allowDelegation"], problem
+        held = {*agent.tools, *(tool for task in crew.tasks.values() for tool in task.tools)}
+        for tool in agent.guardrails.tool_rules if agent.guardrails else ():
+            if tool not in held:
+                location = ["agents", name, "guardrails", "toolRules", tool]
+                yield location, f"the rules for '{tool}' have no effect, as {name} lacks that tool"
+
+
+def _about_tasks(crew: Crew) -> Iterator[Doubt]:
+    for name, task in crew.tasks.items():
+        yield from _about_llm(task.llm_override, ["tasks", name, "llmOverride"])
+        if task.async_execution:
+            problem = "'asyncExecution' has no effect; use `process: parallel`"
+            yield ["tasks", name, "asyncExecution"], problem
+        if task.deliverable and task.deliverable.source == "none":
+            for key in sorted(task.deliverable.model_fields_set - {"source"}):
+                problem = f"'{key}' has no effect, as the source is none"
+                yield ["tasks", name, "deliverable", key], problem
+        for tool in task.guardrails.tool_rules if task.guardrails and task.agent else ():
+            if tool not in crew.tools_for(name):
+                location = ["tasks", name, "guardrails", "toolRules", tool]
+                yield location, f"the rules for '{tool}' have no effect, as {task.agent} lacks it"
+
+
+def _about_llm(llm: Llm, location: Location) -> Iterator[Doubt]:
+    if llm.cache is not None:
+        yield [*location, "cache"], "'cache' has no effect: Ollama caches prompts by itself"
+    if llm.model and is_cloud_model(llm.model):
+        problem = f"{llm.model} is a cloud provider's model, and crewgate speaks only to Ollama"
+        yield [*location, "model"], f"{problem}; name an Ollama model here, or pass --model"
