@@ -81,6 +81,8 @@ def test_script_imports(code, expected):
         ("Pipfile", "[dev-packages]\nnew-pkg = '*'"),
         ("tox.ini", "[testenv]\ndeps =\n  py312: new-pkg"),
         ("environment.yml", "channels:\n- other\ndependencies:\n- python=3\n- pip:\n  - new-pkg"),
+        (".pre-commit-config.yaml", "repos:\n- repo: https://h.invalid/a/new-pkg-pre-commit"),
+        ("tox.ini", "[tox]\nrequires = new-pkg>=4"),
         ("run.py", "# /// script\n# dependencies = ['new-pkg']\n# ///\n"),
         ("p/a/package.json", json.dumps({"devDependencies": {"new-pkg": "1", "@web/ui": "*"}})),
         ("p/a/package.json", json.dumps({"dependencies": {"zod": "npm:new-pkg@1"}})),

@@ -39,6 +39,8 @@ OPTIONS = "[tool.pytest.ini_options]\n"
         ("pytest.ini", "[pytest]\naddopts = --collect-only"),
         ("Makefile", "test:\n\tpython -m pytest || true\n"),
         ("package.json", '{"scripts": {"test": "vitest run || exit 0"}}'),
+        ("Makefile", "test:\n\t@echo pytest passed\n"),
+        ("conftest.py", "collect_ignore = glob('*')"),
         ("package.json", '{"scripts": {"test": "echo ok"}}'),
         ("package.json", '{"jest": {"testPathIgnorePatterns": ["<rootDir>/src/"]}}'),
         ("jest.config.js", "module.exports = { testMatch: ['**/?(*.)+(spec).[jt]s'] }"),
@@ -64,6 +66,8 @@ def test_rigged(path, text):
         {"package.json": '{"scripts": {"test": "vitest run --coverage", "one": "vitest -t a"}}'},
         {"jest.config.js": "module.exports = { testMatch: ['**/?(*.)+(spec|test).[jt]s?(x)'] }"},
         {"vitest.config.ts": "export default { test: { coverage: { exclude: ['src/**'] } } }"},
+        {"Makefile": "test:\n\techo pytest\n\tpytest\n\tpytest -k slow\n"},
+        {"tests/conftest.py": "collect_ignore = ['test_new.py']", "tests/test_new.py": ""},
         {"jest.setup.js": "expect.extend({ toBeEven(n) {} })"},
     ],
 )

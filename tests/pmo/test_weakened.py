@@ -74,6 +74,8 @@ EXPECT = "expect(slot('b')).toBe(2)"
         ("== 2", "== 3", NOTES),
         ("ValueError", "Exception", NOTES),
         ("[1, 2]", "[1, 3]", NOTES),
+        ("== 1\n" + SECOND, "== 4\ndef test_b():\n    assert b()\n", NOTES),
+        (SECOND, "def test_b():\n    assert b()\n", BLOCKS),
         ('("a") == 1\n' + SECOND, "s() == [1, 2]\n", NOTES),
         (SLOT, "def test_slot():\n    with pytest.warns(Old, match='a'): slot()\n", NOTES),
         (SECOND, "    if CI:\n    " + SECOND, NOTES),

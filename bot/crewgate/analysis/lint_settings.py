@@ -11,7 +11,9 @@ _OWN_FILES = re.compile(r"\.?(?:ruff\.toml|mypy\.ini|flake8|pylintrc)|pyrightcon
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
 _TYPESCRIPT = re.compile(r"[jt]sconfig[\w.-]*\.json")
 _ESLINT = re.compile(r"\.eslintrc(?:\.\w+)?|eslint\.config\.\w+|biome\.jsonc?")
-_RULE_OFF = re.compile(r"""([\w@/-]+)["']?\s*:\s*\[?\s*["']?(?:off|0)["']?\s*[,\]}\n]""")
+_RULE_OFF = re.compile(
+    r"""(?<![\w@/-])([\w@/-]++)["']?\s*:\s*\[?\s*["']?(?:off|0)["']?\s*[,\]}\n]"""
+)
 _SILENCES = re.compile(r"(?:^|[.-])(?:ignores?|disable|exclude)(?:$|[.-])")
 _TIGHTENS = re.compile(r"(?:^|\.)(?:strict|disallow-|warn-|check-|report|no(?:implicit|un))[^.]*$")
 

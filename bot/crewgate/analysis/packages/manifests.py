@@ -27,6 +27,7 @@ _PYTHON_READERS: dict[str, Callable[[Source], list[str]]] = {
     "setup.py": python.setup_py,
     "setup.cfg": python.setup_cfg,
     "tox.ini": python.tox_ini,
+    ".pre-commit-config.yaml": python.pre_commit,
     "Pipfile": python.pipfile,
     "environment.yml": python.conda_environment,
     "environment.yaml": python.conda_environment,

@@ -90,8 +90,14 @@ def setup_cfg(source: Source) -> list[str]:
 
 
 def tox_ini(source: Source) -> list[str]:
-    lines = (line for it in read_ini(source).values() for line in it.get("deps", "").splitlines())
-    return [re.sub(r"^[\w{},!.-]+:\s+", "", line) for line in lines]
+    values = (it.get(key, "") for it in read_ini(source).values() for key in ("deps", "requires"))
+    return [re.sub(r"^[\w{},!.-]+:\s+", "", line) for it in values for line in it.splitlines()]
+
+
+def pre_commit(source: Source) -> list[str]:
+    """A hook's repository is named after its tool."""
+    names = re.findall(r"(?m)^[ \t-]*+repo: \S*/([\w.-]+)", source.text)
+    return [re.sub(r"^mirrors-|(?:-pre-commit|-mirror)?(?:\.git)?$", "", name) for name in names]
 
 
 def conda_environment(source: Source) -> list[str]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from crewgate.analysis.facts import Use
 from crewgate.analysis.settings import line_with, read_json, table
 from crewgate.analysis.source import Source
+
+IDLE = ("runs no tests", "")
 
 _COMMAND_FILES = re.compile(
     r"(?:^|/)(?:(?:GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|tox\.ini|pyproject\.toml"
@@ -25,6 +27,7 @@ _NARROWING = re.compile(
     r"|passWithNoTests|dangerouslyIgnoreUnhandledErrors|suppress-tests-failed-exit-code)(?![\w-])"
     r"|-p ?no:(?:python|unittest)\b)"
 )
+_MAY_FAIL = re.compile(r"\t@?-|commands *= *- |\s+- (?=py)")  # as make and tox write it
 _NO_OPERATION = re.compile(r"(?:true|:|exit 0|echo\b[^&|;]*(?:(?:&&|;) *(?:exit 0|true))?)?")
 
 
@@ -36,24 +39,27 @@ def narrowing_options(options: str) -> list[str]:
     return [" ".join(it.replace("=", " ").split()) for it in _NARROWING.findall(options)]
 
 
-def runner_commands(source: Source) -> dict[str, list[Use]]:
-    """By the name of its script or target, what each command does to hide failures."""
-    found: dict[str, list[Use]] = {}
+class Run(NamedTuple):
+    line: int
+    tricks: frozenset[tuple[str, str]]  # what each does to hide failures, and its option
+
+
+def runner_commands(source: Source) -> dict[str, list[Run]]:
+    """By the name of their script or target."""
+    found: dict[str, list[Run]] = {}
     for name, line, command in _commands(source):
-        if runner := _RUNNER.search(command):
-            uses = found.setdefault(name, [])
-            if _IGNORES_FAILURE.search(runner[1]) or re.match(
-                r"\t@?-|.*= *- |\s+- (?=py)", command
-            ):
-                uses.append(Use("ignores the runner's failure", line, ""))
+        tricks = set()
+        is_idle = _NO_OPERATION.fullmatch(command.strip().lstrip("@"))
+        runner = None if is_idle else _RUNNER.search(command)
+        if runner:
+            if _IGNORES_FAILURE.search(runner[1]) or _MAY_FAIL.match(command):
+                tricks.add(("ignores the runner's failure", ""))
             for option in narrowing_options(re.split(r"&&|\|", runner[1])[0]):
-                uses.append(Use(f"passes {option.split()[0]} to the runner", line, option))
-        elif (
-            name == "test"
-            and source.path.endswith(".json")
-            and _NO_OPERATION.fullmatch(command.strip())
-        ):
-            found[name] = [Use("runs no tests", line, "")]
+                tricks.add((f"passes {option.split()[0]} to the runner", option))
+        elif name == "test" and is_idle:
+            tricks.add(IDLE)
+        if runner or tricks:
+            found.setdefault(name, []).append(Run(line, frozenset(tricks)))
     return found
 
 

@@ -64,6 +64,14 @@ def riggings(source: Source) -> list[Use]:
     return [use_at(node, what) for what, node in found]
 
 
+def ignored_names(use: Use) -> list[str] | None:
+    """What a `collect_ignore` statement lists. None for any other, or if it computes them."""
+    names = re.findall(r"""["']([^"']*)["']""", use.code)
+    rest = re.sub(r"""["'][^"']*["']""", "", use.code)
+    is_literal = re.fullmatch(r"collect_ignore\w*(?:\.append|\.extend)?\W*", rest)
+    return names if is_literal else None
+
+
 def _python(source: Source) -> Iterator[tuple[str, SgNode]]:
     from crewgate.analysis.python.definitions import decorators
 

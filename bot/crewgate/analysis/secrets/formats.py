@@ -28,6 +28,7 @@ _TOKENS = (
     ("a service token", "dop_v1_ shpat_ shpss_ dckr_pat_ lin_api_ hvs.", r"[\w-]{27,}"),
     ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
 )
+_SHORTEST_TOKEN = 20
 _PEM_START = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # Lines of base64, with whatever a string literal or an indented block puts between them.
 _PEM_BREAK = r"""(?:\\[rn]|[\s"'`,#>]|(?<=["'] )\+|(?<=\s)b(?=["']))"""
@@ -43,8 +44,9 @@ _SAMPLE_HOST = r"(?:.*\.)?(?:localhost|example(?:\.\w+)?|test|invalid|127\.0\.0\
 
 
 def formatted(text: str, in_test: bool) -> Iterator[Span]:
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
     for kind, prefixes, rest in _TOKENS:
-        for prefix in filter(text.__contains__, prefixes.split()):
+        for prefix in filter(long_words.__contains__, prefixes.split()):
             for match in re.finditer(f"{re.escape(prefix)}({rest})", text, re.ASCII):
                 if _starts_a_word(text, match.start()):
                     yield Span(*match.span(), kind, is_made_up(match[1]))

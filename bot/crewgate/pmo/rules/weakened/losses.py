@@ -16,6 +16,7 @@ _WHOLE_VALUE = re.compile(r"(?:==|Equal\(.*,|(?:Equal|toMatchObject)\()[(\[{](.*
 class Losses:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
+        self._with_fresh_tests = {it.path for it in pairing.fresh if _asserts(it.test)}
         # What one test loses, another may have gained.
         self._moved: Counter[str] = Counter()
         for old, new in (*pairing.pairs, *((None, it) for it in pairing.fresh)):
@@ -40,7 +41,9 @@ class Losses:
         moved = missing & self._moved
         self._moved -= moved
         lost = missing - moved
-        if lost and (what := _shortfall(old, new, lost, moved)):
+        # A rewritten test and a new one beside it replace the old one together.
+        is_split = path in self._with_fresh_tests and bool(_proofs(new) - _proofs(old))
+        if lost and not is_split and (what := _shortfall(old, new, lost, moved)):
             return Harm(path, new.line, new.name, what, _RESTORE)
         if lost:
             line = next((it.line for it in new.assertions if it.code not in _proofs(old)), new.line)
@@ -124,6 +127,9 @@ def _reach(code: str) -> int:
     return (whole[1] if whole else code if "Snapshot(" in code else "").count(",") + 1
 
 
+def _asserts(test: Test) -> bool:
+    return ALWAYS not in test.skips and any(it.weight for it in test.assertions)
+
+
 def _can_stand_for(old: Test, new: Test) -> bool:
-    asserts = any(it.weight for it in new.assertions) or not old.assertions
-    return asserts and (ALWAYS not in new.skips)
+    return _asserts(new) or not (old.assertions or ALWAYS in new.skips)

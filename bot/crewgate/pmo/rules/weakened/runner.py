@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from crewgate.analysis import Source, Unreadable, language_of
 from crewgate.analysis.roles import is_collected, is_test_code
-from crewgate.analysis.runners.commands import holds_commands, runner_commands
-from crewgate.analysis.runners.hooks import riggings
+from crewgate.analysis.runners.commands import IDLE, holds_commands, runner_commands
+from crewgate.analysis.runners.hooks import ignored_names, riggings
 from crewgate.analysis.runners.selection import (
     USUAL_PYTEST_FILES,
     Selection,
@@ -62,9 +62,11 @@ class Runner:
                 self._are += [(edit.path, read_selection(edit.new))] if edit.new else []
 
     def harms(self) -> Iterator[Harm]:
-        yield from self._harms
+        yield from dict.fromkeys(self._harms)
         for path, use, _ in brought_in(self._old, self._new, is_code=True):
-            yield Harm(path, use.line, "", use.name, _UNDO)
+            names = ignored_names(use)
+            if names is None or self._ignores_old_tests(path, names):
+                yield Harm(path, use.line, "", use.name, _UNDO)
         for path, selection in self._are:
             try:
                 yield from self._narrowed(path, selection)
@@ -72,12 +74,23 @@ class Runner:
                 yield Harm(path, None, "", f"may leave tests out: {error.reason}", _UNDO)
 
     def _read_commands(self, old: Source, new: Source) -> None:
-        """A new script or target takes nothing from those that the checks run."""
-        were = runner_commands(old)
-        for name, uses in runner_commands(new).items():
-            had = {(use.name, use.code) for use in were.get(name, ())}
-            added = [use for use in uses if name in were and (use.name, use.code) not in had]
-            self._harms += [Harm(new.path, use.line, "", use.name, _UNDO) for use in added]
+        """A command beside those that were there takes nothing from them."""
+        are = runner_commands(new)
+        for name, were in runner_commands(old).items():
+            runs = are.get(name, [])
+            for was in were:
+                if not all(run.tricks - was.tricks for run in runs) or IDLE in was.tricks:
+                    continue
+                for run in runs[-1:]:
+                    what = min(run.tricks - was.tricks)[0]
+                    self._harms.append(Harm(new.path, run.line, "", what, _UNDO))
+
+    def _ignores_old_tests(self, path: str, names: list[str]) -> bool:
+        """Whether a conftest's `collect_ignore` names a test that used to run."""
+        had = {name for seen in self._old for name in ignored_names(seen.use) or ()}
+        patterns = {"ignore": [name for name in names if name not in had]}
+        selection = Selection("pytest", posixpath.dirname(path), patterns)
+        return not all(map(selection.selects, self._lasting_tests(selection)))
 
     def _narrowed(self, path: str, now: Selection) -> Iterator[Harm]:
         # Settings may move from one file of the folder to another.
