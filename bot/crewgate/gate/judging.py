@@ -25,13 +25,16 @@ def rule_on(repository: Repository, case: Case, say: Say) -> Verdict:
 
 
 def with_fresh_evidence(repository: Repository, case: Case, say: Say) -> Case:
+    return _collect(repository, case, say) if awaits_evidence(case) else case
+
+
+def awaits_evidence(case: Case) -> bool:
+    """Whether `rule_on` would run commands."""
     if case.dossier.evidence or not pmo.required_commands(case):
-        return case
+        return False
     # DEPENDENCY binds agents only, so people's changes are spared a first reading.
     has_agents = any(case.agents_of(file.path) for file in case.files)
-    if has_agents and pmo.evidence_must_wait(pmo.judge(case).findings):
-        return case
-    return _collect(repository, case, say)
+    return not (has_agents and pmo.evidence_must_wait(pmo.judge(case).findings))
 
 
 def findings_without_checks(case: Case) -> list[Finding]:
@@ -65,11 +68,6 @@ def without_stale_evidence(case: Case) -> Case:
     same_setup = (setup.command if setup else None) == case.policy.settings.setup
     usable = evidence.tree == case.change.tree and same_setup and complete
     return case if usable else with_evidence(case, None)
-
-
-def awaits_evidence(case: Case) -> bool:
-    """Whether `rule_on` would run commands."""
-    return _needs_evidence(case, pmo.judge(case))
 
 
 def read_evidence(file: Path) -> Evidence:
