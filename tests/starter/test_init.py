@@ -13,7 +13,7 @@ def contents(repo):
 
 def test_what_it_writes_governs_once_committed(repo):
     repo.commit(SHOP)
-    result = repo.crewgate("init", "--source", "crewgate==1.0")
+    result = repo.crewgate("init", "--source", "git+https://example.com/crewgate@v1")
     assert result.code == 0, result.err
     assert "wrote contracts/shop.yaml" in result.out
     assert "No test command is set" in result.out

@@ -16,6 +16,7 @@ COMMANDS = (
     "judge",
     "resolve",
     "exception",
+    "publish",
     "status",
     "why",
     "verify",

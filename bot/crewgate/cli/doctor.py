@@ -1,5 +1,6 @@
 """`crewgate doctor`."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -8,7 +9,7 @@ import typer
 
 from crewgate.agents.model import DEFAULT_MODEL
 from crewgate.cli.options import Format, FormatOption
-from crewgate.cli.output import show, table
+from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import CrewgateError
 from crewgate.repository.git import Git, Repository
@@ -32,6 +33,7 @@ def command(
         *_tried("repository", _repository),
         *_tried("ollama", lambda: _ollama(model)),
         *_tried("sandbox", _sandbox),
+        *_tried("token", _forge),
     ]
     rows = [(each.state, each.check, each.detail) for each in found]
     show({"checks": [each._asdict() for each in found]}, table(rows), form)
@@ -100,3 +102,45 @@ def _sandbox() -> Iterator[Diagnosis]:
         yield Diagnosis("sandbox", "warning", f"checks run with no sandbox: {problem}")
     else:
         yield Diagnosis("sandbox", "ok", "checks run in bubblewrap")
+
+
+def _forge() -> Iterator[Diagnosis]:
+    if Git(Path.cwd()).optional("config", "remote.origin.url") is None:
+        return
+    if not os.environ.get("GITHUB_TOKEN"):
+        yield Diagnosis(
+            "token", "warning", "set GITHUB_TOKEN, for `publish` and to check the forge"
+        )
+        return
+
+    from crewgate.forge.hosts import Refused
+    from crewgate.forge.hosts.locating import forge_of
+    from crewgate.forge.office import CONTEXT
+
+    with Repository(Path.cwd()) as repository:
+        forge = forge_of(repository, "origin", say)
+        try:
+            details = forge.describe()
+        except Refused as refusal:
+            raise CrewgateError(
+                f"{refusal}: set GITHUB_TOKEN to one for {forge.repository}"
+            ) from None
+        if details.get("permissions", {}).get("push"):
+            yield Diagnosis("token", "ok", f"its account may write to {forge.repository}")
+        else:
+            yield Diagnosis("token", "warning", "it only reads: `publish` needs write permission")
+        branch, tree = (
+            details["default_branch"],
+            CommitSnapshot(repository, repository.commit("HEAD")),
+        )
+        ledger = load_policy(tree).settings.verdicts_branch
+    if forge.requires_status(branch, CONTEXT):
+        yield Diagnosis("protection", "ok", f"{branch} requires {CONTEXT}")
+    else:
+        fix = f"require the status {CONTEXT} in the branch protection of {branch}"
+        yield Diagnosis("protection", "warning", f"no verdict stops a merge: {fix}")
+    if forge.is_protected(ledger):
+        yield Diagnosis("ledger", "ok", f"{ledger} is protected")
+    else:
+        fix = "protect it from deletion and forced pushes, once it exists"
+        yield Diagnosis("ledger", "warning", f"any writer can rewrite {ledger}: {fix}")

@@ -33,9 +33,9 @@ def intake() -> None:
         with open_office(event.default_branch) as office:
             ticket = take_in(office, event)
         if ticket:
-            tasks = ticket.crew.tasks if ticket.crew else []
-            work = "crew" if ticket.crew else "checks"
-            runner.set_outputs(ticket=pack(ticket), work=work, tasks=json.dumps(tasks))
+            runner.set_outputs(ticket=pack(ticket), work="crew" if ticket.crew else "checks")
+        if ticket and ticket.crew and ticket.crew.tasks:
+            runner.set_outputs(tasks=json.dumps(ticket.crew.tasks))
 
 
 @command.command()

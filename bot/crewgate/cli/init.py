@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from crewgate.cli.options import Format, FormatOption
-from crewgate.cli.output import show, table
+from crewgate.cli.output import say, show, table
+from crewgate.forge.workflows import WORKFLOWS, installed_from
 from crewgate.repository.git import Repository
 from crewgate.starter import Started, start
 from crewgate.starter.drafting import STORY_TEMPLATE
@@ -25,6 +26,11 @@ def command(
     """Draft contracts and a crew that fit this repository. Overwrites nothing."""
     with Repository(Path.cwd()) as repository:
         started = start(repository, source)
+    if WORKFLOWS[0] in started.written and not (source or installed_from()):
+        say(
+            "warning: this crewgate came from no address that a runner could fetch, so the "
+            "workflows need the repository variable CREWGATE_SOURCE; `--source` pins one instead"
+        )
     show(asdict(started), _lines(started), form)
 
 

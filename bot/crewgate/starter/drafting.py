@@ -9,6 +9,7 @@ import yaml
 
 from crewgate.contracts.loader import SETTINGS_FILES, load_policy
 from crewgate.crews.loader import crew_paths, shipped_crew_path
+from crewgate.forge.workflows import draft_workflows
 from crewgate.records.change import Snapshot
 from crewgate.records.names import as_name
 from crewgate.starter.areas import share_out
@@ -38,6 +39,7 @@ def draft_files(tree: Snapshot, source: str | None = None) -> dict[str, str]:
     if not crew_paths(tree):
         files[CREW] = shipped_crew_path("delivery").read_text(encoding="utf-8")
     files[STORY_TEMPLATE] = _render("story.md", example=example)
+    files |= draft_workflows(source)
     return {path: text for path, text in files.items() if not tree.entry(path)}
 
 

@@ -7,6 +7,7 @@ from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews.loader import crew_paths
 from crewgate.errors import CrewgateError
+from crewgate.forge.workflows import WORKFLOWS
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter.drafting import STORY_TEMPLATE, draft_files
@@ -24,7 +25,7 @@ def start(repository: Repository, source: str | None = None) -> Started:
     tree = WorkTreeSnapshot(repository)
     files = draft_files(tree, source)
     ours = [*filter(is_contract_path, tree.files("contracts")), *crew_paths(tree), STORY_TEMPLATE]
-    kept = [path for path in ours if tree.entry(path)]
+    kept = [path for path in [*ours, *WORKFLOWS] if tree.entry(path)]
     for path in files:
         _require_plain_folders(repository.folder, Path(path))
     for path, text in files.items():

@@ -1,0 +1,254 @@
+# Written by `crewgate init`. `intake` and `verdict` may write, and run no model and no judged code.
+# `checks`, `agent` and `crew` run those, and may only read.
+name: crewgate
+
+# These triggers run the default branch's copy of this file, which a pull request cannot edit.
+# No job checks a pull request out, so the danger that zizmor warns of does not arise.
+on: # zizmor: ignore[dangerous-triggers]
+  pull_request_target:
+    types: [opened, reopened, synchronize, edited, labeled, ready_for_review, closed]
+  issue_comment:
+    types: [created]
+  merge_group:
+  workflow_run:
+    workflows: [crewgate-relay]
+    types: [completed]
+
+# There is no `concurrency`: it drops waiting runs, and a human's command must never be dropped.
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  CREWGATE_SOURCE: "."
+
+jobs:
+  intake:
+    name: Intake
+    if: >-
+      (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/pmo'))
+      && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'success')
+      && (github.event.action != 'labeled' || startsWith(github.event.label.name, 'crew:'))
+    runs-on: ${{ vars.CREWGATE_PMO_RUNNER || 'ubuntu-latest' }}
+    environment: ${{ vars.CREWGATE_ENVIRONMENT }}
+    timeout-minutes: 75
+    permissions:
+      contents: write # the ledger, and a crew's branches
+      issues: write # the escalation
+      pull-requests: write # the comment and the label
+      statuses: write # the verdict that branch protection requires
+    outputs:
+      ticket: ${{ steps.intake.outputs.ticket }}
+      work: ${{ steps.intake.outputs.work }}
+      tasks: ${{ steps.intake.outputs.tasks }}
+    steps:
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false # judged code could poison a cache
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - name: Hear the event
+        id: intake
+        run: crewgate github intake
+        env:
+          GITHUB_TOKEN: ${{ secrets.CREWGATE_TOKEN || github.token }}
+          CREWGATE_APP_ID: ${{ vars.CREWGATE_APP_ID }}
+          CREWGATE_APP_KEY: ${{ secrets.CREWGATE_APP_KEY }}
+
+  checks:
+    name: Checks
+    needs: intake
+    if: needs.intake.outputs.work == 'checks'
+    runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    permissions:
+      contents: read
+    env:
+      CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
+    outputs:
+      report: ${{ steps.checks.outputs.report }}
+    steps:
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false # judged code could poison a cache
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - name: Install the sandbox
+        if: runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Fetch the commits
+        run: crewgate github fetch
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - name: Run the checks
+        id: checks
+        run: crewgate github checks
+
+  agent:
+    name: Agent
+    needs: intake
+    if: needs.intake.outputs.tasks
+    strategy:
+      fail-fast: false
+      matrix:
+        task: ${{ fromJSON(needs.intake.outputs.tasks || '["none"]') }}
+    runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    permissions:
+      contents: read
+    env:
+      CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
+      CREWGATE_TASK: ${{ matrix.task }}
+      CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
+      CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
+      OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
+    steps:
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false # judged code could poison a cache
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - name: Install the sandbox
+        if: runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Ollama
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST
+        run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+      - name: Fetch the commits
+        run: crewgate github fetch
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - name: Do one task
+        run: crewgate github crew
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: ${{ !cancelled() }}
+        with:
+          name: crewgate-task-${{ matrix.task }}
+          path: ${{ runner.temp }}/crewgate/outgoing
+          overwrite: true
+          retention-days: 1
+
+  crew:
+    name: Crew
+    needs: [intake, agent]
+    if: ${{ !cancelled() && needs.intake.outputs.work == 'crew' }}
+    runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    permissions:
+      contents: read
+    env:
+      CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
+      CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
+      CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
+      OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
+    steps:
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false # judged code could poison a cache
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - name: Install the sandbox
+        if: runner.environment == 'github-hosted'
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Ollama
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST
+        run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+      - name: Fetch the commits
+        run: crewgate github fetch
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        if: needs.intake.outputs.tasks
+        continue-on-error: true # the next step deals with what is missing
+        with:
+          pattern: crewgate-task-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/crewgate/incoming
+      - name: Run the crew
+        run: crewgate github crew
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        if: ${{ !cancelled() }}
+        with:
+          name: crewgate-crew
+          path: ${{ runner.temp }}/crewgate/outgoing
+          overwrite: true
+          retention-days: 1
+
+  verdict:
+    name: Verdict
+    needs: [intake, checks, crew]
+    if: always() && needs.intake.outputs.ticket
+    runs-on: ${{ vars.CREWGATE_PMO_RUNNER || 'ubuntu-latest' }}
+    environment: ${{ vars.CREWGATE_ENVIRONMENT }}
+    timeout-minutes: 75
+    permissions:
+      contents: write # the ledger, and a crew's branches
+      issues: write # the escalation
+      pull-requests: write # the comment and the label
+      statuses: write # the verdict that branch protection requires
+    steps:
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false # judged code could poison a cache
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        if: needs.intake.outputs.work == 'crew'
+        continue-on-error: true # the next step deals with what is missing
+        with:
+          pattern: crewgate-crew
+          merge-multiple: true
+          path: ${{ runner.temp }}/crewgate/incoming
+      - name: Judge, record and show
+        run: crewgate github verdict
+        env:
+          CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
+          CREWGATE_REPORT: ${{ needs.checks.outputs.report }}
+          GITHUB_TOKEN: ${{ secrets.CREWGATE_TOKEN || github.token }}
+          CREWGATE_APP_ID: ${{ vars.CREWGATE_APP_ID }}
+          CREWGATE_APP_KEY: ${{ secrets.CREWGATE_APP_KEY }}
