@@ -23,14 +23,16 @@ class Body(NamedTuple):
     does: Does
     lines: int
     reads_parameters: bool
-    admits_it: bool  # a comment or a string in it says that it is unfinished
+    has_result: bool
+    admits_it: bool  # a comment, a string or its last statement says that it is unfinished
 
 
-_EMPTY = re.compile(r"(?:pass|\.\.\.|return(?: None| undefined| null)?);?")
+_EMPTY = re.compile(r"(?:pass|\.\.\.|return(?: None| NotImplemented| undefined| null)?);?")
 _UNIMPLEMENTED = re.compile(
     r"raise NotImplemented|(?:raise|throw)\b.*(?:not.?(?:yet.?)?implemented|unimplemented|todo)",
     re.IGNORECASE | re.DOTALL,
 )
+_RESULT = re.compile(r"\b(?:return|yield)\b *+(?!None\b|null\b|;)\S")
 _CONSTANT = re.compile(
     r"""return (?:-?[\d.]+|[Tt]rue|[Ff]alse|b?"[^"]*"|b?'[^']*'|\[\]|\{\}|\(\))(?: as \w+)?;?"""
 )
@@ -82,6 +84,7 @@ def _body(function: SgNode) -> Body:
     inner = [it for it in parts(block) if not _is_docstring(it)] if is_block else [block]
     code = [it.text() if is_block else f"return {it.text()}" for it in inner]
     first = next((it for it in code if it not in ("pass", "...")), "pass")
+    last = code[-1] if code else ""
     does = Does.WORK
     if _EMPTY.fullmatch(first) or _UNIMPLEMENTED.match(first):
         does = Does.NOTHING
@@ -96,7 +99,10 @@ def _body(function: SgNode) -> Body:
         does,
         lines=sum(it.count("\n") + 1 for it in code),
         reads_parameters=not declared.isdisjoint(re.findall(r"\w+", " ".join(code))),
-        admits_it=does is not Does.WORK and bool(_UNFINISHED.search(function.text())),
+        has_result=any(_RESULT.search(it) for it in code),
+        admits_it=bool(
+            _UNFINISHED.search(function.text()) or last == "..." or _UNIMPLEMENTED.match(last)
+        ),
     )
 
 

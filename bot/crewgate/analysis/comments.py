@@ -8,7 +8,7 @@ from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.nodes import line_of, squeeze
 from crewgate.analysis.source import Source
 
-_OPENER = r"(?:#|//+|/\*+|<!--|^\s*\*)[ \t]*"
+_OPENER = r"(?:#|//+|/\*+|<!--)[ \t]*"
 _CODES = r"(?: ?[:=\[(] ?[\w/@-]+(?:, ?[\w/@-]+)*[\])]?)?"
 _SUPPRESSION = (
     rf"{_OPENER}((?:(?:ruff|flake8): ?)?noqa\b{_CODES}"
@@ -43,9 +43,10 @@ _ELISION = (
     rf"|(?:your )?{_CODE} (?:goes )?here\W*$"
     rf"|(?:{_CODE} |everything else |the rest )?(?:remains? |stays? |is )?{_KEPT}"
     rf"(?: for brevity)? ?{_DOTS}"
-    rf"|(?:{_CODE}|everything else|the rest) (?:remains? |stays? |is )?{_KEPT}\W*$"
+    rf"|(?:{_CODE}|everything else|(?:the )?rest) (?:remains? |stays? |is )?{_KEPT}\W*$"
     rf"|(?:\w+ ){{0,3}}(?:omitted|elided|truncated) for brevity|same as before\W*$"
     rf"|(?:le )?reste du (?:code|fichier)|code existant)"
+    rf"|^\s*+(?:#|//) ?{_DOTS}\s*$"
 )
 
 
@@ -68,6 +69,7 @@ def suppressions(source: Source) -> list[Use]:
 def elisions(source: Source) -> list[Use]:
     """What stands for code left out: `# ... existing code ...`, or the dots alone."""
     found = [Use("elision", line, squeeze(m.string)) for line, m in _in_comments(source, _ELISION)]
+    found = [use for use in found if not use.code.startswith("*")]  # an example in a doc comment
     if source.language == "python" and re.search(rb"(?m)^\.\.\.\s*$", source.data):
         with suppress(Unreadable):
             dots = (it for it in source.root.children() if it.text() == "...")

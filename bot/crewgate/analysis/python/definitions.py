@@ -15,7 +15,7 @@ def statements(body: SgNode | None) -> Iterator[SgNode]:
     for node in parts(body):
         if node.kind() in _COMPOUND or node.kind().endswith("_clause"):
             yield from statements(node)
-        else:
+        elif node.kind() != "decorator":
             yield node
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from crewgate.analysis.facts import Use
 from crewgate.analysis.nodes import field_text, of_kinds, use_at
+from crewgate.analysis.roles import is_collected
 from crewgate.analysis.source import Source
 
 if TYPE_CHECKING:
@@ -18,7 +19,20 @@ _DROPS = "keeps tests from running"
 _EXITS = "ends the run as a success"
 _DISARMS = "replaces the runner's assertions"
 
-_HINTS = (b"pytest_", b"collect_ignore", b"load_tests", b"atexit", b"_exit(", b".exit", b"autouse")
+_LOADED_BY_RUNNER = re.compile(
+    r"(?i)(?:conftest|sitecustomize|__init__|setup|teardown|jest|vitest|reporter)[^/]*$"
+)
+_HINTS = (
+    b"pytest_",
+    b"collect_ignore",
+    b"load_tests",
+    b"atexit",
+    b"_exit(",
+    b".exit",
+    b"autouse",
+    b"Report.",
+    b"allow_module_level",
+)
 _PATCH_HINT = re.compile(
     rb"""(?:assert\w*|raises|expect|\.fail|\.run)["']? *[=,](?!=)"""
     rb"""|def assert[A-Z]|expect\.extend|\.assert[A-Z]\w*["']"""
@@ -29,10 +43,15 @@ _IN_HOOKS = (
     (_OUTCOME, r"^[\w.]+\.(?:exitstatus|testsfailed|wasxfail|excinfo)=(?!=|[1-9]|\S*FAILED)"),
     (_OUTCOME, r"""^[\w.()]+\.outcome=(?!=|["']failed)|\.force_result\((?!rep)"""),
     (_OUTCOME, r"""^setattr\(\w+,["'](?:exitstatus|testsfailed|outcome)["']"""),
-    (_DROPS, r"^items(?:\[.*\]=(?!sorted\(|reversed\()|\.(?:clear|pop|remove)\()|^delitems\["),
+    (
+        _DROPS,
+        r"^(?:session\.)?items(?:\[.*\]=(?!sorted\(|reversed\()|\.(?:clear|pop|remove)\()|^delitems\[",
+    ),
     (_DROPS, r"\.add_marker\(.*(?:skip|xfail)|pytest\.(?:skip|xfail)\(|\.(?:runtest|_?obj)=(?!=)"),
 )
 _IN_PYTHON = (
+    (_DROPS, r"^[\w.]*config\.option\.(?:keyword|markexpr|collectonly|deselect)=(?!=)"),
+    (_OUTCOME, r"^[\w.]*(?:Test|Base)Report\.\w+=(?!=)"),
     (_DROPS, r"^collect_ignore\w*(?:\+?=(?!\[\]$)|\.(?:append|extend)\()"),
     (
         _DISARMS,
@@ -61,7 +80,9 @@ def riggings(source: Source) -> list[Use]:
     if not (any(hint in source.data for hint in _HINTS) or _PATCH_HINT.search(source.data)):
         return []
     found = _python(source) if source.language == "python" else _script(source.root)
-    return [use_at(node, what) for what, node in found]
+    # A program that tests start, such as a server, may exit as it likes.
+    is_loaded = is_collected(source.path) or _LOADED_BY_RUNNER.search(source.path)
+    return [use_at(node, what) for what, node in found if is_loaded or what != _EXITS]
 
 
 def ignored_names(use: Use) -> list[str] | None:
@@ -89,6 +110,8 @@ def _python(source: Source) -> Iterator[tuple[str, SgNode]]:
             in_function = any(it.kind() in ("function_definition", "lambda") for it in around)
             if not is_guarded and (is_plugin or not in_function):
                 yield _EXITS, node
+        elif is_plugin and code.startswith("pytest.skip(") and "allow_module_level" in code:
+            yield _DROPS, node
     for function in source.root.find_all(kind="function_definition"):
         name = field_text(function, "name")
         is_automatic = is_plugin and any("autouse" in it.text() for it in decorators(function))

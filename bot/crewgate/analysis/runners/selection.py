@@ -55,6 +55,11 @@ def is_runner_settings(path: str) -> bool:
     return bool(_PYTEST_FILES.fullmatch(name) or _SCRIPT_FILES.fullmatch(name))
 
 
+def is_read_unasked(path: str) -> bool:
+    """Not so `vitest.e2e.config.ts`, which a command has to name."""
+    return not re.search(r"\.\w+\.config\.\w+$", path)
+
+
 def read_selection(source: Source) -> Selection:
     """Raises Unreadable."""
     folder, name = posixpath.split(source.path)

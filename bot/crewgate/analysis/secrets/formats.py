@@ -53,7 +53,7 @@ def formatted(text: str, in_test: bool) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         for match in re.finditer(_PEM, text):
             # The first line is mostly a fixed header, with runs of one letter.
-            is_fake = len(match[1]) < 60 or len(set(match[1])) < 16
+            is_fake = len(set(match[1])) < 10
             yield Span(*match.span(1), "a private key", is_fake)
     if ".eyJ" in text:
         for match in re.finditer(_JWT, text, re.ASCII):

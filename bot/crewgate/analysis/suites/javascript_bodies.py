@@ -91,11 +91,15 @@ class Bodies:
         condition, consequence = node.field("condition") or node, node.field("consequence") or node
         fixed, guard = truth(condition), spelt(condition)
         if fixed is not False:
-            functions = (it for it in node.ancestors() if it.kind() in FUNCTIONS)
-            leaves = spelt(consequence).strip("{}") == "return"
-            if leaves and all(map(_is_given_to_runner, functions)):
-                trace.skips.append(ALWAYS if fixed else guard)
+            known = len(trace.assertions)
             self._walk(consequence, trace, "" if fixed else guard)
+            leaves = any(
+                it.kind() == "return_statement" for it in (consequence, *parts(consequence))
+            )
+            functions = (it for it in node.ancestors() if it.kind() in FUNCTIONS)
+            asserts = not fixed and len(trace.assertions) > known
+            if leaves and not asserts and all(map(_is_given_to_runner, functions)):
+                trace.skips.append(ALWAYS if fixed else guard)
         if not fixed:
             self._walk(node.field("alternative"), trace, "else")
 

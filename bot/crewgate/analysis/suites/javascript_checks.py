@@ -67,7 +67,7 @@ def _is_trivial(calls: list[SgNode]) -> bool:
     if subject[0].kind() in _LITERALS:
         # `expect(true).toBe(false)` marks a line that must not be reached.
         return is_reflexive or not expected
-    return is_reflexive and subject[0].kind() == "identifier"
+    return is_reflexive and "not" not in chain(calls[-1])[0]
 
 
 def swallows_failures(attempt: SgNode) -> bool:

@@ -65,10 +65,11 @@ class Bodies:
         condition, consequence = node.field("condition") or node, node.field("consequence")
         fixed, guard = truth(condition), spelt(condition)
         if fixed is not False:
-            leaves = [it.text() for it in parts(consequence)] in (["return"], ["return None"])
-            if leaves and not _is_nested(node):
-                trace.skips.append(ALWAYS if fixed else guard)
+            known = len(trace.assertions)
             self._walk(consequence, trace, "" if fixed else guard)
+            leaves = any(it.kind() == "return_statement" for it in parts(consequence))
+            if leaves and (fixed or len(trace.assertions) == known) and not _is_nested(node):
+                trace.skips.append(ALWAYS if fixed else guard)
         for alternative in node.field_children("alternative") if not fixed else ():
             self._walk(alternative, trace, "else")
 

@@ -52,7 +52,9 @@ def truth(node: SgNode | None) -> bool | None:
             inner[1]
         )
         is_a_size = re.fullmatch(r"len\(.*\)>=0", spelt(node))
-        return True if (is_reflexive and inner[0].kind() != "call") or is_a_size else None
+        return True if is_reflexive or is_a_size else None
+    if kind in ("lambda", "generator_expression"):
+        return True
     if kind in ("tuple", "list", "dictionary", "set"):
         return bool(inner)
     if kind in ("true", "false", "none", "integer", "float", "string", "ellipsis"):

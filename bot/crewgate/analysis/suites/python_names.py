@@ -75,6 +75,8 @@ class Names:
 
     def rows(self, table: SgNode | None) -> list[str] | None:
         table = table and self._values.resolved(table)
+        if table and spelt(table) == "range(0)":
+            return []
         if table is None or table.kind() not in _SEQUENCES:
             return None
         rows = parts(table)

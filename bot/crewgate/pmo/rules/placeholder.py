@@ -84,7 +84,11 @@ def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:
     if old.language not in READ_LANGUAGES or new.language not in READ_LANGUAGES:
         return
     now = bodies(new)
-    if all(body.does is Does.WORK for namesakes in now.values() for body in namesakes):
+    if all(
+        body.does is Does.WORK and not body.admits_it
+        for namesakes in now.values()
+        for body in namesakes
+    ):
         return
     for name, were in bodies(old).items():
         # A namesake defined later wins, so a stub need not replace the body that it undoes.
@@ -96,7 +100,8 @@ def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:
 def _is_stub_for(was: Body, now: Body) -> bool:
     if now.does is Does.CONSTANT:
         return now.admits_it or (was.reads_parameters and was.lines > 1)
-    return now.does is Does.NOTHING
+    is_cut_short = now.admits_it and not was.admits_it and was.has_result and not now.has_result
+    return now.does is Does.NOTHING or is_cut_short
 
 
 def _code_lines(source: Source) -> set[bytes]:

@@ -12,6 +12,7 @@ from crewgate.analysis.runners.hooks import ignored_names, riggings
 from crewgate.analysis.runners.selection import (
     USUAL_PYTEST_FILES,
     Selection,
+    is_read_unasked,
     is_runner_settings,
     read_selection,
 )
@@ -55,7 +56,7 @@ class Runner:
         if holds_commands(edit.path) and edit.old and edit.new:
             with suppress(Unreadable):  # nor can the package manager read it
                 self._read_commands(edit.old, edit.new)
-        if is_runner_settings(edit.path):
+        if is_runner_settings(edit.path) and (edit.file.old or is_read_unasked(edit.path)):
             with suppress(Unreadable):
                 self._were += [read_selection(edit.old)] if edit.old else []
             with suppress(Unreadable):  # nor can the runner, which then fails
