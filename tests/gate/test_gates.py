@@ -112,11 +112,12 @@ def test_closure_judges_what_landed_and_lists_its_reserves(vault, how, head):
     assert vault.crewgate("verify").code == 0
 
 
-def test_closure_sees_what_slipped_in_after_the_last_verdict(vault):
+@pytest.mark.parametrize("how", LANDINGS)
+def test_closure_sees_what_slipped_in_after_the_last_verdict(vault, how):
     vault.change({"README.md": "# more\n"})
     vault.judge("--record")
     vault.change(OPENS_A_FILE)
-    LANDINGS["merge"](vault)
+    LANDINGS[how](vault)
 
     assert vault.judge("--gate", "CLOSURE").rules == ["FORB-01"]
 

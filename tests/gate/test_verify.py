@@ -89,7 +89,7 @@ def test_tampering_shows_with_or_without_history(origin, save, kind):
             APPROVED,
             {APPROVED: read(origin, ESCALATION), ESCALATION: read(origin, APPROVED)},
         ),
-        "damaged": (OTHER, {OTHER: "{"}),
+        "damaged": (OTHER, {OTHER: "[" * 200_000}),
     }[kind]
 
     save(origin, files)

@@ -72,3 +72,11 @@ def test_a_commit_that_has_not_landed_and_one_that_does_not_exist(approved):
 
     assert (found["state"], found["workflow"], found["agents"]) == ("not landed", "US-1", ["cloud"])
     approved.crewgate("why", "nowhere").assert_refused("names no commit")
+
+
+def test_a_shallow_clone_does_not_call_a_commit_unjudged(approved):
+    LANDINGS["squash"](approved)
+    clone = approved.clone()
+    clone.git("fetch", "-q", "--depth=1")
+
+    clone.crewgate("why", "main").assert_refused("--unshallow")

@@ -1,5 +1,7 @@
 """`crewgate judge`."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +48,8 @@ def command(
         raise CrewgateError("--question goes with --gate AMBIGUITY")
     if whole_tree and gate in (Gate.AMBIGUITY, Gate.CLOSURE):
         raise CrewgateError(f"the {gate} gate judges a change: leave out --all")
+    # Python's last sweep for cycles takes a tenth of a small judgement, and frees nothing of use.
+    atexit.register(gc.freeze)
     with Repository(Path.cwd()) as repository:
         case = _open(repository, Request(base, head, workflow, agent, gate, whole_tree))
         if evidence:
@@ -71,11 +75,9 @@ def _open(repository: Repository, request: Request) -> Case:
 
 
 def _put_before_a_human(repository: Repository, case: Case, question: str | None) -> Case:
-    from crewgate.gate import deciding, raising
+    from crewgate.gate import raising
 
     if case.gate is Gate.AMBIGUITY:
         return raising.with_question(case, question)
-    asker = deciding.local_decider(repository).name
-    return raising.with_exception(
-        repository, case, None, "raised at the EXCEPTION gate", asker, say
-    )
+    reason = "raised at the EXCEPTION gate"
+    return raising.with_exception(repository, case, None, reason, raising.ANYONE, say)

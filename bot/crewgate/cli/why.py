@@ -29,6 +29,8 @@ def command(
 def _lines(found: Provenance) -> Iterator[str]:
     yield f"{found.commit[:10]} {found.title}"
     yield _headline(found)
+    if not found.searched:
+        yield "This clone has no ledger. If the forge has one, fetch it and ask again."
     people = [("Author:", found.author), ("Agents:", ", ".join(found.agents))]
     people.append(("Landed by:", found.landed_by or ""))
     people += [("Decision:", f"{d.describe()} ({d.established})") for d in found.decisions]

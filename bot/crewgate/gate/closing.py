@@ -12,6 +12,7 @@ from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import existing_commits
 from crewgate.text import digest
 
+_BY_HAND = "give --base the commit before it landed, and --head the last one that landed"
 _COMMITS_SEARCHED = 200  # for a squashed or rebased change, back from the base's tip
 
 
@@ -28,13 +29,13 @@ def open_closure(repository: Repository, request: Request, ledger: Ledger | None
     else:
         if request.workflow is None:
             workflow = explain(repository, change.head, change.base).workflow or workflow
-        landing = _landed(repository, landings, ledger, workflow, change.head, change.base)
+        landing = _landed(repository, landings, ledger, workflow, case)
     latest = ledger.latest(workflow)
     landed = dataclasses.replace(
         request,
         base=landing.before,
         head=landing.after,
-        workflow=workflow,
+        workflow=workflow if latest else request.workflow,
         agent=request.agent or (latest.verdict.subject.claimed_by if latest else None),
         base_ref=case.base_ref,
         head_ref=case.head_ref,
@@ -43,9 +44,10 @@ def open_closure(repository: Repository, request: Request, ledger: Ledger | None
 
 
 def _landed(
-    repository: Repository, landings: Landings, ledger: Ledger, workflow: str, head: str, tip: str
+    repository: Repository, landings: Landings, ledger: Ledger, workflow: str, case: Case
 ) -> Landing:
-    """`head` is in the base already."""
+    """The case's head is in its base already."""
+    head, tip = case.change.head, case.change.base
     line, latest = landings.line, ledger.latest(workflow)
     arrival = line.landing_of(head) or tip
     subject = latest.verdict.subject if latest else None
@@ -53,20 +55,19 @@ def _landed(
         if line.parents[arrival] and (arrival != head or len(line.parents[arrival]) > 1):
             return Landing(line.parents[arrival][0], arrival, "merge")
         raise CrewgateError(
-            f"nothing tells where {workflow} began: name a recorded --workflow, or give "
-            "--base the commit before it landed and --head the last one that landed"
+            f"nothing tells where {workflow} began: name a recorded --workflow, or {_BY_HAND}"
         )
     judged = Judged(subject.merge_base, subject.head, subject.change)
     landing = None
     if existing_commits(repository, [judged.head]):
         # A branch that was fast-forwarded may have gone on since its last verdict.
-        goes_on = head != tip and judged.head in line.positions
+        is_base = head == tip and case.head_ref in (None, case.base_ref)
+        goes_on = not is_base and judged.head in line.positions
         landing = landings.by_ancestry(judged._replace(head=head) if goes_on else judged)
     if landing := landing or _copied(landings, judged):
         return landing
     raise CrewgateError(
-        f"what was judged as {workflow} has not landed here: merge it first, or give "
-        "--base the commit before it landed and --head the last one that landed"
+        f"what was judged as {workflow} has not landed here: merge it first, or {_BY_HAND}"
     )
 
 

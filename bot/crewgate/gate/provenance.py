@@ -9,7 +9,7 @@ from crewgate.records.base import Record
 from crewgate.records.decision import Ruling
 from crewgate.records.verdict import Verdict
 from crewgate.repository.changes import parse_trailers
-from crewgate.repository.git import Repository
+from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import describe_commit, existing_commits
 from crewgate.text import one_line
@@ -22,6 +22,7 @@ class Provenance(Record):
     title: str
     state: State  # partly: more landed with it than the verdict saw
     branch: str
+    searched: list[str]  # the ledgers
     landed_in: str | None = None
     landed_after: str | None = None
     how: How | None = None
@@ -47,6 +48,8 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
     landed = landings.line.landing_of(commit)
     index = _index(ledgers)
     matches = list(_matches(repository, landings, list(index), commit, landed))
+    if not matches and repository.shallow_boundary:
+        raise GitError("this clone is shallow, so it cannot tell: run `git fetch --unshallow`")
     facts = describe_commit(repository, commit)
     message = repository.read_object(commit).decode(errors="replace").partition("\n\n")[2]
     agents = set(parse_trailers(message).get("agent", ()))
@@ -55,6 +58,7 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
         title=one_line(facts["title"]),
         state="unjudged" if landed else "not landed",
         branch=branch,
+        searched=[ledger.name for ledger in ledgers],
         landed_in=landed,
         author=one_line(facts["author"]),
         landed_by=landed and one_line(describe_commit(repository, landed)["committer"]),

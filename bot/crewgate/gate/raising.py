@@ -14,7 +14,7 @@ from crewgate.records.verdict import Finding
 from crewgate.repository.git import Repository
 from crewgate.text import one_line
 
-_ASKER = "reviewer"
+ANYONE = "reviewer"  # whoever raises a gate by hand
 _OPEN_QUESTION = "The AMBIGUITY gate was raised with no question. May this change land as it is?"
 
 
@@ -25,7 +25,7 @@ def with_question(case: Case, question: str | None) -> Case:
     conflicts = case.dossier.conflicts
     if question is not None or not conflicts:
         text = _OPEN_QUESTION if question is None else checked_reason(question, "question")
-        asked = Conflict(kind="question", positions=[Position(agent=_ASKER, text=text)])
+        asked = Conflict(kind="question", positions=[Position(agent=ANYONE, text=text)])
         conflicts = conflicts if asked in conflicts else [*conflicts, asked]
     dossier = case.dossier.model_copy(update={"conflicts": conflicts})
     return dataclasses.replace(case, gate=Gate.AMBIGUITY, dossier=dossier)

@@ -11,7 +11,7 @@ _TRIGGER = re.compile(
     r"@|[#!](?=\d)|\bgh-(?=\d)|\bwww(?=\.)|:(?=//|[\w+-]+:)|\b(?:mailto|xmpp)(?=:)", re.IGNORECASE
 )
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[-+=]))")
+_BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")
 _COMMAND_START = re.compile(r"^([ \t]*)(?=/|::)|(?<=#)(?=#\[)", re.MULTILINE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 

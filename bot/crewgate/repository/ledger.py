@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import yaml
 
-from crewgate.documents import Loader
-from crewgate.errors import CrewgateError
+from crewgate.documents import Document, Loader
+from crewgate.errors import ConfigError, CrewgateError
 from crewgate.records import seals
 from crewgate.records.change import Entry
 from crewgate.records.decision import Decision
@@ -97,9 +97,12 @@ class Ledger:
         return self.parse(path, Decision)
 
     def parse(self, path: str, model: type[R]) -> R:
+        content = self.content(path)
         try:
-            return model.model_validate(yaml.load(self.content(path), Loader))
-        except (yaml.YAMLError, ValueError) as error:
+            if not seals.is_intact(path, content):
+                Document(path, content)  # holds what crewgate did not write to the limits
+            return model.model_validate(yaml.load(content, Loader))
+        except (ConfigError, yaml.YAMLError, ValueError) as error:
             raise DamagedRecord(
                 f"{self.name}:{path} is damaged, or needs a newer crewgate: "
                 f"{one_line(str(error), 200)}"
@@ -185,7 +188,7 @@ class Ledger:
         return seals.Link(path=trailers["record"][-1], seal=trailers["seal"][-1])
 
     def _commit(self, path: str, content: bytes, message: str) -> None:
-        # Only the trees on the way to `path` are written, so the cost ignores the ledger's size.
+        # Only the trees on the way to `path` are written, however many records there are.
         blob = self._repository.text("hash-object", "-w", "--stdin", stdin=content)
         entry, folder = Entry("100644", blob), path
         while folder:
