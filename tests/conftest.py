@@ -6,11 +6,12 @@ from support.repos import VAULT, Repo
 
 
 @pytest.fixture(autouse=True)
-def _nothing_of_the_developers(monkeypatch):
+def _nothing_of_the_developers(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "GH_", "OLLAMA_")):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    # Never the null device: run as root, `git config --global` would rename a file over it.
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path_factory.mktemp("git") / "config"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
 
 
