@@ -45,6 +45,11 @@ class Request:
         return self.body["messages"][-1]["content"]
 
     @property
+    def form(self) -> str | None:
+        """The name of the form that the orchestrator wants filled in."""
+        return self.body.get("format", {}).get("title")
+
+    @property
     def is_file_choice(self) -> bool:
         return list(self.body.get("format", {}).get("properties", ())) == ["files"]
 
@@ -139,6 +144,10 @@ class ScriptedOllama:
         """For the question that precedes work in a big perimeter: which files to show."""
         self._choices[agent].extend(replies)
 
+    def script_form(self, agent: str, form: str, *replies: Scripted | dict) -> None:
+        texts = (json.dumps(each) if isinstance(each, dict) else each for each in replies)
+        self._choices[f"{agent} {form}"].extend(texts)
+
     def requests_of(self, agent: str) -> list[Request]:
         return [request for request in self.requests if request.agent == agent]
 
@@ -149,6 +158,8 @@ class ScriptedOllama:
         queue, idle = self._replies[request.agent], IDLE_REPLY
         if request.is_file_choice:
             queue, idle = self._choices[request.agent], '{"files": []}'
+        elif request.form:
+            queue, idle = self._choices[f"{request.agent} {request.form}"], "{}"
         reply = queue.popleft() if queue else idle
         return reply(request) if callable(reply) else reply
 

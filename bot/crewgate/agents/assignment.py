@@ -1,7 +1,8 @@
 """What the orchestrator hands to an agent, and what it gets back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.records.dossier import Outcome
@@ -15,6 +16,26 @@ class Handover:
     agent: str
     files: Sequence[str]
     note: str
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file that the task must deliver."""
+
+    path: str
+    is_reply: bool  # else the agent writes it as any other file
+    format: str | None = None
+    schema: Mapping[str, Any] | None = None
+
+    @property
+    def reply_schema(self) -> Mapping[str, Any] | None:
+        """What the server holds the reply to."""
+        if self.is_reply and self.format == "json":
+            return self.schema or {"type": ["object", "array"]}
+        return None
+
+
+Event = Literal["tool-call", "refusal"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +62,11 @@ class Assignment:
     temperature: float | None = None
     max_tokens: int | None = None
     max_turns: int = 6
+    guardrails: str = ""
+    system_template: str = "{prompt}"
+    prompt_template: str = "{prompt}"
+    output: Output | None = None
+    on_event: Callable[[Event], None] = lambda _: None  # may raise Halted
 
     @property
     def perimeter(self) -> Perimeter:

@@ -19,6 +19,20 @@ class PromptTooLong(Exception):
     """The server refused a prompt that does not fit the model's context."""
 
 
+class Halted(Exception):
+    """Whoever supervises a task has stopped it. The message says why."""
+
+    def __init__(self, reason: str, keeps_partial_work: bool) -> None:
+        super().__init__(reason)
+        self.keeps_partial_work = keeps_partial_work
+
+
+@dataclass(frozen=True)
+class Tuning:
+    top_p: float | None = None
+    think: bool | str | None = None  # a text is an effort
+
+
 @dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]

@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import ollama
 
 from crewgate.agents.faults import reported_faults
-from crewgate.agents.model import Message, OnTokens, PromptTooLong, Reply, ToolCall
+from crewgate.agents.model import Message, OnTokens, PromptTooLong, Reply, ToolCall, Tuning
 from crewgate.agents.runaway import runaway
 
 BACK_OFF_SECONDS = (0.25, 1.0, 4.0, 15.0, 30.0)
@@ -29,6 +29,7 @@ class OllamaModel:
     client: ollama.Client
     slots: threading.Semaphore  # shared by the server's models
     back_off: Sequence[float] = BACK_OFF_SECONDS
+    tuning: Tuning = field(default_factory=Tuning)
 
     def chat(
         self,
@@ -50,7 +51,9 @@ class OllamaModel:
                 "num_ctx": self.context_tokens,
                 "num_predict": max_tokens,
                 "temperature": temperature,
+                **({} if self.tuning.top_p is None else {"top_p": self.tuning.top_p}),
             },
+            **({} if self.tuning.think is None else {"think": self.tuning.think}),
             **({"format": schema} if schema else {}),
         }
         pauses = iter(self.back_off)

@@ -50,12 +50,13 @@ class Prompter:
         reviews = assignment.perimeter.is_advisory and assignment.diff
         offered = [] if reviews else offered_to(assignment.agent, workspace)
         self._interfaces = render("interfaces", interfaces=offered)
-        self._system = render(
+        system = render(
             "system",
             job=assignment,
             perimeter=assignment.perimeter,
             modules=assignment.policy.owned_by(assignment.agent),
         )
+        self._system = assignment.system_template.replace("{prompt}", system)
 
     def prompt(self, size: int, refusals: Sequence[str]) -> Prompt:
         """About `size` characters. The story and the task are never cut: raises PromptTooLong."""
@@ -74,7 +75,7 @@ class Prompter:
         paths = {file.path for file in shown}
         others = [path for path in self._selection.ranked if path not in paths]
         listed = others[: min(_MAX_LISTED, room // 500)]
-        return render(
+        task = render(
             "task",
             job=job,
             is_advisory=is_advisory,
@@ -91,6 +92,7 @@ class Prompter:
             rewrite=self._short_target(shown, refusals),
             refusals=refusals,
         )
+        return job.prompt_template.replace("{prompt}", task)
 
     def _short_target(self, shown: Sequence[Shown], refusals: Sequence[str]) -> str | None:
         """The task's one file, if it is best rewritten: models do that better than they edit."""

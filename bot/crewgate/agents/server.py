@@ -4,7 +4,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx
@@ -14,7 +14,7 @@ from crewgate.agents.downloads import OnDownload, fetch, server_tag
 from crewgate.agents.faults import reported_faults
 from crewgate.agents.hosts import Host, find_host
 from crewgate.agents.local_server import local_server
-from crewgate.agents.model import Model, ModelUnavailable
+from crewgate.agents.model import Model, ModelUnavailable, Tuning
 from crewgate.agents.ollama_model import OllamaModel
 from crewgate.errors import CrewgateError
 from crewgate.text import one_line
@@ -71,7 +71,7 @@ class Server:
     def has_model(self, name: str) -> bool:
         return self._show(name) is not None
 
-    def model(self, name: str) -> Model:
+    def model(self, name: str, tuning: Tuning | None = None) -> Model:
         """Fetches the model if the server lacks it."""
         tag = server_tag(name)
         self._require_consent(name, is_remote=tag.lower().endswith(("-cloud", ":cloud")))
@@ -83,7 +83,12 @@ class Server:
         info = details.get("model_info") or {}
         wanted = self.context_tokens or DEFAULT_CONTEXT_TOKENS
         most = info.get(f"{info.get('general.architecture')}.context_length", wanted)
-        return OllamaModel(name, min(wanted, most), tag, self.host, self.client, self.slots)
+        tuning = tuning or Tuning()
+        if tuning.think and "thinking" not in details.get("capabilities", ["thinking"]):
+            self.say(f"warning: 'thinking' has no effect, as {name} cannot think")
+            tuning = replace(tuning, think=None)
+        context = min(wanted, most)
+        return OllamaModel(name, context, tag, self.host, self.client, self.slots, tuning=tuning)
 
     def _require_consent(self, name: str, is_remote: bool) -> None:
         if is_remote and not self.allow_remote:

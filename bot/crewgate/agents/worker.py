@@ -9,9 +9,11 @@ from crewgate.agents.actions import Answer, Refused
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.choice import chosen_files
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.model import Model, OnTokens, PromptTooLong, Reply
+from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong, Reply
+from crewgate.agents.outputs import read_json, require_output
 from crewgate.agents.prompts import Prompt, Prompter
 from crewgate.agents.replies import read_reply, read_report
+from crewgate.agents.salvage import salvaged
 from crewgate.agents.selection import Selection
 from crewgate.agents.workspace import Workspace
 from crewgate.records.dossier import Outcome
@@ -30,13 +32,16 @@ _MAX_NOTE = 500
 def work(
     assignment: Assignment, model: Model, worktree: Path, audit: Path, on_tokens: OnTokens
 ) -> Work:
-    """Do one task. The worktree changes only if the outcome is DELIVERED.
+    """Do one task. The worktree changes only if the outcome is DELIVERED or DEGRADED.
 
     Raises ModelUnavailable when the fault is the server's.
     """
     conversation = Conversation(assignment, model, audit, on_tokens)
+    worker = _Worker(conversation, worktree)
     try:
-        result = _Worker(conversation, worktree).run()
+        result = worker.run()
+    except Halted as halt:
+        result = worker.cut_short(halt)
     except PromptTooLong:
         note = (
             f"the story and the task do not fit the context of {model.name} "
@@ -59,6 +64,7 @@ class _Worker:
         context = conversation.model.context_tokens
         self.max_tokens = min(job.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2)
         self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
+        self.last: tuple[Answer, Prompt] | None = None
 
     def run(self) -> Work:
         if self.selection.needs_choice:
@@ -71,10 +77,18 @@ class _Worker:
                     return result
             except Refused as refusal:
                 self.conversation.record("Refused", str(refusal))
+                self.job.on_event("refusal")
                 refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
         why = " ".join(refusals[-_REFUSALS_SHOWN:]) or "It only asked to read files."
         note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"
         return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
+
+    def cut_short(self, halt: Halted) -> Work:
+        if not halt.keeps_partial_work:
+            return Work(Outcome.FAILED, note=str(halt))
+        changes = salvaged(*self.last, self.job, self.workspace) if self.last else {}
+        self.workspace.land(changes)
+        return Work(Outcome.DEGRADED, sorted(changes), str(halt))
 
     def _ask(self, refusals: Sequence[str]) -> tuple[Prompt, Reply]:
         temperature = self.job.temperature
@@ -82,10 +96,12 @@ class _Worker:
             temperature = (
                 _RETRY_TEMPERATURE if refusals or self.job.feedback else _FIRST_TEMPERATURE
             )
+        schema = self.job.output.reply_schema if self.job.output else None
         while True:
             prompt = self.prompter.prompt(self.prompt_size, refusals)
             try:
-                return prompt, self.conversation.ask(prompt.messages, self.max_tokens, temperature)
+                reply = self.conversation.ask(prompt.messages, self.max_tokens, temperature, schema)
+                return prompt, reply
             except PromptTooLong:
                 sent = sum(len(message.content) for message in prompt.messages)
                 self.prompt_size = int(min(sent, self.prompt_size) * _SHRINK)
@@ -94,6 +110,11 @@ class _Worker:
         perimeter = self.workspace.perimeter
         if reply.unfinished:
             raise Refused(f"The reply is unfinished: {reply.unfinished}. Send a shorter one.")
+        if (output := self.job.output) and output.reply_schema:
+            return read_json(reply, output)
+        if output and (output.is_reply or perimeter.is_advisory):
+            read = read_report if output.is_reply else read_reply
+            return read(reply, self.workspace.files, output.path)
         if perimeter.is_advisory:
             report = f"{perimeter.reports}{as_name(self.job.task)}.md"
             return read_report(reply, self.workspace.files, report)
@@ -101,11 +122,17 @@ class _Worker:
 
     def _act(self, answer: Answer, prompt: Prompt) -> Work | None:
         """None: the model has asked for files, and gets another turn."""
-        if changes := self._changes(answer, prompt):
+        if answer.edits:
+            self.last = answer, prompt
+        changes = self._changes(answer, prompt)
+        if self.job.output and (changes or answer.nothing_to_do):
+            require_output(self.job.output, changes, self.workspace)
+        if changes:
             self.workspace.land(changes)
             outcome, note = Outcome.DELIVERED, one_line(answer.prose, _MAX_NOTE)
         elif answer.reads:
             for request in answer.reads:
+                self.job.on_event("tool-call")
                 self.selection.ask(request)
             return None
         elif answer.nothing_to_do:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from crewgate.contracts.models import BUILT_IN_RULES
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
 from crewgate.records.verdict import Finding, PmoVerdict
 from crewgate.text import counted, one_line
@@ -44,7 +45,8 @@ def _reason(finding: Finding, others: int) -> str:
         rule = f"Rule {finding.rule} of {finding.module}"
         reason = f"{rule} {state}: {one_line(finding.rule_text, 300)}"
     if finding.decision:
-        reason += f"; rejected by {finding.decision.by}"
+        verb = "answered" if awaited_task(finding) else "rejected"
+        reason += f"; {verb} by {finding.decision.by}"
     if finding.lapsed:
         reason += f"; an earlier decision lapsed, as {one_line(finding.lapsed.why, 300)}"
     return f"{reason} (and {counted(others, 'more finding')})" if others else reason

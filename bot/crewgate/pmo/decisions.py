@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.case import Case
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Covered, Decision, Lapse, Ruling
@@ -61,7 +62,7 @@ def apply_decisions(
         elif ruling is None:
             lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case.date)
             standing.append(_with_exception(case, finding.model_copy(update={"lapsed": lapse})))
-        elif ruling.choice is Choice.APPROVE:
+        elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
             waived.append(finding.model_copy(update={"decision": ruling}))
         else:
             rejected = {"status": Status.NON_CONFORME, "required_action": ruling.reason}

@@ -11,6 +11,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.decisions import apply_decisions, lacks_evidence
 from crewgate.pmo.redaction import redacted
 from crewgate.pmo.rules import apply_rules
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.evidence import required_commands
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Status
@@ -29,8 +30,12 @@ def judge(case: Case) -> Verdict:
 
 
 def evidence_must_wait(findings: Iterable[Finding]) -> bool:
-    """Set-up would install a new package, and so run it, before a human has agreed."""
-    return any(each.rule == "DEPENDENCY" and not each.status.may_merge for each in findings)
+    """Set-up would install a new package, and so run it, before a human has agreed.
+
+    And work that waits for a human's input would fail its checks, so that nobody is ever asked.
+    """
+    standing = (each for each in findings if not each.status.may_merge)
+    return any(each.rule == "DEPENDENCY" or awaited_task(each) for each in standing)
 
 
 def _verdict(case: Case, raw: list[Finding]) -> Verdict:

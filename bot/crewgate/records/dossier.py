@@ -51,6 +51,8 @@ class PlannedTask(Record):
     modules: list[str] = []
     interfaces: list[str] = []
     advisory: bool = False
+    assigned_by: str | None = None  # none: the crew's file
+    steps: list[str] = []  # with `planning`
 
 
 class Outcome(StrEnum):
@@ -58,10 +60,20 @@ class Outcome(StrEnum):
     NOTHING_TO_DO = "nothing-to-do"
     FAILED = "failed"
     SKIPPED = "skipped"
+    DEGRADED = "degraded"  # cut short; its partial work is delivered
+    WAITING = "waiting"  # for a human's input
 
     @property
     def finished(self) -> bool:
         return self in (Outcome.DELIVERED, Outcome.NOTHING_TO_DO)
+
+
+class Exchange(Record):
+    """Words about a task that passed through the orchestrator."""
+
+    kind: Literal["answer", "ballot", "review", "retry", "delegation"]
+    agent: str
+    text: str
 
 
 class Delivery(Record):
@@ -79,6 +91,10 @@ class Delivery(Record):
     questions: list[str] = []
     prompt_tokens: int = 0
     reply_tokens: int = 0
+    handed: list[str] = []  # the tasks whose work it was given
+    exchanges: list[Exchange] = []
+    states: list[str] | None = None  # under a circuit breaker: those that it went through
+    failing: CheckResult | None = None  # with `mustFail`: its tests, run without the fix
 
 
 class Position(Record):
@@ -89,9 +105,25 @@ class Position(Record):
 class Conflict(Record):
     """Something that the orchestrator may not settle."""
 
-    kind: Literal["question", "merge"]
-    positions: list[Position]
+    kind: Literal["question", "merge", "dispute", "input"]
+    positions: list[Position]  # the first is that of the agent who would redo the work
     paths: list[str] = []
+    task: str | None = None
+
+
+class Objection(Record):
+    """One agent's case against a line that another wrote, and what came of it."""
+
+    agent: str
+    path: str
+    line: int
+    code: str
+    text: str
+    outcome: Literal["unfounded", "open", "mended", "withdrawn", "disputed"]
+    owner: str | None = None
+    task: str | None = None
+    answer: str | None = None  # the owner's
+    rejoinder: str | None = None
 
 
 class Concern(Record):
@@ -127,6 +159,7 @@ class Dossier(Record):
     deliveries: list[Delivery] = []
     missing: list[str] = []  # planned tasks that no round finished
     conflicts: list[Conflict] = []
+    objections: list[Objection] = []
     reviews: list[Review] = []
     exceptions: list[ExceptionRequest] = []
     evidence: Evidence | None = None

@@ -10,20 +10,37 @@ from crewgate.records.names import plain_workflow
 from crewgate.records.verdict import Finding
 from crewgate.text import digest
 
+_INPUT = "input: "
+_ENDINGS = {
+    Outcome.SKIPPED: "was skipped",
+    Outcome.DEGRADED: "was cut short",
+    Outcome.WAITING: "has not started",
+}
+
+
+def awaited_task(finding: Finding) -> str | None:
+    """The task that cannot start before a human has answered this finding."""
+    about = finding.about or ""
+    is_input = finding.rule == "CONFLICT" and about.startswith(_INPUT)
+    return about.removeprefix(_INPUT) if is_input else None
+
 
 def conflict(case: Case) -> Iterator[Finding]:
     for open_point in case.dossier.conflicts:
-        is_question = open_point.kind == "question"
-        verb = "asks" if is_question else "holds"
+        verb = "asks" if open_point.kind in ("question", "input") else "holds"
         positions = "\n".join(f"{each.agent} {verb}: {each.text}" for each in open_point.positions)
+        action = "approve the work as it stands, or reject it with your answer as the reason"
+        about = digest(positions)[:12]
+        if open_point.kind == "input":
+            action, about = "approve, with your answer as the reason", f"{_INPUT}{open_point.task}"
         yield built_in(
             "CONFLICT",
             Status.ESCALADE,
             positions,
-            "approve the work as it stands, or reject it with your answer as the reason",
+            action,
             path=next(iter(open_point.paths), None),
             agent=next((position.agent for position in open_point.positions), None),
-            about=digest(positions)[:12],
+            about=about,
         )
 
 
@@ -31,11 +48,15 @@ def incomplete(case: Case) -> Iterator[Finding]:
     dossier = case.dossier
     latest = {delivery.task: delivery for delivery in dossier.deliveries}
     agents = {task.task: task.agent for task in dossier.plan}
+    is_asked = any(each.kind == "input" for each in dossier.conflicts)
     for task in dossier.missing:
         delivery = latest.get(task)
+        waits = delivery and delivery.outcome is Outcome.WAITING
+        if waits and is_asked and "CONFLICT" not in case.policy.settings.statuses:
+            continue  # the question stands for it, and cannot be waived
         ending = "was not done"
         if delivery and not delivery.outcome.finished:
-            ending = "was skipped" if delivery.outcome is Outcome.SKIPPED else "failed"
+            ending = _ENDINGS.get(delivery.outcome, "failed")
             ending += f": {delivery.note}" if delivery.note else ""
         yield built_in(
             "INCOMPLETE",

@@ -1,0 +1,89 @@
+"""Has a model break a goal into steps, each with who or what carries it out."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from pydantic import BaseModel
+
+from crewgate.agents.actions import Refused
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.forms import fill_in
+from crewgate.agents.model import Message
+from crewgate.text import one_line
+
+MOST_STEPS = 8
+_TRIES = 4  # the first, and three retries
+
+
+class Step(BaseModel):
+    step_id: str
+    description: str
+    tool_hint: str | None = None
+    depends_on: list[str] = []
+
+
+class Plan(BaseModel):
+    steps: list[Step]
+
+
+def plan_steps(
+    conversation: Conversation,
+    messages: Sequence[Message],
+    hints: Sequence[str],
+    settled: Collection[str] = (),
+    hint_is_required: bool = False,
+) -> list[Step]:
+    """New steps, in an order that can run. They may depend on the `settled` ones.
+
+    Raises NoAnswer.
+    """
+    check = partial(_check, hints=hints, settled=settled, hint_is_required=hint_is_required)
+    schema = _schema(hints, 0 if settled else 1, hint_is_required)
+    steps = fill_in(conversation, messages, Plan, tries=_TRIES, schema=schema, check=check).steps
+    by_id = {step.step_id: step for step in steps}
+    return [by_id[name] for name in _sorter(steps).static_order() if name in by_id]
+
+
+def _schema(hints: Sequence[str], least: int, hint_is_required: bool) -> dict[str, Any]:
+    name = {"type": "string", "minLength": 1, "maxLength": 40}
+    keys = {
+        "step_id": name,
+        "description": {"type": "string", "minLength": 1, "maxLength": 600},
+        "tool_hint": {"enum": [*hints] if hint_is_required else [*hints, None]},
+        "depends_on": {"type": "array", "items": name, "maxItems": MOST_STEPS},
+    }
+    step = {"type": "object", "properties": keys, "required": list(keys)}
+    steps = {"type": "array", "items": step, "minItems": least, "maxItems": MOST_STEPS}
+    return {
+        "title": "Plan",
+        "type": "object",
+        "properties": {"steps": steps},
+        "required": ["steps"],
+    }
+
+
+def _check(
+    plan: Plan, hints: Sequence[str], settled: Collection[str], hint_is_required: bool
+) -> None:
+    if len(plan.steps) > MOST_STEPS or not (plan.steps or settled):
+        raise Refused(f"a plan has from 1 to {MOST_STEPS} steps")
+    names = [*settled, *(step.step_id for step in plan.steps)]
+    for step in plan.steps:
+        which = f"the step '{one_line(step.step_id, 60)}'"
+        if names.count(step.step_id) > 1 or not step.description.strip():
+            raise Refused(f"{which} needs a step_id of its own, and a description")
+        if step.tool_hint not in hints and (step.tool_hint or hint_is_required):
+            given = one_line(step.tool_hint or "", 60)
+            raise Refused(f"{which} names '{given}', which is none of: {', '.join(hints)}")
+        if unknown := [name for name in step.depends_on if name not in names]:
+            raise Refused(f"{which} depends on '{one_line(unknown[0], 60)}', which is no step_id")
+    try:
+        _sorter(plan.steps).prepare()
+    except CycleError as error:
+        raise Refused(f"dependency cycle: {one_line(' -> '.join(error.args[1]), 200)}") from None
+
+
+def _sorter(steps: Sequence[Step]) -> TopologicalSorter[str]:
+    return TopologicalSorter({step.step_id: step.depends_on for step in steps})
