@@ -1,6 +1,8 @@
 """The command line: a thin door. Only the command that is asked for is imported."""
 
+import gc
 import importlib
+import os
 import sys
 
 from crewgate.errors import CrewgateError
@@ -30,6 +32,10 @@ COMMANDS = (
 
 
 def main() -> None:
+    # Starting up is most of a small judgement. Its many objects are no garbage, and pydantic
+    # would search every installed package for plugins that have no place in a judge.
+    gc.set_threshold(100_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     sys.exit(run_command(sys.argv[1:]))
 
 
