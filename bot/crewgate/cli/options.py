@@ -22,9 +22,17 @@ class VerdictFormat(StrEnum):
     SARIF = "sarif"
 
 
+class StatusFormat(StrEnum):
+    TEXT = "text"
+    YAML = "yaml"
+    JSON = "json"
+    HTML = "html"
+
+
 _FORMAT = typer.Option("--format", case_sensitive=False, help="How to print the result.")
 FormatOption = Annotated[Format, _FORMAT]
 VerdictFormatOption = Annotated[VerdictFormat, _FORMAT]
+StatusFormatOption = Annotated[StatusFormat, _FORMAT]
 WorkflowArgument = Annotated[
     str, typer.Argument(metavar="WORKFLOW", help="As `crewgate status` lists it.")
 ]

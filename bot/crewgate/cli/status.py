@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from crewgate.cli import output, verdicts
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import Format, StatusFormat, StatusFormatOption
 from crewgate.gate.cases import named, today
 from crewgate.gate.overview import overview, workflow_detail
 from crewgate.records.decision import Decision
@@ -20,16 +20,22 @@ Row = dict[str, Any]
 
 def command(
     workflow: Annotated[str | None, Argument(help="Show this workflow's history.")] = None,
-    form: FormatOption = Format.TEXT,
+    form: StatusFormatOption = StatusFormat.TEXT,
 ) -> None:
     """List every workflow, those that wait for a human first; or show one workflow's history."""
     with Repository(Path.cwd()) as repository:
         if workflow is None:
             document = overview(repository, today())
-            output.show(document, _overview(document), form)
+            lines = _overview(document)
         else:
             document = workflow_detail(repository, named(workflow, "workflow id"), today())
-            output.show(document, _detail(document), form)
+            lines = _detail(document)
+    if form is StatusFormat.HTML:
+        from crewgate.reports.html import to_html
+
+        output.write(to_html(document, repository.folder.name))
+    else:
+        output.show(document, lines, Format(form))
 
 
 def _overview(document: Row) -> Iterator[str]:

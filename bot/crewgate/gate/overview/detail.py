@@ -6,8 +6,11 @@ from contextlib import suppress
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import ConfigError
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
+from crewgate.gate.overview.flow import crew_flow
+from crewgate.gate.overview.links import forge_home
 from crewgate.gate.overview.summaries import summarise
 from crewgate.gate.overview.totals import FORMAT, Row, as_row
+from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import DamagedRecord, Ledger, decision_path
 from crewgate.repository.mainline import existing_commits
@@ -28,18 +31,32 @@ def workflow_detail(repository: Repository, workflow: str, today: datetime.date)
 
 
 def _row(repository: Repository, ledger: Ledger, workflow: str) -> Row:
-    row = as_row(ledger, summarise(ledger, workflow))
-    history = []
+    row = as_row(ledger, summarise(ledger, workflow), forge_home(repository, ledger))
+    history: list[Row] = []
+    verdicts = []
+    policies: dict[str, list[Row]] = {}
     for path in ledger.verdict_paths(workflow):
         with suppress(DamagedRecord):  # the summary lists it among its problems
-            history.append({"path": path, "verdict": ledger.read(path).document()})
+            verdicts.append(verdict := ledger.read(path))
+            subject = verdict.subject
+            if not policies.get(subject.policy):
+                policies[subject.policy] = _rules(repository, subject.base)
+            cited = _cited(policies[subject.policy], verdict)
+            history.append({"path": path, "verdict": verdict.document(), "rules": cited})
         if ledger.entry(answer := decision_path(path)):
             with suppress(DamagedRecord):
                 history.append(
                     {"path": answer, "decision": ledger.read_decision(answer).document()}
                 )
     base = row["subject"] and row["subject"]["base"]
-    return {**row, "history": history, "rules": _rules(repository, base) if base else []}
+    rules = _rules(repository, base) if base else []
+    return {**row, "history": history, "rules": rules, "flow": crew_flow(workflow, verdicts)}
+
+
+def _cited(rules: list[Row], verdict: Verdict) -> list[Row]:
+    """Ids follow position, so an older verdict's FORB-01 may not be today's."""
+    names = {(each.module, each.rule) for each in (*verdict.findings, *verdict.waived)}
+    return [rule for rule in rules if (rule["module"], rule["rule"]) in names]
 
 
 def _rules(repository: Repository, base: str) -> list[Row]:

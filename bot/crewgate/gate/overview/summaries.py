@@ -10,10 +10,11 @@ import yaml
 
 from crewgate.documents import Loader
 from crewgate.records import seals
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import DamagedRecord, Ledger
 
 _FINDINGS_KEPT = 20
+_ESCALATES = b"\n  escalation: true\n"
 _FINDING_KEYS = {"rule", "module", "status", "path", "line", "agent", "message", "fingerprint"}
 # How the ledger writes the start of a finding. Nothing else in a verdict's head starts so.
 _FINDING_START = re.compile(rb"^- rule: .+\n(?:  module: .+\n)?  status: \w+$", re.MULTILINE)
@@ -36,6 +37,7 @@ class Summary(TypedDict):
     path: str | None
     status: str | None
     needs_human: bool
+    has_escalated: bool
     closed: bool
     gate: str | None
     date: str | None
@@ -86,6 +88,7 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         path=path,
         status=None,
         needs_human=False,
+        has_escalated=any(_ESCALATES in content for content in contents.values()),
         closed=False,
         gate=None,
         date=None,
@@ -111,6 +114,10 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
     return summary
 
 
+def brief(finding: Finding) -> dict[str, Any]:
+    return finding.model_dump(mode="json", include=_FINDING_KEYS)
+
+
 def _add_latest(summary: Summary, verdict: Verdict) -> None:
     dossier, story = verdict.dossier, verdict.dossier.story
     rounds = Counter(
@@ -131,7 +138,7 @@ def _add_latest(summary: Summary, verdict: Verdict) -> None:
             "subject": verdict.subject.model_dump(
                 include={"base", "head", "base_ref", "head_ref", "pull_request", "claimed_by"}
             ),
-            "findings": [each.model_dump(mode="json", include=_FINDING_KEYS) for each in shown],
+            "findings": [brief(each) for each in shown],
             "finding_count": len(verdict.findings),
             "waived_count": len(verdict.waived),
             "rework": {agent: count - 1 for agent, count in sorted(rounds.items())},
@@ -144,7 +151,7 @@ def _waiting_since(contents: list[bytes]) -> str | None:
     day = None
     for content in reversed(contents):
         dated = re.search(rb"^date: '?([\d-]{10})", content, re.MULTILINE)
-        if not dated or b"\n  escalation: true\n" not in content:
+        if not dated or _ESCALATES not in content:
             break
         day = dated[1].decode()
     return day

@@ -7,6 +7,8 @@ from typing import Any
 
 from crewgate.gate.ledgers import all_ledgers, is_remote
 from crewgate.gate.overview.cache import summaries
+from crewgate.gate.overview.checkout import checked_out_findings
+from crewgate.gate.overview.links import forge_home, links
 from crewgate.gate.overview.summaries import Summary
 from crewgate.records.base import Status
 from crewgate.repository.git import Repository
@@ -21,7 +23,9 @@ _BY_URGENCY = ["ESCALADE", None, "NON_CONFORME", "RESERVE", "GO"]
 
 def overview(repository: Repository, today: datetime.date) -> Row:
     ledgers = all_ledgers(repository)
-    rows = [as_row(ledger, summary) for ledger, summary in summaries(repository, ledgers)]
+    found = summaries(repository, ledgers)
+    homes = {ledger: forge_home(repository, ledger) for ledger in ledgers}
+    rows = [as_row(ledger, summary, homes[ledger]) for ledger, summary in found]
     rows.sort(key=lambda row: row["date"] or "", reverse=True)
     rows.sort(key=_urgency)
     statuses = Counter(row["status"] for row in rows)
@@ -51,12 +55,14 @@ def overview(repository: Repository, today: datetime.date) -> Row:
             for row in rows
             for problem in row["problems"]
         ],
+        "checked_out": list(checked_out_findings(repository, found)),
         "workflows": rows,
     }
 
 
-def as_row(ledger: Ledger, summary: Summary) -> Row:
-    return {"workflow": summary["workflow"], **where(ledger), **summary}
+def as_row(ledger: Ledger, summary: Summary, home: str | None) -> Row:
+    on_forge = links(home, summary["subject"], summary["has_escalated"])
+    return {"workflow": summary["workflow"], **where(ledger), **summary, "links": on_forge}
 
 
 def where(ledger: Ledger) -> Row:

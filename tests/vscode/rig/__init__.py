@@ -1,0 +1,1 @@
+"""Real VS Code in a real browser, and ledgers to show in it."""
