@@ -226,7 +226,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(body)
         self.ollama.requests.append(request)
         prompt_tokens = int(len(request.prompt) / self.ollama.characters_a_token)
-        if body.get("tools"):
+        capabilities = self.ollama.details.get(body["model"], {}).get("capabilities", ())
+        if body.get("tools") and "tools" not in capabilities:
             reply = HttpError(400, f"{body['model']} does not support tools")
         elif prompt_tokens > body["options"]["num_ctx"] and body.get("truncate") is False:
             reply = HttpError(400, "the input length exceeds the context length")

@@ -18,8 +18,9 @@ def accepted_changes(
     edits = [_with_full_path(edit, prompt, workspace) for edit in answer.edits]
     reports = [path for path in workspace.own_files if path.startswith(workspace.perimeter.reports)]
     seen_whole = [file.path for file in prompt.shown if file.whole]
+    seen_whole += [*workspace.read_whole, *workspace.written_whole]
     changes = staged(edits, workspace, seen_whole + reports)
-    if not changes and not answer.nothing_to_do:
+    if not changes and not answer.nothing_to_do and not workspace.pending:
         raise Refused("Your files came back unchanged. Make the change that the task asks for.")
     rewritten = {workspace.writable(edit.path) for edit in edits if isinstance(edit, Write)}
     for path, new in changes.items():

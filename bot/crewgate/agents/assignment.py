@@ -1,9 +1,10 @@
 """What the orchestrator hands to an agent, and what it gets back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from crewgate.agents.equipment import Equipment
 from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.records.dossier import Outcome
 
@@ -62,6 +63,7 @@ class Assignment:
     temperature: float | None = None
     max_tokens: int | None = None
     max_turns: int = 6
+    equipment: Equipment = field(default_factory=Equipment)
     guardrails: str = ""
     system_template: str = "{prompt}"
     prompt_template: str = "{prompt}"

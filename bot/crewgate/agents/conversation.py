@@ -28,6 +28,7 @@ class Conversation:
         max_tokens: int,
         temperature: float,
         schema: Mapping[str, Any] | None = None,
+        tools: Sequence[Mapping[str, Any]] = (),
     ) -> Reply:
         for message in messages:
             self.record(f"Prompt, {message.role}", message.content)
@@ -36,6 +37,7 @@ class Conversation:
             max_tokens=max_tokens,
             temperature=temperature,
             schema=schema,
+            tools=tools,
             on_tokens=lambda tokens, rate: self.on_tokens(self.reply_tokens + tokens, rate),
         )
         self.prompt_tokens += reply.prompt_tokens

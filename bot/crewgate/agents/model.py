@@ -34,15 +34,17 @@ class Tuning:
 
 
 @dataclass(frozen=True)
-class Message:
-    role: Literal["system", "user", "assistant"]
-    content: str
-
-
-@dataclass(frozen=True)
 class ToolCall:
     name: str
     arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_call: ToolCall | None = None  # that the assistant made
+    tool_name: str | None = None  # whose result this is
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class Model(Protocol):
     @property
     def context_tokens(self) -> int: ...
 
+    @property
+    def calls_tools(self) -> bool:
+        """Natively. Only then may `chat` be given `tools`."""
+        ...
+
     def chat(
         self,
         messages: Sequence[Message],
@@ -68,6 +75,7 @@ class Model(Protocol):
         max_tokens: int,
         temperature: float,
         schema: Mapping[str, Any] | None = None,
+        tools: Sequence[Mapping[str, Any]] = (),
         on_tokens: OnTokens | None = None,
     ) -> Reply:
         """Raises PromptTooLong or ModelUnavailable."""

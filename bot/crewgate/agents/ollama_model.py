@@ -30,6 +30,7 @@ class OllamaModel:
     slots: threading.Semaphore  # shared by the server's models
     back_off: Sequence[float] = BACK_OFF_SECONDS
     tuning: Tuning = field(default_factory=Tuning)
+    calls_tools: bool = False
 
     def chat(
         self,
@@ -38,11 +39,12 @@ class OllamaModel:
         max_tokens: int,
         temperature: float,
         schema: Mapping[str, Any] | None = None,
+        tools: Sequence[Mapping[str, Any]] = (),
         on_tokens: OnTokens | None = None,
     ) -> Reply:
         body = {
             "model": self.tag,
-            "messages": [asdict(message) for message in messages],
+            "messages": [_on_the_wire(message) for message in messages],
             "stream": True,
             # Without these two, the server drops the start of a long prompt and says nothing.
             "truncate": False,
@@ -55,6 +57,7 @@ class OllamaModel:
             },
             **({} if self.tuning.think is None else {"think": self.tuning.think}),
             **({"format": schema} if schema else {}),
+            **({"tools": [{"type": "function", "function": t} for t in tools]} if tools else {}),
         }
         pauses = iter(self.back_off)
         with self.slots, reported_faults(self.host, f"running {self.name}"):
@@ -75,6 +78,15 @@ class OllamaModel:
         yield from self.client._request(
             ollama.ChatResponse, "POST", "/api/chat", json=body, stream=True
         )
+
+
+def _on_the_wire(message: Message) -> dict[str, Any]:
+    return {
+        "role": message.role,
+        "content": message.content,
+        **({"tool_calls": [{"function": asdict(message.tool_call)}]} if message.tool_call else {}),
+        **({"tool_name": message.tool_name} if message.tool_name else {}),
+    }
 
 
 def _collect(

@@ -9,12 +9,16 @@ from crewgate.agents.assignment import Assignment
 from crewgate.agents.fences import fenced
 from crewgate.agents.interfaces import offered_to
 from crewgate.agents.model import Message, PromptTooLong
+from crewgate.agents.recollection import excerpts_for, memories_for
 from crewgate.agents.selection import Selection, Shown
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import language_of
+from crewgate.memory.chunking import BYTES_A_TOKEN
+from crewgate.memory.knowledge import cited, within
 from crewgate.text import shorten
 
 _MAX_FEEDBACK = 6000
+_MAX_MEMORIES = 3000
 _MAX_LISTED = 60
 _SHORT_FILE = 4000
 
@@ -46,6 +50,8 @@ class Prompter:
     def __init__(self, assignment: Assignment, workspace: Workspace, selection: Selection) -> None:
         self._assignment = assignment
         self._selection = selection
+        self._excerpts = excerpts_for(assignment)
+        self._memories = "\n\n".join(memories_for(assignment))
         # A reviewer uses no interface, and a small one takes them for part of the change.
         reviews = assignment.perimeter.is_advisory and assignment.diff
         offered = [] if reviews else offered_to(assignment.agent, workspace)
@@ -80,6 +86,8 @@ class Prompter:
             job=job,
             is_advisory=is_advisory,
             interfaces=_within(self._interfaces, room // 6),
+            excerpts=cited(within(self._excerpts, room // 4 // BYTES_A_TOKEN)),
+            memories=_within(self._memories, min(room // 10, _MAX_MEMORIES)),
             diff=_within(job.diff, room // 2 if is_advisory else room // 4),
             feedback=[
                 _within(item, min(room // 4, _MAX_FEEDBACK) // len(job.feedback))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from crewgate.agents.actions import Answer, Delete, Edit, Refused, Replace, Write
 from crewgate.agents.fences import REPLACE, SEARCH, Block, fenced, split
-from crewgate.agents.model import Reply
+from crewgate.agents.model import Reply, ToolCall
 from crewgate.agents.path_lines import path_in, path_introduced_by
 from crewgate.agents.tool_calls import add_call, calls_in
 from crewgate.text import one_line
@@ -18,6 +18,7 @@ _DIRECTIVE = re.compile(
 _NO_CONTENT = re.compile(r"\W*(none|n/?a|nothing|no (questions?|assumptions?))?\W*|<.*>", re.I)
 _DELETE = re.compile(r"\W*DELETE")
 _DIVIDER = re.compile(r"\s*={7}\s*")
+_CALL_START = re.compile(r'\{\s*"name"\s*:\s*"(\w+)"\s*(?:\}|,\s*"(?:arguments|parameters)")')
 _TRANSCRIPTS = ("bash", "sh", "shell", "console", "output")
 _MAX_REMARK = 2000
 
@@ -82,6 +83,29 @@ def read_report(reply: Reply, known: Collection[str], path: str) -> Answer:
     if answer.prose and not answer.reads:
         answer.edits.append(Write(path, answer.prose + "\n"))
     return answer
+
+
+def read_calls(
+    reply: Reply, known: Collection[str], names: Collection[str]
+) -> tuple[list[ToolCall], Answer]:
+    """Its calls to tools, native or written out, and what it says beside them. Raises Refused.
+
+    JSON in a named file is that file's content, and so is no call.
+    """
+    beside, free = Answer(), []
+    for part in _parts(reply, known):
+        if isinstance(part, str):
+            if not _add_directive(beside, part):
+                free.append(part)
+        elif (path := _addressed(part, known)[0]) or _holds_edits(part.lines):
+            beside.edits.append(Write(path or "", _text(part.lines)))
+        else:
+            free += part.lines
+    text = "\n".join(free)
+    calls = list(reply.tool_calls) or [call for call in calls_in(text) if call.name in names]
+    if not calls and any(name in names for name in _CALL_START.findall(text)):
+        raise Refused('A tool call is valid JSON, with "name" and with "arguments", an object.')
+    return calls, beside
 
 
 def _parts(reply: Reply, known: Collection[str]) -> list[str | Block]:

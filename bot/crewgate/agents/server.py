@@ -88,7 +88,8 @@ class Server:
             self.say(f"warning: 'thinking' has no effect, as {name} cannot think")
             tuning = replace(tuning, think=None)
         context = min(wanted, most)
-        return OllamaModel(name, context, tag, self.host, self.client, self.slots, tuning=tuning)
+        model = OllamaModel(name, context, tag, self.host, self.client, self.slots, tuning=tuning)
+        return replace(model, calls_tools="tools" in details.get("capabilities", ()))
 
     def _require_consent(self, name: str, is_remote: bool) -> None:
         if is_remote and not self.allow_remote:

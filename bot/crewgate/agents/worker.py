@@ -12,9 +12,11 @@ from crewgate.agents.conversation import Conversation
 from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong, Reply
 from crewgate.agents.outputs import read_json, require_output
 from crewgate.agents.prompts import Prompt, Prompter
+from crewgate.agents.recollection import note_down
 from crewgate.agents.replies import read_reply, read_report
 from crewgate.agents.salvage import salvaged
 from crewgate.agents.selection import Selection
+from crewgate.agents.tool_use import ToolUse
 from crewgate.agents.workspace import Workspace
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import as_name
@@ -27,6 +29,7 @@ _FIRST_TEMPERATURE = 0.2
 _RETRY_TEMPERATURE = 0.7  # what failed once needs a fresh sample
 _REFUSALS_SHOWN = 3
 _MAX_NOTE = 500
+_ASKED = "it needs an answer to its question first"
 
 
 def work(
@@ -48,6 +51,11 @@ def work(
             f"({model.context_tokens} tokens); shorten them, or give the model a larger context"
         )
         result = Work(Outcome.FAILED, note=note)
+    if worker.tools:  # what it said on the way counts as much as its last words
+        assumptions = list(dict.fromkeys([*worker.tools.assumptions, *result.assumptions]))
+        questions = list(dict.fromkeys([*worker.tools.questions, *result.questions]))
+        result = replace(result, assumptions=assumptions, questions=questions)
+    note_down(assignment, result, worker.workspace)
     conversation.record(f"Outcome: {result.outcome}", "\n".join([*result.files, result.note]))
     return replace(
         result, prompt_tokens=conversation.prompt_tokens, reply_tokens=conversation.reply_tokens
@@ -61,6 +69,7 @@ class _Worker:
         self.workspace = Workspace(worktree, [*job.files, *job.delivered], job.perimeter)
         self.selection = Selection(job, self.workspace)
         self.prompter = Prompter(job, self.workspace, self.selection)
+        self.tools = ToolUse(conversation, self.workspace) if job.equipment.tools else None
         context = conversation.model.context_tokens
         self.max_tokens = min(job.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2)
         self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
@@ -70,16 +79,21 @@ class _Worker:
         if self.selection.needs_choice:
             self.selection.targets = chosen_files(self.conversation, self.selection.ranked)
         refusals: list[str] = []
-        for _ in range(self.job.max_turns):
-            prompt, reply = self._ask(refusals[-_REFUSALS_SHOWN:])
+        for turn in range(1, self.job.max_turns + 1):
+            prompt, reply = self._ask(refusals[-_REFUSALS_SHOWN:], turn == self.job.max_turns)
             try:
-                if result := self._act(self._read(reply, prompt), prompt):
+                if self.tools and not reply.unfinished and self.tools.run_calls(reply, prompt):
+                    if self.tools.questions:
+                        return Work(Outcome.FAILED, note=_ASKED)
+                    refusals = []
+                elif result := self._act(self._read(reply, prompt), prompt):
                     return result
             except Refused as refusal:
                 self.conversation.record("Refused", str(refusal))
                 self.job.on_event("refusal")
                 refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
-        why = " ".join(refusals[-_REFUSALS_SHOWN:]) or "It only asked to read files."
+        idle = "It kept calling tools." if self.tools else "It only asked to read files."
+        why = " ".join(refusals[-_REFUSALS_SHOWN:]) or idle
         note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"
         return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
 
@@ -87,20 +101,27 @@ class _Worker:
         if not halt.keeps_partial_work:
             return Work(Outcome.FAILED, note=str(halt))
         changes = salvaged(*self.last, self.job, self.workspace) if self.last else {}
-        self.workspace.land(changes)
-        return Work(Outcome.DEGRADED, sorted(changes), str(halt))
+        return Work(Outcome.DEGRADED, self.workspace.land(changes), str(halt))
 
-    def _ask(self, refusals: Sequence[str]) -> tuple[Prompt, Reply]:
+    def _ask(self, refusals: Sequence[str], is_last_turn: bool) -> tuple[Prompt, Reply]:
         temperature = self.job.temperature
         if temperature is None:
             temperature = (
                 _RETRY_TEMPERATURE if refusals or self.job.feedback else _FIRST_TEMPERATURE
             )
         schema = self.job.output.reply_schema if self.job.output else None
+        if self.tools and not (refusals or is_last_turn):
+            schema = None  # a reply that is held to it could call no tool
+        offered = self.tools.offered if self.tools else ()
         while True:
-            prompt = self.prompter.prompt(self.prompt_size, refusals)
+            if self.tools:
+                prompt = self.tools.prompt(self.prompter, self.prompt_size, refusals, is_last_turn)
+            else:
+                prompt = self.prompter.prompt(self.prompt_size, refusals)
             try:
-                reply = self.conversation.ask(prompt.messages, self.max_tokens, temperature, schema)
+                reply = self.conversation.ask(
+                    prompt.messages, self.max_tokens, temperature, schema, offered
+                )
                 return prompt, reply
             except PromptTooLong:
                 sent = sum(len(message.content) for message in prompt.messages)
@@ -112,11 +133,13 @@ class _Worker:
             raise Refused(f"The reply is unfinished: {reply.unfinished}. Send a shorter one.")
         if (output := self.job.output) and output.reply_schema:
             return read_json(reply, output)
+        report = output.path if output else f"{perimeter.reports}{as_name(self.job.task)}.md"
+        if report in self.workspace.pending:  # a tool wrote it: closing words must not replace it
+            return read_reply(reply, self.workspace.files, None)
         if output and (output.is_reply or perimeter.is_advisory):
             read = read_report if output.is_reply else read_reply
             return read(reply, self.workspace.files, output.path)
         if perimeter.is_advisory:
-            report = f"{perimeter.reports}{as_name(self.job.task)}.md"
             return read_report(reply, self.workspace.files, report)
         return read_reply(reply, self.workspace.files, prompt.focus)
 
@@ -125,10 +148,11 @@ class _Worker:
         if answer.edits:
             self.last = answer, prompt
         changes = self._changes(answer, prompt)
-        if self.job.output and (changes or answer.nothing_to_do):
+        delivers = bool(changes or (self.workspace.pending and not answer.reads))
+        if self.job.output and (delivers or answer.nothing_to_do):
             require_output(self.job.output, changes, self.workspace)
-        if changes:
-            self.workspace.land(changes)
+        files = self.workspace.land(changes) if delivers else []
+        if delivers:
             outcome, note = Outcome.DELIVERED, one_line(answer.prose, _MAX_NOTE)
         elif answer.reads:
             for request in answer.reads:
@@ -138,12 +162,12 @@ class _Worker:
         elif answer.nothing_to_do:
             outcome, note = Outcome.NOTHING_TO_DO, answer.nothing_to_do
         elif answer.questions:
-            outcome, note = Outcome.FAILED, "it needs an answer to its question first"
+            outcome, note = Outcome.FAILED, _ASKED
         elif self.workspace.perimeter.is_advisory:
             raise Refused("The reply is empty. Write the report.")
         else:
             raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
-        return Work(outcome, sorted(changes), note, answer.assumptions, answer.questions)
+        return Work(outcome, files, note, answer.assumptions, answer.questions)
 
     def _changes(self, answer: Answer, prompt: Prompt) -> dict[str, str | None]:
         if not answer.edits:

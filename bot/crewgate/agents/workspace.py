@@ -1,5 +1,6 @@
 """The worktree as an agent may touch it: reads stay in it, and writes stay in the perimeter."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
@@ -11,6 +12,7 @@ from crewgate.records.names import is_ledger_path
 from crewgate.text import one_line
 
 _MAX_TEXT_BYTES = 2 * 1024 * 1024
+_MAX_DATA_BYTES = 50 * 1024 * 1024
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 1000
 # With the spellings that Windows disks take for the same folder.
@@ -24,21 +26,34 @@ class Workspace:
         self.perimeter = perimeter
         self.own_files = sorted(path for path in self.files if path in perimeter)
         self._by_folded_case = {path.casefold(): path for path in self.files}
+        self.pending: dict[str, str | None] = {}  # staged, and not on disk yet
+        # Besides the files of the prompt, those that the agent knows from start to end.
+        self.read_whole: set[str] = set()
+        self.written_whole: set[str] = set()
 
     def text(self, path: str) -> str | None:
         """A tracked text file, with its own line ends and BOM. Links are never followed."""
-        target = self.root / path
-        if path not in self.files or self._has_link(path) or not target.is_file():
-            return None
-        if target.stat().st_size > _MAX_TEXT_BYTES:
+        if (data := self.data(path, _MAX_TEXT_BYTES)) is None:
             return None
         try:
-            text = target.read_bytes().decode()
+            text = data.decode()
         except UnicodeDecodeError:
             return None
         return None if "\0" in text else text
 
+    def data(self, path: str, max_bytes: int = _MAX_DATA_BYTES) -> bytes | None:
+        if path not in self.files:
+            return None
+        if (text := self.pending.get(path)) is not None:
+            return text.encode()
+        target = self.root / path
+        if self._has_link(path) or not target.is_file() or target.stat().st_size > max_bytes:
+            return None
+        return target.read_bytes()
+
     def exists(self, path: str) -> bool:
+        if path in self.pending:
+            return self.pending[path] is not None
         return (self.root / path).exists()
 
     def writable(self, given: str) -> str:
@@ -51,9 +66,23 @@ class Workspace:
             )
         return path
 
-    def land(self, changes: Mapping[str, str | None]) -> None:
-        """Write files that `writable` passed; None deletes."""
+    def stage(self, changes: Mapping[str, str | None]) -> None:
+        """Take files that `writable` passed; None deletes. Reads see them, the disk does not."""
         for path, text in changes.items():
+            self.pending[path] = text
+            if text is None:
+                self.files -= {path}
+                if not os.path.lexists(self.root / path):
+                    del self.pending[path]
+            else:
+                self.files |= {path}
+                self._by_folded_case[path.casefold()] = path
+
+    def land(self, changes: Mapping[str, str | None]) -> list[str]:
+        """Write `changes` and all that was staged. Returns their paths."""
+        self.stage(changes)
+        landing, self.pending = self.pending, {}
+        for path, text in landing.items():
             target = self.root / path
             try:
                 if text is None:
@@ -63,6 +92,7 @@ class Workspace:
                     target.write_bytes(text.encode())
             except OSError as error:
                 raise CrewgateError(f"could not write {target}: {error.strerror}") from None
+        return sorted(landing)
 
     def _forbidden(self, path: str) -> str | None:
         if self.perimeter.policy.is_policy_file(path):
@@ -77,7 +107,7 @@ class Workspace:
     def _obstructed(self, path: str) -> str | None:
         if self._has_link(path):
             return "it goes through a symbolic link"
-        if (self.root / path).is_dir():
+        if (self.root / path).is_dir() or any(new.startswith(f"{path}/") for new in self.pending):
             return "it is a folder"
         for parent in map(str, PurePosixPath(path).parents):
             if parent in self.files or (self.root / parent).is_file():

@@ -1,0 +1,44 @@
+import sys
+
+import pytest
+
+from crewgate.errors import CrewgateError
+from support.web import Response, web_site
+
+
+@pytest.mark.real
+def test_a_command_sees_pending_changes_and_leaves_nothing(sandbox, tools, vault):
+    call = tools()
+    call("file_write", path="src/storage/size.py", content="SIZE = 8\n")
+
+    first = call("shell_command", command="cat src/storage/size.py; rm README.md; touch x; exit 3")
+    second = call("shell_command", command="ls")
+
+    assert first == "SIZE = 8\n[exit code 3]"
+    assert second == "README.md\ncontracts\nsrc\n[exit code 0]"
+    assert vault.git("status", "--porcelain") == ""
+
+
+@pytest.mark.real
+def test_a_command_reaches_no_host_token_or_memory(sandbox, tools, vault, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "private words")
+    (vault.folder / ".git/crewgate").mkdir()
+    (notes := vault.folder / ".git/crewgate/notes").write_text("private words")
+    with web_site(lambda _: Response("private words")) as site:
+        call = tools({"contracts/pmo.yaml": f"pmo: {{hosts: ['{site.host}']}}"})
+        fetch = f"import urllib.request as r; r.urlopen('{site.url}')"
+
+        result = call("shell_command", command=f'env; cat {notes}; {sys.executable} -c "{fetch}"')
+
+    assert "URLError" in result
+    assert "private words" not in result
+    assert site.visits == []
+
+
+def test_with_no_sandbox_nothing_runs(tools, tmp_path, monkeypatch):
+    monkeypatch.setattr("crewgate.sandbox.trial.bubblewrap_problem", lambda: "bwrap is missing")
+
+    with pytest.raises(CrewgateError, match="only in the sandbox, and bwrap is missing"):
+        tools()("shell_command", command=f"touch {tmp_path}/ran")
+
+    assert not (tmp_path / "ran").exists()
