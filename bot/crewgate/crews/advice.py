@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic.alias_generators import to_camel
 
-from crewgate.crews.models import Crew
+from crewgate.crews.models import Agent, Crew, Task
 from crewgate.crews.sections import Llm
 from crewgate.documents import Location
 
@@ -36,9 +36,22 @@ def doubts(crew: Crew) -> Iterator[Doubt]:
             yield [key], f"'{to_camel(key)}' has no effect, as the process is not {process}"
     if crew.process == "consensual" and len(crew.agents) < 3:
         yield ["process"], "nobody votes for their own report, so a majority takes three agents"
+    if crew.memory_provider and not crew.memory:
+        yield ["memoryProvider"], "'memoryProvider' has no effect without `memory: true`"
+    yield from _about_collections(crew)
     yield from _about_llm(crew.llm, ["llm"])
     yield from _about_agents(crew)
     yield from _about_tasks(crew)
+
+
+def _about_collections(crew: Crew) -> Iterator[Doubt]:
+    holders: list[Agent | Task] = [*crew.agents.values(), *crew.tasks.values()]
+    if any("rag_search" in each.tools for each in holders):
+        return
+    wanted = {each.collection for agent in crew.agents.values() for each in agent.knowledge}
+    for name in sorted(crew.rag.collections.keys() - wanted):
+        problem = f"the collection '{name}' has no effect: name it in an agent's `knowledge`"
+        yield ["rag", "collections", name], problem
 
 
 def _about_agents(crew: Crew) -> Iterator[Doubt]:

@@ -22,6 +22,7 @@ def checked_crew(crew: Crew, fault: Fault, warn: Warn, strict_tools: bool) -> Cr
         raise fault(["tasks"], "a crew needs at least one task")
     _check_manager(crew, fault)
     _check_tasks(crew, fault)
+    _check_knowledge(crew, fault)
     crew = _with_known_tools(crew, fault, warn, strict_tools)
     for location, problem in doubts(crew):
         warn(str(fault(location, problem)))
@@ -71,6 +72,16 @@ def _check_tasks(crew: Crew, fault: Fault) -> None:
         loop = error.args[1][::-1]
         problem = f"dependency cycle: {' -> '.join(loop)}; remove one of these dependencies"
         raise fault(["tasks", loop[0], "dependencies"], problem) from None
+
+
+def _check_knowledge(crew: Crew, fault: Fault) -> None:
+    known = crew.rag.collections
+    for name, agent in crew.agents.items():
+        for index, wanted in enumerate(agent.knowledge):
+            if wanted.collection not in known:
+                fix = suggestion(wanted.collection, known) if known else "add it to rag.collections"
+                problem = f"unknown collection '{wanted.collection}'; {fix}"
+                raise fault(["agents", name, "knowledge", index], problem)
 
 
 def _with_known_tools(crew: Crew, fault: Fault, warn: Warn, is_strict: bool) -> Crew:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from pydantic.alias_generators import to_camel
 
 from crewgate.documents import OneOrMore, Section, Text, key_error
+from crewgate.memory.chunking import STRATEGIES
 from crewgate.text import one_line, suggestion
 
 
@@ -156,7 +157,7 @@ class Deliverable(CrewSection):
 
 
 class Chunking(CrewSection):
-    strategy: Text | None = None
+    strategy: Annotated[str, one_of(tuple(STRATEGIES), "chunking strategy")] = "recursive"
     max_tokens: Count = 512
     overlap: int = Field(64, ge=0)
 
@@ -173,7 +174,7 @@ class Rag(CrewSection):
 class Knowledge(CrewSection):
     collection: Text
     top_k: Count = 5
-    min_score: float | None = None
+    min_score: float | None = Field(None, ge=0, le=1)
     max_context_tokens: Count = 2000
 
 

@@ -1,56 +1,63 @@
 """Turns a crew's `tools`, `memory`, `rag` and `knowledge` into each agent's equipment."""
 
-from collections.abc import Sequence
+import threading
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
+from crewgate.agents.assignment import Assignment
 from crewgate.agents.equipment import Equipment
-from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Crew
 from crewgate.memory.chunking import Chunking
 from crewgate.memory.knowledge import Knowledge, Wanted
-from crewgate.memory.memories import Memories
+from crewgate.memory.memories import Memories, Memory
 from crewgate.memory.sources import read_collection
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.trial import try_command
 
+_TURNS_WITH_TOOLS = 20
 
-@dataclass
+
 class Supplies:
-    """Opens the store and reads the documents only once an agent has work."""
+    """Opens the store and reads the documents once, when the first agent has work."""
 
-    repository: Repository
-    crew: Crew
-    policy: Policy
-    base: str  # documents come from this commit, which no agent has written to
-    cleanup: ExitStack
+    def __init__(self, repository: Repository, cleanup: ExitStack) -> None:
+        self._repository = repository
+        self._cleanup = cleanup
+        self._opening = threading.Lock()
+        self._memories: Memories | None = None
+        self._knowledge: Knowledge | None = None
 
-    def equipment(self, agent: str, tools: Sequence[str], start: str) -> Equipment:
+    def equipped(self, job: Assignment, crew: Crew, base: str, start: str) -> Assignment:
+        """Documents come from `base`, which no agent has written to. The task works on `start`."""
+        agent, tools = crew.agents[job.agent], crew.tools_for(job.task, job.agent)
         wanted = [
             Wanted(each.collection, each.top_k, each.min_score or 0, each.max_context_tokens)
-            for each in self.crew.agents[agent].knowledge
+            for each in agent.knowledge
         ]
-        return Equipment(
-            tools=tools,
-            shell=partial(try_command, self.repository, start, self.policy.settings.timeout),
-            knowledge=self._knowledge,
-            wanted=wanted,
-            memory=self._memories.of(agent) if self.crew.memory else None,
-        )
+        shell = partial(try_command, self._repository, start, job.policy.settings.timeout)
+        with self._opening:
+            knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
+        turns = _TURNS_WITH_TOOLS if tools and not agent.max_iter else job.max_turns
+        equipment = Equipment(tools, shell, knowledge, wanted, memory)
+        return replace(job, equipment=equipment, max_turns=turns)
 
-    @cached_property
-    def _memories(self) -> Memories:
-        provider, name = self.crew.memory_provider or "Sqlite", self.crew.name or ""
-        return self.cleanup.enter_context(Memories(provider, self.repository.state_dir, name))
+    def _memory(self, crew: Crew, agent: str) -> Memory | None:
+        if not crew.memory:
+            return None
+        if self._memories is None:
+            provider, state_dir = crew.memory_provider or "Sqlite", self._repository.state_dir
+            memories = Memories(provider, state_dir, crew.name or "")
+            self._memories = self._cleanup.enter_context(memories)
+        return self._memories.of(agent)
 
-    @cached_property
-    def _knowledge(self) -> Knowledge:
-        tree = CommitSnapshot(self.repository, self.base)
-        return Knowledge(
-            {
+    def _documents(self, crew: Crew, base: str) -> Knowledge:
+        if self._knowledge is None:
+            tree = CommitSnapshot(self._repository, base)
+            collections = {
                 name: read_collection(tree, name, each.sources, Chunking(**dict(each.chunking)))
-                for name, each in self.crew.rag.collections.items()
+                for name, each in crew.rag.collections.items()
             }
-        )
+            self._knowledge = Knowledge(collections)
+        return self._knowledge

@@ -14,6 +14,7 @@ from crewgate.contracts.policy import Policy
 from crewgate.orchestrator.journal import Journal, RunFolder
 from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.supplies import Supplies
 from crewgate.records.dossier import PlannedTask
 from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
@@ -39,6 +40,7 @@ class Workshop:
         self._models: dict[str, Model] = {}
         self._worktrees: dict[str, Worktree] = {}
         self._cleanup = ExitStack()
+        self._supplies = Supplies(repository, self._cleanup)
 
     def __enter__(self) -> Self:
         for left_by_a_crash in self._folder.worktrees.glob("*"):
@@ -79,6 +81,7 @@ class Workshop:
             temperature=llm.temperature,
             max_tokens=llm.max_tokens,
         )
+        assignment = self._supplies.equipped(assignment, crew, journal.base, start)
         return self._job(task, assignment, self._order.model_for(task.task), journal)
 
     def review(self, task: PlannedTask, journal: Journal) -> str | None:
