@@ -33,10 +33,7 @@ class ToolUse:
         self._native = conversation.model.calls_tools
         tools = self._toolbox.tools.values()
         self._guide = render("tools", tools=tools, native=self._native)
-        self.offered = [
-            {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-            for tool in (tools if self._native else ())
-        ]
+        self.offered = [tool.offer for tool in tools] if self._native else []
         self.assumptions = self._files.assumptions
         self.questions = self._toolbox.context.questions
 

@@ -36,6 +36,11 @@ class Tool:
         return self.input.model_json_schema()
 
     @property
+    def offer(self) -> dict[str, Any]:
+        """As a model with native tools is told of it."""
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+
+    @property
     def signature(self) -> str:
         fields = self.input.model_fields.items()
         names = (name if field.is_required() else f"{name}?" for name, field in fields)
