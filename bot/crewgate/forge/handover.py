@@ -40,9 +40,11 @@ def hand_over(
 
 def take_over(repository: Repository, folder: Path, name: str, model: type[R]) -> R | None:
     """The note, with its commits now in `repository`. None if that job left nothing."""
-    note, bundle = folder / f"{name}.json", folder / f"{name}.bundle"
-    if not note.exists():
+    # The older artifact actions, which other servers need, unpack each into a folder of its own.
+    note = min(folder.rglob(f"{name}.json"), default=None)
+    if note is None:
         return None
+    bundle = note.with_suffix(".bundle")
     for file in filter(Path.exists, (note, bundle)):
         if file.is_symlink() or file.stat().st_size > _MAX_BYTES:
             raise CrewgateError(f"{file.name} is a link, or over the limit of {_MAX_BYTES:,} bytes")

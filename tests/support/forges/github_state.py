@@ -1,0 +1,315 @@
+"""The GitHub double's one repository. Each reply is GitHub's own example, with our facts in it."""
+
+import datetime
+import itertools
+import os
+import subprocess
+from functools import cache
+
+import jwt
+
+from support.forges.openapi import Operation
+
+HOME = "maintainer/vault"
+ACTIONS, APP = "github-actions[bot]", "crewgate-pmo[bot]"
+PERMISSIONS = {"maintainer": "admin", "author": "write", "reader": "read", "other[bot]": "write"}
+MAX_BODY = 65_536
+_HANDLERS = []
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        self.status = status
+        self.reply = {"message": message, "documentation_url": "https://docs.example.com"}
+
+
+@cache
+def routes():
+    return [(Operation(verb, template), handle) for verb, template, handle in _HANDLERS]
+
+
+def route(verb, path, root="/repos/{owner}/{repo}"):
+    return lambda handle: _HANDLERS.append((verb, root + path, handle)) or handle
+
+
+def token_of(login):
+    return f"ghs_{login.encode().hex()}"
+
+
+def _now():
+    return datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@cache
+def _example(verb, path, status=200):
+    return Operation(verb, "/repos/{owner}/{repo}" + path).example(status)
+
+
+class GitHubState:
+    def __init__(self, folder, url, api):
+        self.folder, self._web, self._api = folder, f"{url}/{HOME}", api
+        folder.mkdir()
+        self.git("init", "-q", "--bare", "-b", "main")
+        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self.permissions = dict(PERMISSIONS)
+        self.threads, self.comments, self.statuses = {}, {}, []
+        self.required, self.has_issues, self.locked, self.app_key = None, True, set(), None
+        self._ids = itertools.count(1000)
+
+    def git(self, *arguments):
+        names = {
+            f"GIT_{a}_{b}": "forge" for a in ("AUTHOR", "COMMITTER") for b in ("NAME", "EMAIL")
+        }
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=self.folder,
+            env=os.environ | names,
+            capture_output=True,
+            text=True,
+        )
+        return done.stdout.strip()
+
+    def holder(self, token):
+        """The login behind a token, and whether that token may write."""
+        if self.app_key and token.count(".") == 2:
+            jwt.decode(token, self.app_key.public_key(), ["RS256"])
+            return "the app", True
+        logins = {token_of(login): login for login in (*self.permissions, ACTIONS, APP)}
+        return logins.get(token.removesuffix("_read"), ""), not token.endswith("_read")
+
+    def user(self, login):
+        kind = "Bot" if login.endswith("[bot]") else "User"
+        return _example("GET", "/issues")["user"] | {"login": login, "type": kind}
+
+    def _labels(self, thread):
+        label = _example("POST", "/issues/{issue_number}/labels")
+        return [label | {"name": name} for name in thread["labels"]]
+
+    def _common(self, thread):
+        kind = "pull" if "head" in thread else "issues"
+        return {key: thread[key] for key in ("number", "title", "body", "state")} | {
+            "user": self.user(thread["user"]),
+            "labels": self._labels(thread),
+            "assignees": list(map(self.user, thread.get("assignees", ()))),
+            "html_url": f"{self._web}/{kind}/{thread['number']}",
+        }
+
+    def issue(self, number):
+        thread = self.threads[number]
+        reply = _example("GET", "/issues") | self._common(thread)
+        return {k: v for k, v in reply.items() if k != "pull_request" or "head" in thread}
+
+    def pull(self, number, example=None):
+        thread, example = self.threads[number], example or _example("GET", "/pulls/{pull_number}")
+        owner, _, branch = thread["head"].rpartition(":")
+        if thread["state"] == "open":
+            ref = f"refs/forks/{branch}" if owner else f"refs/heads/{branch}"
+            thread["sha"], thread["old"] = self.git("rev-parse", ref, thread["base"]).split()
+
+        def side(name, ref, sha, home):
+            repo = example[name]["repo"] | {"full_name": home}
+            return example[name] | {"ref": ref, "sha": sha, "repo": repo}
+
+        return (
+            example
+            | self._common(thread)
+            | {
+                "head": side("head", branch, thread["sha"], f"{owner}/vault" if owner else HOME),
+                "base": side("base", thread["base"], thread["old"], HOME),
+                "draft": thread.get("draft", False),
+                "merged": "landed" in thread,
+                "merge_commit_sha": thread.get("landed"),
+            }
+        )
+
+    def _open(self, login, body):
+        number = len(self.threads) + 1
+        self.threads[number] = {
+            "number": number,
+            "user": login,
+            "state": "open",
+            "labels": [],
+        } | body
+        return number
+
+    def _checked(self, body):
+        if len(body.get("body") or "") > MAX_BODY or len(body.get("title", "")) > 256:
+            raise Refusal(422, "Body is too long")
+
+    @route("GET", "/user", root="")
+    def _(self, operation, login, given, body):
+        if login.endswith("[bot]"):
+            raise Refusal(403, "Resource not accessible by integration")
+        return 200, operation.example() | {"login": login}
+
+    @route("GET", "")
+    def _(self, operation, login, given, body):
+        rights = {"admin": False, "pull": True, "push": self.permissions[login] != "read"}
+        return 200, operation.example() | {"default_branch": "main", "permissions": rights}
+
+    @route("GET", "/installation")
+    def _(self, operation, login, given, body):
+        return 200, operation.example() | {"app_slug": APP.removesuffix("[bot]")}
+
+    @route("POST", "/app/installations/{installation_id}/access_tokens", root="")
+    def _(self, operation, login, given, body):
+        assert (login, body["repositories"]) == ("the app", ["vault"])
+        return 201, {"token": token_of(APP), "expires_at": _now()}
+
+    @route("GET", "/collaborators")
+    def _(self, operation, login, given, body):
+        writers = [n for n, right in self.permissions.items() if right != "read" and "[" not in n]
+        return 200, [operation.example() | {"login": name} for name in writers]
+
+    @route("GET", "/collaborators/{username}/permission")
+    def _(self, operation, login, given, body):
+        if given["username"] not in self.permissions:
+            raise Refusal(404, "Not Found")
+        return 200, operation.example() | {"permission": self.permissions[given["username"]]}
+
+    @route("GET", "/branches/{branch}")
+    def _(self, operation, login, given, body):
+        if not self.git("rev-parse", "-q", "--verify", f"refs/heads/{given['branch']}"):
+            raise Refusal(404, "Branch not found")
+        is_protected = bool(self.required) and given["branch"] == "main"
+        return 200, operation.example() | {"protected": is_protected, "protection": {}}
+
+    @route("GET", "/rules/branches/{branch}")
+    def _(self, operation, login, given, body):
+        checks = [{"context": self.required}]
+        parameters = {
+            "required_status_checks": checks,
+            "strict_required_status_checks_policy": False,
+        }
+        rule = {"type": "required_status_checks", "parameters": parameters}
+        return 200, [rule] if self.required else []
+
+    @route("POST", "/pulls")
+    def _(self, operation, login, given, body):
+        return 201, self.pull(self._open(login, body))
+
+    @route("GET", "/pulls")
+    def _(self, operation, login, given, body):
+        wanted = given["head"].removeprefix("maintainer:")
+        found = [number for number, each in self.threads.items() if each.get("head") == wanted]
+        return 200, [self.pull(number, operation.example()) for number in found]
+
+    @route("GET", "/pulls/{pull_number}")
+    def _(self, operation, login, given, body):
+        return 200, self.pull(int(given["pull_number"]))
+
+    @route("PATCH", "/pulls/{pull_number}")
+    def _(self, operation, login, given, body):
+        self.pull(number := int(given["pull_number"]))
+        self.threads[number] |= body
+        return 200, self.pull(number)
+
+    @route("GET", "/pulls/{pull_number}/commits")
+    def _(self, operation, login, given, body):
+        pull = self.pull(int(given["pull_number"]))
+        log = self.git("log", "--format=%H %al", f"{pull['base']['sha']}..{pull['head']['sha']}")
+        rows = (line.split() for line in log.splitlines())
+        people = (
+            (sha, self.user(name) if name in self.permissions else None) for sha, name in rows
+        )
+        return 200, [
+            operation.example() | {"sha": s, "author": p, "committer": p} for s, p in people
+        ]
+
+    @route("PUT", "/pulls/{pull_number}/merge")
+    def _(self, operation, login, given, body):
+        pull = self.pull(number := int(given["pull_number"]))
+        base, head = pull["base"]["sha"], pull["head"]["sha"]
+        states = [
+            s["state"] for s in self.statuses if (s["sha"], s["context"]) == (head, self.required)
+        ]
+        if self.required and states[-1:] != ["success"]:
+            raise Refusal(405, "Required status check is expected")
+        landed = self.merged(base, head, body["merge_method"])
+        self.git("update-ref", f"refs/heads/{pull['base']['ref']}", landed)
+        self.threads[number] |= {"state": "closed", "landed": landed}
+        return 200, {"sha": landed, "merged": True, "message": "Merged"}
+
+    def merged(self, base, head, method):
+        tree = self.git("merge-tree", "--write-tree", base, head)
+        if method == "merge":
+            return self.git("commit-tree", "-p", base, "-p", head, "-m", "Merge", tree)
+        messages = self.git("log", "--reverse", "--format=* %B", f"{base}..{head}")
+        return self.git("commit-tree", "-p", base, "-m", f"Squash\n\n{messages}", tree)
+
+    @route("POST", "/statuses/{sha}")
+    def _(self, operation, login, given, body):
+        assert len(body["description"]) <= 140
+        self.statuses.append(body | {"sha": given["sha"]})
+        return 201, operation.example(201) | body
+
+    @route("GET", "/commits/{ref}/statuses")
+    def _(self, operation, login, given, body):
+        found = [
+            each | {"id": n} for n, each in enumerate(self.statuses) if each["sha"] == given["ref"]
+        ]
+        return 200, [operation.example() | each for each in reversed(found)]
+
+    @route("GET", "/issues")
+    def _(self, operation, login, given, body):
+        found = (n for n, t in self.threads.items() if given.get("creator", t["user"]) == t["user"])
+        return 200, list(map(self.issue, found))[::-1]
+
+    @route("POST", "/issues")
+    def _(self, operation, login, given, body):
+        self._checked(body)
+        if not self.has_issues:
+            raise Refusal(410, "Issues are disabled for this repo")
+        return 201, self.issue(self._open(login, body))
+
+    @route("PATCH", "/issues/{issue_number}")
+    def _(self, operation, login, given, body):
+        self._checked(body)
+        self.threads[int(given["issue_number"])] |= body
+        return 200, self.issue(int(given["issue_number"]))
+
+    @route("POST", "/issues/{issue_number}/labels")
+    def _(self, operation, login, given, body):
+        thread = self.threads[int(given["issue_number"])]
+        thread["labels"] = sorted({*thread["labels"], *body["labels"]})
+        return 200, self._labels(thread)
+
+    @route("DELETE", "/issues/{issue_number}/labels/{name}")
+    def _(self, operation, login, given, body):
+        thread = self.threads[int(given["issue_number"])]
+        if given["name"] not in thread["labels"]:
+            raise Refusal(404, "Label does not exist")
+        thread["labels"].remove(given["name"])
+        return 200, self._labels(thread)
+
+    @route("GET", "/issues/{issue_number}/comments")
+    def _(self, operation, login, given, body):
+        return 200, [c for n, c in self.comments.values() if n == int(given["issue_number"])]
+
+    @route("POST", "/issues/{issue_number}/comments")
+    def _(self, operation, login, given, body):
+        self._checked(body)
+        number, identifier, now = int(given["issue_number"]), next(self._ids), _now()
+        if number in self.locked:
+            raise Refusal(403, "Unable to create comment because issue is locked.")
+        facts = {"id": identifier, "user": self.user(login), "created_at": now, "updated_at": now}
+        self.comments[identifier] = number, operation.example(201) | facts | body
+        return 201, self.comments[identifier][1]
+
+    @route("GET", "/issues/comments/{comment_id}")
+    def _(self, operation, login, given, body):
+        if int(given["comment_id"]) not in self.comments:
+            raise Refusal(404, "Not Found")
+        return 200, self.comments[int(given["comment_id"])][1]
+
+    @route("PATCH", "/issues/comments/{comment_id}")
+    def _(self, operation, login, given, body):
+        self._checked(body)
+        number, comment = self.comments[int(given["comment_id"])]
+        self.comments[comment["id"]] = number, comment | body | {"updated_at": _now()}
+        return 200, self.comments[comment["id"]][1]
+
+    @route("DELETE", "/issues/comments/{comment_id}")
+    def _(self, operation, login, given, body):
+        self.comments.pop(int(given["comment_id"]), None)
+        return 204, None

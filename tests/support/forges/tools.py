@@ -1,0 +1,33 @@
+"""The real programs, and GitHub's own descriptions of itself."""
+
+import json
+from functools import cache
+
+from support.outside import fetched
+
+
+def program(name):
+    install = ["micromamba", "create", "-qy", "-p", "./env", "--override-channels"]
+    return str(fetched(name, [*install, "-c", "conda-forge", name]) / "env/bin" / name)
+
+
+@cache
+def rest_description():
+    return _from_npm("openapi", "24.0.0", "generated/api.github.com.json")
+
+
+@cache
+def sample_events():
+    kinds = _from_npm("webhooks-examples", "7.6.1", "api.github.com/index.json")
+    return {kind["name"]: kind["examples"] for kind in kinds}
+
+
+def _from_npm(name, version, path):
+    archive = f"octokit-{name}-{version}.tgz"
+    folder = fetched(
+        f"octokit-{name}-{version}",
+        ["npm", "pack", "--silent", f"@octokit/{name}@{version}"],
+        ["tar", "xzf", archive, f"package/{path}"],
+        ["rm", archive],
+    )
+    return json.loads((folder / "package" / path).read_bytes())
