@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from crewgate.crews.builders import CrewBuilder as CrewBuilder
     from crewgate.crews.builders import CrewTaskBuilder as CrewTaskBuilder
     from crewgate.crews.factory import CrewFactory as CrewFactory
+    from crewgate.orchestrator.library import run_crew as run_crew
 
 __version__ = "0.1.0"
 
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "crews.builders": ("AgentBuilder", "BuilderValidationError", "CrewBuilder", "CrewTaskBuilder"),
     "crews.factory": ("CrewFactory",),
+    "orchestrator.library": ("run_crew",),
 }
 
 

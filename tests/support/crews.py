@@ -3,9 +3,16 @@
 import json
 import os
 import sys
+from unittest import mock
 
 import yaml
 
+from crewgate.crews import find_crew, load_story
+from crewgate.orchestrator.library import LoggedProgress
+from crewgate.orchestrator.order import Connection, place_order
+from crewgate.orchestrator.run import run_story
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
 from support.scripted_ollama import file_reply
 
 STORY = "stories/US-12.md"
@@ -31,12 +38,26 @@ def crew(process="parallel", **tasks):
     return yaml.safe_dump(document, sort_keys=False)
 
 
+def amended(crew_text, **changes):
+    """The crew with more keys. Mappings are merged, and None removes a key."""
+
+    def merged(old, new):
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            return new
+        both = {**old, **{key: merged(old.get(key), value) for key, value in new.items()}}
+        return {key: value for key, value in both.items() if value is not None}
+
+    return yaml.safe_dump(merged(yaml.safe_load(crew_text), changes), sort_keys=False)
+
+
 class Project:
     def __init__(self, repo, ollama):
         self.repo = repo
         self.ollama = ollama
         self.git = repo.git
         self.script = ollama.script
+        self.script_form = ollama.script_form
+        self.said = []
 
     def set_up(self, crew_text, files=None, **settings):
         policy = {"contracts/pmo.yaml": json.dumps({"pmo": settings})} if settings else {}
@@ -50,6 +71,17 @@ class Project:
     def run(self, *flags, form="json"):
         arguments = ("run", "--story", STORY, "--format", form, *flags)
         return self.repo.crewgate(*arguments, env=self.environment)
+
+    def deliver(self, crew_name=None, jobs=2, **options):
+        """The run's verdict, in this process: much quicker than `run`."""
+        progress, folder = LoggedProgress(), self.repo.folder
+        progress.say = warn = self.said.append
+        with Repository(folder) as repository, mock.patch.dict(os.environ, self.environment):
+            story = load_story(folder / STORY, folder, warn)
+            team = find_crew(WorkTreeSnapshot(repository), crew_name, warn)
+            connection = Connection(jobs=jobs)
+            order = place_order(story, team, {}, warn, connection=connection, **options)
+            return run_story(repository, order, progress).verdict
 
     def start(self, *flags, **options):
         arguments = ("run", "--story", STORY, "--format", "json", *flags)
@@ -74,5 +106,6 @@ class Project:
     def history(self):
         return [(each["gate"], each["pmo_verdict"]["status"]) for each in self.verdicts()]
 
-    def prompts(self, agent):
-        return [request.prompt for request in self.ollama.requests_of(agent)]
+    def prompts(self, agent, form=None):
+        """Those of its tasks, or else those that ask it to fill in `form`."""
+        return [each.prompt for each in self.ollama.requests_of(agent) if each.form == form]

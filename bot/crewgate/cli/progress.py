@@ -38,6 +38,8 @@ def ending(delivery: Delivery) -> str:
     if delivery.outcome is Outcome.DELIVERED:
         return f"delivered {one_line(', '.join(delivery.files), 200)}"
     outcome = delivery.outcome.replace("-", " ")
+    if delivery.outcome is Outcome.DEGRADED:
+        outcome = f"cut short, with {one_line(', '.join(delivery.files), 200) or 'no file'}"
     return f"{outcome}: {one_line(delivery.note, 200)}" if delivery.note else outcome
 
 
@@ -64,7 +66,10 @@ class PlainProgress:
 
     def tokens(self, task: PlannedTask, count: int, per_second: float) -> None:
         self._speeds[task.task] = speed(count, per_second)
-        if time.monotonic() - self._last_line.get(task.task, 0) > _SECONDS_BETWEEN_LINES:
+        if (
+            time.monotonic() - self._last_line.setdefault(task.task, time.monotonic())
+            > _SECONDS_BETWEEN_LINES
+        ):
             self._last_line[task.task] = time.monotonic()
             say(f"{self._labels.get(task.task, task.agent)}: {speed(count, per_second)}")
 

@@ -1,11 +1,13 @@
 """The end of a run in words: who delivered what, and what to do next."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from crewgate.cli.output import table
 from crewgate.cli.progress import ending
 from crewgate.orchestrator import Result
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Status
 from crewgate.records.dossier import Dossier, Outcome
 from crewgate.records.names import synthesis_branch
@@ -21,6 +23,8 @@ def summarise(result: Result) -> Iterator[str]:
     if assumptions := dict.fromkeys(assumed):
         yield "\nAssumptions:"
         yield from (f"  {agent}: {one_line(text, 300)}" for agent, text in assumptions)
+    if outcomes := Counter(objection.outcome for objection in dossier.objections):
+        yield f"\nObjections: {', '.join(f'{count} {word}' for word, count in outcomes.items())}"
     yield ""
     yield f"Verdict:     git show {result.ledger}:{result.path}"
     yield f"Transcripts: {os.path.relpath(result.audit)}"
@@ -34,7 +38,8 @@ def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
         delivered = [each for each in own if each.outcome is Outcome.DELIVERED]
         files = sorted({path for each in delivered for path in each.files})
         if delivered:
-            yield task.agent, task.task, ending(delivered[-1].model_copy(update={"files": files}))
+            whole = delivered[-1].model_copy(update={"files": files})
+            yield whole.agent, task.task, ending(whole)
         elif own:
             yield task.agent, task.task, ending(own[-1])
 
@@ -46,6 +51,8 @@ def _next_steps(verdict: Verdict) -> Iterator[tuple[str, str]]:
     if verdict.status.may_merge:
         when = "once you accept the reserves above" if verdict.findings else "it may merge"
         yield f"git merge {branch}", when
+    elif any(map(awaited_task, verdict.escalated)):
+        yield f'crewgate resolve {workflow} approve --reason "…"', "your input; then run again"
     elif verdict.status is Status.ESCALADE:
         yield f'crewgate resolve {workflow} approve --reason "…"', "accept it as it stands"
         yield f'crewgate resolve {workflow} reject --reason "…"', "then run again for rework"

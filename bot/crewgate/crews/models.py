@@ -20,7 +20,6 @@ from crewgate.crews.sections import (
     LlmOrModel,
     MemoryProvider,
     Rag,
-    Retries,
     ToolPolicy,
     one_of,
     short_for,
@@ -101,7 +100,7 @@ class Crew(CrewSection):
     manager_agent: AgentId | None = None
     planning: bool = False
     confrontation: bool = True
-    max_dynamic_agents: Retries = 0
+    max_dynamic_agents: int = Field(0, ge=0, le=20)
     verbose: bool = False
     memory: bool = False
     memory_provider: (
@@ -119,6 +118,12 @@ class Crew(CrewSection):
     @property
     def callbacks(self) -> Callbacks:
         return self._callbacks
+
+    @property
+    def roster(self) -> list[str]:
+        """The agents, and the ids of those that the orchestrator may recruit."""
+        recruits = self.max_dynamic_agents if self.process == "autonomous" else 0
+        return [*self.agents, *(f"specialist-{number}" for number in range(1, recruits + 1))]
 
     def with_callbacks(self, callbacks: Callbacks) -> Self:
         crew = self.model_copy()

@@ -33,7 +33,7 @@ def inspect_commits(
     """Each new commit is an agent's, or a plain merge. Returns them all."""
     if not 0 < len(work.rounds) <= _MAX_ROUNDS:
         raise Suspect(f"it has {len(work.rounds)} rounds")
-    if strangers := sorted(work.agents.keys() - crew.agents.keys()):
+    if strangers := sorted(work.agents.keys() - set(crew.roster)):
         raise Suspect(f"'{one_line(strangers[0], 100)}' is not in the crew")
     commits: dict[str, Commit] = {}
     for tip in {work.rounds[-1].head, *work.agents.values()}:
@@ -53,7 +53,7 @@ def checked_round(
     dossier = handed.dossier
     planned = {task.task for task in dossier.plan}
     agents = {each.agent for each in dossier.plan} | {each.agent for each in dossier.deliveries}
-    if not planned or not agents <= crew.agents.keys():
+    if not planned or not agents <= set(crew.roster):
         raise Suspect("its dossier has no plan, or names an agent that is not in the crew")
     if handed.gate is Gate.CLOSURE or not {each.task for each in dossier.deliveries} <= planned:
         raise Suspect("its dossier claims a closure, or a task that was not planned")
@@ -87,7 +87,7 @@ def _fault(repository: Repository, commit: Commit, crew: Crew, policy: Policy) -
     if commit.is_merge:
         if commit.files or commit.conflicts or agents:
             return "is a merge that changes something"
-    elif len(agents) != 1 or agents[0] not in crew.agents:
+    elif len(agents) != 1 or agents[0] not in crew.roster:
         return "names no agent of the crew"
     role = agents[0] if agents else "orchestrator"
     is_ours = (commit.author_name, commit.author_email) == (role, f"{role}@crewgate.invalid")

@@ -8,6 +8,7 @@ from crewgate.forge.events import Event
 from crewgate.forge.office import Office
 from crewgate.forge.runner import say
 from crewgate.forge.ticket import CrewOrder, Ticket
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.decision import Choice
 from crewgate.repository.snapshots import CommitSnapshot
 
@@ -73,8 +74,11 @@ def order_crew(office: Office, docket: Docket, story: Story, advice: str = "") -
 
     name, base = stories.labelled_crew(docket.pull) or story.crew, docket.case.change.base
     tasks = independent_tasks(find_crew(CommitSnapshot(office.repository, base), name, say))
-    rulings = (decision.pmo_decision for decision in docket.case.decisions)
-    answers = [each.reason for each in rulings if each.choice is Choice.REJECT]
+    answers = [
+        each.pmo_decision.reason
+        for each in docket.case.decisions
+        if each.pmo_decision.choice is Choice.REJECT or any(map(awaited_task, each.covers))
+    ]
     return CrewOrder(
         story=story,
         crew=name,

@@ -9,7 +9,15 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from crewgate.errors import CrewgateError
-from crewgate.records.dossier import Conflict, Delivery, ExceptionRequest, Review
+from crewgate.records.dossier import (
+    Conflict,
+    Delivery,
+    ExceptionRequest,
+    Objection,
+    Outcome,
+    PlannedTask,
+    Review,
+)
 from crewgate.repository.git import Repository
 
 
@@ -26,10 +34,14 @@ class Journal(BaseModel):
     first_round: int
     round: int
     reworks: int = 0  # since the start, or since a human last decided
+    plan: list[PlannedTask] | None = None  # none: not yet made
     todo: dict[str, list[str]]  # this round's unfinished tasks, each with its feedback
     must_rebuild: bool = False  # a commit holds a secret
     deliveries: list[Delivery] = []
     conflicts: list[Conflict] = []
+    answers: dict[str, str] = {}  # by task: a human's input
+    objections: list[Objection] = []
+    confronted: bool = False  # in this round
     reviews: list[Review] | None = None  # none: not yet made in this round
     exceptions: list[ExceptionRequest] = []
     rejections_seen: list[str] = []
@@ -41,9 +53,20 @@ class Journal(BaseModel):
     def is_finished(self, task: str) -> bool:
         return any(each.task == task and each.outcome.finished for each in self.deliveries)
 
+    def can_be_built_on(self, task: str) -> bool:
+        return self.is_finished(task) or self.holder_of(task) is not None
+
     def files_of(self, task: str) -> list[str]:
-        own = (each for each in self.deliveries if each.task == task and each.outcome.finished)
-        return sorted({path for delivery in own for path in delivery.files})
+        return sorted({path for each in self.merged if each.task == task for path in each.files})
+
+    def holder_of(self, task: str) -> str | None:
+        """The agent whose work on `task` is in the synthesis."""
+        return next((each.agent for each in reversed(self.merged) if each.task == task), None)
+
+    @property
+    def merged(self) -> list[Delivery]:
+        kept = (Outcome.DELIVERED, Outcome.DEGRADED)
+        return [each for each in self.deliveries if each.files and each.outcome in kept]
 
 
 class RunFolder:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crewgate.analysis.secrets import redact
 from crewgate.records.dossier import Delivery
-from crewgate.text import one_line
+from crewgate.text import one_line, printable
 
 # After these a forge closes an issue, notifies a person or skips CI.
 _TRIGGERS = re.compile(
@@ -14,6 +14,11 @@ _TRIGGERS = re.compile(
     re.IGNORECASE,
 )
 _WORD_JOINER = "\u2060"
+
+
+def safe(text: str) -> str:
+    """A model's words, fit for the dossier."""
+    return printable(redact(text))
 
 
 def inert(text: str, limit: int) -> str:

@@ -24,7 +24,7 @@ def open_journal(
 ) -> Journal:
     ledger = Ledger.local(repository, policy.settings.verdicts_branch)
     latest = ledger.latest(order.workflow)
-    ours = [agent_branch(order.workflow, agent) for agent in order.crew.agents]
+    ours = [agent_branch(order.workflow, agent) for agent in order.crew.roster]
     branches.require_movable(repository, [*ours, synthesis_branch(order.workflow), ledger.name])
 
     old = None if order.fresh else folder.load()
@@ -48,7 +48,7 @@ def open_journal(
         synthesis=head,
         first_round=first_round,
         round=first_round,
-        todo={task: list(order.advice) for task in order.crew.tasks},
+        todo={},
     )
     Synthesis(repository, order, journal, say).archive_all()
     folder.save(journal)

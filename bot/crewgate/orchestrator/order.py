@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from crewgate.agents.model import DEFAULT_MODEL
 from crewgate.crews import Crew, Story
 from crewgate.crews.placeholders import fill
+from crewgate.crews.sections import Llm
 from crewgate.text import digest
 
 
@@ -39,12 +40,11 @@ class Order:
         """Work done for one key is of no use for another."""
         return digest(self.story.reference.digest, self.crew.model_dump(exclude_defaults=True))
 
-    def model_for(self, task: str) -> str:
-        return self.model or self.crew.llm_for(task).model or DEFAULT_MODEL
+    def llm_of(self, agent: str, task: str | None = None) -> Llm:
+        return self.crew.llm_for(task, agent) if task else self.crew.llm_of(agent)
 
-    def model_of(self, agent: str) -> str:
-        llm = self.crew.llm.overridden_by(self.crew.agents[agent].llm)
-        return self.model or llm.model or DEFAULT_MODEL
+    def model_for(self, agent: str, task: str | None = None) -> str:
+        return self.model or self.llm_of(agent, task).model or DEFAULT_MODEL
 
 
 def place_order(

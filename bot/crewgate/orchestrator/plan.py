@@ -4,47 +4,71 @@ from collections.abc import Iterator
 
 from crewgate.contracts.policy import Policy
 from crewgate.crews import Crew
+from crewgate.crews.models import PRIORITIES
+from crewgate.orchestrator.briefing import output_of
 from crewgate.records.dossier import PlannedTask
 from crewgate.text import printable
 
 
 def make_plan(crew: Crew, policy: Policy, workflow: str) -> list[PlannedTask]:
-    """In the crew's own order, except that a task comes after its dependencies."""
+    """By priority and then in the crew's own order, but a task comes after its dependencies."""
+    waiting = sorted(crew.tasks, key=lambda name: PRIORITIES.index(crew.tasks[name].priority))
     plan: dict[str, PlannedTask] = {}
-    while len(plan) < len(crew.tasks):
-        name, task = next(
-            (name, task)
-            for name, task in crew.tasks.items()
-            if name not in plan and all(needed in plan for needed in task.dependencies)
-        )
-        agent = task.agent or ""
-        modules = policy.owned_by(agent)
-        plan[name] = PlannedTask(
-            task=name,
-            agent=agent,
-            description=printable(task.description),
-            dependencies=task.dependencies,
-            modules=[module.name for module in modules],
-            interfaces=[interface for module in modules for interface in module.interfaces],
-            advisory=policy.perimeter(agent, workflow).is_advisory,
-        )
+    while waiting:
+        name = next(each for each in waiting if plan.keys() >= set(crew.tasks[each].dependencies))
+        waiting.remove(name)
+        plan[name] = planned_task(crew, name, crew.tasks[name].agent or "", policy, workflow)
     return list(plan.values())
+
+
+def planned_task(crew: Crew, name: str, agent: str, policy: Policy, workflow: str) -> PlannedTask:
+    task, perimeter = crew.tasks[name], policy.perimeter(agent, workflow)
+    is_manager = crew.process == "hierarchical" and agent == crew.manager_agent
+    reports = perimeter.is_advisory or task.report_only or is_manager
+    output = output_of(crew, name, agent, perimeter, reports)
+    reports = reports or bool(
+        output and output.is_reply and output.path.startswith(perimeter.reports)
+    )
+    modules = [] if reports else policy.owned_by(agent)
+    return PlannedTask(
+        task=name,
+        agent=agent,
+        description=printable(task.description),
+        dependencies=task.dependencies,
+        modules=[module.name for module in modules],
+        interfaces=[interface for module in modules for interface in module.interfaces],
+        advisory=reports,
+    )
 
 
 def independent_tasks(crew: Crew) -> list[str]:
     """The tasks that need only the starting commit, and so can each have a machine."""
-    free = [name for name, task in crew.tasks.items() if not task.dependencies]
-    first_of_each_agent = {crew.tasks[name].agent: name for name in reversed(free)}
-    return sorted(first_of_each_agent.values()) if crew.process == "parallel" else []
+    if crew.process != "parallel" or crew.planning:
+        return []
+    free = [
+        name for name, task in crew.tasks.items() if not (task.dependencies or task.human_input)
+    ]
+    return sorted({crew.tasks[name].agent: name for name in reversed(free)}.values())
 
 
-def plan_warnings(plan: list[PlannedTask]) -> Iterator[str]:
-    if all(task.advisory for task in plan):
-        agents = ", ".join(dict.fromkeys(task.agent for task in plan))
+def plan_warnings(
+    plan: list[PlannedTask], crew: Crew, policy: Policy, workflow: str
+) -> Iterator[str]:
+    perimeters = {task.agent: policy.perimeter(task.agent, workflow) for task in plan}
+    is_meant = all(task.report_only for task in crew.tasks.values())
+    if all(each.is_advisory for each in perimeters.values()) and not is_meant:
         yield (
-            f"no committed contract has an `owner` among {agents}, so the whole crew is advisory "
-            "and delivers only reports; `crewgate init` drafts contracts"
+            f"no committed contract has an `owner` among {', '.join(perimeters)}, so the whole "
+            "crew is advisory and delivers only reports; `crewgate init` drafts contracts"
         )
+    for task in plan:
+        wanted, llm = crew.tasks[task.task].deliverable, crew.llm_for(task.task, task.agent)
+        output = output_of(crew, task.task, task.agent, perimeters[task.agent], task.advisory)
+        if output and wanted and wanted.path and not wanted.path.endswith(output.path):
+            yield f"{task.agent} may not write {wanted.path}, so it goes to {output.path}"
+        asks_json = llm.response_format != "text" and (llm.response_format or llm.response_schema)
+        if asks_json and not (output and output.reply_schema):
+            yield f"a JSON response format has no effect on the task {task.task}, which sends files"
 
 
 def upstream(plan: list[PlannedTask], name: str) -> set[str]:

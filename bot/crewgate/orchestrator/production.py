@@ -1,161 +1,155 @@
 """One round of work: starts each task when it may, and takes in what comes back."""
 
-import threading
-from collections.abc import Callable
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
-from queue import SimpleQueue
+from functools import partial
 
-from crewgate.agents.assignment import Work
-from crewgate.analysis.secrets import redact
-from crewgate.orchestrator.journal import Journal, RunFolder
-from crewgate.orchestrator.order import Order
-from crewgate.orchestrator.progress import Progress
-from crewgate.orchestrator.synthesis import Synthesis
-from crewgate.orchestrator.workshop import Workshop
+from crewgate.orchestrator.breaker import Breaker, graph_limits
+from crewgate.orchestrator.desk import Desk, Handling
+from crewgate.orchestrator.journal import RunFolder
+from crewgate.orchestrator.processes import PROCESSES
+from crewgate.orchestrator.supervision import in_background
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
-from crewgate.repository.changes import diff
-from crewgate.repository.git import Repository
 from crewgate.text import printable
 
 
 @dataclass
 class Production:
-    repository: Repository
-    order: Order
+    desk: Desk
     plan: list[PlannedTask]
-    journal: Journal
     folder: RunFolder
-    workshop: Workshop
-    synthesis: Synthesis
-    progress: Progress
+
+    def __post_init__(self) -> None:
+        self._order, self._journal = self.desk.order, self.desk.journal
+        self._crew = self._order.crew
 
     def finish_round(self, only: str | None = None) -> None:
-        """Agents think in threads. Only this thread uses Git and the journal."""
-        wanted = [task for task in self.plan if only in (None, task.task)]
+        """Tasks run in threads. Only this thread merges, moves branches or writes the journal."""
+        wanted = [self._with_its_holder(task) for task in self.plan if only in (None, task.task)]
         for task in self._pending(wanted):  # a missing model should stop us before any work
-            self.workshop.model(self.order.model_for(task.task))
-        results: SimpleQueue[tuple[PlannedTask, Work | Exception]] = SimpleQueue()
-        starts: dict[str, str] = {}  # by busy agent: the commit that it works from
-        fault: Exception | None = None
-        done = self.journal.is_finished
-        while starts or (self._pending(wanted) and not fault):
-            if not fault and (ready := self._next_task(wanted, starts)):
-                if failed := [name for name in ready.dependencies if not done(name)]:
-                    self._skip(ready, failed[0])
-                    continue
-                starts[ready.agent] = start = self._start_of(ready)
-                job = self.workshop.prepare(ready, self.journal, start, self._handed_by(ready))
-                self.progress.started(ready, self.journal.round)
-                # A daemon, so that Ctrl-C need not wait for a model.
-                threading.Thread(target=_do, args=(ready, job, results), daemon=True).start()
+            self.desk.workshop.model_of(task.agent, task.task)
+        if self._crew.process == "graph":
+            self.desk.graph = Breaker("the graph's circuit breaker", graph_limits(self._crew))
+        running: dict[Future[Delivery], tuple[PlannedTask, Handling]] = {}
+        fault: BaseException | None = None
+        while running or (self._pending(wanted) and not fault):
+            busy = [task for task, _ in running.values()]
+            if not fault and (ready := self._next_task(wanted, busy)):
+                if not self._is_held_back(ready):
+                    feedback = self._journal.todo[ready.task]
+                    handling = Handling(self._start_of(ready), self._handed_by(ready), feedback)
+                    running[self._start(ready, handling)] = ready, handling
                 continue
-            finished, work = results.get()
-            start = starts.pop(finished.agent)
-            if isinstance(work, Exception):
-                fault = fault or work  # the others may still deliver
-            else:
-                self.take_in(self._commit(finished, work, start))
+            ended = wait(running, return_when=FIRST_COMPLETED).done
+            for future in [each for each in running if each in ended]:
+                _, handling = running.pop(future)
+                if error := future.exception():
+                    fault = fault or error  # the others may still deliver
+                else:
+                    self.take_in(handling.summed_up(future.result()), handling.dispute)
         if fault:
             raise fault
 
-    def _start_of(self, task: PlannedTask) -> str:
-        journal = self.journal
-        is_independent = self.order.crew.process == "parallel" and not task.dependencies
-        if is_independent and journal.round == journal.first_round:
-            return journal.heads.get(task.agent, journal.base)
-        return journal.synthesis
-
-    def take_in(self, delivery: Delivery) -> None:
+    def take_in(self, delivery: Delivery, dispute: Conflict | None = None) -> None:
         """Merge a delivery, and count its task as done for this round."""
-        journal = self.journal
-        if delivery.commit and (paths := self.synthesis.merge(delivery.agent, delivery.commit)):
+        journal, synthesis = self._journal, self.desk.synthesis
+        if delivery.commit:  # new work, which was voted on afresh
+            journal.conflicts = [c for c in journal.conflicts if not _is_vote_on(c, delivery.task)]
+        if delivery.commit and (paths := synthesis.merge(delivery.agent, delivery.commit)):
             journal.conflicts.append(self._merge_conflict(delivery, paths))
             note = f"its branch conflicts with the synthesis in {printable(', '.join(paths))}"
             delivery = delivery.model_copy(update={"outcome": Outcome.FAILED, "note": note})
-        for question in delivery.questions:
-            asked = Conflict(
-                kind="question", positions=[Position(agent=delivery.agent, text=question)]
-            )
-            if asked not in journal.conflicts:
-                journal.conflicts.append(asked)
+        questions = (
+            Conflict(kind="question", positions=[position], task=delivery.task)
+            for position in (Position(agent=delivery.agent, text=q) for q in delivery.questions)
+        )
+        for conflict in filter(None, [*questions, dispute]):
+            if conflict not in journal.conflicts:
+                journal.conflicts.append(conflict)
         journal.deliveries.append(delivery)
         del journal.todo[delivery.task]
         self.folder.save(journal)
-        self.synthesis.move_branches(keep_old=not journal.must_rebuild)
-        self.progress.ended(delivery)
+        synthesis.move_branches(keep_old=not journal.must_rebuild)
+        self.desk.progress.ended(delivery)
+        for callback in self._crew.callbacks.task_ended:
+            callback(delivery)
+
+    def _start(self, task: PlannedTask, handling: Handling) -> Future[Delivery]:
+        self.desk.progress.started(task, self._journal.round)
+        for callback in self._crew.callbacks.task_started:
+            callback(task)
+        return in_background(partial(PROCESSES[self._crew.process], self.desk, task, handling))
+
+    def _with_its_holder(self, task: PlannedTask) -> PlannedTask:
+        """A task that was delegated, or won in a vote, stays with the agent who wrote its files."""
+        holder = self._journal.holder_of(task.task) or task.agent
+        return task if holder == task.agent else self.desk.handed_to(holder, task)
+
+    def _start_of(self, task: PlannedTask) -> str:
+        journal = self._journal
+        is_independent = self._crew.process == "parallel" and not task.dependencies
+        if is_independent and journal.round == journal.first_round and not journal.confronted:
+            return journal.heads.get(task.agent, journal.base)
+        return journal.synthesis
 
     def _pending(self, wanted: list[PlannedTask]) -> list[PlannedTask]:
-        return [task for task in wanted if task.task in self.journal.todo]
+        return [task for task in wanted if task.task in self._journal.todo]
 
-    def _next_task(self, wanted: list[PlannedTask], busy: dict[str, str]) -> PlannedTask | None:
-        slots = self.order.connection.jobs if self.order.crew.process == "parallel" else 1
-        todo = self.journal.todo
+    def _next_task(self, wanted: list[PlannedTask], busy: list[PlannedTask]) -> PlannedTask | None:
+        if busy and self._crew.process != "parallel":
+            return None
+        agents, load = {task.agent for task in busy}, Counter(map(self._host_of, busy))
         ready = (
             task
             for task in self._pending(wanted)
-            if task.agent not in busy and not any(name in todo for name in task.dependencies)
+            if task.agent not in agents
+            and self._journal.todo.keys().isdisjoint(task.dependencies)
+            and load[self._host_of(task)] < self._order.connection.jobs
         )
-        return next(ready, None) if len(busy) < slots else None
+        return next(ready, None)
+
+    def _host_of(self, task: PlannedTask) -> str:
+        return self.desk.workshop.host_of(task.agent, task.task)
 
     def _handed_by(self, task: PlannedTask) -> list[str]:
-        position = self.plan.index(task)
-        if task.dependencies or self.order.crew.process == "parallel" or not position:
+        position = [each.task for each in self.plan].index(task.task)
+        if task.dependencies or self._crew.process == "parallel" or not position:
             return task.dependencies
         return [self.plan[position - 1].task]
 
-    def _skip(self, task: PlannedTask, failed: str) -> None:
-        self.take_in(
-            Delivery(
-                task=task.task,
-                agent=task.agent,
-                round=self.journal.round,
-                outcome=Outcome.SKIPPED,
-                note=f"it depends on {failed}, which was not done",
-            )
+    def _is_held_back(self, task: PlannedTask) -> bool:
+        """If so, its delivery says why."""
+        journal, question = self._journal, None
+        lacking = [name for name in task.dependencies if not journal.can_be_built_on(name)]
+        ends = {name: last.outcome for name in lacking if (last := journal.latest(name))}
+        is_answered = task.task in journal.answers or self._order.advice
+        if failed := [name for name in lacking if ends.get(name) is not Outcome.WAITING]:
+            outcome, note = Outcome.SKIPPED, f"it depends on {failed[0]}, which was not done"
+        elif lacking:
+            outcome, note = Outcome.WAITING, f"it depends on {lacking[0]}"
+        elif self._crew.tasks[task.task].human_input and not is_answered:
+            outcome, note = Outcome.WAITING, "it needs a human's input"
+            text = f"What should the task {task.task} know before it starts? {task.description}"
+            asked = [Position(agent=task.agent, text=text)]
+            question = Conflict(kind="input", positions=asked, task=task.task)
+        else:
+            return False
+        held = Delivery(
+            task=task.task, agent=task.agent, round=journal.round, outcome=outcome, note=note
         )
-
-    def _commit(self, task: PlannedTask, work: Work, start: str) -> Delivery:
-        delivery = Delivery(
-            task=task.task,
-            agent=task.agent,
-            round=self.journal.round,
-            outcome=work.outcome,
-            note=_safe(work.note) or None,
-            model=self.order.model_for(task.task),
-            assumptions=[_safe(text) for text in work.assumptions],
-            questions=[_safe(text) for text in work.questions],
-            prompt_tokens=work.prompt_tokens,
-            reply_tokens=work.reply_tokens,
-        )
-        if work.outcome is not Outcome.DELIVERED:
-            return delivery
-        tree = self.workshop.worktree(task.agent).tree_with(work.files)
-        files = [file.path for file in diff(self.repository, start, tree)]
-        if not files:
-            unchanged = {"outcome": Outcome.NOTHING_TO_DO, "note": "its files came back unchanged"}
-            return delivery.model_copy(update=unchanged)
-        commit = self.synthesis.commit(tree, start, [delivery])
-        return delivery.model_copy(update={"commit": commit, "files": files})
+        self.take_in(held, question)
+        return True
 
     def _merge_conflict(self, delivery: Delivery, paths: list[str]) -> Conflict:
-        rivals = [each for each in self.journal.deliveries if set(each.files) & set(paths)]
+        rivals = [each for each in self._journal.deliveries if set(each.files) & set(paths)]
         positions = [
             Position(agent=each.agent, text=f"its version is commit {each.commit} ({each.task})")
             for each in [delivery, *rivals]
         ]
-        return Conflict(kind="merge", positions=positions, paths=[printable(p) for p in paths])
+        paths = [printable(path) for path in paths]
+        return Conflict(kind="merge", positions=positions, paths=paths, task=delivery.task)
 
 
-def _do(
-    task: PlannedTask,
-    job: Callable[[], Work],
-    results: SimpleQueue[tuple[PlannedTask, Work | Exception]],
-) -> None:
-    try:
-        results.put((task, job()))
-    except Exception as error:
-        results.put((task, error))
-
-
-def _safe(text: str) -> str:
-    return printable(redact(text))
+def _is_vote_on(conflict: Conflict, task: str) -> bool:
+    return conflict.kind == "dispute" and conflict.task == task and not conflict.paths

@@ -7,17 +7,22 @@ from dataclasses import dataclass
 from crewgate.contracts.policy import Policy
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.plan import upstream
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
 from crewgate.records.dossier import SETUP, CheckResult, PlannedTask
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import shorten
 
-_COMMAND_NOT_FOUND = 127
+COMMAND_NOT_FOUND = 127
 _OUTPUT_CHARACTERS = 3000
 _TEST = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
 _MANIFEST = re.compile(r"\.(toml|cfg|lock|mod|sum)$|(^|/)(setup\.py|package.*\.json|requirements)")
 _DEFINITION = re.compile(r"^(?:export |async |pub )*(?:def|class|function|func|fn) +(\w+)", re.M)
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 @dataclass
@@ -34,7 +39,9 @@ class Rework:
         failures = {result.name: result for result in results if not result.passed}
         todo: dict[str, list[str]] = {}
         for finding in verdict.findings:
-            if finding.status is Status.NON_CONFORME:
+            if finding.status is Status.NON_CONFORME and (task := awaited_task(finding)):
+                todo.setdefault(task, [])  # the answer becomes part of the task itself
+            elif finding.status is Status.NON_CONFORME:
                 failure = failures.get(finding.about or "") if not finding.path else None
                 tasks = self._to_blame(failure) if failure else self._owners(finding)
                 for task in tasks:
@@ -52,12 +59,14 @@ class Rework:
         if finding.agent is None and finding.decision is None:
             return []  # a person's commit, or the machine
         agent = finding.agent or (finding.path and self.policy.owner_of(finding.path))
-        tasks = [task for task in self.plan if task.agent == agent]
+        tasks = [t for t in self.plan if (self.journal.holder_of(t.task) or t.agent) == agent]
         if not agent:
             tasks = [t for t in self._writers if not finding.module or finding.module in t.modules]
         if finding.rule == "CONFLICT":
-            asked = {each.task for each in self.journal.deliveries if each.questions}
-            tasks = [task for task in tasks if task.task in asked] or tasks
+            held = (each for each in self.journal.conflicts if each.kind != "input")
+            asked = {each.task for each in held if each.positions[0].text in finding.message}
+            if about := [task.task for task in self.plan if task.task in asked]:
+                return about
         wrote_it = [task for task in tasks if finding.path in self.journal.files_of(task.task)]
         delivered = [task for task in tasks if self.journal.files_of(task.task)]
         return [task.task for task in wrote_it[-1:] or delivered or tasks]
@@ -69,7 +78,7 @@ class Rework:
         named = {task for task, paths in files.items() if any(_names(said, p) for p in paths)}
         if failure.name == SETUP:
             named |= {task for task, paths in files.items() if any(map(_MANIFEST.search, paths))}
-        elif failure.exit_code != _COMMAND_NOT_FOUND:
+        elif failure.exit_code != COMMAND_NOT_FOUND:
             named |= self._owners_of_code_in(failure.output)
             named |= {task for task, paths in files.items() if self._defines(paths, said)}
             if all(all(map(_TEST.search, files[task])) for task in named):

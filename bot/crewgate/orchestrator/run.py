@@ -6,21 +6,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crewgate.contracts.loader import load_policy
-from crewgate.contracts.policy import Policy
 from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
-from crewgate.orchestrator.journal import Journal, RunFolder
+from crewgate.orchestrator.arranging import Arranger, following
+from crewgate.orchestrator.confrontation import Confrontation
+from crewgate.orchestrator.counsel import Counsel
+from crewgate.orchestrator.desk import Desk
+from crewgate.orchestrator.journal import RunFolder
 from crewgate.orchestrator.opening import open_journal
 from crewgate.orchestrator.order import Order
-from crewgate.orchestrator.plan import make_plan, plan_warnings
+from crewgate.orchestrator.plan import plan_warnings
 from crewgate.orchestrator.production import Production
 from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.reproduction import require_reproducible
 from crewgate.orchestrator.reviews import collect_reviews
 from crewgate.orchestrator.rework import Rework
 from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.workshop import Workshop
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
-from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest
+from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, PlannedTask
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -54,32 +59,31 @@ def open_run(repository: Repository, order: Order, progress: Progress) -> Iterat
     folder = RunFolder(repository, order.workflow)
     with folder.locked(), Workshop(repository, order, policy, folder, progress) as workshop:
         journal = open_journal(repository, order, head, policy, folder, progress.say)
-        yield Run(repository, order, policy, journal, folder, workshop, progress)
+        counsel = Counsel(workshop, journal)
+        if journal.plan is None:
+            journal.plan = Arranger(order, policy, counsel, progress.say).plan()
+            journal.todo = {task.task: list(order.advice) for task in journal.plan}
+            folder.save(journal)
+        workshop.order = order = following(order, journal.plan)
+        require_reproducible(journal.plan, order, policy)
+        synthesis = Synthesis(repository, order, journal, progress.say)
+        desk = Desk(repository, order, policy, journal, workshop, counsel, synthesis, progress)
+        yield Run(desk, journal.plan, folder)
 
 
 class Run:
-    def __init__(
-        self,
-        repository: Repository,
-        order: Order,
-        policy: Policy,
-        journal: Journal,
-        folder: RunFolder,
-        workshop: Workshop,
-        progress: Progress,
-    ) -> None:
-        self._repository = repository
-        self._order = order
-        self._policy = policy
-        self._journal = journal
+    def __init__(self, desk: Desk, plan: list[PlannedTask], folder: RunFolder) -> None:
+        self.plan = plan
         self._folder = folder
-        self._workshop = workshop
-        self._progress = progress
-        self._synthesis = Synthesis(repository, order, journal, progress.say)
-        self.plan = make_plan(order.crew, policy, order.workflow)
-        self._production = Production(
-            repository, order, self.plan, journal, folder, workshop, self._synthesis, progress
-        )
+        self._repository = desk.repository
+        self._order = desk.order
+        self._policy = desk.policy
+        self._journal = desk.journal
+        self._workshop = desk.workshop
+        self._progress = desk.progress
+        self._synthesis = desk.synthesis
+        self._production = Production(desk, plan, folder)
+        self._confrontation = Confrontation(desk)
 
     def produce_alone(self, task: str) -> Delivery:
         """Do one of the plan's `independent_tasks`, for a run on another machine to take in."""
@@ -94,13 +98,16 @@ class Run:
 
     def finish(self) -> Result:
         journal = self._journal
-        for warning in plan_warnings(self.plan):
+        for warning in plan_warnings(
+            self.plan, self._order.crew, self._policy, self._order.workflow
+        ):
             self._progress.say(f"warning: {warning}")
         self._synthesis.adopt_commits_by_people()
         self._save()
         while True:
             self._production.finish_round()
             self._drop_history_with_secrets()
+            self._confront()
             recorded = self._recorded_for_this_round() or self._judge()
             verdict = recorded.verdict
             if verdict.status is not Status.NON_CONFORME:
@@ -132,10 +139,20 @@ class Run:
             deliveries=journal.deliveries,
             missing=[task.task for task in self.plan if not journal.is_finished(task.task)],
             conflicts=journal.conflicts,
+            objections=journal.objections,
             reviews=journal.reviews or [],
             exceptions=journal.exceptions,
             evidence=evidence,
         )
+
+    def _confront(self) -> None:
+        journal = self._journal
+        if not journal.confronted:
+            self._confrontation.open()
+            self._folder.save(journal)
+            self._production.finish_round()
+        self._confrontation.close()
+        self._folder.save(journal)
 
     def _judge(self, evidence: Evidence | None = None) -> Recorded:
         journal = self._journal
@@ -196,11 +213,24 @@ class Run:
     def _open_round(self, verdict: Verdict, todo: dict[str, list[str]]) -> None:
         journal = self._journal
         broken = [each for each in verdict.findings if each.status is Status.NON_CONFORME]
-        answered = {each.agent for each in broken if each.rule == "CONFLICT"}
-        journal.conflicts = [c for c in journal.conflicts if c.positions[0].agent not in answered]
+        answers = {task: each.required_action for each in broken if (task := awaited_task(each))}
+        rejected = {
+            each.agent for each in broken if each.rule == "CONFLICT" and not awaited_task(each)
+        }
+        journal.answers |= answers
+        journal.conflicts = [
+            each
+            for each in journal.conflicts
+            if not (
+                each.task in answers
+                if each.kind == "input"
+                else each.positions[0].agent in rejected
+            )
+        ]
         journal.must_rebuild = any(each.rule == "SECRET" for each in broken)
         journal.round += 1
-        journal.reworks += 1
+        journal.reworks += len(broken) > len(answers)  # an awaited input is no rework
+        journal.confronted = False
         journal.todo, journal.reviews, journal.exceptions, journal.ended_on = todo, None, [], None
         self._folder.save(journal)
 

@@ -51,18 +51,18 @@ class Synthesis:
     def rebuild(self) -> None:
         """Give each agent one commit with its files as they are now, and no history."""
         journal = self._journal
-        merged = [each for each in journal.deliveries if each.commit and each.outcome.finished]
+        merged = journal.merged
         last_writer = {path: delivery.agent for delivery in merged for path in delivery.files}
         changes = diff(self._repository, journal.base, journal.synthesis)
         journal.synthesis, journal.heads = journal.base, {}
         for agent in dict.fromkeys(delivery.agent for delivery in merged):
             if own := [file for file in changes if last_writer.get(file.path) == agent]:
                 deliveries = [delivery for delivery in merged if delivery.agent == agent]
-                tree = self._tree_with(journal.base, own)
+                tree = self.tree_with(journal.base, own)
                 self.merge(agent, self.commit(tree, journal.base, deliveries))
         if others := [file for file in changes if file.path not in last_writer]:
             message = f"{self._workflow}: keep the changes that people made\n"
-            tree = self._tree_with(journal.synthesis, others)
+            tree = self.tree_with(journal.synthesis, others)
             journal.synthesis = self._repository.write_commit(
                 tree, [journal.synthesis], message, "orchestrator"
             )
@@ -124,7 +124,7 @@ class Synthesis:
             branches.move(self._repository, f"{folder}/{name}", tip, None)
         self._say(f"The earlier branches of {self._workflow} are kept under {folder}/")
 
-    def _tree_with(self, commit: str, files: list[FileChange]) -> str:
+    def tree_with(self, commit: str, files: list[FileChange]) -> str:
         gone = ("0", "0" * len(commit))
         rows = "".join(f"{' '.join(file.new or gone)}\t{file.path}\0" for file in files)
         with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:

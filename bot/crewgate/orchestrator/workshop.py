@@ -1,28 +1,46 @@
 """Sets an agent to work: its model, its worktree, and what it is handed."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from crewgate.agents.assignment import Assignment, Handover, Work
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.hosts import find_host
 from crewgate.agents.model import Model
-from crewgate.agents.server import Server, connect
 from crewgate.agents.worker import work
 from crewgate.contracts.policy import Policy
+from crewgate.crews.models import Agent
+from crewgate.orchestrator.breaker import TaskMachine
+from crewgate.orchestrator.briefing import description_of, expectation_of, guardrail_text, output_of
 from crewgate.orchestrator.journal import Journal, RunFolder
+from crewgate.orchestrator.models import Models
 from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.supplies import Supplies
-from crewgate.records.dossier import PlannedTask
+from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
 from crewgate.repository.worktrees import Worktree
 
+_ORCHESTRATOR = Agent(role="who plans a team's work", goal="Get the story delivered")
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What one try at a task starts from."""
+
+    start: str
+    handed_by: Sequence[str]
+    feedback: Sequence[str]
+    drafted: Sequence[str] = ()  # its own files in `start`, which are not merged yet
+
 
 class Workshop:
-    """Reaches the model server only once an agent has work. Use it in `with`."""
+    """Reaches a model server only once an agent has work. Use it in `with`."""
 
     def __init__(
         self,
@@ -33,14 +51,15 @@ class Workshop:
         progress: Progress,
     ) -> None:
         self._repository = repository
-        self._order = order
+        self.order = order  # the plan may add tasks and agents to it
         self._policy = policy
         self._folder = folder
         self._progress = progress
-        self._models: dict[str, Model] = {}
         self._worktrees: dict[str, Worktree] = {}
         self._cleanup = ExitStack()
+        self._models = Models(order.connection, progress, self._cleanup)
         self._supplies = Supplies(repository, self._cleanup)
+        self._preparing = threading.Lock()  # Git cannot add two worktrees at once
 
     def __enter__(self) -> Self:
         for left_by_a_crash in self._folder.worktrees.glob("*"):
@@ -48,12 +67,18 @@ class Workshop:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
+        with self._preparing:
+            self._cleanup.close()
 
-    def model(self, name: str) -> Model:
-        if name not in self._models:
-            self._models[name] = self._server.model(name)
-        return self._models[name]
+    def model_of(
+        self, agent: str, task: str | None = None, machine: TaskMachine | None = None
+    ) -> Model:
+        llm = self.order.llm_of(agent, task)
+        name = self.order.model_for(agent, task)
+        return self._models.get(name, llm, agent, self._agent(agent).max_rpm, machine)
+
+    def host_of(self, agent: str, task: str) -> str:
+        return find_host(self.order.llm_of(agent, task).host).url
 
     def worktree(self, agent: str) -> Worktree:
         if agent not in self._worktrees:
@@ -62,43 +87,62 @@ class Workshop:
         return self._worktrees[agent]
 
     def prepare(
-        self, task: PlannedTask, journal: Journal, start: str, handed_by: Sequence[str]
+        self, task: PlannedTask, journal: Journal, brief: Brief, machine: TaskMachine
     ) -> Callable[[], Work]:
-        """A job that may run in any thread, as it does not use Git."""
-        crew = self._order.crew
-        llm = crew.llm_for(task.task)
-        deliveries = filter(None, map(journal.latest, handed_by))
+        crew, agent = self.order.crew, self._agent(task.agent)
+        details, llm = crew.tasks[task.task], crew.llm_for(task.task, task.agent)
+        tools = crew.tools_for(task.task, task.agent)
+        perimeter = self._policy.perimeter(task.agent, self.order.workflow)
+        output = output_of(crew, task.task, task.agent, perimeter, task.advisory)
+        deliveries = filter(None, map(journal.latest, brief.handed_by))
         assignment = replace(
-            self._assignment(task, journal, start),
-            expected_output=crew.tasks[task.task].expected_output,
-            handovers=[
-                # The words around a delivery belong to its conversation, which stays private.
-                Handover(each.task, each.agent, journal.files_of(each.task), note="")
-                for each in deliveries
-            ],
-            feedback=journal.todo[task.task],
-            delivered=journal.files_of(task.task),
+            self._assignment(task, journal, brief.start),
+            description=description_of(task, details, journal.answers.get(task.task)),
+            expected_output=expectation_of(details, output),
+            handovers=[_handover(each, journal) for each in deliveries],
+            feedback=brief.feedback,
+            delivered=sorted({*journal.files_of(task.task), *brief.drafted}),
             temperature=llm.temperature,
             max_tokens=llm.max_tokens,
+            guardrails=guardrail_text([agent.guardrails, details.guardrails], tools),
+            output=output,
+            on_event=machine.on_event,
         )
-        assignment = self._supplies.equipped(assignment, crew, journal.base, start)
-        return self._job(task, assignment, self._order.model_for(task.task), journal)
+        with self._preparing:
+            assignment = self._supplies.equipped(assignment, crew, journal.base, brief.start)
+        return self._job(task, assignment, self.model_of(task.agent, task.task, machine), journal)
 
     def review(self, task: PlannedTask, journal: Journal) -> str | None:
         """The agent's report on the synthesis, if it gives one. Nothing is committed."""
-        assignment = replace(
-            self._assignment(task, journal, journal.synthesis),
-            policy=Policy(),  # under which it owns nothing, and so can only report
-        )
-        job = self._job(task, assignment, self._order.model_of(task.agent), journal)
+        assignment = self._assignment(task, journal, journal.synthesis)
+        job = self._job(task, assignment, self.model_of(task.agent), journal)
         files = [self.worktree(task.agent).folder / path for path in job().files]
         texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
         return "\n".join(texts) or None
 
+    def conversation(self, agent: str, topic: str, journal: Journal) -> Conversation:
+        """For one question, with no worktree."""
+        task = PlannedTask(task=f"{agent}.{topic}", agent=agent, description="", advisory=True)
+        audit = self._folder.audit / f"round-{journal.round}-{task.task}.md"
+        on_tokens = partial(self._progress.tokens, task)
+        return Conversation(self._identity(task, journal), self.model_of(agent), audit, on_tokens)
+
+    def _agent(self, name: str) -> Agent:
+        return self.order.crew.agents.get(name, _ORCHESTRATOR)
+
     def _assignment(self, task: PlannedTask, journal: Journal, start: str) -> Assignment:
-        order, agent = self._order, self._order.crew.agents[task.agent]
-        worktree = self.worktree(task.agent)
-        worktree.start_from(start)
+        with self._preparing:
+            worktree = self.worktree(task.agent)
+            worktree.start_from(start)
+        diff = "" if start == journal.base else patch(self._repository, journal.base, start, [])
+        return replace(self._identity(task, journal), files=worktree.files(), diff=diff)
+
+    def _identity(self, task: PlannedTask, journal: Journal) -> Assignment:
+        order, agent, policy = self.order, self._agent(task.agent), self._policy
+        if task.advisory and not policy.perimeter(task.agent, order.workflow).is_advisory:
+            # Here it owns nothing, and so can only report.
+            policy = Policy(policy.settings.model_copy(update={"agents": {}}))
+        llm = order.llm_of(task.agent)
         return Assignment(
             workflow=order.workflow,
             task=task.task,
@@ -111,22 +155,27 @@ class Workshop:
             description=task.description,
             expected_output="A short report in Markdown",
             story=order.story.text,
-            policy=self._policy,
-            files=worktree.files(),
-            diff=patch(self._repository, journal.base, start, []),
+            policy=policy,
+            files=(),
+            temperature=llm.temperature,
+            max_tokens=llm.max_tokens,
             max_turns=agent.max_iter or Assignment.max_turns,
+            guardrails=guardrail_text([agent.guardrails], ()),
+            system_template=agent.system_template or Assignment.system_template,
+            prompt_template=agent.prompt_template or Assignment.prompt_template,
         )
 
     def _job(
-        self, task: PlannedTask, assignment: Assignment, model: str, journal: Journal
+        self, task: PlannedTask, assignment: Assignment, model: Model, journal: Journal
     ) -> Callable[[], Work]:
         audit = self._folder.audit / f"round-{journal.round}-{task.task}.md"
         on_tokens = partial(self._progress.tokens, task)
-        folder = self.worktree(task.agent).folder
-        return partial(work, assignment, self.model(model), folder, audit, on_tokens)
+        return partial(work, assignment, model, self.worktree(task.agent).folder, audit, on_tokens)
 
-    @cached_property
-    def _server(self) -> Server:
-        settings, progress = asdict(self._order.connection), self._progress
-        connection = connect(**settings, say=progress.say, on_download=progress.download)
-        return self._cleanup.enter_context(connection)
+
+def _handover(delivery: Delivery, journal: Journal) -> Handover:
+    # The words around a delivery belong to its conversation, which stays private.
+    note = "" if journal.is_finished(delivery.task) else "That task was not finished."
+    if failing := delivery.failing:
+        note = f"`{failing.command}` now fails:\n{failing.output.strip()}"
+    return Handover(delivery.task, delivery.agent, journal.files_of(delivery.task), note)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
+from crewgate.records.decision import Covered
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import plain_workflow
 from crewgate.records.verdict import Finding
@@ -18,7 +19,7 @@ _ENDINGS = {
 }
 
 
-def awaited_task(finding: Finding) -> str | None:
+def awaited_task(finding: Finding | Covered) -> str | None:
     """The task that cannot start before a human has answered this finding."""
     about = finding.about or ""
     is_input = finding.rule == "CONFLICT" and about.startswith(_INPUT)

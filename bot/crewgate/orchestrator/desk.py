@@ -1,0 +1,166 @@
+"""Sets an agent to a task on its state machine, and commits the result. Nothing is merged here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from crewgate.agents.assignment import Work
+from crewgate.agents.model import Halted
+from crewgate.contracts.policy import Policy
+from crewgate.orchestrator.breaker import Breaker, State, TaskMachine, task_limits
+from crewgate.orchestrator.counsel import Counsel
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.messages import safe
+from crewgate.orchestrator.order import Order
+from crewgate.orchestrator.plan import planned_task
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.reproduction import Reproduction
+from crewgate.orchestrator.synthesis import Synthesis
+from crewgate.orchestrator.workshop import Brief, Workshop
+from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask
+from crewgate.repository.changes import diff
+from crewgate.repository.git import Repository
+
+_TRIES_AT_A_FAILING_TEST = 3
+_LAST_STATES = {Outcome.FAILED: State.FAILED, Outcome.DEGRADED: State.DEGRADED}
+
+
+@dataclass
+class Handling:
+    """One task in one round, from the commit that it starts on, with all that was said of it."""
+
+    start: str
+    handed_by: Sequence[str]
+    feedback: Sequence[str]
+    exchanges: list[Exchange] = field(default_factory=list)
+    dispute: Conflict | None = None
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+    def summed_up(self, delivery: Delivery) -> Delivery:
+        keys = ("exchanges", "prompt_tokens", "reply_tokens")
+        whole = {key: getattr(self, key) for key in keys}
+        return delivery.model_copy(update={**whole, "handed": list(self.handed_by)})
+
+
+@dataclass
+class Desk:
+    repository: Repository
+    order: Order
+    policy: Policy
+    journal: Journal
+    workshop: Workshop
+    counsel: Counsel
+    synthesis: Synthesis
+    progress: Progress
+    graph: Breaker | None = None
+
+    def handed_to(self, agent: str, task: PlannedTask) -> PlannedTask:
+        """The same task for another agent. A report stays a report."""
+        other = planned_task(self.order.crew, task.task, agent, self.policy, self.order.workflow)
+        advisory = task.advisory or other.advisory
+        return other.model_copy(update={"advisory": advisory, "steps": task.steps})
+
+    def attempt(
+        self,
+        task: PlannedTask,
+        handling: Handling,
+        feedback: Sequence[str] = (),
+        draft: Delivery | None = None,
+    ) -> Delivery:
+        """With a `draft`, the agent revises it, and the new commit takes that one's place."""
+        brief = Brief(
+            start=draft.commit if draft and draft.commit else handling.start,
+            handed_by=handling.handed_by,
+            feedback=[*handling.feedback, *feedback],
+            drafted=draft.files if draft else (),
+        )
+        if self.order.crew.tasks[task.task].must_fail:
+            return self._failing_test(task, handling, brief)
+        return self._on_machine(task, handling, brief)
+
+    def _failing_test(self, task: PlannedTask, handling: Handling, brief: Brief) -> Delivery:
+        reproduction = Reproduction(
+            self.repository, self.order, self.policy, self.synthesis, self.progress.say
+        )
+        earlier = (each for each in self.journal.deliveries if each.task == task.task)
+        first = next((each.commit for each in earlier if each.failing and each.commit), None)
+        unfixed = self.repository.commit(f"{first}^") if first else handling.start
+        for _ in range(_TRIES_AT_A_FAILING_TEST):
+            delivery = self._on_machine(task, handling, brief)
+            if not delivery.outcome.finished or (
+                delivery.commit is None and (first or brief.drafted)
+            ):
+                return delivery
+            files = [*self.journal.files_of(task.task), *delivery.files]
+            proof = reproduction.failure(unfixed, delivery.commit or unfixed, files)
+            if not isinstance(proof, str):
+                return delivery.model_copy(update={"failing": proof})
+            handling.exchanges.append(Exchange(kind="retry", agent=task.agent, text=proof))
+            brief = replace(brief, feedback=[*handling.feedback, proof])
+        unproven: dict[str, object] = {
+            "outcome": Outcome.FAILED,
+            "note": proof,
+            "commit": None,
+            "files": [],
+        }
+        return delivery.model_copy(update=unproven)
+
+    def _on_machine(self, task: PlannedTask, handling: Handling, brief: Brief) -> Delivery:
+        limits = task_limits(self.order.crew, task.task)
+        machine = TaskMachine(limits, self.graph, partial(self._on_state, task))
+        try:
+            work = self._work(task, handling, brief, machine)
+            while work.outcome is Outcome.FAILED and not work.questions and machine.may_retry:
+                machine.enter(State.RETRYING)
+                again = replace(brief, feedback=[*brief.feedback, retry(task, work.note, handling)])
+                work = self._work(task, handling, again, machine)
+        except Halted as halt:
+            work = Work(Outcome.FAILED, note=str(halt))
+        machine.note(_LAST_STATES.get(work.outcome, State.COMPLETED))
+        is_guarded = bool(limits.model_dump(exclude_none=True)) or self.graph is not None
+        delivery = Delivery(
+            task=task.task,
+            agent=task.agent,
+            round=self.journal.round,
+            outcome=work.outcome,
+            note=safe(work.note) or None,
+            model=self.order.model_for(task.agent, task.task),
+            assumptions=list(map(safe, work.assumptions)),
+            questions=list(map(safe, work.questions)),
+            states=list(map(str, machine.states)) if is_guarded else None,
+        )
+        return self._committed(delivery, work, handling.start) if work.files else delivery
+
+    def _work(
+        self, task: PlannedTask, handling: Handling, brief: Brief, machine: TaskMachine
+    ) -> Work:
+        work = self.workshop.prepare(task, self.journal, brief, machine)()
+        handling.prompt_tokens += work.prompt_tokens
+        handling.reply_tokens += work.reply_tokens
+        return work
+
+    def _committed(self, delivery: Delivery, work: Work, start: str) -> Delivery:
+        if work.outcome not in (Outcome.DELIVERED, Outcome.DEGRADED):
+            return delivery
+        tree = self.workshop.worktree(delivery.agent).tree_with(work.files)
+        if files := [file.path for file in diff(self.repository, start, tree)]:
+            commit = self.synthesis.commit(tree, start, [delivery])
+            return delivery.model_copy(update={"commit": commit, "files": files})
+        if work.outcome is Outcome.DEGRADED:
+            return delivery
+        unchanged = {"outcome": Outcome.NOTHING_TO_DO, "note": "its files came back unchanged"}
+        return delivery.model_copy(update=unchanged)
+
+    def _on_state(self, task: PlannedTask, state: State) -> None:
+        crew = self.order.crew
+        if crew.verbose or crew.agents[task.agent].verbose:
+            self.progress.say(f"{task.agent}: {task.task} is {state}")
+        for callback in crew.callbacks.step:
+            callback(task, state.value)
+
+
+def retry(task: PlannedTask, why: str | None, handling: Handling) -> str:
+    """Puts a failure on record, and returns the feedback for the next try."""
+    handling.exchanges.append(Exchange(kind="retry", agent=task.agent, text=safe(why or "")))
+    return f"Your last try failed: {why}"

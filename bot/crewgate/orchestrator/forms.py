@@ -1,0 +1,63 @@
+"""What the orchestrator asks a model for. Each form has a template of the same name."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+# The server is told a bound, which keeps a small model from rambling past its last token.
+Words = Annotated[str, Field(json_schema_extra={"maxLength": 1000})]
+Line = Annotated[str, Field(json_schema_extra={"maxLength": 200})]
+MOST_OBJECTIONS = 3
+
+
+class Form(BaseModel):
+    model_config = ConfigDict(strict=True, defer_build=True)
+
+
+class Assignee(Form):
+    agent: str
+
+
+class Steps(Form):
+    steps: list[Line] = Field(min_length=1, max_length=5)
+
+
+class Approval(Form):
+    approved: bool
+    reason: Words
+
+
+class Ranking(Form):
+    ranking: list[int]
+    reason: Words
+
+
+class Citation(Form):
+    path: Line
+    line: int
+    code: Line
+    why: Words
+
+
+class Objections(Form):
+    is_correct: bool
+    objections: list[Citation] = Field([], json_schema_extra={"maxItems": MOST_OBJECTIONS})
+
+
+class Clash(Citation):
+    assumption: int
+
+
+class Clashes(Form):
+    assumptions_hold: bool
+    clashes: list[Clash] = Field([], json_schema_extra={"maxItems": MOST_OBJECTIONS})
+
+
+class Defence(Form):
+    line_is_right: bool
+    answer: Words
+
+
+class Rejoinder(Form):
+    settled: bool
+    reason: Words

@@ -1,0 +1,56 @@
+"""The servers and models that a crew uses, each reached once, and each agent's pace."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import asdict
+
+from crewgate.agents.hosts import find_host
+from crewgate.agents.model import Model, Tuning
+from crewgate.agents.server import Server, connect
+from crewgate.crews.sections import Llm
+from crewgate.orchestrator.breaker import TaskMachine
+from crewgate.orchestrator.order import Connection
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.supervision import SupervisedModel, Throttle
+
+
+class Models:
+    def __init__(self, connection: Connection, progress: Progress, cleanup: ExitStack) -> None:
+        self._connection = connection
+        self._progress = progress
+        self._cleanup = cleanup
+        self._servers: dict[str, Server] = {}
+        self._models: dict[tuple[str, str, Tuning], Model] = {}
+        self._throttles: dict[str, Throttle] = {}
+        self._lock = threading.Lock()
+
+    def get(
+        self, name: str, llm: Llm, agent: str, max_rpm: int | None, machine: TaskMachine | None
+    ) -> Model:
+        host, tuning = find_host(llm.host).url, _tuning(llm)
+        with self._lock:
+            if (host, name, tuning) not in self._models:
+                self._models[host, name, tuning] = self._server(host).model(name, tuning)
+            if max_rpm and agent not in self._throttles:
+                self._throttles[agent] = Throttle(
+                    max_rpm, lambda wait: self._progress.say(f"{agent} waits {wait:.0f} s: maxRpm")
+                )
+        return SupervisedModel(
+            self._models[host, name, tuning], self._throttles.get(agent), machine
+        )
+
+    def _server(self, host: str) -> Server:
+        if host not in self._servers:
+            settings, progress = asdict(self._connection), self._progress
+            connection = connect(host, **settings, say=progress.say, on_download=progress.download)
+            self._servers[host] = self._cleanup.enter_context(connection)
+        return self._servers[host]
+
+
+def _tuning(llm: Llm) -> Tuning:
+    thinking = llm.thinking
+    if thinking is None:
+        return Tuning(llm.top_p)
+    return Tuning(
+        llm.top_p, thinking.enabled is not False and (thinking.effort or thinking.enabled)
+    )

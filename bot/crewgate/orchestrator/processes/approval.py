@@ -1,0 +1,77 @@
+"""Work that others must approve: a manager alone, or a majority of peers."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from crewgate.agents.forms import NoAnswer
+from crewgate.orchestrator.desk import Desk, Handling
+from crewgate.orchestrator.forms import Approval
+from crewgate.orchestrator.messages import safe
+from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
+from crewgate.repository.changes import patch
+
+MOST_ROUNDS = 3
+
+
+def under_a_manager(desk: Desk, task: PlannedTask, handling: Handling) -> Delivery:
+    manager = desk.order.crew.manager_agent
+    return until_approved(
+        desk, task, handling, [manager] if manager and manager != task.agent else []
+    )
+
+
+def until_approved(
+    desk: Desk, task: PlannedTask, handling: Handling, voters: Sequence[str]
+) -> Delivery:
+    """Work that is not approved is still delivered, with a dispute for a human."""
+    delivery = desk.attempt(task, handling)
+    stands = delivery.commit is None and desk.journal.is_finished(task.task)
+    if not voters or stands or not delivery.outcome.finished or delivery.questions:
+        return delivery
+    defence = delivery.note
+    for turn in range(1, MOST_ROUNDS + 1):
+        votes = {voter: _vote(desk, voter, task, handling, delivery) for voter in voters}
+        against = {voter: vote for voter, vote in votes.items() if not (vote and vote.approved)}
+        if len(against) * 2 < len(votes):
+            return delivery
+        reasons = [f"A review refused it: {vote.reason}" for vote in against.values() if vote]
+        if reasons and turn < MOST_ROUNDS:
+            revised = desk.attempt(task, handling, reasons, delivery)
+            defence = revised.note or defence
+            if revised.outcome is Outcome.DELIVERED:
+                delivery = _with_remarks_of(delivery, revised)
+    work = f"It delivered {', '.join(delivery.files) or 'nothing'} for the task {task.task}."
+    last_words = {each.agent: each.text for each in handling.exchanges if each.agent in against}
+    positions = {task.agent: f"{work} {defence or ''}".strip(), **last_words}
+    handling.dispute = dispute(task, positions)
+    return delivery
+
+
+def dispute(task: PlannedTask, positions: dict[str, str]) -> Conflict:
+    held = [Position(agent=agent, text=text) for agent, text in positions.items()]
+    return Conflict(kind="dispute", positions=held, task=task.task)
+
+
+def _vote(
+    desk: Desk, voter: str, task: PlannedTask, handling: Handling, delivery: Delivery
+) -> Approval | None:
+    work = f"Nothing: {delivery.note}"
+    if delivery.commit:
+        work = patch(desk.repository, handling.start, delivery.commit, [])
+    crew = desk.order.crew
+    try:
+        expected = crew.tasks[task.task].expected_output
+        vote = desk.counsel.ask(voter, Approval, task=task, expected=expected, work=work)
+        verb, reason = "approves" if vote.approved else "refuses", vote.reason
+    except NoAnswer as fault:
+        vote, verb, reason = None, "gives no usable review of", str(fault)
+    desk.progress.say(f"{voter} {verb} {task.task}")
+    text = safe(f"It {verb} {task.task}: {reason}")
+    kind: Literal["review", "ballot"] = "review" if crew.process == "hierarchical" else "ballot"
+    handling.exchanges.append(Exchange(kind=kind, agent=voter, text=text))
+    return vote
+
+
+def _with_remarks_of(draft: Delivery, revised: Delivery) -> Delivery:
+    assumptions = list(dict.fromkeys([*draft.assumptions, *revised.assumptions]))
+    return revised.model_copy(update={"assumptions": assumptions})

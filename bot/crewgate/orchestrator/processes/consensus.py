@@ -1,0 +1,96 @@
+"""The consensual process: peers vote on the owner's code, or on each other's reports."""
+
+from collections import Counter
+
+from crewgate.agents.actions import Refused
+from crewgate.agents.forms import NoAnswer
+from crewgate.orchestrator.desk import Desk, Handling
+from crewgate.orchestrator.forms import Ranking
+from crewgate.orchestrator.messages import safe
+from crewgate.orchestrator.processes.approval import MOST_ROUNDS, dispute, until_approved
+from crewgate.records.dossier import Delivery, Exchange, PlannedTask
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.text import digest
+
+
+def by_consensus(desk: Desk, task: PlannedTask, handling: Handling) -> Delivery:
+    peers = [agent for agent in desk.order.crew.agents if agent != task.agent]
+    if not task.advisory or desk.journal.files_of(task.task):  # a chosen report has an owner too
+        return until_approved(desk, task, handling, peers)
+    voters = [task.agent, *peers]
+    drafts = {agent: desk.attempt(desk.handed_to(agent, task), handling) for agent in voters}
+    answers = {agent: _text(desk, draft) for agent, draft in drafts.items() if draft.commit}
+    for agent, draft in drafts.items():
+        said = answers.get(agent, f"No answer: {draft.note}")
+        handling.exchanges.append(Exchange(kind="answer", agent=agent, text=said))
+    if not answers or not peers:
+        return drafts[task.agent]
+    leader, has_majority = _elect(desk, task, handling, answers, voters)
+    desk.progress.say(
+        f"{task.task}: {f'{leader} wins' if has_majority else 'nobody wins'} the vote"
+    )
+    if not has_majority:
+        handling.dispute = dispute(task, {leader: answers[leader], **answers})
+    questions = dict.fromkeys(text for draft in drafts.values() for text in draft.questions)
+    return drafts[leader].model_copy(update={"questions": list(questions)})
+
+
+def _elect(
+    desk: Desk, task: PlannedTask, handling: Handling, answers: dict[str, str], voters: list[str]
+) -> tuple[str, bool]:
+    """After a round with no majority, the answer that was ranked lowest drops out."""
+    # The numbers follow the texts, and so say nothing of the authors.
+    running = sorted(answers, key=lambda agent: digest(answers[agent]))
+    numbers = {agent: number for number, agent in enumerate(running, 1)}
+    reasons: list[str] = []
+    for _ in range(MOST_ROUNDS):
+        firsts: Counter[str] = Counter()
+        points: Counter[str] = Counter()
+        heard, reasons = reasons, []
+        for voter in voters:
+            offered = {numbers[agent]: agent for agent in running if agent != voter}
+            shown = {number: answers[agent] for number, agent in offered.items()}
+            ballot = (
+                _ballot(desk, voter, task, shown, heard) if offered else "its own is the only one"
+            )
+            if isinstance(ballot, str):
+                text = f"No vote: {ballot}"
+            else:
+                ranked = [offered[number] for number in dict.fromkeys(ballot.ranking)]
+                firsts[ranked[0]] += 1
+                points.update({agent: len(offered) - place for place, agent in enumerate(ranked)})
+                reasons.append(ballot.reason)
+                text = f"{' > '.join(ranked)}: {ballot.reason}"
+            handling.exchanges.append(Exchange(kind="ballot", agent=voter, text=safe(text)))
+        running.sort(key=lambda agent: (-firsts[agent], -points[agent]))
+        if firsts[running[0]] * 2 > len(voters):
+            return running[0], True
+        scores = [(firsts[agent], points[agent]) for agent in running]
+        leader = running[0]
+        if len(running) > 2 and scores[-1] < scores[-2]:
+            running.pop()
+        running.sort(key=numbers.__getitem__)
+    return leader, False
+
+
+def _ballot(
+    desk: Desk, voter: str, task: PlannedTask, answers: dict[int, str], reasons: list[str]
+) -> Ranking | str:
+    def check(form: Ranking) -> None:
+        if not form.ranking or not answers.keys() >= set(form.ranking):
+            raise Refused(f"rank the answers {list(answers)}, and no others")
+
+    size = {"minItems": len(answers), "maxItems": len(answers)}
+    choices = {"ranking": {"type": "array", "items": {"enum": list(answers)}, **size}}
+    try:
+        return desk.counsel.ask(
+            voter, Ranking, choices, check, task=task, answers=answers, reasons=reasons
+        )
+    except NoAnswer as fault:
+        return str(fault)
+
+
+def _text(desk: Desk, draft: Delivery) -> str:
+    tree = CommitSnapshot(desk.repository, draft.commit or "")
+    entries = filter(None, map(tree.entry, draft.files))
+    return safe("\n".join(tree.read(entry).decode(errors="replace") for entry in entries).strip())
