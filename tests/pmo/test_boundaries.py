@@ -143,3 +143,11 @@ def test_the_ledgers_own_copy_is_no_part_of_the_change(vault):
 
     assert after.status == "GO"
     assert (after.subject.tree, after.subject.change) == (before["tree"], before["change"])
+
+
+@pytest.mark.parametrize(("tag", "target"), [("main", "work"), ("work", "main")])
+def test_a_tag_cannot_stand_in_for_a_branch(vault, tag, target):
+    vault.change({"README.md": "Hello\n"}, "backend")
+    vault.git("tag", tag, target)
+
+    assert vault.verdict().status == "NON_CONFORME"

@@ -7,7 +7,7 @@ from crewgate.repository.git import Git, GitError, Repository, decode
 from crewgate.repository.merges import automatic_merge, neutral_git
 from crewgate.repository.snapshots import CommitSnapshot, EmptySnapshot
 
-_RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
 _TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:[ \t]*(\S.*?)\s*")
 _AUTHOR = re.compile(r"^author (.*?) ?<(.*?)>", re.MULTILINE)
 _SHALLOW = "this clone is shallow, and lacks part of the change: run `git fetch --unshallow`"
@@ -40,7 +40,7 @@ def read_whole_tree(repository: Repository, base: str, head: str) -> Change:
 
 
 def diff(git: Git, old: str, new: str) -> list[FileChange]:
-    return _parse_diffs(git.run(*_RAW_DIFF, old, new)).get("", [])
+    return parse_diffs(git.run(*RAW_DIFF, old, new)).get("", [])
 
 
 def patch(git: Git, old: str, new: str, paths: list[str]) -> str:
@@ -67,7 +67,7 @@ def _read_commits(repository: Repository, base: str, head: str) -> list[Commit]:
     if not repository.shallow_boundary.isdisjoint(history):
         raise GitError(_SHALLOW)
     plain = "".join(f"{sha}\n" for sha, parents in history.items() if len(parents) < 2)
-    files = _parse_diffs(repository.run(*_RAW_DIFF, "--root", "--stdin", stdin=plain.encode()))
+    files = parse_diffs(repository.run(*RAW_DIFF, "--root", "--stdin", stdin=plain.encode()))
     conflicts: dict[str, frozenset[str]] = {}
     if merges := {sha: parents for sha, parents in history.items() if len(parents) > 1}:
         with neutral_git(repository) as git:
@@ -93,7 +93,7 @@ def _read_commits(repository: Repository, base: str, head: str) -> list[Commit]:
     return commits
 
 
-def _parse_diffs(output: bytes) -> dict[str, list[FileChange]]:
+def parse_diffs(output: bytes) -> dict[str, list[FileChange]]:
     """Raw diffs by commit; a lone diff of two trees is under the empty name."""
     diffs: dict[str, list[FileChange]] = {}
     commit = ""

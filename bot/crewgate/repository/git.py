@@ -145,9 +145,13 @@ class Repository(Git):
         return frozenset(file.read_text().split() if file.exists() else ())
 
     def find_commit(self, revision: str) -> str | None:
-        return self.optional(
-            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-        )
+        parse = ("-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify", "--end-of-options")
+        done = self.attempt(*parse, f"{revision}^{{commit}}")
+        if b"is ambiguous" in done.stderr and not revision.startswith("refs/"):
+            # Git prefers a tag, with which anyone could stand in for the base.
+            names = (f"refs/heads/{revision}", f"refs/remotes/{revision}")
+            return next(filter(None, map(self.find_commit, names)), None)
+        return None if done.returncode else decode(done.stdout).rstrip("\n")
 
     def commit(self, revision: str) -> str:
         if sha := self.find_commit(revision):

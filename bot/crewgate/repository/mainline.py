@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from crewgate.records.change import FileChange
-from crewgate.repository.changes import _RAW_DIFF, _parse_diffs
+from crewgate.repository.changes import RAW_DIFF, parse_diffs
 from crewgate.repository.git import Repository
 
 
@@ -37,7 +37,7 @@ def diff_many(
 ) -> dict[str, list[FileChange]]:
     """The difference of each `(commit, older commit)` that has one, in one process."""
     lines = "".join(f"{' '.join(pair)}\n" for pair in pairs).encode()
-    return _parse_diffs(repository.run(*_RAW_DIFF, "--root", "--stdin", "--", *paths, stdin=lines))
+    return parse_diffs(repository.run(*RAW_DIFF, "--root", "--stdin", "--", *paths, stdin=lines))
 
 
 def existing_commits(repository: Repository, names: Iterable[str]) -> set[str]:
