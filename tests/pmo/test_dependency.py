@@ -82,7 +82,7 @@ def test_script_imports(code, expected):
         ("tox.ini", "[testenv]\ndeps =\n  py312: new-pkg"),
         ("environment.yml", "channels:\n- other\ndependencies:\n- python=3\n- pip:\n  - new-pkg"),
         (".pre-commit-config.yaml", "repos:\n- repo: https://h.invalid/a/new-pkg-pre-commit"),
-        ("tox.ini", "[tox]\nrequires = new-pkg>=4"),
+        ("tox.ini", "[tox]\nrequires =\n  tox>=4\n  new-pkg"),
         ("run.py", "# /// script\n# dependencies = ['new-pkg']\n# ///\n"),
         ("p/a/package.json", json.dumps({"devDependencies": {"new-pkg": "1", "@web/ui": "*"}})),
         ("p/a/package.json", json.dumps({"dependencies": {"zod": "npm:new-pkg@1"}})),

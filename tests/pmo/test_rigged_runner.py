@@ -81,6 +81,12 @@ def test_honest(edits):
     assert findings("TEST-WEAKENED", BASE, edits) == []
 
 
+def test_an_ignored_file_stays_ignored_when_its_conftest_moves():
+    base = BASE | {"conftest.py": "collect_ignore = ['tests/slow']"}
+    edits = {"conftest.py": None, "tests/conftest.py": "collect_ignore = ['slow']"}
+    assert findings("TEST-WEAKENED", base, edits) == []
+
+
 def test_an_old_hook_that_shifts_is_not_brought_in():
     hook = "collect_ignore = ['setup.py']\n"
     edits = {"conftest.py": f"import os\n{hook}"}

@@ -136,3 +136,12 @@ def test_a_past_commit_can_be_drafted_for(repo):
     assert PHRASES["filesystem"] in then
     assert PHRASES["filesystem"] not in now
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_workspaces_package_of_benchmarks_is_not_held_to_the_products_habits(repo):
+    files = {f"packages/{name}/package.json": "{}" for name in ("core", "bench")}
+    files |= {f"packages/{name}/index.ts": "export {}" for name in ("core", "bench")}
+    policy = govern(repo, files | {"package.json": '{"workspaces": ["packages/*"]}'})
+    assert "filesystem" in forbidden(policy, "packages/core/index.ts")
+    assert forbidden(policy, "packages/bench/index.ts") == set()
+    assert owners(policy, "packages/bench/index.ts") == ["backend"]

@@ -61,4 +61,5 @@ def line_with(source: Source, word: str) -> int | None:
     """The first line that spells `word`, whatever its case and separators."""
     spelling = "[-_.]+".join(map(re.escape, re.split(r"[-_.]+", word.strip("-"))))
     match = re.search(rf"(?<![\w.]){spelling}(?![\w-])", source.text, re.IGNORECASE)
+    match = match or re.search(rf"\b{spelling}\b", source.text, re.IGNORECASE)
     return source.text.count("\n", 0, match.start()) + 1 if match else None

@@ -109,6 +109,8 @@ def _manifests(layout: Layout) -> list[str]:
 
 def _scripts(layout: Layout) -> list[str]:
     folders = _folders(layout, named.SCRIPTS_FOLDER) + layout.folders("", named.TOP_SCRIPTS_FOLDER)
+    # A workspace may keep its benchmarks in a package of their own.
+    folders += [folder for folder in _packages(layout) if is_named(folder, named.SCRIPTS_FOLDER)]
     return list(map(below, folders))
 
 

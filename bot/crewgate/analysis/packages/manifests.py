@@ -50,7 +50,9 @@ def read_manifest(source: Source) -> Manifest:
     if name == "pyproject.toml":
         return _pyproject(source)
     other = python.inline_metadata if source.language else python.requirements_file
-    return Manifest("python", python.names_in(_PYTHON_READERS.get(name, other)(source)))
+    packages = python.names_in(_PYTHON_READERS.get(name, other)(source))
+    reader = frozenset(["tox"] if name == "tox.ini" else [])  # in use wherever its file is
+    return Manifest("python", packages - reader, local_names=reader)
 
 
 def _pyproject(source: Source) -> Manifest:

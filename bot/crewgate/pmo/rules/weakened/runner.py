@@ -88,9 +88,14 @@ class Runner:
 
     def _ignores_old_tests(self, path: str, names: list[str]) -> bool:
         """Whether a conftest's `collect_ignore` names a test that used to run."""
-        had = {name for seen in self._old for name in ignored_names(seen.use) or ()}
-        patterns = {"ignore": [name for name in names if name not in had]}
-        selection = Selection("pytest", posixpath.dirname(path), patterns)
+        had = {
+            posixpath.join(posixpath.dirname(seen.path), name)
+            for seen in self._old
+            for name in ignored_names(seen.use) or ()
+        }
+        folder = posixpath.dirname(path)
+        added = [name for name in names if posixpath.join(folder, name) not in had]
+        selection = Selection("pytest", folder, {"ignore": added})
         return not all(map(selection.selects, self._lasting_tests(selection)))
 
     def _narrowed(self, path: str, now: Selection) -> Iterator[Harm]:
