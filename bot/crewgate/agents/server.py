@@ -158,4 +158,5 @@ def _client(address: Host, timeout: float) -> ollama.Client:
         timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
         trust_env=not address.is_local,
         follow_redirects=False,
+        verify=not address.url.startswith("http://"),  # loading certificates is slow
     )

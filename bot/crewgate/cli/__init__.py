@@ -36,6 +36,8 @@ def main() -> None:
     # would search every installed package for plugins that have no place in a judge.
     gc.set_threshold(100_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # httpx would import its own command line, and with it click, rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     sys.exit(run_command(sys.argv[1:]))
 
 

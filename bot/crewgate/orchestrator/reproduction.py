@@ -15,7 +15,8 @@ from crewgate.records.dossier import CheckResult, PlannedTask
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository
 
-_TEST_RUN = re.compile(r"^acceptance-|test|spec|jest|mocha|tox|nox|^unit", re.IGNORECASE)
+_TEST_NAME = re.compile(r"^acceptance-|test|spec|unit", re.IGNORECASE)
+_TEST_COMMAND = re.compile(r"\b(\w*test|jest|mocha|rspec|phpunit|tox|nox)(\s|$)")
 
 
 def require_reproducible(plan: list[PlannedTask], order: Order, policy: Policy) -> None:
@@ -93,4 +94,4 @@ def _is_new_failure(before: CheckResult, after: CheckResult, names: list[str]) -
 
 
 def _runs_tests(result: CheckResult) -> bool:
-    return bool(_TEST_RUN.search(f"{result.name} {result.command}"))
+    return bool(_TEST_NAME.search(result.name) or _TEST_COMMAND.search(result.command))

@@ -13,7 +13,7 @@ from crewgate.records.names import agent_branch, synthesis_branch
 from crewgate.repository import branches
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository, encode
-from crewgate.repository.merges import automatic_merge, neutral_git
+from crewgate.repository.merges import Merge, automatic_merge, neutral_git
 
 ARCHIVE = "crewgate-archive"
 
@@ -39,8 +39,7 @@ class Synthesis:
         journal = self._journal
         journal.heads[agent] = commit
         parents = [journal.synthesis, commit]
-        with neutral_git(self._repository, keep_objects=True) as git:
-            tree, conflicts = automatic_merge(git, parents)
+        tree, conflicts = self._merged(parents)
         if not conflicts:
             message = merge_message(self._workflow, agent_branch(self._workflow, agent))
             journal.synthesis = self._repository.write_commit(
@@ -95,7 +94,7 @@ class Synthesis:
             for branch, tip in tips.items()
             if keep_old
             and tip != wanted.get(branch)
-            and not self._repository.is_ancestor(tip, wanted.get(branch, self._journal.base))
+            and not self._follows(wanted.get(branch, self._journal.base), tip)
         }
         self._archive(lost)
         for branch in sorted({*tips, *wanted}):
@@ -108,6 +107,21 @@ class Synthesis:
         self._archive(tips)
         for branch, tip in tips.items():
             branches.move(self._repository, branch, None, tip)
+
+    def _merged(self, parents: list[str]) -> Merge:
+        ours, theirs = parents
+        if ours in self._parents_of(theirs):  # nothing has landed meanwhile
+            return Merge(f"{theirs}^{{tree}}", frozenset())
+        with neutral_git(self._repository, keep_objects=True) as git:
+            return automatic_merge(git, parents)
+
+    def _follows(self, newer: str, older: str) -> bool:
+        return older in self._parents_of(newer) or self._repository.is_ancestor(older, newer)
+
+    def _parents_of(self, commit: str) -> list[str]:
+        """Costs no Git process."""
+        headers = self._repository.read_object(commit).partition(b"\n\n")[0].split(b"\n")
+        return [line[7:].decode() for line in headers if line.startswith(b"parent ")]
 
     def _tips(self) -> dict[str, str]:
         prefixes = (agent_branch(self._workflow, ""), synthesis_branch(self._workflow))

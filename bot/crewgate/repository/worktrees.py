@@ -18,13 +18,14 @@ class Worktree:
 
     def start_from(self, commit: str) -> None:
         """Hold `commit` and nothing else, whatever an earlier task or a crash left."""
-        if not self._is_ours:
-            self.remove()
+        if self._is_ours:
+            self._git.run("clean", "-ffdxq")
+        else:
+            shutil.rmtree(self.folder, ignore_errors=True)  # `add` takes over its registration
             flags = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
             self._repository.run(*_WHOLE_TREE, "worktree", "add", *flags, str(self.folder), commit)
             self._is_ours = True
         self._git.run(*_WHOLE_TREE, "reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
-        self._git.run("clean", "-ffdxq")
 
     def files(self) -> list[str]:
         return decode(self._git.run("ls-files", "-z")).split("\0")[:-1]
