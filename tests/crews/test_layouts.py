@@ -143,6 +143,7 @@ def test_a_wrong_value_is_refused_with_its_line(load, changes, message):
         ({"llm": {"cache": {"system": True}}}, "cache"),
         ({"agents": {"a": {"allowDelegation": True}}}, "allowDelegation"),
         ({"agents": {"a": {"guardrails": {"toolRules": {"grep": ["No"]}}}}}, "grep"),
+        ({"agents": {"a": {"toolPolicy": {"deny": ["grpe"]}}}}, "toolPolicy"),
         ({"tasks": {"t": {"asyncExecution": True}}}, "asyncExecution"),
         ({"tasks": {"t": {"deliverable": {"source": "none", "path": "a.md"}}}}, "path"),
     ],

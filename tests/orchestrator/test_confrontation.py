@@ -67,6 +67,15 @@ def test_a_dispute_reaches_a_human_with_both_positions_whole(team):
     assert "Make it eight" in team.prompts("backend")[1]
 
 
+def test_an_owner_cannot_outlast_a_human_who_sides_with_the_objector(team):
+    team.script_form("security", "Objections", objects())
+    team.script_form("backend", "Defence", DEFENDS)
+    team.deliver()
+    team.resolve("reject", "Make it eight")
+
+    assert team.deliver().status == "NON_CONFORME"
+
+
 def test_an_objection_that_is_withdrawn_calls_nobody(team):
     team.script_form("security", "Objections", objects())
     team.script_form("backend", "Defence", DEFENDS)

@@ -62,6 +62,10 @@ def _about_agents(crew: Crew) -> Iterator[Doubt]:
             problem = "'allowDelegation' has no effect, as the process is not autonomous"
             yield ["agents", name, "allowDelegation"], problem
         held = {*agent.tools, *(tool for task in crew.tasks.values() for tool in task.tools)}
+        for tool in [*(agent.tool_policy.allow or ()), *agent.tool_policy.deny]:
+            if tool not in held:
+                problem = f"'{tool}' has no effect here, as no `tools` list gives it to {name}"
+                yield ["agents", name, "toolPolicy"], problem
         for tool in agent.guardrails.tool_rules if agent.guardrails else ():
             if tool not in held:
                 location = ["agents", name, "guardrails", "toolRules", tool]

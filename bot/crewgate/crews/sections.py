@@ -92,6 +92,15 @@ class Llm(CrewSection):
     response_schema: ResponseSchema | None = None
     cache: Any = None
 
+    @property
+    def json_schema(self) -> dict[str, Any] | None:
+        """What a reply must fit, if it must be JSON."""
+        if self.response_format == "text":
+            return None
+        if (given := self.response_schema) is None:
+            return {"type": "object"} if self.response_format else None
+        return {"title": given.name, **given.definition} if given.name else given.definition
+
 
 LlmOrModel = Annotated[Llm, short_for("model")]
 

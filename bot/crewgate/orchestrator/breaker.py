@@ -60,7 +60,7 @@ class Breaker:
         self.limits = limits
         self._name = name
         self._clock = clock
-        self._state = ""
+        self._state: str = State.ASSIGNED
         self._visits: Counter[str] = Counter()
         self._began = self._entered = clock()
         self._tripped: Halted | None = None

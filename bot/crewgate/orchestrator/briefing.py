@@ -60,27 +60,19 @@ def output_of(
 ) -> Output | None:
     """`reports`: the task writes no code. A file outside the perimeter goes with the reports."""
     details, llm = crew.tasks[task], crew.llm_for(task, agent)
-    given = (
-        details.deliverable
-        if details.deliverable and details.deliverable.source != "none"
-        else None
-    )
-    wanted = given or Deliverable()
+    is_owed = details.deliverable is not None and details.deliverable.source != "none"
+    wanted = (details.deliverable if is_owed else None) or Deliverable()
     is_reply = wanted.source != "tool_call"
     schema = wanted.schema_inline or details.output_schema
-    is_json = schema is not None or wanted.source == "structured_output"
-    # Source files cannot travel in a JSON reply, so a crew's format binds only its reports.
-    if is_reply and (given or reports) and llm.response_format != "text" and not wanted.format:
-        is_json = is_json or bool(llm.response_format or llm.response_schema)
-    if is_json or wanted.format == "json":
-        schema = schema or (llm.response_schema.definition if llm.response_schema else None)
-    form = "json" if is_json else wanted.format
-    if given is None and form is None:
+    form = "json" if schema is not None or wanted.source == "structured_output" else wanted.format
+    # Source files cannot travel in a JSON reply, so the format of `llm` binds only reports.
+    if is_reply and (is_owed or reports) and form in (None, "json") and llm.json_schema:
+        form, schema = "json", schema or llm.json_schema
+    if not is_owed and form is None:
         return None
     suffix = _SUFFIXES.get(form or "", ".md")
     path = (wanted.path or as_name(task) + suffix).removeprefix("./").lstrip("/")
-    if (reports or not wanted.path or path not in perimeter) and not path.startswith(
-        perimeter.reports
-    ):
+    is_its_own = wanted.path and not reports and path in perimeter
+    if not is_its_own and not path.startswith(perimeter.reports):
         path = perimeter.reports + path + ("" if path.endswith(REPORT_SUFFIXES) else suffix)
     return Output(path, is_reply, form, schema)

@@ -66,8 +66,7 @@ def plan_warnings(
         output = output_of(crew, task.task, task.agent, perimeters[task.agent], task.advisory)
         if output and wanted and wanted.path and not wanted.path.endswith(output.path):
             yield f"{task.agent} may not write {wanted.path}, so it goes to {output.path}"
-        asks_json = llm.response_format != "text" and (llm.response_format or llm.response_schema)
-        if asks_json and not (output and output.reply_schema):
+        if llm.json_schema and not (output and output.reply_schema):
             yield f"a JSON response format has no effect on the task {task.task}, which sends files"
 
 

@@ -25,7 +25,14 @@ from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.workshop import Workshop
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
-from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, PlannedTask
+from crewgate.records.dossier import (
+    Conflict,
+    Delivery,
+    Dossier,
+    Evidence,
+    ExceptionRequest,
+    PlannedTask,
+)
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -214,19 +221,9 @@ class Run:
         journal = self._journal
         broken = [each for each in verdict.findings if each.status is Status.NON_CONFORME]
         answers = {task: each.required_action for each in broken if (task := awaited_task(each))}
-        rejected = {
-            each.agent for each in broken if each.rule == "CONFLICT" and not awaited_task(each)
-        }
+        rejected = {each.agent for each in broken if each.rule == "CONFLICT"}
         journal.answers |= answers
-        journal.conflicts = [
-            each
-            for each in journal.conflicts
-            if not (
-                each.task in answers
-                if each.kind == "input"
-                else each.positions[0].agent in rejected
-            )
-        ]
+        journal.conflicts = [c for c in journal.conflicts if _stays_open(c, answers, rejected)]
         journal.must_rebuild = any(each.rule == "SECRET" for each in broken)
         journal.round += 1
         journal.reworks += len(broken) > len(answers)  # an awaited input is no rework
@@ -248,3 +245,10 @@ class Run:
 
     def _ledger(self) -> Ledger:
         return Ledger.local(self._repository, self._policy.settings.verdicts_branch)
+
+
+def _stays_open(conflict: Conflict, answers: dict[str, str], rejected: set[str | None]) -> bool:
+    if conflict.kind == "input":
+        return conflict.task not in answers
+    # A rejected dispute ends when the work changes, and not by the owner's saying no again.
+    return conflict.kind == "dispute" or conflict.positions[0].agent not in rejected
