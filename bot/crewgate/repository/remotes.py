@@ -10,6 +10,7 @@ import git
 from crewgate.repository.git import PINNED_VARIABLES, GitError, Repository
 from crewgate.text import one_line
 
+_FETCHED = "refs/crewgate/fetched"
 _BUNDLE_SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")
 
 
@@ -18,17 +19,17 @@ class PushRefused(GitError):
 
 
 class Remote:
-    """Without a token, Git uses the user's own credentials."""
+    """Without a token, Git uses the user's own credentials and hooks."""
 
     def __init__(self, repository: Repository, url: str, token: str | None = None) -> None:
         self._repository = repository
         self._url = url
-        settings = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "false"}
+        settings = {"gc.auto": "0", "maintenance.auto": "false"}
         if token:
             # Git reads this from the environment: no URL, argument or file holds the token.
             login = base64.b64encode(f"x-access-token:{token}".encode()).decode()
             settings[f"http.{url}.extraHeader"] = f"Authorization: Basic {login}"
-            settings["credential.helper"] = ""
+            settings |= {"credential.helper": "", "core.hooksPath": os.devnull}
         self._variables = PINNED_VARIABLES | _as_variables(settings)
 
     def tip(self, branch: str) -> str | None:
@@ -44,10 +45,10 @@ class Remote:
 
     def fetch(self, *commits: str) -> None:
         """Each gets a ref, by which the next fetch knows what it may leave out."""
-        wanted = [sha for sha in commits if not self._repository.find_commit(f"refs/fetched/{sha}")]
+        wanted = [sha for sha in commits if not self._repository.find_commit(f"{_FETCHED}/{sha}")]
         if wanted:
             flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"]
-            self._run("fetch", flags, [f"{sha}:refs/fetched/{sha}" for sha in wanted])
+            self._run("fetch", flags, [f"{sha}:{_FETCHED}/{sha}" for sha in wanted])
 
     def fetch_tags(self) -> None:
         self._run("fetch", ["--quiet", "--no-recurse-submodules"], ["+refs/tags/*:refs/tags/*"])

@@ -24,7 +24,8 @@ _STAND_INS = {
     ),
     "actions/download-artifact": (
         ["pattern", "path", "merge-multiple"],
-        'mkdir -p "${{ inputs.path }}"; cp "$ARTIFACTS"/${{ inputs.pattern }}/* "${{ inputs.path }}"',
+        'mkdir -p "${{ inputs.path }}";'
+        'cp "$ARTIFACTS"/${{ inputs.pattern }}/* "${{ inputs.path }}"',
     ),
 }
 
