@@ -97,6 +97,17 @@ def test_an_objection_that_cites_no_changed_line_never_reaches_the_owner(team):
     assert not team.prompts("backend", "Defence")
 
 
+def test_a_reviewer_who_objects_to_sound_code_too_is_only_put_on_record(team):
+    team.script_form("security", "Objections", objects())
+    team.script_form("security", "Control", {"is_correct": True}, objects("src/helpers.py"))
+
+    verdict = team.deliver()
+
+    assert (verdict.status, outcomes(verdict)) == ("GO", ["discounted"])
+    assert "Keep recent keys" not in team.prompts("security", "Control")[0]
+    assert not team.prompts("backend", "Defence") + team.prompts("audit", "Control")
+
+
 def test_an_objection_goes_to_the_owner_once_whatever_the_rounds(team):
     team.ollama._replies.clear()
     team.script("backend", file_reply(PATH, "open('keys')\nSIZE = 0"), ZERO)

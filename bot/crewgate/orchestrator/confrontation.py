@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crewgate.agents.forms import NoAnswer
+from crewgate.orchestrator.counsel import ORCHESTRATOR
 from crewgate.orchestrator.desk import Desk
 from crewgate.orchestrator.forms import Defence, Rejoinder
 from crewgate.orchestrator.listing import Listing, listing_of
@@ -12,6 +13,8 @@ from crewgate.orchestrator.objecting import Hearing
 from crewgate.records.dossier import Conflict, Objection, Position
 from crewgate.records.names import reports_folder
 from crewgate.repository.snapshots import CommitSnapshot
+
+_UNHEARD = ("unfounded", "discounted")
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,12 @@ class Confrontation:
         journal = self.desk.journal
         objections = list(journal.objections)
         todo: dict[str, list[str]] = {}
-        for objection in self._hear() if self.desk.order.crew.confrontation else ():
+        for objection in self.hear() if self.desk.order.crew.confrontation else ():
             same_line = (each for each in objections if _place(each) == _place(objection))
-            if objection.outcome == "unfounded":
+            if objection.outcome in _UNHEARD:
                 objections.append(objection)
             elif all(
-                each.outcome == "unfounded" or _is_seconded(each, objection) for each in same_line
+                each.outcome in _UNHEARD or _is_seconded(each, objection) for each in same_line
             ):
                 answered, agrees = self._put_to_owner(objection)
                 objections.append(answered)
@@ -53,7 +56,8 @@ class Confrontation:
                 conflicts = [each for each in conflicts if each != _conflict(before)]
         journal.objections, journal.conflicts = objections, conflicts
 
-    def _hear(self) -> Iterator[Objection]:
+    def hear(self) -> Iterator[Objection]:
+        """The objections to the code of this round, before any owner has answered."""
         desk, journal, workflow = self.desk, self.desk.journal, self.desk.order.workflow
         writers = {
             path: each
@@ -70,8 +74,8 @@ class Confrontation:
         listings = {path: found for path in writers if (found := self._listing(path)).added}
         hearing = Hearing(desk.counsel, listings, writers, desk.progress.say)
         for reviewer in reviewers if listings else ():
-            yield from hearing.objections_of(reviewer)
-        yield from hearing.clashes(list(dict.fromkeys(assumptions)))
+            yield from hearing.weighed(reviewer, hearing.objections_of(reviewer))
+        yield from hearing.weighed(ORCHESTRATOR, hearing.clashes(list(dict.fromkeys(assumptions))))
 
     def _put_to_owner(self, objection: Objection) -> tuple[Objection, bool]:
         owner, listing = objection.owner or "", self._listing(objection.path).text

@@ -56,7 +56,8 @@ class Counsel:
 
     def open(self, agent: str, topic: str, **values: object) -> tuple[Conversation, list[Message]]:
         conversation = self.workshop.conversation(agent, topic, self.journal)
-        values |= {"job": conversation.assignment, "room": self.room(agent)}
+        job = conversation.assignment
+        values = {"job": job, "story": job.story, "room": self.room(agent), **values}
         system, question = (
             _templates().get_template(f"{name}.j2").render(values).strip()
             for name in ("system", topic)

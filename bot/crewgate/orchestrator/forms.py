@@ -44,6 +44,10 @@ class Objections(Form):
     objections: list[Citation] = Field([], json_schema_extra={"maxItems": MOST_OBJECTIONS})
 
 
+class Control(Objections):
+    pass
+
+
 class Clash(Citation):
     assumption: int
 

@@ -35,7 +35,10 @@ class Listing:
 
 
 def listing_of(path: str, before: Snapshot, after: Snapshot) -> Listing:
-    old, new = _lines(before, path), _lines(after, path)
+    return listing_of_lines(path, _lines(before, path), _lines(after, path))
+
+
+def listing_of_lines(path: str, old: list[str], new: list[str]) -> Listing:
     added, rows = {}, []
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
         for kind, old_from, old_to, new_from, new_to in group:

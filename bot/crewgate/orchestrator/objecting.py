@@ -1,9 +1,10 @@
 """Gathers objections to the synthesis: the advisory agents', and the orchestrator's own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from crewgate.agents.forms import NoAnswer
+from crewgate.orchestrator.controls import objects_to_sound_code
 from crewgate.orchestrator.counsel import ORCHESTRATOR, Counsel
 from crewgate.orchestrator.forms import MOST_OBJECTIONS, Citation, Clashes, Objections
 from crewgate.orchestrator.listing import Listing, pages
@@ -52,6 +53,17 @@ class Hearing:
                     agent, assumed = assumptions[clash.assumption - 1]
                     text = f"It assumed: {assumed}\nThe orchestrator finds: {clash.why}"
                     yield self._objection(agent, clash, text)
+
+    def weighed(self, speaker: str, raised: Iterable[Objection]) -> list[Objection]:
+        """The objections of a model that also objects to sound code are only put on record."""
+        objections = list(raised)
+        if all(each.outcome != "open" for each in objections):
+            return objections
+        if not objects_to_sound_code(self.counsel, speaker):
+            return objections
+        self.say(f"warning: {speaker} objects to sound code too, so its objections are set aside")
+        aside = {"outcome": "discounted"}
+        return [o.model_copy(update=aside) if o.outcome == "open" else o for o in objections]
 
     def _objection(self, agent: str, cited: Citation, text: str) -> Objection:
         objection = Objection(

@@ -90,7 +90,7 @@ class Run:
         self._progress = desk.progress
         self._synthesis = desk.synthesis
         self._production = Production(desk, plan, folder)
-        self._confrontation = Confrontation(desk)
+        self.confrontation = Confrontation(desk)
 
     def produce_alone(self, task: str) -> Delivery:
         """Do one of the plan's `independent_tasks`, for a run on another machine to take in."""
@@ -155,10 +155,10 @@ class Run:
     def _confront(self) -> None:
         journal = self._journal
         if not journal.confronted:
-            self._confrontation.open()
+            self.confrontation.open()
             self._folder.save(journal)
             self._production.finish_round()
-        self._confrontation.close()
+        self.confrontation.close()
         self._folder.save(journal)
 
     def _judge(self, evidence: Evidence | None = None) -> Recorded:

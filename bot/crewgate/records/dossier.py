@@ -119,7 +119,7 @@ class Objection(Record):
     line: int
     code: str
     text: str
-    outcome: Literal["unfounded", "open", "mended", "withdrawn", "disputed"]
+    outcome: Literal["unfounded", "discounted", "open", "mended", "withdrawn", "disputed"]
     owner: str | None = None
     task: str | None = None
     answer: str | None = None  # the owner's
