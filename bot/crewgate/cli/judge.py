@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from crewgate.cli.output import say
 from crewgate.errors import CrewgateError
 from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
+from crewgate.gate.spreading import over_cores
 from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.repository.git import Repository
@@ -58,7 +60,7 @@ def command(
             case = _put_before_a_human(repository, case, question)
         if not case.files:
             say("The change is empty. Only commits are judged: see --base and --head.")
-        verdict = judging.rule_on(repository, case, say)
+        verdict = judging.rule_on(repository, replace(case, spread=over_cores), say)
         if record:
             path, verdict = judging.record(repository, case, verdict)
             say(f"Recorded as {path}")

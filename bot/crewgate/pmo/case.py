@@ -1,15 +1,19 @@
 """All that the judge is told, and the facts that follow from it directly."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
 from crewgate.records.dossier import Dossier, ExceptionRequest
+
+# Like `map`, but free to work elsewhere meanwhile, or to decline with None.
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any] | None]
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Case:
     decisions: Sequence[Decision] = ()  # the workflow's, oldest first
     # Requests to waive a finding that no human has answered yet, by that finding's binding.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
+    spread: Spread | None = None  # makes a large change quicker, and its verdict no different
 
     @property
     def is_whole_tree(self) -> bool:

@@ -121,6 +121,7 @@ class Repository(Git):
         super().__init__(folder.joinpath(*up).resolve())
         self._reader: subprocess.Popen[bytes] | None = None
         self._reader_lock = threading.Lock()
+        self._reader_owner = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -165,6 +166,8 @@ class Repository(Git):
 
     def read_object(self, name: str) -> bytes:
         with self._reader_lock:
+            if self._reader_owner != os.getpid():  # a fork must not talk over its parent
+                self._reader, self._reader_owner = None, os.getpid()
             self._reader = self._reader or subprocess.Popen(
                 [*_GIT, "cat-file", "--batch"],
                 cwd=self.folder,

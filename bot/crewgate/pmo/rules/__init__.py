@@ -27,10 +27,10 @@ CHANGE_RULES: tuple[PlainRule, ...] = (
 
 def _change_inspectors(case: Case) -> Iterator[InspectingRule]:
     """Imported late: most changes need only some, and each costs start-up time."""
+    from crewgate.pmo.rules.on_demand import WeakenedTestsOnDemand
     from crewgate.pmo.rules.secrets import Secrets
-    from crewgate.pmo.rules.weakened import WeakenedTests
 
-    yield from (Secrets, WeakenedTests)
+    yield from (Secrets, WeakenedTestsOnDemand)
     if any(module.interfaces for module, _ in case.touched):
         from crewgate.pmo.rules.interface import Interfaces
 

@@ -1,9 +1,9 @@
 """The contracts' rules on what code does (capability, imports, pattern, regex), and UNREADABLE."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from crewgate import analysis
 from crewgate.analysis import Source, Unreadable, Use
@@ -22,47 +22,46 @@ _CONTENT_KINDS = ("capability", "imports", "pattern", "regex")
 _SCRIPT_FAMILY = {"typescript", "javascript"}
 
 
-@dataclass
-class _Search:
+class _Search(NamedTuple):
     module: Module
     rule: Rule
     check: Check
-    old: list[Sighting] = field(default_factory=list)
-    new: list[Sighting] = field(default_factory=list)
+
+
+class _Reading(NamedTuple):
+    """Of one file. Sightings are listed by the number of their search."""
+
+    old: dict[int, list[Sighting]]
+    new: dict[int, list[Sighting]]
+    blind_spots: list[Finding]
 
 
 class ContentRules:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._searches: list[_Search] = []
-        self._by_path: dict[str, list[_Search]] = {}
-        self._blind_spots: list[Finding] = []
+        self._by_path: dict[str, list[int]] = {}
         for module, rule, paths in case.rules_in_play():
             if rule.check and rule.check.kind in _CONTENT_KINDS:
-                self._searches.append(_Search(module, rule, rule.check))
                 for path in paths:
-                    self._by_path.setdefault(path, []).append(self._searches[-1])
+                    self._by_path.setdefault(path, []).append(len(self._searches))
+                self._searches.append(_Search(module, rule, rule.check))
+        self._read_here: list[_Reading] = []
+        self._read_elsewhere: Iterable[_Reading] | None = None
+        if case.spread:
+            files = [file for file in case.files if file.path in self._by_path]
+            self._read_elsewhere = case.spread(lambda file: self._search(Edit(case, file)), files)
 
     def read(self, edit: Edit) -> None:
-        change = self._case.change
-        unreadable = None
-        for search in self._by_path.get(edit.path, ()):
-            if edit.old and not _why_unchecked(search.check, edit.old):
-                with suppress(Unreadable):  # then nothing old excuses anything new
-                    search.old += _find(search.check, edit.old, change.before)
-            if edit.new and (reason := _why_unchecked(search.check, edit.new)):
-                self._blind_spots.append(self._unchecked(search, edit, reason))
-            elif edit.new:
-                try:
-                    search.new += _find(search.check, edit.new, change.after)
-                except Unreadable as error:
-                    unreadable = unreadable or _unreadable(search.module, edit, error)
-        if unreadable:
-            self._blind_spots.append(unreadable)
+        if self._read_elsewhere is None and edit.path in self._by_path:
+            self._read_here.append(self._search(edit))
 
     def findings(self) -> Iterator[Finding]:
-        for search in self._searches:
-            for path, use, _ in brought_in(search.old, search.new, is_code=not search.check.regex):
+        readings = list(self._read_elsewhere or self._read_here)
+        for number, search in enumerate(self._searches):
+            old = [seen for reading in readings for seen in reading.old.get(number, ())]
+            new = [seen for reading in readings for seen in reading.new.get(number, ())]
+            for path, use, _ in brought_in(old, new, is_code=not search.check.regex):
                 what = _describe(search.check, use)
                 yield of_contract(
                     search.module,
@@ -74,7 +73,27 @@ class ContentRules:
                     agent=self._case.agent_of(path),
                     about=digest(use.name, use.code)[:12],
                 )
-        yield from self._blind_spots
+        for reading in readings:
+            yield from reading.blind_spots
+
+    def _search(self, edit: Edit) -> _Reading:
+        change, reading = self._case.change, _Reading({}, {}, [])
+        unreadable = None
+        for number in self._by_path[edit.path]:
+            search = self._searches[number]
+            if edit.old and not _why_unchecked(search.check, edit.old):
+                with suppress(Unreadable):  # then nothing old excuses anything new
+                    reading.old[number] = _find(search.check, edit.old, change.before)
+            if edit.new and (reason := _why_unchecked(search.check, edit.new)):
+                reading.blind_spots.append(self._unchecked(search, edit, reason))
+            elif edit.new:
+                try:
+                    reading.new[number] = _find(search.check, edit.new, change.after)
+                except Unreadable as error:
+                    unreadable = unreadable or _unreadable(search.module, edit, error)
+        if unreadable:
+            reading.blind_spots.append(unreadable)
+        return reading
 
     def _unchecked(self, search: _Search, edit: Edit, reason: str) -> Finding:
         return of_contract(
