@@ -15,7 +15,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const workspace = new Workspace();
   const overview = new Panel("crewgate.overview", context.extensionUri);
   const workflow = new Panel("crewgate.workflow", context.extensionUri);
-  const scan = () => workspace.scan();
+  const scan = () => vscode.workspace.isTrusted && workspace.scan();
 
   async function follow(request: Request | undefined): Promise<void> {
     if (!request) {
@@ -50,12 +50,13 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("crewgate.findWorkflow", () => pickWorkflow(workspace).then(follow)),
     vscode.commands.registerCommand("crewgate.showOverview", () => overview.show("PMO overview", () => overviewPage(workspace))),
   );
-  if (vscode.workspace.isTrusted) {
-    void scan();
-  }
+  void scan();
 }
 
 function overviewPage({ repositories }: Workspace): Page {
+  if (!vscode.workspace.isTrusted) {
+    return { kind: "notice", text: "The dashboard runs nothing in Restricted Mode: trust this workspace to see its verdicts." };
+  }
   return {
     kind: "overview",
     repositories: repositories.map(({ root, name, overview, failure }) => ({ root, name, overview, failure: failure?.message })),

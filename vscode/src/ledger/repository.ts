@@ -7,7 +7,7 @@ import { MissingProgram, optionalGit, readStatus } from "./programs";
 
 const SETTLE_MS = 300;
 // File events get lost on network disks, and none comes when a waiver's day passes.
-const POLL_MS = 15_000;
+const POLL_MS = 5_000;
 
 /** One repository's status, read again whenever a ref moves. */
 export class Repository implements vscode.Disposable {

@@ -87,6 +87,9 @@ export function Damage({ problems }: { problems: (Problem & { ledger: string })[
         headings={["Record", "Problem"]}
         cells={({ ledger, path, message }) => [<Link to={{ kind: "record", ledger, path }}>{path}</Link>, <Quoted>{message}</Quoted>]}
       />
+      <p>
+        Run <code>crewgate verify</code> to see what changed. If a newer crewgate wrote the record, upgrade yours.
+      </p>
     </Section>
   );
 }

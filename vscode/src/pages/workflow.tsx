@@ -8,6 +8,7 @@ import { Round } from "./rounds";
 
 export function WorkflowPage({ detail }: { detail: Detail }) {
   const { workflow, ledger, story, flow, decisions } = detail;
+  const steps = verdictSteps(detail).reverse();
   const facts = [detail.closed && "closed", detail.date, detail.crew && `crew ${detail.crew}`, ledger].filter(Boolean);
   return (
     <>
@@ -18,14 +19,13 @@ export function WorkflowPage({ detail }: { detail: Detail }) {
       <nav aria-label="Artefacts">{shortcuts(detail).map(({ label, target }) => <Link to={target}>{label}</Link>)}</nav>
       <Outcome detail={detail} />
       <Damage problems={detail.problems.map((problem) => ({ ...problem, ledger }))} />
-      <Section title="Flow">
-        <Flow detail={detail} />
-      </Section>
+      {steps.length > 0 && <Section title="Flow"><Flow detail={detail} /></Section>}
       {flow && flow.conflicts.length > 0 && (
         <Section title="Conflicts and questions">{flow.conflicts.map((conflict) => <Positions conflict={conflict} />)}</Section>
       )}
       <Section title="Verdicts, latest first">
-        {verdictSteps(detail).reverse().map((step, index) => <Round key={step.path} step={step} ledger={ledger} isLatest={index === 0} />)}
+        {steps.length === 0 && <p class="quiet">None can be read.</p>}
+        {steps.map((step, index) => <Round key={step.path} step={step} ledger={ledger} isLatest={index === 0} />)}
       </Section>
       {flow && (
         <Section title="Assumptions">
