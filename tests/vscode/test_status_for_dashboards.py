@@ -3,6 +3,10 @@
 import pytest
 
 from crewgate.gate.overview.links import links, web_address
+from crewgate.gate.overview.skimming import skim
+from crewgate.records.dossier import Delivery, Dossier
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger
 from support.ledgers import OPENS_A_FILE
 from vscode.rig.ledgers import clone_of, forge_with_a_pull_request, judged, run_crew, run_rivals
 
@@ -79,6 +83,23 @@ def test_a_forges_verdict_links_to_it_without_the_login(tmp_path):
         "pull_request": "https://git.example.com/team/vault/issues/7",
         "issue": "https://git.example.com/team/vault/issues?state=all&q=%22pull%20request%207%22",
     }
+
+
+def test_skimming_is_not_misled_by_text_that_looks_like_a_dossier(vault):
+    vault.change(OPENS_A_FILE)
+    note = "x\ndossier:\n  crew: other\n\n  - task: t\n    agent: ghost\n    round: 9\n"
+    turns = [("007", 1), ("007", 2), ("café", 1)]
+    work = {"task": note, "outcome": "failed", "note": note + " ", "assumptions": [note]}
+    deliveries = [Delivery(agent=agent, round=number, **work) for agent, number in turns]
+    dossier = Dossier(crew="team", deliveries=deliveries, missing=["t"])
+    with Repository(vault.folder) as repository:
+        ledger = Ledger.local(repository)
+        path, whole = ledger.append(vault.verdict().model_copy(update={"dossier": dossier}))
+
+        verdict, found = skim(ledger, path, ledger.content(path))
+
+    assert found == set(turns)
+    assert verdict == whole.model_copy(update={"dossier": Dossier(crew="team", missing=["t"])})
 
 
 def test_a_pull_request_that_never_escalated_has_no_issue():

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 import yaml
 
 from crewgate.documents import Loader
+from crewgate.gate.overview.skimming import Turn, skim
 from crewgate.records import seals
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import DamagedRecord, Ledger
@@ -58,7 +59,7 @@ class Summary(TypedDict):
 
 
 def summarise(ledger: Ledger, workflow: str) -> Summary:
-    """Only the latest verdict is parsed whole, which is what takes the time."""
+    """Only the latest verdict is parsed, which is what takes the time."""
     contents = {path: ledger.content(path) for path in ledger.verdict_paths(workflow)}
     path = next(reversed(contents), None)
     problems = {
@@ -66,9 +67,10 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         for each, content in contents.items()
         if not seals.is_intact(each, content)
     }
-    verdict = None
+    verdict, turns = None, set[Turn]()
     try:
-        verdict = ledger.read(path) if path else None
+        if path:
+            verdict, turns = skim(ledger, path, contents[path])
     except DamagedRecord:
         problems[path or ""] = "it is damaged, or needs a newer crewgate"
     waivers = [each.decision for each in verdict.waived if each.decision] if verdict else []
@@ -108,7 +110,7 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         problems=[{"path": each, "message": text} for each, text in sorted(problems.items())],
     )
     if verdict:
-        _add_latest(summary, verdict)
+        _add_latest(summary, verdict, turns)
     if verdict and summary["needs_human"]:
         summary["waiting_since"] = _waiting_since(list(contents.values())) or str(verdict.date)
     return summary
@@ -118,11 +120,9 @@ def brief(finding: Finding) -> dict[str, Any]:
     return finding.model_dump(mode="json", include=_FINDING_KEYS)
 
 
-def _add_latest(summary: Summary, verdict: Verdict) -> None:
+def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
     dossier, story = verdict.dossier, verdict.dossier.story
-    rounds = Counter(
-        agent for agent, _ in {(each.agent, each.round) for each in dossier.deliveries}
-    )
+    rounds = Counter(agent for agent, _ in turns)
     shown = verdict.findings[:_FINDINGS_KEPT]
     summary.update(
         {
