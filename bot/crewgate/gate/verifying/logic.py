@@ -8,6 +8,7 @@ from crewgate.gate.verifying.report import Fault
 from crewgate.pmo import evidence_must_wait
 from crewgate.pmo.canonical import sum_up
 from crewgate.pmo.decisions import can_be_waived, decision_on, rulings_in_force
+from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Decision, Ruling
@@ -109,6 +110,8 @@ def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
     rulings = rulings_in_force(decisions, verdict.pmo_verdict.workflow, verdict.date)
     for finding in verdict.waived:
         ruling = rulings.get(finding.binding) if can_be_waived(finding) else None
+        if awaited_task(finding):
+            ruling = None  # an input is answered, and never waived
         if not (ruling and ruling.choice is Choice.APPROVE and _quotes(finding.decision, ruling)):
             yield f"it waives {finding.name}, which no approval covers on {verdict.date}"
     for finding in filter(can_be_waived, verdict.findings):
@@ -116,7 +119,8 @@ def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
         if ruling is None and finding.decision:
             yield f"it quotes a decision on {finding.name} that does not hold"
         elif ruling and (
-            (ruling.choice, finding.status) != (Choice.REJECT, Status.NON_CONFORME)
+            finding.status is not Status.NON_CONFORME
+            or not (ruling.choice is Choice.REJECT or awaited_task(finding))
             or not _quotes(finding.decision, ruling)
         ):
             yield f"it ignores that {finding.name} was {ruling.choice.past}"
