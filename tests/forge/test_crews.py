@@ -190,3 +190,12 @@ def test_a_crew_that_delivers_nothing_does_not_pass_on_the_story_alone(github):
 
     assert (pull.status, "the crew delivered nothing" in pull.comment) == ("pending", True)
     assert pull.say("author", "/pmo judge").status == "pending"
+
+
+def test_a_forks_workflow_never_rides_in_on_a_crews_branch(github):
+    github.govern(SOLO)
+    pull = github.propose(A_STORY | {".github/workflows/x.yml": "on: push\n"}, fork=True)
+
+    pull.say("maintainer", "/pmo run")
+
+    assert ("changes a workflow" in pull.replies[0], github.ollama.requests) == (True, [])

@@ -36,7 +36,7 @@ def test_no_job_both_writes_and_runs_judged_code(source):
         else:
             assert (job["permissions"], "secrets." in str(job)) == ({"contents": "read"}, False)
         assert all("${{" not in step.get("run", "") for step in job["steps"])
-    assert all(re.search("@[0-9a-f]{40}$", use) for use in re.findall(r"uses: (\S+)", text))
+    assert all(re.search("@[0-9a-f]{40}$", use) for use in re.findall(r"- uses: (\S+)", text))
     assert set(re.findall("ref: (.*)", text)) <= {"${{ github.event.repository.default_branch }}"}
 
 

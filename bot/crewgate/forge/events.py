@@ -48,6 +48,14 @@ class Event(Reply):
     before: Sha | None = None  # of a push
     label: str | None = Field(None, validation_alias=AliasPath("label", "name"))
     old_description: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
+    old_title: str = Field("", validation_alias=AliasPath("changes", "title", "from"))
+
+    @property
+    def is_start(self) -> bool:
+        """Whether the pull request may be new to the crew. A relay does not tell."""
+        was_draft = self.old_title.upper().startswith(("WIP:", "[WIP]"))  # as Gitea marks one
+        is_opening = self.action in ("opened", "reopened", "ready_for_review")
+        return is_opening or was_draft or bool(self.workflow_run)
 
     @property
     def is_push(self) -> bool:

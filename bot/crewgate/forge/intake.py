@@ -50,11 +50,11 @@ def _changed(office: Office, number: int, event: Event) -> Ticket | None:
 
 def _drops_the_crews_work(office: Office, docket: Docket, event: Event) -> bool:
     """Whether this push takes the branch back to where the crew started."""
-    judged = docket.case.change.head
-    if not (event.is_push and event.before and docket.pull.is_open) or judged == docket.pull.head:
+    pull, case = docket.pull, docket.case
+    if not (event.is_push and pull.is_open) or case.change.head == pull.head:
         return False
-    office.clone.remote.fetch(event.before)
-    return office.repository.is_ancestor(judged, event.before)
+    synthesis = office.clone.remote.tip(case.head_ref or "")
+    return office.has_seen(synthesis or case.change.head, pull.base_ref)
 
 
 def _petitioned(office: Office, petition: Petition) -> Ticket | None:

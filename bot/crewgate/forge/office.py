@@ -32,6 +32,10 @@ class Office:
     def set_status(self, commit: str, base: str, state: State, text: str, url: str) -> None:
         self.forge.set_status(commit, status_context(base, self.default_branch), state, text, url)
 
+    def has_seen(self, commit: str, base: str) -> bool:
+        """Whether `commit` has been the head of a pull request into `base`."""
+        return self.forge.has_status(commit, status_context(base, self.default_branch))
+
 
 def status_context(base: str, default_branch: str) -> str:
     """A status belongs to a commit, so a pass under one base's rules needs a name of its own."""

@@ -149,7 +149,7 @@ class GitHubState:
 
     @route("GET", "/installation")
     def _(self, operation, login, given, body):
-        return 200, operation.example() | {"app_slug": APP.removesuffix("[bot]")}
+        return 200, operation.example() | {"app_slug": APP.removesuffix("[bot]"), "account": None}
 
     @route("POST", "/app/installations/{installation_id}/access_tokens", root="")
     def _(self, operation, login, given, body):

@@ -102,6 +102,10 @@ class Forge(ABC):
         fields["description"] = one_line(text, _MAX_DESCRIPTION)
         self._api.send("POST", f"{self._root}/statuses/{commit}", fields)
 
+    def has_status(self, commit: str, context: str) -> bool:
+        rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
+        return any(row["context"] == context for row in rows)
+
     def comment(self, identifier: int) -> Comment | None:
         with ignoring(404):
             found = self._api.get(f"{self._root}/issues/comments/{identifier}")
