@@ -76,3 +76,9 @@ def test_an_input_with_no_value(project):
     project.set_up(crew(build="backend"))
 
     project.run("--input", "size").assert_refused("KEY=VALUE")
+
+
+def test_an_owner_that_is_nearly_an_agent_is_warned_of(project):
+    project.set_up(crew(build="Backend", expose="cloud"))
+
+    assert "the owner is 'backend', but the agent 'Backend'" in project.run().err

@@ -1,9 +1,11 @@
 """Advice on a valid policy. Unlike the judge, it may guess."""
 
+import difflib
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Collection, Iterator
 
-from crewgate.contracts.policy import Module, Rule
+from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.records.change import Snapshot
 
 _GUESSES = (
@@ -34,3 +36,13 @@ def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
         name = re.split(r"[.:]", interface)[-1].encode()
         if not any(name in tree.read(entry) for entry in files if entry.is_file):
             yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"
+
+
+def misspelt_owners(policy: Policy, agents: Collection[str]) -> Iterator[str]:
+    """An owner that is nearly an agent's id leaves that agent with nowhere to write."""
+    idle = {agent.lower(): agent for agent in agents if not policy.owned_by(agent)}
+    for module in policy.modules:
+        if module.owner and module.owner not in agents:
+            plain = unicodedata.normalize("NFKC", module.owner).lower()
+            for near in difflib.get_close_matches(plain, idle, n=1, cutoff=0.85):
+                yield f"{module.file}: the owner is '{module.owner}', but the agent '{idle[near]}'"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crewgate.contracts.advice import misspelt_owners
 from crewgate.contracts.policy import Policy
 from crewgate.crews import Crew
 from crewgate.crews.models import PRIORITIES
@@ -61,6 +62,7 @@ def plan_warnings(
             f"no committed contract has an `owner` among {', '.join(perimeters)}, so the whole "
             "crew is advisory and delivers only reports; `crewgate init` drafts contracts"
         )
+    yield from misspelt_owners(policy, crew.agents)
     for task in plan:
         wanted, llm = crew.tasks[task.task].deliverable, crew.llm_for(task.task, task.agent)
         output = output_of(crew, task.task, task.agent, perimeters[task.agent], task.advisory)
