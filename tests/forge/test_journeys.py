@@ -196,7 +196,8 @@ def test_a_forks_code_runs_on_a_lasting_runner_only_at_a_maintainers_word(site):
 
 
 def test_a_laptop_run_is_published_and_judged_afresh(site):
-    site.govern(SOLO | A_STORY).ollama.script("backend", CACHE)
+    site.govern(SOLO).ollama.script("backend", CACHE)
+    site.repo.commit(A_STORY)  # the pull request brings it, and must call no second crew
     laptop = os.environ | site.variables | {"GITHUB_TOKEN": site.token("author")}
     assert site.repo.crewgate("run", "--story", STORY, env=laptop).code == 0
 
