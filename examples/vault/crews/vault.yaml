@@ -1,7 +1,7 @@
 name: vault
 goal: Deliver the story as small, correct functions
 process: parallel
-confrontation: false  # a model this small objects at random
+confrontation: false  # a model this small objects to everything
 
 agents:
   backend:
