@@ -12,10 +12,12 @@ from crewgate.agents.model import ModelUnavailable
 
 # Holds a FIFO open, as does a child like Ollama's runner: its end of file says that both are gone.
 LISTENER = f"""#!{sys.executable}
-import os, signal, socket
+import http.server, os, signal
 alive = open(os.environ["ALIVE"], "w")
 if os.fork():
-    listener = socket.create_server(("127.0.0.1", int(os.environ["OLLAMA_HOST"].split(":")[1])))
+    address = ("127.0.0.1", int(os.environ["OLLAMA_HOST"].split(":")[1]))
+    server = http.server.HTTPServer(address, http.server.BaseHTTPRequestHandler)
+    server.handle_request()
 signal.pause()
 """
 OWNER = """
@@ -61,4 +63,14 @@ def test_it_dies_when_we_are_killed(tmp_path, has_ended):
 def test_one_that_cannot_start_says_why(tmp_path):
     broken = program(tmp_path, "#!/bin/sh\necho 'no space left' >&2; exit 1")
     with pytest.raises(ModelUnavailable, match="no space left"), local_server(broken, {}):
+        pass
+
+
+def test_a_server_that_listens_but_does_not_answer_has_not_started(tmp_path):
+    mute = f"""#!{sys.executable}
+import os, socket
+socket.create_server(("127.0.0.1", int(os.environ["OLLAMA_HOST"].split(":")[1]))).accept()
+"""
+
+    with pytest.raises(ModelUnavailable), local_server(program(tmp_path, mute), {}):
         pass

@@ -9,10 +9,12 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+import httpx
+
 from crewgate.agents.model import ModelUnavailable
 from crewgate.text import one_line, plain_output
 
-_START_SECONDS = 60
+_START_SECONDS = 120
 _STOP_SECONDS = 10
 # Our end of the pipe closes however we die, kill -9 included; the reader then ends its own group.
 _WITH_WATCHDOG = 'exec 3<&0; { read -r _ <&3; kill 0; } & exec "$0" serve 3<&- </dev/null'
@@ -20,7 +22,7 @@ _WITH_WATCHDOG = 'exec 3<&0; { read -r _ <&3; kill 0; } & exec "$0" serve 3<&- <
 
 @contextmanager
 def local_server(program: str, environment: Mapping[str, str]) -> Iterator[str]:
-    """Run `program serve` on a free port, and yield its URL once it listens."""
+    """Run `program serve` on a free port, and yield its URL once it answers."""
     port = _free_port()
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
@@ -51,7 +53,9 @@ def _free_port() -> int:
 def _comes_up(process: subprocess.Popen[bytes], port: int) -> bool:
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        # Ollama listens at once, but answers only when it has looked for GPUs.
+        with suppress(httpx.TransportError):
+            httpx.get(f"http://127.0.0.1:{port}", timeout=_START_SECONDS, trust_env=False)
             return True
         time.sleep(0.05)
     return False

@@ -21,6 +21,7 @@ from crewgate.text import one_line
 
 DEFAULT_CONTEXT_TOKENS = 16384  # a model's own maximum can take tens of gigabytes
 _CONNECT_SECONDS = 5
+_PROBE_SECONDS = 60  # a server that is starting or busy accepts a call, and answers late
 _TRANSFER_SECONDS = 3600  # the server is silent while it checks or converts a large model
 _OPT_IN = "your code would leave this machine. Pass --allow-remote to accept that"
 
@@ -41,7 +42,7 @@ class Probe:
 def probe(host: str | None = None) -> Probe:
     """Look at the server and the program, and start nothing."""
     address, program = find_host(host), shutil.which("ollama")
-    with _client(address, _CONNECT_SECONDS) as client:
+    with _client(address, _PROBE_SECONDS) as client:
         try:
             version = one_line(str(client._request(dict, "GET", "/api/version")["version"]))
             models = tuple(one_line(entry.model or "") for entry in client.list().models)
