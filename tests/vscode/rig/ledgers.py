@@ -12,7 +12,7 @@ from support.ledgers import REVIEWED
 from support.repos import VAULT, Repo
 from support.scripted_ollama import ScriptedOllama, file_reply
 
-MARKUP = '<img src=x onerror="document.body.remove()"> [go](command:crewgate.refresh) $(bug)'
+MARKUP = "<img src=x onerror=alert(1)> [go](command:x) $(bug)"
 OPENS = file_reply("src/storage/cache.py", "SIZE = 8\n\nKEYS = open('keys').read()")
 TESTS = file_reply("tests/test_cache.py", "def test_size():\n    assert 8 > 4")
 QUESTION = "QUESTION: May a cached key outlive its rotation?\n"
@@ -43,7 +43,7 @@ def run_rivals(repo: Repo) -> None:
         {
             "contracts/pmo.yaml": "pmo: {agents: {cloud: {paths: ['src/**']}}}\n",
             "crews/team.yaml": crew(build="backend", expose="cloud"),
-            "stories/US-13.md": f"# Size the cache {MARKUP}\n",
+            "stories/US-13.md": f"# Size the cache for peak hours {MARKUP}\n",
         }
     )
     with ScriptedOllama() as ollama:

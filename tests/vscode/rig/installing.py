@@ -1,0 +1,49 @@
+"""Installs code-server, Chromium and the extension's build tools, each on first use."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from crewgate.text import digest
+from support.outside import CACHE, fetched
+
+ROOT = Path(__file__).parents[3]
+CODE_SERVER = "4.114"
+
+
+def code_server_programs() -> Path:
+    """The folder of `code-server`, and of the Node.js that it runs on."""
+    name = f"code-server-{CODE_SERVER}"
+    create = ["micromamba", "create", "--yes", "--prefix", CACHE / name / "env"]
+    source = ["--override-channels", "-c", "conda-forge", f"code-server={CODE_SERVER}"]
+    return fetched(name, [*create, *source]) / "env/bin"
+
+
+def chromium() -> str:
+    if not shutil.which("chromium"):
+        (CACHE / "chromium/.done").unlink(missing_ok=True)  # the cache may outlive the machine
+    apt = "apt-get --yes -o DPkg::Lock::Timeout=600"
+    # The update fails while another apt holds the lists, which that one is then refreshing.
+    install = f"{apt} update; {apt} install --no-install-recommends chromium"
+    fetched("chromium", ["sh", "-c", f"chromium --version || {{ {install}; }}"])
+    return shutil.which("chromium")
+
+
+def extension_copy(folder: Path) -> Path:
+    """vscode/ with its dependencies, so that building leaves the checkout as it is."""
+    source, copy = ROOT / "vscode", folder / "vscode"
+    shutil.copytree(source, copy, ignore=shutil.ignore_patterns("node_modules", "dist", "*.vsix"))
+    shutil.copytree(ROOT / "schemas", folder / "schemas")
+    shutil.copy(ROOT / "LICENSE", folder)
+    wanted = json.loads((source / "package.json").read_text())["devDependencies"]
+    pins = digest(wanted)[:12]
+    manifest = ["cp", source / "package.json", source / ".npmrc", "."]
+    installed = fetched(f"extension-{pins}", manifest, ["npm", "install", "--prefer-offline"])
+    (copy / "node_modules").symlink_to(installed / "node_modules")
+    return copy
+
+
+def run(*command, **options) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
