@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.outside import unavailable
 from support.repos import Repo
 from support.scripted_ollama import ScriptedOllama, file_reply
 
@@ -19,7 +20,7 @@ def pip(python, *arguments):
     command = [sys.executable, "-m", "pip", "--python", python, *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(done.stderr[-500:])
+        unavailable(done.stderr[-500:])
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Overtaken
 from support.ledgers import escalate, resolve
 
-ADA = deciding.Decider("ada", "authenticated by a forge")
+APPROVER = deciding.Decider("maintainer", "authenticated by a forge")
 
 
 def race(repo, writers):
@@ -43,7 +43,7 @@ def test_racing_writers_lose_nothing_and_leave_one_chain(vault):
 def test_of_two_racing_answers_only_one_is_recorded(vault):
     def answer(choice):
         return lambda repository, ledger: deciding.decide(
-            repository, ledger, ledger.latest("US-1"), choice, "Because", ADA
+            repository, ledger, ledger.latest("US-1"), choice, "Because", APPROVER
         )
 
     done = race(escalate(vault), [answer(choice) for choice in Choice])
@@ -67,17 +67,21 @@ def test_an_answer_to_an_older_escalation_is_not_recorded(vault):
         vault.judge("--record")
 
         with pytest.raises(Overtaken):
-            deciding.decide(repository, ledger, shown, Choice.APPROVE, "Because", ADA)
+            deciding.decide(repository, ledger, shown, Choice.APPROVE, "Because", APPROVER)
 
 
 def test_a_resolve_that_was_killed_after_its_decision_can_be_run_again(vault):
     with Repository(escalate(vault).folder) as repository:
         ledger = Ledger.local(repository)
-        deciding.decide(repository, ledger, ledger.latest("US-1"), Choice.APPROVE, "Because", ADA)
-        with pytest.raises(CrewgateError, match="already approved by ada"):
-            deciding.decide(repository, ledger, ledger.latest("US-1"), Choice.REJECT, "No", ADA)
+        deciding.decide(
+            repository, ledger, ledger.latest("US-1"), Choice.APPROVE, "Because", APPROVER
+        )
+        with pytest.raises(CrewgateError, match="already approved by maintainer"):
+            deciding.decide(
+                repository, ledger, ledger.latest("US-1"), Choice.REJECT, "No", APPROVER
+            )
 
-    assert resolve(vault, "approve").document["waived"][0]["decision"]["by"] == "ada"
+    assert resolve(vault, "approve").document["waived"][0]["decision"]["by"] == "maintainer"
 
 
 def test_a_forges_ledger_takes_no_decision_from_the_clones_own(vault):

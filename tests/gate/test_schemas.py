@@ -38,7 +38,7 @@ GOOD = [
     ("policy", "pmo: {mode: Observe, statuses: {secret: off, CHECK: reserve}, max_rework: '3'}"),
     (
         "policy",
-        "pmo: {agents: {copilot: , bot: {authors: Bot}}, approvers: ada, checks: {a: true}}",
+        "pmo: {agents: {copilot: , bot: {authors: Bot}}, approvers: maintainer, checks: {a: true}}",
     ),
     ("crew", CREW % ("", "expectedOutput: e", "")),
     ("crew", CREW % (", max_iter: 2, tools: [x]", "expected_output: e, human_input: true", "")),

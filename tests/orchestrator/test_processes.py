@@ -87,7 +87,7 @@ def prefers(*words):
 
 def panel(project, **tastes):
     agents = dict.fromkeys(tastes, AGENT)
-    project.set_up(amended(crew("consensual", choose="ann"), agents=agents))
+    project.set_up(amended(crew("consensual", choose="analyst"), agents=agents))
     for (agent, taste), answer in zip(tastes.items(), ("LRU", "FIFO", "TTL"), strict=True):
         project.script(agent, f"{answer} it is.")
         project.script_form(agent, "Ranking", *[prefers(*taste.split())] * 3)
@@ -95,26 +95,26 @@ def panel(project, **tastes):
 
 
 def test_consensus_picks_the_report_of_the_majority_and_keeps_the_dissent(project):
-    verdict = panel(project, ann="FIFO TTL", bob="TTL LRU", cat="FIFO LRU")
+    verdict = panel(project, analyst="FIFO TTL", builder="TTL LRU", critic="FIFO LRU")
 
     assert verdict.status == "GO"
     assert (
         project.git("diff", "--name-only", "main", "synthesis/US-12")
-        == "reports/US-12/bob/choose.md"
+        == "reports/US-12/builder/choose.md"
     )
     said = [each.text for each in verdict.dossier.deliveries[0].exchanges]
-    assert {"LRU it is.", "TTL it is.", "cat > ann: TTL is best"} <= set(said)
-    assert "LRU" not in project.prompts("bob")[0]
-    assert not re.search(r"\b(ann|cat|FIFO)\b", project.prompts("bob", "Ranking")[0])
+    assert {"LRU it is.", "TTL it is.", "critic > analyst: TTL is best"} <= set(said)
+    assert "LRU" not in project.prompts("builder")[0]
+    assert not re.search(r"\b(analyst|critic|FIFO)\b", project.prompts("builder", "Ranking")[0])
 
 
 def test_three_votes_with_no_majority_put_every_answer_before_a_human(project):
-    verdict = panel(project, ann="FIFO TTL", bob="TTL LRU", cat="LRU FIFO")
+    verdict = panel(project, analyst="FIFO TTL", builder="TTL LRU", critic="LRU FIFO")
 
     assert (verdict.status, verdict.gate) == ("ESCALADE", "AMBIGUITY")
-    assert len(project.prompts("ann", "Ranking")) == 3
+    assert len(project.prompts("analyst", "Ranking")) == 3
     held = {each.agent: each.text for each in verdict.dossier.conflicts[0].positions}
-    assert held == {"ann": "LRU it is.", "bob": "FIFO it is.", "cat": "TTL it is."}
+    assert held == {"analyst": "LRU it is.", "builder": "FIFO it is.", "critic": "TTL it is."}
 
 
 def test_by_consensus_the_owner_writes_the_code_and_half_the_votes_are_too_few(project):

@@ -17,7 +17,7 @@ from support.ledgers import OPENS_A_FILE, REVIEWED
 
 DAY = datetime.date(2030, 6, 1)
 KEYS = {"src/vault/keys.py": "SIZE = 8\n"}
-POLICY_FILES = {"CODEOWNERS": "* @ada\n", "docs/CODEOWNERS": "* @ada\n"}
+POLICY_FILES = {"CODEOWNERS": "* @maintainer\n", "docs/CODEOWNERS": "* @maintainer\n"}
 
 
 def judge(repo, *decisions, judging=pmo.judge, **fields):
@@ -33,7 +33,7 @@ def answer(verdict, choice="approve", until=None):
         workflow="US-1",
         escalation="verdicts/US-1/001.yaml",
         choice=choice,
-        by="ada",
+        by="maintainer",
         established="a test",
         reason="Because",
         date=DAY,
@@ -53,7 +53,7 @@ def lapses(verdict):
 
 
 def exception(rule):
-    request = ExceptionRequest(rule=rule, reason="Please", by="bob")
+    request = ExceptionRequest(rule=rule, reason="Please", by="author")
     return {"gate": Gate.EXCEPTION, "dossier": Dossier(exceptions=[request])}
 
 
@@ -96,9 +96,9 @@ def test_each_finding_lapses_with_its_own_file(vault):
 
 
 def test_the_old_content_is_bound_too(vault):
-    vault.change({"CODEOWNERS": "* @ada\n"})
+    vault.change({"CODEOWNERS": "* @maintainer\n"})
     approval = answer(judge(vault))
-    on_main(vault, {"CODEOWNERS": "* @bob\n"})
+    on_main(vault, {"CODEOWNERS": "* @author\n"})
     vault.git("rebase", "-q", "-Xtheirs", "main")
 
     assert lapses(judge(vault, approval)) == ["CODEOWNERS changed"]

@@ -89,8 +89,8 @@ def case_of(edits):
         Commit(
             sha=f"{number:040}",
             is_merge=False,
-            author_name="Ada",
-            author_email="ada@example.com",
+            author_name="Maintainer",
+            author_email="maintainer@example.com",
             trailers={"agent": [agent]} if agent else {},
             files=[file for file in files if edits[file.path][2] == agent],
             conflicts=frozenset(),
@@ -103,13 +103,13 @@ def case_of(edits):
 
 def approval_of_everything(case, until=None):
     rules = {finding.rule for finding in pmo.judge(case).findings}
-    requests = [ExceptionRequest(rule=rule, reason="Please", by="bob") for rule in sorted(rules)]
+    requests = [ExceptionRequest(rule=rule, reason="Please", by="author") for rule in sorted(rules)]
     asked = dataclasses.replace(case, gate=Gate.EXCEPTION, dossier=Dossier(exceptions=requests))
     ruling = Ruling(
         workflow="US-1",
         escalation="verdicts/US-1/001.yaml",
         choice="approve",
-        by="ada",
+        by="maintainer",
         established="a test",
         reason="Agreed",
         date=DAY,

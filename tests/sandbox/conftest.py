@@ -9,6 +9,7 @@ import pytest
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.repository.git import Repository
 from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from support.outside import unavailable
 
 
 class Project:
@@ -23,7 +24,7 @@ class Project:
         self.commit({".gitignore": ".venv\nnode_modules\n*.egg-info\n"})
 
     def git(self, *arguments: str) -> str:
-        identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.com"]
+        identity = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.com"]
         return subprocess.check_output(["git", *identity, *arguments], cwd=self.folder, text=True)
 
     def write(self, files: dict[str, str]) -> None:
@@ -73,7 +74,7 @@ class Project:
 def sandboxed(tmp_path, monkeypatch) -> Project:
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     if problem := bubblewrap_problem():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(problem)
+        unavailable(problem)
     return Project(tmp_path / "my project", "bubblewrap")
 
 
@@ -97,4 +98,4 @@ def project(request) -> Project:
 @pytest.fixture
 def node() -> None:
     if not shutil.which("node"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("node is not on PATH")
+        unavailable("node is not on PATH")

@@ -57,7 +57,7 @@ def test_no_check_runs_after_a_failed_setup(project):
 def test_tokens_stay_out_and_only_setup_learns_the_index(project, monkeypatch):
     for name in ("GITHUB_TOKEN", "ANYTHING", "UV_INDEX_OWN_PASSWORD", "npm_config__authToken"):
         monkeypatch.setenv(name, "hunter2")
-    monkeypatch.setenv("PIP_INDEX_URL", "https://ada:hunter2@index.invalid/simple")
+    monkeypatch.setenv("PIP_INDEX_URL", "https://maintainer:hunter2@index.invalid/simple")
     evidence = project.evidence("env", setup="env")
     assert "hunter2" not in evidence.model_dump_json()
     assert "PIP_INDEX_URL=https://index.invalid/simple\n" in evidence.setup.output
@@ -68,8 +68,8 @@ def test_tokens_stay_out_and_only_setup_learns_the_index(project, monkeypatch):
 @pytest.mark.parametrize(
     ("given", "passed_on"),
     [
-        ("http://ada:p@s/s@proxy.invalid:3128", "http://proxy.invalid:3128"),
-        ("ada:secret@proxy.invalid:3128", "proxy.invalid:3128"),
+        ("http://maintainer:p@s/s@proxy.invalid:3128", "http://proxy.invalid:3128"),
+        ("maintainer:secret@proxy.invalid:3128", "proxy.invalid:3128"),
         (
             "https://t@a.invalid/x https://b.invalid/?key=s",
             "https://a.invalid/x https://b.invalid/",

@@ -1,6 +1,5 @@
 """From `init` to a verdict on a real project, with nothing edited on the way."""
 
-import os
 import subprocess
 import sys
 import tarfile
@@ -8,6 +7,7 @@ import tarfile
 import pytest
 
 from crewgate.sandbox import bubblewrap_problem
+from support.outside import unavailable
 from support.repos import Repo
 from support.scripted_ollama import ScriptedOllama, edit_reply, file_reply
 
@@ -29,7 +29,6 @@ def flask(tmp_path):
         [sys.executable, "-m", "pip", *download], cwd=tmp_path, capture_output=True, text=True
     )
     if done.returncode:
-        unavailable = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         unavailable(f"Flask cannot be downloaded: {done.stderr[-300:]}")
     with tarfile.open(tmp_path / f"flask-{VERSION}.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from filelock import FileLock
+
 from crewgate.agents.local_server import local_server
 from crewgate.agents.server import connect
 from crewgate.errors import CrewgateError
-from support.programs import CACHE, conda_program, install_lock, unavailable
+from support.outside import CACHE, conda_program, unavailable
 
 TINY_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELS = CACHE / "models"
@@ -25,7 +27,10 @@ def real_ollama() -> Iterator[str]:
         settings = {"OLLAMA_MODELS": str(MODELS), "OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1"}
         try:
             host = stack.enter_context(local_server(program, settings))
-            with install_lock(), connect(host, say=print, on_download=lambda *_: None) as server:
+            with (
+                FileLock(CACHE / "models.lock"),
+                connect(host, say=print, on_download=lambda *_: None) as server,
+            ):
                 server.model(TINY_MODEL)
         except CrewgateError as error:
             unavailable(str(error))

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from support.programs import conda_program, free_port, unavailable
+from support.outside import conda_program, free_port, unavailable
 
 PASSWORD = "only-for-this-test"
 

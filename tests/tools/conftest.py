@@ -13,7 +13,7 @@ from crewgate.sandbox import bubblewrap_problem
 from crewgate.sandbox.trial import try_command
 from crewgate.tools.registry import tool_names
 from support.crews import Project
-from support.programs import conda_program, unavailable
+from support.outside import conda_program, unavailable
 from support.scripted_ollama import ScriptedOllama
 
 

@@ -3,12 +3,11 @@
 import json
 from functools import cache
 
-from support.outside import fetched
+from support.outside import fetched, from_conda
 
 
 def program(name):
-    install = ["micromamba", "create", "-qy", "-p", "./env", "--override-channels"]
-    return str(fetched(name, [*install, "-c", "conda-forge", name]) / "env/bin" / name)
+    return str(from_conda(name) / name)
 
 
 @cache

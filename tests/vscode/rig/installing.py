@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from crewgate.text import digest
-from support.outside import CACHE, fetched
+from support.outside import CACHE, fetched, from_conda
 
 ROOT = Path(__file__).parents[3]
 CODE_SERVER = "4.114"
@@ -14,10 +14,7 @@ CODE_SERVER = "4.114"
 
 def code_server_programs() -> Path:
     """The folder of `code-server`, and of the Node.js that it runs on."""
-    name = f"code-server-{CODE_SERVER}"
-    create = ["micromamba", "create", "--yes", "--prefix", CACHE / name / "env"]
-    source = ["--override-channels", "-c", "conda-forge", f"code-server={CODE_SERVER}"]
-    return fetched(name, [*create, *source]) / "env/bin"
+    return from_conda(f"code-server-{CODE_SERVER}", f"code-server={CODE_SERVER}")
 
 
 def chromium() -> str:
