@@ -95,3 +95,14 @@ def test_settings_that_others_may_not_read_are_found(tmp_path):
         (tmp_path / name).chmod(mode)
     found = set(private_settings(tmp_path / "etc"))
     assert found == {tmp_path / "etc/ssh/key", tmp_path / "etc/private"}
+
+
+def test_a_check_may_name_a_virtual_environment_but_no_other_folder(sandboxed, tmp_path):
+    put(sandboxed.make_venv(tmp_path / "elsewhere") / "library.py", "print('found')")
+    put(tmp_path / "service/bin/tool", "#!/bin/sh\n")
+
+    named = sandboxed.check(f"{tmp_path}/elsewhere/bin/python -c 'import library'")
+    other = sandboxed.check(f"{tmp_path}/service/bin/tool")
+
+    assert (named.output.strip(), other.exit_code) == ("found", 127)
+    assert "CREWGATE_SANDBOX_READ" in sandboxed.said[-1]

@@ -31,7 +31,8 @@ def label(task: PlannedTask | Delivery, round: int) -> str:
 
 
 def speed(count: int, per_second: float) -> str:
-    return f"{counted(count, 'token')}, {per_second:.1f} tokens/s"
+    pace = f", {per_second:.1f} tokens/s" if per_second else ""  # one token has no pace yet
+    return counted(count, "token") + pace
 
 
 def ending(delivery: Delivery) -> str:

@@ -11,10 +11,12 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import node, python
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
+from crewgate.sandbox.visible import READ_VARIABLE
 from crewgate.sandbox.workspace import Workspace
 from crewgate.text import one_line
 
 _START_SECONDS = 60
+_COMMAND_NOT_FOUND = 127
 
 
 def collect_evidence(
@@ -36,6 +38,7 @@ def collect_evidence(
         say(f"Warning: no sandbox, so commands can reach your files and the network; {problem}")
     with tempfile.TemporaryDirectory(prefix="crewgate-", ignore_cleanup_errors=True) as scratch:
         workspace = Workspace(repository, commit, Path(scratch).resolve(), sandboxed=not problem)
+        python.show_named_environments(workspace, commands.values())
         _prepare(workspace, setup, list(CommitSnapshot(repository, commit).files()))
 
         def run(name: str, command: str, network: bool = False) -> CheckResult:
@@ -43,6 +46,8 @@ def collect_evidence(
             exit_code, output = workspace.run(command, timeout, network)
             result = CheckResult(name=name, command=command, exit_code=exit_code, output=output)
             say(f"{one_line(name)}: {result.outcome}")
+            if exit_code == _COMMAND_NOT_FOUND and not problem:
+                say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
             return result
 
         installed = run(SETUP, setup, network=True) if setup else None

@@ -1,10 +1,11 @@
 """Gives commands a Python environment that imports the copy, not the user's checkout."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
 
@@ -53,6 +54,14 @@ def lend_own_environment(workspace: Workspace) -> None:
         place = place or workspace.home / ".crewgate/venv"
         _stand_in(own, place, hook)
         _activate(workspace, place)
+
+
+def show_named_environments(workspace: Workspace, commands: Iterable[str]) -> None:
+    """A check may call `/opt/envs/shop/bin/pytest`. Only virtual environments open so easily."""
+    named = re.findall(r"(?<![\w./-])(/[\w./+@-]+)/bin/\w", " ".join(commands))
+    for venv in map(Path, map(os.path.normpath, named)):
+        if os.access(venv / "pyvenv.cfg", os.R_OK):
+            workspace.show_programs(venv / "bin", *_linked_from(venv))
 
 
 def _own_environment(checkout: Path) -> Path | None:
