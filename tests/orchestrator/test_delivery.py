@@ -213,3 +213,10 @@ def test_a_terminal_gets_live_progress(project, monkeypatch):
     assert process.returncode == 0
     assert b"backend: build, round 1" in shown
     assert b"\x1b[2K" in shown
+
+
+def test_the_reason_names_the_task_that_failed_and_not_one_that_was_skipped(project):
+    project.set_up(crew(implement="backend", deploy=["cloud", "implement"]))
+    project.script("backend", *["I would rather not."] * 20)
+
+    assert "implement failed" in project.run().document["pmo_verdict"]["reason"]

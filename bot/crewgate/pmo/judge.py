@@ -44,7 +44,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     findings, waived = apply_decisions(case, found, bindings)
     if evidence_must_wait(findings):
         findings = [finding for finding in findings if not lacks_evidence(finding)]
-    findings.sort(key=lambda finding: -finding.status.severity)
+    findings.sort(key=lambda finding: (-finding.status.severity, _turn(case, finding)))
     canonical = sum_up(case.workflow, case.gate, findings, waived)
     return Verdict(
         pmo_verdict=canonical,
@@ -56,6 +56,12 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),
         dossier=case.dossier,
     )
+
+
+def _turn(case: Case, finding: Finding) -> int:
+    """In the plan's order, a failed task leads those that were skipped because of it."""
+    missing = case.dossier.missing if finding.rule == "INCOMPLETE" else []
+    return missing.index(finding.about) if finding.about in missing else 0
 
 
 def _with_masked_dossier(case: Case, secrets: Collection[str]) -> Case:
