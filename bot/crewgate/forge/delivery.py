@@ -1,15 +1,12 @@
 """Brings a crew's judged work onto the forge, and into the pull request. Nothing is forced."""
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 from crewgate.forge import runner
 from crewgate.forge.docket import Docket
 from crewgate.forge.office import Office
 from crewgate.pmo import Case
 from crewgate.records.base import Status
-from crewgate.repository.git import encode
 from crewgate.repository.remotes import PushRefused
 
 _ORCHESTRATOR = "orchestrator@crewgate.invalid"
@@ -93,14 +90,7 @@ def _with_ledger_copies(office: Office, docket: Docket) -> str | None:
     if not docket.history[-1].verdict.status.may_merge or not is_synthesis or has_them:
         return None
     folder = f"verdicts/{workflow}"
-    rows = "".join(
-        f"{entry.mode} {entry.oid}\t{folder}/{name}\0"
-        for name, entry in docket.ledger.children(folder).items()
-    )
-    with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
-        index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-        repository.run("read-tree", change.head, variables=index)
-        repository.run("update-index", "-z", "--index-info", stdin=encode(rows), variables=index)
-        tree = repository.text("write-tree", variables=index)
+    copies = {f"{folder}/{name}": entry for name, entry in docket.ledger.children(folder).items()}
+    tree = repository.write_tree(change.head, copies)
     message = f"Copy the verdicts of {workflow}\n\nWorkflow: {workflow}\n"
     return repository.write_commit(tree, [change.head], message, "pmo")

@@ -1,8 +1,6 @@
 """Commits the agents' work, merges it, and keeps the branches in step with the journal."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.messages import agent_message, merge_message
@@ -12,7 +10,7 @@ from crewgate.records.dossier import Delivery
 from crewgate.records.names import agent_branch, synthesis_branch
 from crewgate.repository import branches
 from crewgate.repository.changes import diff
-from crewgate.repository.git import Repository, encode
+from crewgate.repository.git import Repository
 from crewgate.repository.merges import Merge, automatic_merge, neutral_git
 
 ARCHIVE = "crewgate-archive"
@@ -139,11 +137,4 @@ class Synthesis:
         self._say(f"The earlier branches of {self._workflow} are kept under {folder}/")
 
     def tree_with(self, commit: str, files: list[FileChange]) -> str:
-        gone = ("0", "0" * len(commit))
-        rows = "".join(f"{' '.join(file.new or gone)}\t{file.path}\0" for file in files)
-        with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
-            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
-            self._repository.run("read-tree", commit, variables=index)
-            flags = ("-z", "--index-info")
-            self._repository.run("update-index", *flags, stdin=encode(rows), variables=index)
-            return self._repository.text("write-tree", variables=index)
+        return self._repository.write_tree(commit, {file.path: file.new for file in files})

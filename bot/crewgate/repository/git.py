@@ -5,6 +5,7 @@ The judge starts on every push, so this module does without GitPython and its im
 
 import os
 import subprocess
+import tempfile
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from crewgate.errors import CrewgateError
+from crewgate.records.change import Entry
 from crewgate.text import one_line
 
 MINIMUM_VERSION = (2, 38)  # merge-tree --write-tree
@@ -195,6 +197,16 @@ class Repository(Git):
                 "Git has no identity to commit with: run `git config user.name 'Your Name'` "
                 "and `git config user.email you@example.com`"
             )
+
+    def write_tree(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
+        """The tree of `commit` with these paths set, or removed by None. Uses its own index."""
+        gone = ("0", "0" * len(commit))
+        rows = "".join(f"{' '.join(entry or gone)}\t{path}\0" for path, entry in entries.items())
+        with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
+            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+            self.run("read-tree", commit, variables=index)
+            self.run("update-index", "-z", "--index-info", stdin=encode(rows), variables=index)
+            return self.text("write-tree", variables=index)
 
     def write_commit(self, tree: str, parents: list[str], message: str, author: str) -> str:
         """Commit as the role `author`. The user is the committer."""
