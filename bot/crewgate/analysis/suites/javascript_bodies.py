@@ -9,6 +9,7 @@ from crewgate.analysis.suites import javascript_checks as checks
 from crewgate.analysis.suites.javascript_checks import arguments, chain, spelt, truth
 from crewgate.analysis.suites.model import ALWAYS, Assertion, Trace
 from crewgate.analysis.suites.scoped import Scoped
+from crewgate.analysis.suites.tracing import Tracer
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _ENDINGS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
@@ -16,11 +17,11 @@ _WORD = re.compile(r"[\w$]+")
 _TELLING = re.compile(r"[eE]xpect|assert|check|verify|should|fail|skip|throw|return")
 
 
-class Bodies:
+class Bodies(Tracer):
     def __init__(self, root: SgNode) -> None:
+        super().__init__()
         self._functions = Scoped()
         self._values = Scoped()
-        self._traces: dict[SgNode, Trace] = {}
         self.shared: dict[str, SgNode] = {}  # the functions that other files can import
         for node in of_kinds(root, "function_declaration", "variable_declarator"):
             name, value = field_text(node, "name"), node.field("value") or node
@@ -48,16 +49,7 @@ class Bodies:
         rows = parts(table)
         return None if any(it.kind() == "spread_element" for it in rows) else list(map(spelt, rows))
 
-    def trace(self, function: SgNode) -> Trace:
-        if function not in self._traces:
-            self._traces[function] = Trace()  # a helper may call itself
-            trace = Trace()
-            self._walk(function.field("body"), trace, "")
-            self._traces[function] = trace
-        return self._traces[function]
-
     def _walk(self, node: SgNode | None, trace: Trace, guard: str) -> None:
-        """Through what can run and whose failure the runner would see."""
         if node is None or not self._may_matter(text := node.text()):
             return
         kind = node.kind()

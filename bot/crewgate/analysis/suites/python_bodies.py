@@ -10,6 +10,7 @@ from crewgate.analysis.suites import python_checks as checks
 from crewgate.analysis.suites.model import ALWAYS, Assertion, Trace
 from crewgate.analysis.suites.python_checks import spelt, truth
 from crewgate.analysis.suites.python_names import Names, skip_condition
+from crewgate.analysis.suites.tracing import Tracer
 
 _ENDINGS = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 _HOLDERS = (
@@ -18,21 +19,12 @@ _HOLDERS = (
 )
 
 
-class Bodies:
+class Bodies(Tracer):
     def __init__(self, names: Names) -> None:
+        super().__init__()
         self._names = names
-        self._traces: dict[SgNode, Trace] = {}
-
-    def trace(self, function: SgNode) -> Trace:
-        if function not in self._traces:
-            self._traces[function] = Trace()  # a helper may call itself
-            trace = Trace()
-            self._walk(function.field("body"), trace, "")
-            self._traces[function] = trace
-        return self._traces[function]
 
     def _walk(self, block: SgNode | None, trace: Trace, guard: str) -> None:
-        """Through the statements that can run and whose failure the runner would see."""
         for node in parts(block):
             self._statement(node, trace, guard)
             if node.kind() in _ENDINGS:
