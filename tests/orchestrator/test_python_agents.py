@@ -83,6 +83,17 @@ def test_a_new_plan_keeps_the_finished_steps(project, hire):
     assert "out of order" in project.ollama.requests[2].prompt
 
 
+def test_the_example_of_a_new_plan_shows_a_number_that_is_free(project, hire):
+    hire()
+    first, second = plan(("1", "note"), ("2", "broken")), plan(("2", "file_write"))
+    project.ollama.script_all(first, '{"text": "once"}', second, json.dumps(CACHE))
+
+    assert project.deliver().status == "GO"
+    planning, _, replanning, _ = (request.prompt for request in project.ollama.requests)
+    assert '[{"step_id": "1"' in planning
+    assert '[{"step_id": "2"' in replanning
+
+
 def test_there_are_two_new_plans_at_most(project, hire):
     hire()
     left = project.ollama.script_all(*[plan(("b", "broken"))] * 4)

@@ -47,11 +47,16 @@ def plan_steps(
     return [by_id[name] for name in _sorter(steps).static_order() if name in by_id]
 
 
+def free_step_ids(settled: Collection[str]) -> list[str]:
+    """The only ones that a new plan may use."""
+    return list(islice((str(n) for n in count(1) if str(n) not in settled), MOST_STEPS))
+
+
 def _schema(
     hints: Sequence[str], settled: Collection[str], hint_is_required: bool
 ) -> dict[str, Any]:
     """Steps are numbered and wait only for earlier ones: small models invent names and loops."""
-    numbers = list(islice((str(n) for n in count(1) if str(n) not in settled), MOST_STEPS))
+    numbers = free_step_ids(settled)
     choices = [*hints] if hint_is_required else [*hints, None]
     shapes = [
         _step_schema(number, choices, [*settled, *numbers[:place]])

@@ -7,7 +7,7 @@ from itertools import count, cycle
 
 from crewgate.agents.actions import Refused
 from crewgate.agents.forms import NoAnswer
-from crewgate.agents.planner import plan_steps
+from crewgate.agents.planner import free_step_ids, plan_steps
 from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Agent, Crew, Task
 from crewgate.errors import CrewgateError
@@ -119,7 +119,8 @@ class Arranger:
         free = [name for name in recruits if self.policy.perimeter(name, workflow).is_advisory]
         team = self._team([*crew.agents, *free])
         self.say("The orchestrator plans the story")
-        opened = self.counsel.open(ORCHESTRATOR, "plan", team=team, tasks=crew.tasks)
+        ids = free_step_ids(crew.tasks)
+        opened = self.counsel.open(ORCHESTRATOR, "plan", team=team, tasks=crew.tasks, ids=ids)
         try:
             steps = plan_steps(*opened, list(team), crew.tasks, hint_is_required=True)
         except NoAnswer as fault:

@@ -14,7 +14,7 @@ from pydantic import RootModel
 from crewgate.agents.actions import Refused
 from crewgate.agents.forms import NoAnswer, fill_in
 from crewgate.agents.model import Message
-from crewgate.agents.planner import Step, plan_steps
+from crewgate.agents.planner import Step, free_step_ids, plan_steps
 from crewgate.agents.prompts import render
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
@@ -92,7 +92,8 @@ class Engine:
 
     def _plan(self) -> list[Step]:
         tools, seen = self.ctx.tools.held, list(self.done.values())
-        messages = self._observe("plan", tools=tools.values(), seen=seen, failures=self.failures)
+        past = {"seen": seen, "failures": self.failures, "ids": free_step_ids(self.done)}
+        messages = self._observe("plan", tools=tools.values(), **past)
         try:
             return plan_steps(self.ctx.llm.conversation, messages, list(tools), self.done)
         except NoAnswer as fault:
