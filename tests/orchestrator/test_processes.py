@@ -50,7 +50,11 @@ def test_a_manager_assigns_only_within_perimeters(project):
     assert project.deliver().dossier.deliveries[0].files == ["src/api/limits.py"]
 
 
-@pytest.mark.parametrize("reviews", [[NO] * 4, ["APPROVED"] * 9], ids=["refused", "broken"])
+@pytest.mark.parametrize(
+    "reviews",
+    [[NO] * 4, ["APPROVED"] * 9, [{"approved": True, "reason": "…"}] * 9],
+    ids=["refused", "broken", "copied from the example"],
+)
 def test_three_reviews_without_approval_go_to_a_human(project, reviews):
     project.set_up(managed())
     project.script_form("lead", "Approval", *reviews)
@@ -185,6 +189,32 @@ def test_the_orchestrator_plans_an_autonomous_crews_tasks_once(project):
     assert "Limit it" in project.prompts("cloud")[0]
     project.ollama.stop()
     assert project.deliver() == verdict
+
+
+def test_the_planner_sees_each_agents_files_the_most_relevant_first(project):
+    others = {f"src/storage/a{n}.py": "X = 1\n" for n in range(20)}
+    project.set_up(autonomous(), {**others, "src/storage/z.py": "RECENT_KEYS_IN_MEMORY = {}\n"})
+    project.script_form("orchestrator", "Plan", {"steps": [step("1", "backend")]})
+    project.script("backend", CACHE)
+
+    assert project.deliver().status == "GO"
+    listing = project.prompts("orchestrator", "Plan")[0].split("# Files of backend")[1]
+    files = listing.split("\n\n")[0].split("\n")[1:]
+    assert (files[0], len(files)) == ("src/storage/z.py", 8)
+
+
+@pytest.mark.parametrize("dots", ["…", " ... "])
+def test_dots_are_no_task_and_no_step(project, dots):
+    project.set_up(autonomous(planning=True))
+    plans = ({"steps": [step("1", "backend", text)]} for text in (dots, "Cache..."))
+    project.script_form("orchestrator", "Plan", *plans)
+    project.script_form("orchestrator", "Steps", {"steps": [dots]}, {"steps": ["Write it"]})
+    project.script("backend", CACHE)
+
+    [task] = project.deliver().dossier.plan
+
+    assert (task.description, task.steps) == ("Cache...", ["Write it"])
+    assert "write your own words" in project.prompts("orchestrator", "Plan")[1]
 
 
 def test_no_usable_plan_is_an_error_with_its_cause(project):

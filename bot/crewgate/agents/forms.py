@@ -21,6 +21,13 @@ class NoAnswer(Exception):
     """No try gave a valid form. The message says what was wrong with the last."""
 
 
+def in_own_words(text: str) -> str:
+    """Raises Refused. A small model may copy the dots that stand for text in an example."""
+    if text.strip() and not text.replace("…", "").replace(".", "").strip():
+        raise Refused("write your own words where the example has dots")
+    return text
+
+
 def fill_in(
     conversation: Conversation,
     messages: Sequence[Message],

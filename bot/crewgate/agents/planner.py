@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from crewgate.agents.actions import Refused
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.forms import fill_in
+from crewgate.agents.forms import fill_in, in_own_words
 from crewgate.agents.model import Message
 from crewgate.text import one_line
 
@@ -90,7 +90,7 @@ def _check(
     names = [*settled, *(step.step_id for step in plan.steps)]
     for step in plan.steps:
         which = f"the step '{one_line(step.step_id, 60)}'"
-        if names.count(step.step_id) > 1 or not step.description.strip():
+        if names.count(step.step_id) > 1 or not in_own_words(step.description).strip():
             raise Refused(f"{which} needs a step_id of its own, and a description")
         if step.tool_hint not in hints and (step.tool_hint or hint_is_required):
             given = one_line(step.tool_hint or "", 60)

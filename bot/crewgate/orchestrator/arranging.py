@@ -18,6 +18,7 @@ from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.plan import make_plan
 from crewgate.records.dossier import PlannedTask
 
+_FILES_LISTED = 8  # for each agent
 _RECRUIT = Agent(role="Specialist", goal="Study one question that the story raises, and report")
 _PATH = re.compile(r"(?<![\w/:.-])(?:[\w.-]+/)+[\w-][\w.-]*\.\w+")
 
@@ -119,8 +120,8 @@ class Arranger:
         free = [name for name in recruits if self.policy.perimeter(name, workflow).is_advisory]
         team = self._team([*crew.agents, *free])
         self.say("The orchestrator plans the story")
-        ids = free_step_ids(crew.tasks)
-        opened = self.counsel.open(ORCHESTRATOR, "plan", team=team, tasks=crew.tasks, ids=ids)
+        known = {"tasks": crew.tasks, "ids": free_step_ids(crew.tasks), "files": self._files()}
+        opened = self.counsel.open(ORCHESTRATOR, "plan", team=team, **known)
         try:
             steps = plan_steps(*opened, list(team), crew.tasks, hint_is_required=True)
         except NoAnswer as fault:
@@ -149,6 +150,14 @@ class Arranger:
         except NoAnswer as fault:
             self.say(f"warning: the task {task.task} runs without planned steps ({fault})")
             return []
+
+    def _files(self) -> dict[str, list[str]]:
+        workshop, journal = self.counsel.workshop, self.counsel.journal
+        return {
+            agent: workshop.files_for_the_story(agent, journal)[:_FILES_LISTED]
+            for agent in self.order.crew.agents
+            if not self.policy.perimeter(agent, self.order.workflow).is_advisory
+        }
 
     def _team(self, agents: list[str]) -> dict[str, tuple[str, str]]:
         return {

@@ -11,6 +11,8 @@ from crewgate.agents.assignment import Assignment, Handover, Work
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.hosts import find_host
 from crewgate.agents.model import Model
+from crewgate.agents.selection import Selection
+from crewgate.agents.workspace import Workspace
 from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Agent
 from crewgate.orchestrator.breaker import TaskMachine
@@ -150,6 +152,13 @@ class Workshop:
         audit = self._folder.audit / f"round-{journal.round}-{task.task}.md"
         on_tokens = partial(self._progress.tokens, task)
         return Conversation(self._identity(task, journal), self.model_of(agent), audit, on_tokens)
+
+    def files_for_the_story(self, agent: str, journal: Journal) -> list[str]:
+        """Those that the agent may write, the most relevant first."""
+        task = PlannedTask(task=agent, agent=agent, description="")
+        job = self._assignment(task, journal, journal.base)
+        workspace = Workspace(self.worktree(agent).folder, job.files, job.perimeter)
+        return Selection(job, workspace).ranked
 
     def _agent(self, name: str) -> Agent:
         return self.order.crew.agents.get(name, _ORCHESTRATOR)
