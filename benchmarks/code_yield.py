@@ -101,11 +101,11 @@ def main() -> None:
             if name in (options.only or CONTENDERS) and not (folder / "result.json").exists()
         ]
     head = ["", "solved", "prompt tokens", "reply tokens", "minutes", "GO, yet wrong"]
-    rows = [head, ["---"] * len(head)]
+    rows = []
     for name in CONTENDERS:
         files = [folders[name, problem] / "result.json" for problem in chosen]
         rows.append(row(name, [json.loads(file.read_text()) for file in files if file.exists()]))
-    print("\n".join(f"| {' | '.join(map(str, cells))} |" for cells in rows))
+    rig.print_markdown(head, rows)
     if faults := [str(fault) for run in runs if (fault := run.exception())]:
         sys.exit("\n".join([*faults, "The same command tries these again."]))
 

@@ -78,13 +78,13 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="for the repositories")
     options = parser.parse_args()
     head = ["", "verdict", "tasks delivered", "checks passed", "exchanges", "minutes"]
-    rows = [head, ["---"] * len(head)]
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for process in options.only or PROCESSES:
             project = project_for(process, Path(options.keep or scratch).resolve())
             rows.append(row(process, project, options.model))
             print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
-    print("\n".join(f"| {' | '.join(cells)} |" for cells in rows))
+    rig.print_markdown(head, rows)
 
 
 if __name__ == "__main__":

@@ -149,10 +149,13 @@ def race(contenders: Sequence[Contender], runs: int) -> None:
 
 
 def print_table(title: str, extra_columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    head = ["", "median s", "range", "peak MB", *extra_columns]
     print(f"\n{title}\n")
+    print_markdown(["", "median s", "range", "peak MB", *extra_columns], rows)
+
+
+def print_markdown(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in (head, ["---"] * len(head), *rows):
-        print(f"| {' | '.join(row)} |", flush=True)
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def describe_machine(runs: int) -> str:
