@@ -90,8 +90,9 @@ def _check(
     names = [*settled, *(step.step_id for step in plan.steps)]
     for step in plan.steps:
         which = f"the step '{one_line(step.step_id, 60)}'"
-        if names.count(step.step_id) > 1 or not in_own_words(step.description).strip():
+        if names.count(step.step_id) > 1 or not step.description.strip():
             raise Refused(f"{which} needs a step_id of its own, and a description")
+        in_own_words(step.description)
         if step.tool_hint not in hints and (step.tool_hint or hint_is_required):
             given = one_line(step.tool_hint or "", 60)
             raise Refused(f"{which} names '{given}', which is none of: {', '.join(hints)}")

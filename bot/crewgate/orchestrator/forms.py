@@ -9,7 +9,7 @@ from crewgate.agents.forms import in_own_words
 # The server is told a bound, which keeps a small model from rambling past its last token.
 Words = Annotated[str, Field(json_schema_extra={"maxLength": 1000})]
 Line = Annotated[str, Field(json_schema_extra={"maxLength": 200})]
-_OWN = AfterValidator(in_own_words)
+Reason = Annotated[Words, AfterValidator(in_own_words)]
 MOST_OBJECTIONS = 3
 
 
@@ -22,17 +22,17 @@ class Assignee(Form):
 
 
 class Steps(Form):
-    steps: list[Annotated[Line, _OWN]] = Field(min_length=1, max_length=5)
+    steps: list[Annotated[Line, AfterValidator(in_own_words)]] = Field(min_length=1, max_length=5)
 
 
 class Approval(Form):
     approved: bool
-    reason: Annotated[Words, _OWN]
+    reason: Reason
 
 
 class Ranking(Form):
     ranking: list[int]
-    reason: Annotated[Words, _OWN]
+    reason: Reason
 
 
 class Citation(Form):
@@ -67,4 +67,4 @@ class Defence(Form):
 
 class Rejoinder(Form):
     settled: bool
-    reason: Annotated[Words, _OWN]
+    reason: Reason
