@@ -38,13 +38,13 @@ code_contract:
 """
 
 
-def installed(requirement: str) -> Path:
-    """A virtual environment that holds `requirement`. pip compiles its bytecode."""
-    folder = CACHE / requirement
+def installed(name: str, *requirements: str) -> Path:
+    """A virtual environment with the requirements, else with `name`. pip compiles bytecode."""
+    folder = CACHE / name
     if not (folder / "installed").exists():
-        print(f"Installing {requirement} in {folder}", file=sys.stderr)
+        print(f"Installing {name} in {folder}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        pip = [folder / "bin/pip", "install", "--quiet", "--compile", requirement]
+        pip = [folder / "bin/pip", "install", "--quiet", "--compile", *(requirements or [name])]
         subprocess.run(pip, check=True, stdout=sys.stderr)
         (folder / "installed").touch()
     return folder

@@ -1,0 +1,54 @@
+"""Source releases from the package index that pip uses, kept in the benchmarks' cache."""
+
+import io
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from functools import cache
+from html import unescape
+from pathlib import Path
+from urllib.parse import urljoin
+
+import httpx
+import rig
+
+_LINK = re.compile(r'href="([^"#]*-(\d+(?:\.\d+)+)\.tar\.gz)[#"]')
+
+
+def versions(project: str) -> list[str]:
+    """The final releases that have a source archive, oldest first."""
+    return sorted(_archives(project), key=lambda version: list(map(int, version.split("."))))
+
+
+def source(project: str, version: str) -> Path:
+    """The unpacked archive. Nothing in it is run."""
+    folder = rig.CACHE / "releases" / f"{project}-{version}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        data = _get(_archives(project)[version]).content
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+                archive.extractall(scratch, filter="data")
+            shutil.move(next(each for each in Path(scratch).iterdir() if each.is_dir()), folder)
+    return folder
+
+
+@cache
+def _archives(project: str) -> dict[str, str]:
+    page = _get(f"{_index().rstrip('/')}/{project}/")
+    links = _LINK.findall(page.text)
+    return {version: urljoin(str(page.url), unescape(link)) for link, version in links}
+
+
+@cache
+def _index() -> str:
+    """pip's help shows the index that its settings lead to."""
+    text = subprocess.check_output([sys.executable, "-m", "pip", "download", "--help"], text=True)
+    return re.search(r"--index-url.*?\(default\s+(\S+)\)", text, re.DOTALL)[1]
+
+
+def _get(url: str) -> httpx.Response:
+    return httpx.get(url, follow_redirects=True, timeout=180).raise_for_status()

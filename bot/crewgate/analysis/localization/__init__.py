@@ -1,0 +1,1 @@
+"""Finds the functions that most likely hold a bug, with no model."""

@@ -1,0 +1,131 @@
+"""Orders functions by how likely each is to hold a reported bug."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from crewgate.analysis.localization.index import Index
+from crewgate.analysis.localization.traces import Lines, Trace, frames_in
+from crewgate.analysis.symbols import Symbol
+
+Scores = Mapping[Symbol, float]  # from 0 to 1
+
+WEIGHTS = {
+    "the example runs it": 4.0,
+    "few passing tests run it": 2.0,
+    "it is in the traceback": 1.5,
+    "the story names it": 1.0,
+    "it shares words with the story": 1.5,
+    "it is close to a named function": 0.5,
+    "much of its code runs": 1.5,
+}
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
+_NAME = re.compile(r"[^\W\d][\w$]*")
+_AS_CODE = re.compile(r"[`.]([^\W\d][\w$]*)|([^\W\d][\w$]*)[(`]")
+_MANY_LINES = 30
+_MOST_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Suspect:
+    function: Symbol
+    score: float
+    reasons: Sequence[str]
+
+
+def rank(index: Index, story: str, failure: str = "", trace: Trace | None = None) -> list[Suspect]:
+    """The likeliest first. `failure` is the output of the failing example."""
+    signals = signals_of(index, story, failure, trace or Trace())
+    suspects = []
+    for function in index.functions:
+        parts = {why: WEIGHTS[why] * scores.get(function, 0) for why, scores in signals.items()}
+        if score := sum(parts.values()):
+            reasons = [why for why, part in parts.items() if part >= WEIGHTS[why] / 2]
+            suspects.append(Suspect(function, score, reasons))
+    return sorted(suspects, key=lambda each: -each.score)
+
+
+def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str, Scores]:
+    run = _lines_run(index, trace.failing)
+    named = _named(index, story)
+    frames = frames_in(failure, index.by_path) or frames_in(story, index.by_path)
+    in_frames = dict.fromkeys(filter(None, (index.function_at(*frame) for frame in frames)))
+    return {
+        "the example runs it": dict.fromkeys(run, 1),
+        "few passing tests run it": _rarely_run(run, trace.passing),
+        "it is in the traceback": {each: 0.7**depth for depth, each in enumerate(in_frames)},
+        "the story names it": named,
+        "it shares words with the story": _alike(index, f"{story}\n{failure[-300:]}", run),
+        "it is close to a named function": _near(index, [*named, *in_frames]),
+        "much of its code runs": {
+            each: min(1, math.log(len(lines)) / math.log(_MANY_LINES))
+            for each, lines in run.items()
+        },
+    }
+
+
+def _lines_run(index: Index, lines: Lines) -> dict[Symbol, set[int]]:
+    run = {}
+    for path, numbers in lines.items():
+        for symbol in index.by_path.get(path, ()):
+            if symbol.kind == "function" and (inside := set(symbol.lines).intersection(numbers)):
+                run[symbol] = inside
+    return run
+
+
+def _rarely_run(run: Mapping[Symbol, set[int]], passing: Sequence[Lines]) -> Scores:
+    """By each function's rarest line: what every test runs is seldom what is wrong."""
+    if not passing:
+        return {}
+    tests = Counter((path, line) for each in passing for path in each for line in each[path])
+    return {
+        function: 1
+        - math.log1p(min(tests[function.path, line] for line in lines)) / math.log1p(len(passing))
+        for function, lines in run.items()
+    }
+
+
+def _named(index: Index, story: str) -> Scores:
+    as_code = {first or second for first, second in _AS_CODE.findall(story)}
+    scores = {}
+    for name in set(_NAME.findall(story)):
+        functions = index.functions_called(name)
+        # A plain word such as "parse" may be only English.
+        certainty = 1 if name in as_code or not name.isalpha() else 0.4
+        scores |= dict.fromkeys(functions, certainty / math.sqrt(len(functions) or 1))
+    return scores
+
+
+def _alike(index: Index, text: str, run: Collection[Symbol]) -> Scores:
+    """BM25, with a function's name counted as several uses."""
+    wanted = set(_words(text))
+    counts: dict[str, dict[Symbol, float]] = defaultdict(dict)
+    for function in index.functions:
+        words = Counter(_words(function.text) + _words(f"{function.path} {function.name}") * 3)
+        damping = 1.2 * (0.4 + words.total() / 150)
+        for word in wanted.intersection(words):
+            counts[word][function] = words[word] / (words[word] + damping)
+    scores: dict[Symbol, float] = defaultdict(float)
+    for found in counts.values():
+        for function, weight in found.items():
+            scores[function] += weight * math.log(1 + len(index.functions) / len(found))
+    best = max((scores.get(each, 0) for each in run or scores), default=0) or 1
+    return {function: min(1, score / best) for function, score in scores.items()}
+
+
+def _words(text: str) -> list[str]:
+    return [_ENDING.sub("", word.lower()) for word in _WORD.findall(text)]
+
+
+def _near(index: Index, starts: Sequence[Symbol]) -> Scores:
+    """What they call, step by step, and their direct callers."""
+    scores = dict.fromkeys(starts, 1.0)
+    latest = list(starts)
+    for step in range(1, _MOST_STEPS + 1):
+        latest = [new for each in latest for new in index.callees(each) if new not in scores]
+        latest = list(dict.fromkeys(latest))
+        scores |= dict.fromkeys(latest, 0.7**step)
+    return {caller: 0.3 for each in starts for caller in index.callers(each)} | scores
