@@ -49,7 +49,7 @@ def rank(index: Index, story: str, failure: str = "", trace: Trace | None = None
 
 
 def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str, Scores]:
-    run = _lines_run(index, trace.failing)
+    run = lines_run(index, trace)
     named = _named(index, story)
     frames = frames_in(failure, index.by_path) or frames_in(story, index.by_path)
     in_frames = dict.fromkeys(filter(None, (index.function_at(*frame) for frame in frames)))
@@ -67,12 +67,15 @@ def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str
     }
 
 
-def _lines_run(index: Index, lines: Lines) -> dict[Symbol, set[int]]:
+def lines_run(index: Index, trace: Trace) -> dict[Symbol, set[int]]:
+    """For each function that the failing run entered."""
     run = {}
-    for path, numbers in lines.items():
-        for symbol in index.by_path.get(path, ()):
-            if symbol.kind == "function" and (inside := set(symbol.lines).intersection(numbers)):
-                run[symbol] = inside
+    for function in index.functions:
+        names = {function.short_name, function.name.removesuffix(".constructor")}
+        if any((function.path, name) in trace.functions for name in names):
+            run[function] = set(function.lines)
+        elif inside := set(function.lines).intersection(trace.failing.get(function.path, ())):
+            run[function] = inside
     return run
 
 

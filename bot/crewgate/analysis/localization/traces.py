@@ -27,6 +27,7 @@ class Trace:
     passing: Sequence[Lines] = ()  # one for each test
     calls: Sequence[Call] = ()  # of the failing run
     failed_tests: Sequence[str] = ()  # pytest's names for them
+    functions: Collection[tuple[str, str]] = ()  # path and name of those that ran, on Node.js
 
 
 def frames_in(output: str, paths: Collection[str]) -> list[tuple[str, int]]:

@@ -1,0 +1,128 @@
+"""A function as a model is shown it, and the way back from that text to the file."""
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from crewgate.agents.python_source import parsed
+from crewgate.analysis import language_of
+from crewgate.analysis.symbols import Symbol
+
+LONG = 30  # lines of code, above which the parts that did not run are left out
+_SHORTEST_GAP = 4
+_STRING = r"""(?P<quote>["'])(?P<content>(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+_MOST_SUMMARY = 200
+
+
+class Listing:
+    """Without its docstring, comments and indentation, which a model would only copy back."""
+
+    def __init__(self, function: Symbol, run: Collection[int] = ()) -> None:
+        self.function = function
+        self.language = language_of(function.path) or ""
+        self._comment = "#" if self.language == "python" else "//"
+        self._original = function.text.removesuffix("\n").split("\n")
+        self._indent = indent_of(self._original[0])
+        self._docstring, self.summary = self._docstring_of(self._original)
+        code = self._code_lines(self._original)
+        self.run = {number - function.first for number in run if number in function.lines}
+        self._gaps = self._not_run(code) if len(code) > LONG and self.run else set()
+        self.places = [at for at in code if at not in self._gaps]  # indexes in the function
+        self.lines = [self._original[at].removeprefix(self._indent) for at in self.places]
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._gaps
+
+    @property
+    def text(self) -> str:
+        shown = []
+        for at, line in enumerate(self._original):
+            if at in self.places:
+                shown.append(line.removeprefix(self._indent))
+            elif at in self._gaps and not shown[-1].endswith(f"{self._comment} ..."):
+                shown.append(f"{indent_of(line).removeprefix(self._indent)}{self._comment} ...")
+        return "\n".join(shown)
+
+    def code_of(self, function: str) -> list[str]:
+        """The lines of another version of the function, as this one's are shown."""
+        lines = function.removesuffix("\n").split("\n")
+        return [lines[at].removeprefix(indent_of(lines[0])) for at in self._code_lines(lines)]
+
+    def changed_to(self, lines: Sequence[str]) -> list[str]:
+        """The function's lines for the file. What was only respelt or not shown stays as it is."""
+        old, new = (list(map(self._meaning, each)) for each in (self.lines, lines))
+        before: dict[int, list[str]] = {}  # what goes in front of a line of the original
+        dropped: set[int] = set()
+        for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+            if tag != "equal":
+                dropped.update(self.places[start:end])
+                at = self.places[start] if end > start else self._after(start - 1)
+                before[at] = [self._indent + line for line in lines[first:last]]
+        result = []
+        for at, line in enumerate(self._original):
+            result += before.get(at, []) + ([] if at in dropped else [line])
+        return result + before.get(len(self._original), [])
+
+    def _after(self, position: int) -> int:
+        at = self.places[position] + 1 if position >= 0 else 0
+        while at in self._docstring or at in self._gaps:
+            at += 1
+        return at
+
+    def _meaning(self, line: str) -> str:
+        """The same for lines that differ in spaces, kind of quotes or a closing comment."""
+        pattern = rf"{_STRING}|\s+|{self._comment}.*"
+        code = re.sub(pattern, lambda m: f"'{m['content']}'" if m["quote"] else "", line)
+        return indent_of(line) + code
+
+    def _code_lines(self, lines: Sequence[str]) -> list[int]:
+        docstring = self._docstring_of(lines)[0]
+        return [
+            at
+            for at, line in enumerate(lines)
+            if line.strip() and not line.lstrip().startswith(self._comment) and at not in docstring
+        ]
+
+    def _docstring_of(self, lines: Sequence[str]) -> tuple[range, str]:
+        """Its lines, and its first paragraph."""
+        try:
+            node = _python_function(lines) if self.language == "python" else None
+        except SyntaxError:
+            node = None
+        if node is None or len(node.body) < 2 or (text := ast.get_docstring(node)) is None:
+            return range(0), ""
+        summary = " ".join(text.split("\n\n")[0].split())[:_MOST_SUMMARY]
+        return range(node.body[0].lineno - 2, (node.body[0].end_lineno or 0) - 1), summary
+
+    def _not_run(self, code: Sequence[int]) -> set[int]:
+        """Long stretches inside blocks that the example never entered."""
+        try:
+            node = _python_function(self._original) if self.language == "python" else None
+        except SyntaxError:
+            node = None
+        skipped: set[int] = set()
+        for statement in ast.walk(node) if node else ():
+            if isinstance(statement, ast.stmt) and statement is not node:
+                lines = range(statement.lineno - 2, (statement.end_lineno or 0) - 1)
+                skipped.update(lines if self.run.isdisjoint(lines) else ())
+        stretches = (list(group) for gone, group in groupby(code, skipped.__contains__) if gone)
+        return {
+            at
+            for each in stretches
+            if len(each) >= _SHORTEST_GAP or len(code) > 2 * LONG
+            for at in range(each[0], each[-1] + 1)
+        }
+
+
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _python_function(lines: Sequence[str]) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    """Parsed under one more line, so that an indented method parses too."""
+    opening = "if 1:" if indent_of(lines[0]) else ""
+    nodes = ast.walk(parsed("\n".join([opening, *lines])))
+    return next((n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)), None)
