@@ -35,6 +35,14 @@ class Tuning:
 
 
 @dataclass(frozen=True)
+class Speed:
+    """In tokens a second."""
+
+    reads: float  # of a prompt that the server has not cached
+    writes: float
+
+
+@dataclass(frozen=True)
 class ToolCall:
     name: str
     arguments: Mapping[str, Any]
@@ -67,6 +75,11 @@ class Model(Protocol):
     @property
     def calls_tools(self) -> bool:
         """Natively. Only then may `chat` be given `tools`."""
+        ...
+
+    @property
+    def speed(self) -> Speed | None:
+        """None until it has been measured."""
         ...
 
     def chat(

@@ -11,7 +11,16 @@ from typing import Any
 import ollama
 
 from crewgate.agents.faults import reported_faults
-from crewgate.agents.model import Message, OnTokens, PromptTooLong, Reply, ToolCall, Trim, Tuning
+from crewgate.agents.model import (
+    Message,
+    OnTokens,
+    PromptTooLong,
+    Reply,
+    Speed,
+    ToolCall,
+    Trim,
+    Tuning,
+)
 from crewgate.agents.runaway import runaway
 
 BACK_OFF_SECONDS = (0.25, 1.0, 4.0, 15.0, 30.0)
@@ -31,6 +40,7 @@ class OllamaModel:
     back_off: Sequence[float] = BACK_OFF_SECONDS
     tuning: Tuning = field(default_factory=Tuning)
     calls_tools: bool = False
+    speed: Speed | None = None
 
     def chat(
         self,

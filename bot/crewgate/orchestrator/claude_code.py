@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from crewgate.agents.model import Message, ModelUnavailable, Reply
+from crewgate.agents.model import Message, ModelUnavailable, Reply, Speed
 from crewgate.analysis.secrets import redact
 from crewgate.text import one_line, plain_output
 
@@ -43,6 +43,7 @@ class ClaudeCode:
     name: str = "claude-code"
     context_tokens: int = _CONTEXT_TOKENS
     calls_tools: bool = False
+    speed: Speed | None = None
 
     def chat(
         self, messages: Sequence[Message], *, schema: Mapping[str, Any] | None = None, **_: Any

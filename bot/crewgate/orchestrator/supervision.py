@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from crewgate.agents.model import Message, Model, OnTokens, Reply
+from crewgate.agents.model import Message, Model, OnTokens, Reply, Speed
 from crewgate.orchestrator.breaker import State, TaskMachine
 
 T = TypeVar("T")
@@ -74,6 +74,10 @@ class SupervisedModel:
     @property
     def calls_tools(self) -> bool:
         return self.model.calls_tools
+
+    @property
+    def speed(self) -> Speed | None:
+        return self.model.speed
 
     def chat(
         self, messages: Sequence[Message], *, on_tokens: OnTokens | None = None, **options: Any

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from crewgate.agents.model import Message, Model, OnTokens, Reply, ToolCall
+from crewgate.agents.model import Message, Model, OnTokens, Reply, Speed, ToolCall
 from crewgate.errors import CrewgateError
 from crewgate.text import digest
 
@@ -74,6 +74,10 @@ class TapedModel:
     @property
     def calls_tools(self) -> bool:
         return self.reach().calls_tools
+
+    @property
+    def speed(self) -> Speed | None:
+        return self.reach().speed
 
     def chat(
         self, messages: Sequence[Message], *, on_tokens: OnTokens | None = None, **options: Any
