@@ -5,14 +5,23 @@ import pytest
 from support.repos import VAULT, Repo
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _not_the_developers_cache(tmp_path_factory):
+    """For the fixtures that outlive a test. Each test also gets a cache of its own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CREWGATE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _nothing_of_the_developers(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "GH_", "OLLAMA_")):
+        if name.startswith(("GIT_", "GITHUB_", "GH_", "OLLAMA_", "OPENAI_")):
             monkeypatch.delenv(name)
     # Never the null device: run as root, `git config --global` would rename a file over it.
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path_factory.mktemp("git") / "config"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("CREWGATE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture

@@ -120,6 +120,7 @@ jobs:
       CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
       CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
       OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
+      OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
     steps:
       # The default branch's crewgate judges, and never the pull request's.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -140,7 +141,7 @@ jobs:
           sudo apt-get update -q && sudo apt-get install -qy bubblewrap
           sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install Ollama
-        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:')
         run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
       - name: Fetch the commits
         run: crewgate github fetch
@@ -168,6 +169,7 @@ jobs:
       CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
       CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
       OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
+      OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
     steps:
       # The default branch's crewgate judges, and never the pull request's.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
@@ -188,7 +190,7 @@ jobs:
           sudo apt-get update -q && sudo apt-get install -qy bubblewrap
           sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install Ollama
-        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:')
         run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
       - name: Fetch the commits
         run: crewgate github fetch

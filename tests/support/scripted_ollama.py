@@ -93,6 +93,14 @@ class Hangs:
 
 
 @dataclass
+class Thinks:
+    """Thinks for `tokens` in the message's own field, even if told not to; then answers `text`."""
+
+    tokens: int
+    text: str
+
+
+@dataclass
 class NativeCall:
     """A tool call in the message's own field, with no text."""
 
@@ -100,7 +108,7 @@ class NativeCall:
     arguments: dict
 
 
-Fault = HttpError | Unfinished | Endless | Dies | Hangs | NativeCall
+Fault = HttpError | Unfinished | Endless | Dies | Hangs | Thinks | NativeCall
 Scripted = str | Fault | Callable[[Request], str | Fault]
 
 
@@ -112,6 +120,7 @@ class ScriptedOllama:
         self.pullable = set(pullable)
         self.context_tokens = context_tokens
         self.characters_a_token = characters_a_token or CHARACTERS_A_TOKEN
+        self.reads, self.writes = 100_000, 10_000  # tokens a second that it claims
         self.details: dict[str, dict] = {}  # more keys for a model's /api/show
         self.requests: list[Request] = []
         self.created: list[dict] = []
@@ -249,10 +258,14 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, HttpError):
             self._json({"error": reply.message}, reply.status)
         else:
-            self._stream(reply, prompt_tokens)
+            self._stream(reply, prompt_tokens, body["options"]["num_predict"])
 
-    def _stream(self, reply: str | Fault, prompt_tokens: int) -> None:
+    def _stream(self, reply: str | Fault, prompt_tokens: int, limit: int) -> None:
         self._start_stream()
+        if isinstance(reply, Thinks):
+            for number in range(min(reply.tokens, limit)):
+                self._say("", thinking=f"{number} ")
+            reply = reply.text if reply.tokens < limit else Unfinished("")
         text = reply if isinstance(reply, str) else getattr(reply, "text", "")
         pieces = re.findall(r".{1,16}", text, re.DOTALL)
         for piece in pieces:
@@ -274,6 +287,8 @@ class _Handler(BaseHTTPRequestHandler):
                 "done_reason": "length" if isinstance(reply, Unfinished) else "stop",
                 "prompt_eval_count": prompt_tokens,
                 "eval_count": len(pieces),
+                "prompt_eval_duration": int(prompt_tokens / self.ollama.reads * 1e9),
+                "eval_duration": int(len(pieces) / self.ollama.writes * 1e9),
             }
         )
         self._end_stream()

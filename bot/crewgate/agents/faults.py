@@ -1,4 +1,4 @@
-"""Turns what the Ollama client raises into one error that names the fix."""
+"""Turns what goes wrong with a model server into one error that names the fix."""
 
 import json
 from collections.abc import Iterator
@@ -8,15 +8,17 @@ import httpx
 import ollama
 from pydantic import ValidationError
 
+from crewgate.agents.hosts import ServerKind
 from crewgate.agents.model import ModelUnavailable
+from crewgate.agents.transport import ServerError
 from crewgate.text import one_line
 
 _RESUME = "then run the same command again"
 
 
 @contextmanager
-def reported_faults(host: str, doing: str) -> Iterator[None]:
-    where = f"Ollama at {host}"
+def reported_faults(kind: ServerKind, host: str, doing: str) -> Iterator[None]:
+    where = f"{kind.name} at {host}"
     try:
         yield
     except httpx.ReadTimeout:
@@ -25,13 +27,16 @@ def reported_faults(host: str, doing: str) -> Iterator[None]:
         ) from None
     except (httpx.HTTPError, ConnectionError):
         raise ModelUnavailable(
-            f"{where} stopped answering while {doing}; start it with `ollama serve`, {_RESUME}"
+            f"{where} stopped answering while {doing}; {kind.how_to_start}, {_RESUME}"
         ) from None
-    except ollama.ResponseError as error:
+    except (ServerError, ollama.ResponseError) as error:
+        said = str(error if isinstance(error, ServerError) else error.error)
+        is_denied = isinstance(error, ServerError) and error.status in (401, 403)
+        fix = f"set {kind.key_variable} to a key that it accepts" if is_denied else "mend that"
         raise ModelUnavailable(
-            f"{where} failed while {doing}: {one_line(str(error.error), 300)}; mend that, {_RESUME}"
+            f"{where} failed while {doing}: {one_line(said, 300)}; {fix}, {_RESUME}"
         ) from None
     except (json.JSONDecodeError, ValidationError):
         raise ModelUnavailable(
-            f"{host} did not answer as Ollama does while {doing}; check OLLAMA_HOST"
+            f"{host} did not answer as {kind.name} does while {doing}; check {kind.variable}"
         ) from None

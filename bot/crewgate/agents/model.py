@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from crewgate.errors import CrewgateError
 
 DEFAULT_MODEL = "qwen2.5-coder:7b"
+OPENAI_PREFIX = "openai:"  # of a model on an OpenAI-compatible server
 
 OnTokens = Callable[[int, float], None]  # tokens of the reply so far, tokens a second
 Trim = Callable[[str], str | None]  # from the reply so far, all that is wanted of it; else None
@@ -93,5 +94,8 @@ class Model(Protocol):
         on_tokens: OnTokens | None = None,
         trim: Trim | None = None,
     ) -> Reply:
-        """Raises PromptTooLong or ModelUnavailable."""
+        """Raises PromptTooLong or ModelUnavailable.
+
+        A last message of the assistant's is continued, and the reply is only the continuation.
+        """
         ...

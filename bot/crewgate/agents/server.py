@@ -1,10 +1,11 @@
 """Finds or starts an Ollama server, and hands out its models."""
 
+import os
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -12,18 +13,19 @@ import ollama
 
 from crewgate.agents.downloads import OnDownload, fetch, server_tag
 from crewgate.agents.faults import reported_faults
-from crewgate.agents.hosts import Host, find_host
+from crewgate.agents.hosts import OLLAMA, Host, find_host, require_consent, require_local_model
 from crewgate.agents.local_server import local_server
+from crewgate.agents.measurements import Measurements
 from crewgate.agents.model import Model, ModelUnavailable, Tuning
 from crewgate.agents.ollama_model import OllamaModel
+from crewgate.agents.served_model import DEFAULT_CONTEXT_TOKENS
+from crewgate.agents.slots import Slots
+from crewgate.agents.transport import ServerError, Transport, client_options
 from crewgate.errors import CrewgateError
 from crewgate.text import one_line
 
-DEFAULT_CONTEXT_TOKENS = 16384  # a model's own maximum can take tens of gigabytes
-_CONNECT_SECONDS = 5
 _PROBE_SECONDS = 60  # a server that is starting or busy accepts a call, and answers late
 _TRANSFER_SECONDS = 3600  # the server is silent while it checks or converts a large model
-_OPT_IN = "your code would leave this machine. Pass --allow-remote to accept that"
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,12 @@ class Probe:
 def probe(host: str | None = None) -> Probe:
     """Look at the server and the program, and start nothing."""
     address, program = find_host(host), shutil.which("ollama")
-    with _client(address, _PROBE_SECONDS) as client:
+    with closing(_transport(address, _PROBE_SECONDS)) as transport:
         try:
-            version = one_line(str(client._request(dict, "GET", "/api/version")["version"]))
-            models = tuple(one_line(entry.model or "") for entry in client.list().models)
-        except (OSError, httpx.HTTPError, ollama.ResponseError, ValueError, KeyError, TypeError):
+            version = one_line(str(transport.call("/api/version")["version"]))
+            listed = ollama.ListResponse.model_validate(transport.call("/api/tags"))
+            models = tuple(one_line(entry.model or "") for entry in listed.models)
+        except (OSError, httpx.HTTPError, ServerError, ValueError, KeyError):
             return Probe(address.url, address.is_local, program)
     return Probe(address.url, address.is_local, program, version, models)
 
@@ -55,15 +58,16 @@ def probe(host: str | None = None) -> Probe:
 class Server:
     address: Host
     version: str
-    client: ollama.Client
+    transport: Transport
     allow_remote: bool
     context_tokens: int | None
-    slots: threading.Semaphore
+    slots: Slots
     say: Callable[[str], None]
     on_download: OnDownload
 
     def __post_init__(self) -> None:
         self._fetching = threading.Lock()
+        self._measurements: dict[str, Measurements] = {}
 
     @property
     def host(self) -> str:
@@ -75,42 +79,47 @@ class Server:
     def model(self, name: str, tuning: Tuning | None = None) -> Model:
         """Fetches the model if the server lacks it."""
         tag = server_tag(name)
-        self._require_consent(name, is_remote=tag.lower().endswith(("-cloud", ":cloud")))
+        require_local_model(name, self.allow_remote)
         with self._fetching:
             details = self._show(name) or self._fetch(name)
-        self._require_consent(name, is_remote=bool(details.get("remote_host")))
+        require_local_model(name, self.allow_remote, is_remote=bool(details.get("remote_host")))
         if "completion" not in details.get("capabilities", ["completion"]):
             raise CrewgateError(f"the model {name} cannot chat; choose another with --model")
         info = details.get("model_info") or {}
         wanted = self.context_tokens or DEFAULT_CONTEXT_TOKENS
         most = info.get(f"{info.get('general.architecture')}.context_length", wanted)
         tuning = tuning or Tuning()
-        if tuning.think and "thinking" not in details.get("capabilities", ["thinking"]):
+        can_think = "thinking" in details.get("capabilities", ["thinking"])
+        if tuning.think and not can_think:
             self.say(f"warning: 'thinking' has no effect, as {name} cannot think")
-            tuning = replace(tuning, think=None)
-        context = min(wanted, most)
-        model = OllamaModel(name, context, tag, self.host, self.client, self.slots, tuning=tuning)
-        return replace(model, calls_tools="tools" in details.get("capabilities", ()))
-
-    def _require_consent(self, name: str, is_remote: bool) -> None:
-        if is_remote and not self.allow_remote:
-            raise CrewgateError(f"{name} is a cloud model: {_OPT_IN}")
+        # A server that we start has a new port each time, on the same hardware.
+        place = "local Ollama" if self.address.is_local else self.host
+        return OllamaModel(
+            name,
+            min(wanted, most),
+            tag,
+            self.transport,
+            self.slots,
+            self._measurements.setdefault(tag, Measurements(place, tag)),
+            tuning,
+            calls_tools="tools" in details.get("capabilities", ()),
+            can_think=can_think,
+        )
 
     def _show(self, name: str) -> dict[str, Any] | None:
-        with reported_faults(self.host, f"looking for {name}"):
+        with reported_faults(OLLAMA, self.host, f"looking for {name}"):
             try:  # the client's show() drops `remote_host`
-                body = {"model": server_tag(name)}
-                return self.client._request(dict, "POST", "/api/show", json=body)
-            except ollama.ResponseError as error:
-                if error.status_code == 404:
+                return self.transport.call("/api/show", {"model": server_tag(name)})
+            except ServerError as error:
+                if error.status == 404:
                     return None
                 raise
 
     def _fetch(self, name: str) -> dict[str, Any]:
         self.say(f"Fetching the model {name}")
         with (
-            reported_faults(self.host, f"fetching {name}"),
-            _client(self.address, _TRANSFER_SECONDS) as client,
+            reported_faults(OLLAMA, self.host, f"fetching {name}"),
+            ollama.Client(self.host, **client_options(self.address, _TRANSFER_SECONDS)) as client,
         ):
             fetch(client, name, self.on_download)
         if details := self._show(name):
@@ -131,8 +140,7 @@ def connect(
 ) -> Iterator[Server]:
     """`timeout` is the longest silence, in seconds; `jobs` bounds the requests in flight."""
     address = find_host(host)
-    if not (address.is_local or allow_remote):
-        raise CrewgateError(f"Ollama at {address.url} is on another host: {_OPT_IN}")
+    require_consent(OLLAMA, address, allow_remote)
     with ExitStack() as stack:
         found = probe(address.url)
         if found.version is None and found.is_local and found.program:
@@ -145,19 +153,11 @@ def connect(
             if found.is_local and not found.program:
                 fix = "install it from https://ollama.com/download, or set OLLAMA_HOST"
             raise ModelUnavailable(f"no Ollama answers at {found.host}; {fix}")
-        client = stack.enter_context(_client(address, timeout))
-        slots = threading.Semaphore(max(jobs, 1))
+        transport, slots = stack.enter_context(closing(_transport(address, timeout))), Slots(jobs)
         yield Server(
-            address, found.version, client, allow_remote, context_tokens, slots, say, on_download
+            address, found.version, transport, allow_remote, context_tokens, slots, say, on_download
         )
 
 
-def _client(address: Host, timeout: float) -> ollama.Client:
-    # A proxy or a redirect would carry a local request off the machine.
-    return ollama.Client(
-        address.url,
-        timeout=httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
-        trust_env=not address.is_local,
-        follow_redirects=False,
-        verify=not address.url.startswith("http://"),  # loading certificates is slow
-    )
+def _transport(address: Host, timeout: float) -> Transport:
+    return Transport(address, timeout, os.environ.get(OLLAMA.key_variable, ""))

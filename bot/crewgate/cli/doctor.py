@@ -7,14 +7,16 @@ from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from crewgate.agents.model import DEFAULT_MODEL
-from crewgate.cli.options import Format, FormatOption
+from crewgate.agents.model import DEFAULT_MODEL, OPENAI_PREFIX
+from crewgate.cli.options import AllowRemoteOption, Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import CrewgateError
 from crewgate.repository.git import Git, Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import counted
+
+_SERVER_SECONDS = 60
 
 
 class Diagnosis(NamedTuple):
@@ -25,13 +27,18 @@ class Diagnosis(NamedTuple):
 
 def command(
     model: Annotated[str, typer.Option(metavar="M", help="The model to look for.")] = DEFAULT_MODEL,
+    allow_remote: AllowRemoteOption = False,
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Check what crewgate needs, and say how to mend what is missing. Exit 2 on a problem."""
     found = [
         *_tried("git", _git),
         *_tried("repository", _repository),
-        *_tried("ollama", lambda: _ollama(model)),
+        *(
+            _tried("server", lambda: _openai(model, allow_remote))
+            if model.startswith(OPENAI_PREFIX)
+            else _tried("ollama", lambda: _ollama(model))
+        ),
         *_tried("sandbox", _sandbox),
         *_tried("token", _forge),
     ]
@@ -93,6 +100,30 @@ def _ollama(model: str) -> Iterator[Diagnosis]:
         yield Diagnosis("model", "ok", model)
     else:
         yield Diagnosis("model", "warning", f"{model} is not there yet: the first run fetches it")
+
+
+def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
+    from crewgate.agents.hosts import find_openai_host
+    from crewgate.agents.openai_server import connect_openai
+
+    address = find_openai_host(None)
+    if not (address.is_local or allow_remote):  # asking it would send it the key
+        yield Diagnosis("server", "warning", f"{address.url} is another host: use --allow-remote")
+        return
+    doubts: list[str] = []
+    with connect_openai(
+        allow_remote=allow_remote, timeout=_SERVER_SECONDS, say=doubts.append
+    ) as server:
+        yield Diagnosis("server", "ok", f"OpenAI-compatible, at {server.host}")
+        try:
+            found = server.model(model)
+        except CrewgateError as error:
+            yield Diagnosis("model", "problem", str(error))
+            return
+    if doubts:
+        yield Diagnosis("model", "warning", doubts[0].removeprefix("warning: "))
+    else:
+        yield Diagnosis("model", "ok", f"{model}, with {found.context_tokens} tokens of context")
 
 
 def _sandbox() -> Iterator[Diagnosis]:

@@ -38,7 +38,9 @@ WorkflowArgument = Annotated[
 ]
 ModelOption = Annotated[
     str | None,
-    typer.Option(metavar="M", help="For every agent: an Ollama name, or hf:OWNER/NAME."),
+    typer.Option(
+        metavar="M", help="For all agents: an Ollama name, hf:OWNER/NAME or openai:NAME."
+    ),
 ]
 TimeoutOption = Annotated[
     float,

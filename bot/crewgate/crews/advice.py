@@ -107,7 +107,10 @@ def _about_tasks(crew: Crew) -> Iterator[Doubt]:
 
 def _about_llm(llm: Llm, location: Location) -> Iterator[Doubt]:
     if llm.cache is not None:
-        yield [*location, "cache"], "'cache' has no effect: Ollama caches prompts by itself"
+        yield [*location, "cache"], "'cache' has no effect: the server caches prompts by itself"
     if llm.model and is_cloud_model(llm.model):
-        problem = f"{llm.model} is a cloud provider's model, and crewgate speaks only to Ollama"
-        yield [*location, "model"], f"{problem}; name an Ollama model here, or pass --model"
+        problem = f"{llm.model} is a cloud provider's model, and crewgate would ask Ollama for it"
+        fix = "name an Ollama model here, or openai:NAME for an OpenAI-compatible server"
+        yield [*location, "model"], f"{problem}; {fix}, or pass --model"
+    if llm.model and llm.model.strip() == "openai:":
+        yield [*location, "model"], "'openai:' names no model; write openai:NAME"

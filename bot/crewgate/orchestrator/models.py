@@ -4,8 +4,9 @@ import threading
 from contextlib import ExitStack
 from dataclasses import asdict
 
-from crewgate.agents.hosts import find_host
-from crewgate.agents.model import Model, Tuning
+from crewgate.agents.hosts import host_for
+from crewgate.agents.model import OPENAI_PREFIX, Model, Tuning
+from crewgate.agents.openai_server import OpenAiServer, connect_openai
 from crewgate.agents.server import Server, connect
 from crewgate.crews.sections import Llm
 from crewgate.orchestrator.breaker import TaskMachine
@@ -19,7 +20,7 @@ class Models:
         self._connection = connection
         self._progress = progress
         self._cleanup = cleanup
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[tuple[str, bool], Server | OpenAiServer] = {}
         self._models: dict[tuple[str, str, Tuning], Model] = {}
         self._throttles: dict[str, Throttle] = {}
         self._claude_code: Model | None = None
@@ -28,10 +29,11 @@ class Models:
     def get(
         self, name: str, llm: Llm, agent: str, max_rpm: int | None, machine: TaskMachine | None
     ) -> Model:
-        host, tuning = find_host(llm.host).url, _tuning(llm)
+        host, tuning = host_for(name, llm.host).url, _tuning(llm)
         with self._lock:
             if (host, name, tuning) not in self._models:
-                self._models[host, name, tuning] = self._server(host).model(name, tuning)
+                server = self._server(host, is_openai=name.startswith(OPENAI_PREFIX))
+                self._models[host, name, tuning] = server.model(name, tuning)
             if max_rpm and agent not in self._throttles:
                 self._throttles[agent] = Throttle(
                     max_rpm, lambda wait: self._progress.say(f"{agent} waits {wait:.0f} s: maxRpm")
@@ -49,12 +51,17 @@ class Models:
                 self._progress.say("Claude Code orchestrates: it is sent the story and the change")
         return self._claude_code
 
-    def _server(self, host: str) -> Server:
-        if host not in self._servers:
-            settings, progress = asdict(self._connection), self._progress
-            connection = connect(host, **settings, say=progress.say, on_download=progress.download)
-            self._servers[host] = self._cleanup.enter_context(connection)
-        return self._servers[host]
+    def _server(self, host: str, is_openai: bool) -> Server | OpenAiServer:
+        if (host, is_openai) not in self._servers:
+            settings = {**asdict(self._connection), "say": self._progress.say}
+            self._servers[host, is_openai] = (
+                self._cleanup.enter_context(connect_openai(host, **settings))
+                if is_openai
+                else self._cleanup.enter_context(
+                    connect(host, **settings, on_download=self._progress.download)
+                )
+            )
+        return self._servers[host, is_openai]
 
 
 def _tuning(llm: Llm) -> Tuning:
