@@ -9,7 +9,7 @@ from typing import Self
 
 from crewgate.agents.assignment import Assignment, Handover, Work
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.hosts import find_host
+from crewgate.agents.hosts import host_for
 from crewgate.agents.model import Model
 from crewgate.agents.selection import Selection
 from crewgate.agents.workspace import Workspace
@@ -95,7 +95,10 @@ class Workshop:
         self._producers_for(journal).require(task.agent, self._agent(task.agent), details, reach)
 
     def host_of(self, agent: str, task: str) -> str:
-        return find_host(self.order.llm_of(agent, task).host).url
+        llm, name = self.order.llm_of(agent, task), self.order.model_for(agent, task)
+        if self._agent(agent).command:  # a program finds its own server
+            return llm.host or ""
+        return host_for(name, llm.host).url
 
     def worktree(self, agent: str) -> Worktree:
         if agent not in self._worktrees:
