@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from crewgate.agents.model import Message, PromptTooLong
+from crewgate.agents.openai_server import connect_openai
 from crewgate.agents.server import connect, probe
 from crewgate.records.dossier import Outcome
 from support.real_ollama import TINY_MODEL, ollama_program, real_ollama
@@ -34,6 +35,19 @@ def test_a_reply_ends_by_itself_or_is_marked_unfinished(model):
     whole = model.chat(question, max_tokens=200, temperature=0)
     assert ("Paris" in whole.text, whole.unfinished) == (True, None)
     assert model.chat(question, max_tokens=2, temperature=0).unfinished
+
+
+def test_a_last_assistant_message_is_continued(model):
+    question = Message("user", "What is the capital of France?")
+    begun = Message("assistant", "The capital of France is")
+    assert model.chat([question, begun], max_tokens=3, temperature=0).text.startswith(" Paris")
+
+
+def test_ollama_also_answers_in_openais_protocol(model):
+    with connect_openai(model.transport.url, context_tokens=1024, say=print) as server:
+        question = [Message("user", "What is the capital of France?")]
+        reply = server.model(f"openai:{model.tag}").chat(question, max_tokens=60, temperature=0)
+    assert ("Paris" in reply.text, reply.unfinished) == (True, None)
 
 
 def test_a_prompt_beyond_the_context_is_refused_not_cut(model):

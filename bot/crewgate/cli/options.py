@@ -38,9 +38,7 @@ WorkflowArgument = Annotated[
 ]
 ModelOption = Annotated[
     str | None,
-    typer.Option(
-        metavar="M", help="For all agents: an Ollama name, hf:OWNER/NAME or openai:NAME."
-    ),
+    typer.Option(metavar="M", help="For all agents: an Ollama name, hf:OWNER/NAME or openai:NAME."),
 ]
 TimeoutOption = Annotated[
     float,
