@@ -52,7 +52,7 @@ def _translate(keys: dict[str, Any], location: list[str], source: CrewSource, wa
         provider, _, local = model.strip().partition("/")
         if provider in ("ollama", "ollama_chat"):
             keys["llm"] = local
-        elif local or is_cloud_model(provider):
+        elif (local or is_cloud_model(provider)) and not provider.startswith("openai:"):
             del keys["llm"]
             problem = f"{model.strip()} is a cloud provider's model, and is left out"
             fix = "name an Ollama model as the agent's `llm`, or pass --model"
