@@ -58,7 +58,7 @@ def fetch(client: ollama.Client, name: str, on_download: OnDownload) -> None:
 
 
 def _quantisation(name: str) -> str:
-    """At four bits, SmolLM3 takes 1.9 GB and is fast enough on a CPU."""
+    """At four bits, SmolLM3 takes under 2 GB and is fast enough on a CPU."""
     return "q4_0" if "smollm3" in name.lower() else "q8_0"
 
 

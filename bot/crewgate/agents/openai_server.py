@@ -34,6 +34,7 @@ class _Facts(BaseModel):
     """Beyond the id, each server has its own keys."""
 
     id: str = ""
+    owned_by: Any = None
     context: int | None = Field(None, validation_alias=_CONTEXT_KEYS)
     capabilities: Any = None
     template: Any = Field(None, validation_alias="chat_template_caps")
@@ -104,9 +105,17 @@ class OpenAiServer:
 
     @cached_property
     def _llama_cpp(self) -> _Facts | None:
-        with suppress(ServerError, httpx.HTTPError, ValueError):
-            if "default_generation_settings" in (told := self._beside("/props")):
-                return _Facts.model_validate(told)
+        with reported_faults(OPENAI, self.host, "telling its settings"):
+            try:
+                told = self._beside("/props")
+                if "default_generation_settings" in told:
+                    return _Facts.model_validate(told)
+            except ServerError as error:
+                # llama.cpp lists its models to anyone, and asks for the key only here.
+                if error.status == 401 and any(m.owned_by == "llamacpp" for m in self.listed):
+                    raise
+            except (httpx.HTTPError, ValueError):
+                pass  # another server need not have this page
         return None
 
     def _lm_studio(self, tag: str) -> _Facts:

@@ -8,6 +8,7 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
 import numpy as np
+from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
@@ -15,7 +16,6 @@ from crewgate.errors import CrewgateError
 from crewgate.text import one_line
 
 _Weights = NDArray[np.float32]
-_Kind = gguf.GGMLQuantizationType
 _EMBEDDINGS = ("token_embd.weight", "output.weight")
 
 
@@ -31,7 +31,7 @@ def convert(
         writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
         _add_vocabulary(writer, json.loads(files["tokenizer.json"].read_bytes()), config)
         shards = [files[name] for name in sorted(files) if name.endswith(".safetensors")]
-        _add_tensors(writer, shards, config, _Kind[quantisation.upper()], on_step)
+        _add_tensors(writer, shards, config, Kind[quantisation.upper()], on_step)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
@@ -80,7 +80,7 @@ def _add_tensors(
     writer: gguf.GGUFWriter,
     shards: list[Path],
     config: Mapping[str, Any],
-    kind: _Kind,
+    kind: Kind,
     on_step: Callable[[int, int], None],
 ) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
@@ -96,7 +96,7 @@ def _add_tensors(
         elif name.endswith("k_proj.weight"):
             weights = _interleaved(weights, config["num_key_value_heads"])
         # The embedding also scores the next token, where four bits lose too much.
-        stored = _Kind.F32 if weights.ndim == 1 else _Kind.Q8_0 if renamed in _EMBEDDINGS else kind
+        stored = Kind.F32 if weights.ndim == 1 else Kind.Q8_0 if renamed in _EMBEDDINGS else kind
         writer.add_tensor(renamed, gguf.quantize(weights, stored), raw_dtype=stored)
     on_step(len(tensors), len(tensors))
 
