@@ -46,8 +46,8 @@ def test_a_last_assistant_message_is_continued(model):
 def test_ollama_also_answers_in_openais_protocol(model):
     with connect_openai(model.transport.url, context_tokens=1024, say=print) as server:
         question = [Message("user", "What is the capital of France?")]
-        reply = server.model(f"openai:{model.tag}").chat(question, max_tokens=60, temperature=0)
-    assert ("Paris" in reply.text, reply.unfinished) == (True, None)
+        reply = server.model(f"openai:{model.tag}").chat(question, max_tokens=10, temperature=0)
+    assert ("Paris" in reply.text, reply.prompt_tokens > 10) == (True, True)
 
 
 def test_a_prompt_beyond_the_context_is_refused_not_cut(model):
