@@ -129,6 +129,7 @@ class Settings(Section):
     setup: Text | None = None
     checks: dict[Text, Text] = {}
     timeout: int = Field(900, gt=0)  # seconds, for each command
+    memory: int | None = Field(None, gt=0)  # megabytes, for each command
     protected: OneOrMore[Glob] = []
     hosts: OneOrMore[Host] = []  # that agents' network tools may reach
     unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"

@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from crewgate import pmo
-from crewgate.analysis.secrets import redact
 from crewgate.errors import ConfigError
 from crewgate.pmo import Case
 from crewgate.pmo.decisions import lacks_evidence
@@ -16,16 +16,24 @@ from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
 from crewgate.text import one_line
 
+if TYPE_CHECKING:
+    from crewgate.sandbox import Sandbox
+
 Say = Callable[[str], None]
 
 
-def rule_on(repository: Repository, case: Case, say: Say) -> Verdict:
+def rule_on(
+    repository: Repository, case: Case, say: Say, sandbox: "Sandbox | None" = None
+) -> Verdict:
     """Judge, with evidence collected afresh unless the dossier brings its own."""
-    return pmo.judge(with_fresh_evidence(repository, case, say))
+    return pmo.judge(with_fresh_evidence(repository, case, say, sandbox))
 
 
-def with_fresh_evidence(repository: Repository, case: Case, say: Say) -> Case:
-    return _collect(repository, case, say) if awaits_evidence(case) else case
+def with_fresh_evidence(
+    repository: Repository, case: Case, say: Say, sandbox: "Sandbox | None" = None
+) -> Case:
+    """A `sandbox` that has run the set-up before spares running it again."""
+    return _collect(repository, case, say, sandbox) if awaits_evidence(case) else case
 
 
 def awaits_evidence(case: Case) -> bool:
@@ -91,17 +99,14 @@ def record(repository: Repository, case: Case, verdict: Verdict) -> Recorded:
     return Ledger.local(repository, case.policy.settings.verdicts_branch).append(verdict)
 
 
-def _collect(repository: Repository, case: Case, say: Say) -> Case:
-    from crewgate.sandbox import collect_evidence
+def _collect(repository: Repository, case: Case, say: Say, shared: "Sandbox | None") -> Case:
+    from crewgate.sandbox import Sandbox
 
-    settings = case.policy.settings
-    evidence = collect_evidence(
-        repository,
-        case.change.head,
-        case.change.tree,
-        setup=settings.setup,
-        commands=pmo.required_commands(case),
-        timeout=settings.timeout,
-        say=lambda line: say(redact(line)),
-    )
-    return with_evidence(case, evidence)
+    settings, change, commands = case.policy.settings, case.change, pmo.required_commands(case)
+    # A resumed run may be judged by another base's policy than the one that it opened with.
+    if shared and shared.follows(settings):
+        return with_evidence(case, shared.evidence(change.head, change.tree, commands))
+    with Sandbox.under(repository, settings, say) as own:
+        return with_evidence(
+            case, own.evidence(change.head, change.tree, commands, is_last_use=True)
+        )

@@ -1,5 +1,8 @@
 """A throwaway copy of a commit, for commands to run on."""
 
+import os
+import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from crewgate.records.names import is_ledger_path
@@ -22,6 +25,17 @@ def check_out_copy(repository: Repository, commit: str, folder: Path) -> None:
     git.run("checkout", "--quiet", "--detach", commit)
     for path in filter(is_ledger_path, CommitSnapshot(repository, commit).files("verdicts")):
         (folder / path).unlink(missing_ok=True)
+
+
+def trust_modification_times(copy: Path, files: Iterable[str]) -> None:
+    """Spare Git from reading a new copy's files to see that they are unchanged."""
+    earlier = time.time() - 2  # Git reads whatever is as recent as its index
+    for file in (copy / path for path in files):
+        if file.is_file():
+            os.utime(file, (earlier, earlier))
+    git = Git(copy, NO_CONFIGURATION)
+    git.run("config", "core.trustctime", "false")
+    git.run("update-index", "-q", "--refresh")
 
 
 def object_folders(repository: Repository) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Runs one program within a time limit, in bounded memory, and leaves nothing of it running."""
+"""Runs one program within limits on time and memory, and leaves nothing of it running."""
 
 import os
 import select
@@ -11,10 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from crewgate.sandbox.memory import ProcessTree
+
 HEAD_BYTES = 6_000
 TAIL_BYTES = 18_000
 _MARK = "CREWGATE_COMMAND"
 _POLL_SECONDS = 0.05
+_MEMORY_POLL_SECONDS = 0.1
 _CHUNK_BYTES = 1 << 20  # no pipe holds more, so one read empties it
 
 
@@ -60,8 +63,12 @@ def run_process(
     environment: Mapping[str, str],
     timeout: float,
     must_stop: Callable[[float], bool] | None = None,
+    memory: int | None = None,
 ) -> Finished:
-    """`must_stop` is told the seconds of silence. With it, the input is a pipe that stays open."""
+    """`must_stop` is told the seconds of silence. With it, the input is a pipe that stays open.
+
+    `memory` caps, in megabytes, what the program and all that it starts hold together.
+    """
     mark = uuid.uuid4().hex
     deadline = time.monotonic() + timeout
     with subprocess.Popen(
@@ -75,28 +82,36 @@ def run_process(
     ) as process:
         assert process.stdout
         output = _Output(process.stdout.fileno())
+        tree = ProcessTree(process.pid, f"{_MARK}={mark}".encode())
+        measured, is_too_big = time.monotonic(), False
         try:
             # A background child may hold the pipe open, so its end is not waited for.
             is_open = True
             while process.poll() is None and time.monotonic() < deadline:
                 if must_stop and must_stop(time.monotonic() - output.last_heard):
                     break
+                if memory and time.monotonic() - measured > _MEMORY_POLL_SECONDS:
+                    if is_too_big := tree.holds_more_than(memory):
+                        break
+                    measured = time.monotonic()
                 if not (is_open := is_open and output.read(_POLL_SECONDS)):
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_POLL_SECONDS)
             code = process.poll()
         finally:
-            _kill_tree(process.pid, mark)
+            _kill_tree(process.pid, tree)
         output.read(0)
+    if is_too_big:
+        why = f"\n[killed: it held more than the limit of {memory} MB of memory]\n"
+        return Finished(128 + signal.SIGKILL, bytes(output) + why.encode())
     # A death by signal is numbered as shells number it.
     return Finished(128 - code if code and code < 0 else code, bytes(output))
 
 
-def _kill_tree(group: int, mark: str) -> None:
+def _kill_tree(group: int, tree: ProcessTree) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
     # A daemon leaves the group, but still carries this command's mark.
-    for file in Path("/proc").glob("[0-9]*"):
+    for pid in tree.members():
         with suppress(OSError):
-            if f"{_MARK}={mark}".encode() in (file / "environ").read_bytes():
-                os.kill(int(file.name), signal.SIGKILL)
+            os.kill(pid, signal.SIGKILL)

@@ -36,6 +36,12 @@ def make_fresh_environment(workspace: Workspace, setup: str, files: Collection[s
     _activate(workspace, workspace.root / ".venv")
 
 
+def compile_packages(workspace: Workspace) -> None:
+    """uv leaves no bytecode, and commands write none, so each would compile its imports again."""
+    # A file that does not compile is only slower to import.
+    workspace.run(".venv/bin/python -I -S -m compileall -qq .venv/lib", _VENV_SECONDS)
+
+
 def lend_own_environment(workspace: Workspace) -> None:
     """The user's packages, with the copy in the place of whatever came from the checkout."""
     hook = _relocation_hook(workspace)

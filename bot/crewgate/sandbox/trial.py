@@ -1,39 +1,25 @@
 """Runs a command that a model wrote, on a copy of a commit with that model's changes."""
 
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 
 from crewgate.errors import CrewgateError
-from crewgate.repository.git import Repository
-from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import node, python
-from crewgate.sandbox.bubblewrap import bubblewrap_problem
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.session import Sandbox, SetupFailed
 
 
 def try_command(
-    repository: Repository,
-    commit: str,
-    timeout: int,
-    command: str,
-    changes: Mapping[str, str | None],
+    sandbox: Sandbox, base: str, commit: str, command: str, changes: Mapping[str, str | None]
 ) -> tuple[int | None, str]:
-    """The exit code, or None at the timeout, and the output. No path in `changes` is a link.
+    """The exit code, or None at the timeout, and the output.
 
-    The policy's set-up is left out: it would give the network to code that nobody has judged.
+    The set-up is that of `base`: it has the network, and nobody has judged what came after.
     """
-    if problem := bubblewrap_problem():
+    if problem := sandbox.problem:
         raise CrewgateError(f"the tool shell_command runs only in the sandbox, and {problem}")
-    with tempfile.TemporaryDirectory(prefix="crewgate-", ignore_cleanup_errors=True) as scratch:
-        workspace = Workspace(repository, commit, Path(scratch).resolve(), sandboxed=True)
-        for path, text in changes.items():
-            target = workspace.copy / path
-            if text is None:
-                target.unlink()
-            else:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(text.encode())
-        node.lend_node_modules(workspace, list(CommitSnapshot(repository, commit).files()))
-        python.lend_own_environment(workspace)
-        return workspace.run(command, timeout)
+    try:
+        with sandbox.copy_of(commit, changes, setup_of=base) as copy:
+            exit_code, output = copy.run(command, sandbox.timeout)
+    except SetupFailed as failure:
+        return failure.result.exit_code, f"The command did not run, as {failure}"
+    if newer := ", ".join(sorted(copy.newer_than_setup)):
+        output = f"{output.rstrip()}\n[the set-up ran before the changes to {newer}]"
+    return exit_code, output

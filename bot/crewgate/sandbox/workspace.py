@@ -1,5 +1,6 @@
 """The throwaway folders in which commands run, and how a command is started there."""
 
+import copy
 import os
 import re
 import shutil
@@ -7,13 +8,14 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from crewgate.errors import CrewgateError
 from crewgate.repository.copies import borrow_objects_at, check_out_copy, object_folders
 from crewgate.repository.git import Repository
 from crewgate.sandbox import environment, visible
 from crewgate.sandbox.bubblewrap import sandbox_arguments
+from crewgate.sandbox.memory import default_megabytes
 from crewgate.sandbox.process import run_process
 from crewgate.text import one_line, plain_output
 
@@ -23,14 +25,23 @@ _INSIDE = Path("/run/crewgate")
 class Workspace:
     """A copy of a commit, with a home and a temporary folder of its own."""
 
-    def __init__(self, repository: Repository, commit: str, scratch: Path, sandboxed: bool) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        commit: str,
+        scratch: Path,
+        sandboxed: bool,
+        memory: int | None = None,
+    ) -> None:
         self.checkout = repository.folder
         self.sandboxed = sandboxed
-        self._scratch = scratch
-        self._state = scratch / "live"  # all that a command may write
+        self.scratch = scratch
+        self.newer_than_setup: set[str] = set()  # changed since the set-up read them
+        self._memory = memory or default_megabytes()
+        self._saved = scratch / "saved"
+        self.saved_copy = self._saved / "copy"
+        self._live_at(scratch / "live")
         self._hidden = [Path.home(), repository.common_dir]
-        self.copy = self._state / "copy"
-        self.home = self._state / "home"
         self.home.mkdir(parents=True)
         (self._state / "tmp").mkdir()
         check_out_copy(repository, commit, self.copy)
@@ -49,6 +60,11 @@ class Workspace:
             own, *borrowed = object_folders(repository)
             borrow_objects_at(self.copy, self.lend(own, "objects"))
             self.show(*borrowed)
+
+    def _live_at(self, state: Path) -> None:
+        self._state = state  # all that a command may write
+        self.copy = state / "copy"
+        self.home = state / "home"
 
     def relocated(self, path: Path) -> Path:
         """Where a command finds the copy's counterpart of a path in the checkout."""
@@ -80,25 +96,49 @@ class Workspace:
             place.unlink(missing_ok=True)
         return place
 
-    def run(self, command: str, timeout: int, network: bool = False) -> tuple[int | None, str]:
-        """The exit code, or None at the timeout, and the output."""
+    def run(
+        self, command: str, timeout: float, network: bool = False, *, memory: int | None = None
+    ) -> tuple[int | None, str]:
+        """The exit code, or None at the timeout, and the output. `memory` only lowers the cap."""
         downloads = environment.download_variables() if network else {}
         variables = self.variables | downloads | {"PATH": os.pathsep.join(map(str, self.path))}
         wrapper = self._wrapper(downloads, network) if self.sandboxed else []
-        done = run_process([*wrapper, "/bin/sh", "-c", command], self.copy, variables, timeout)
+        arguments, cap = (
+            [*wrapper, "/bin/sh", "-c", command],
+            min(memory or self._memory, self._memory),
+        )
+        done = run_process(arguments, self.copy, variables, timeout, memory=cap)
         return done.exit_code, self._without_locations(plain_output(done.output))
 
+    def save(self) -> None:
+        """Put the files away, as they are. Commands then run only in what `restored` gives."""
+        self._state.rename(self._saved)
+
+    def discard_saved(self) -> None:
+        remove_folder(self._saved)
+
     @contextmanager
-    def undone_afterwards(self) -> Iterator[None]:
-        saved = self._scratch / "saved"
-        done = subprocess.run(["cp", "-a", self._state, saved], capture_output=True, check=False)
-        if done.returncode:
-            cause = one_line(plain_output(done.stderr), 300)
-            raise CrewgateError(f"cannot copy the files for the next check: {cause}")
-        yield
-        with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as trash:
-            self._state.rename(Path(trash, "used"))
-        saved.rename(self._state)
+    def restored(self, is_last_use: bool = False) -> Iterator["Workspace"]:
+        """A throwaway workspace with the saved files. The last use takes them, and copies none."""
+        twin, spare = copy.copy(self), Path(mkdtemp(dir=self.scratch))
+        twin.variables, twin.path = dict(self.variables), list(self.path)
+        twin._readable, twin.newer_than_setup = dict(self._readable), set()
+        if self.sandboxed:
+            twin._live_at(spare / "live")
+        elif self._state.exists():
+            # Unsandboxed, scripts spell out this one path. An outer use waits until this one ends.
+            self._state.rename(spare / "outer")
+        try:
+            if is_last_use:
+                self._saved.rename(twin._state)
+            else:
+                _copy_folder(self._saved, twin._state)
+            yield twin
+        finally:
+            remove_folder(twin._state)
+            if (spare / "outer").exists():
+                (spare / "outer").rename(self._state)
+            remove_folder(spare)
 
     def _wrapper(self, downloads: dict[str, str], network: bool) -> list[str]:
         files = visible.download_files(downloads) if network else set()
@@ -121,4 +161,18 @@ class Workspace:
             start = rf"(?:file://|(?<![\w./-])){re.escape(str(root))}"
             output = re.sub(rf"{start}(/(?=\S)|(?![\w.-]))", lambda m: "" if m[1] else ".", output)
         output = output.replace(str(self.home_inside), "~")
-        return output.replace(str(self._state), "").replace(str(self._scratch), "")
+        return output.replace(str(self._state), "").replace(str(self.scratch), "")
+
+
+def remove_folder(folder: Path) -> None:
+    """Unlike `shutil.rmtree`, this also removes what a command made read-only."""
+    with TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as trash:
+        if folder.exists():
+            folder.rename(Path(trash, "used"))
+
+
+def _copy_folder(source: Path, target: Path) -> None:
+    done = subprocess.run(["cp", "-a", source, target], capture_output=True, check=False)
+    if done.returncode:
+        cause = one_line(plain_output(done.stderr), 300)
+        raise CrewgateError(f"cannot copy the files that the set-up left: {cause}")

@@ -1,0 +1,265 @@
+"""Hands out ready copies of commits for a whole run, and runs each distinct set-up once."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from types import MappingProxyType
+from typing import Self
+
+from crewgate.analysis.secrets import redact
+from crewgate.contracts.models import Settings
+from crewgate.errors import CrewgateError
+from crewgate.records.change import Entry
+from crewgate.records.dossier import SETUP, CheckResult, Evidence
+from crewgate.repository.copies import trust_modification_times
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import node, overlay, python
+from crewgate.sandbox.bubblewrap import bubblewrap_problem
+from crewgate.sandbox.installation import Installation
+from crewgate.sandbox.reads import ReadWatch
+from crewgate.sandbox.visible import READ_VARIABLE
+from crewgate.sandbox.workspace import Workspace, remove_folder
+from crewgate.text import one_line
+
+_START_SECONDS = 60
+_COMMAND_NOT_FOUND = 127
+_INSTALLATIONS_KEPT = 4  # each may take gigabytes of disk
+_NOTHING: Mapping[str, str] = MappingProxyType({})
+
+
+class SetupFailed(CrewgateError):
+    def __init__(self, result: CheckResult) -> None:
+        super().__init__(redact(f"the set-up {result.outcome}: {one_line(result.output[-400:])}"))
+        self.result = result
+
+
+class Sandbox:
+    """Use it in `with`. Threads may share it. `memory` is in megabytes."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        *,
+        setup: str | None,
+        timeout: int,
+        memory: int | None = None,
+        say: Callable[[str], None],
+    ) -> None:
+        self.timeout = timeout
+        self._repository = repository
+        self._setup = setup
+        self._memory = memory
+        self._say = say
+        self._cleanup = ExitStack()
+        self._preparing = threading.Lock()
+        self._one_copy = threading.RLock()
+        self._remembering = threading.Lock()
+        self._installations: list[Installation] = []  # the most recently used is last
+        self._failures: dict[str, CheckResult] = {}
+        self._results: dict[tuple[str, str], CheckResult] = {}
+        self._commands: set[str] = set()  # the policy's and the story's, never a model's
+        self._has_started = False
+
+    @classmethod
+    def under(cls, repository: Repository, settings: Settings, say: Callable[[str], None]) -> Self:
+        return cls(
+            repository,
+            setup=settings.setup,
+            timeout=settings.timeout,
+            memory=settings.memory,
+            say=lambda line: say(redact(line)),
+        )
+
+    def follows(self, settings: Settings) -> bool:
+        own = (self._setup, self.timeout, self._memory)
+        return own == (settings.setup, settings.timeout, settings.memory)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why commands run without bubblewrap, if they do."""
+        return bubblewrap_problem()
+
+    def evidence(
+        self, commit: str, tree: str, commands: Mapping[str, str], *, is_last_use: bool = False
+    ) -> Evidence:
+        """Each check starts from the files as the set-up left them. If that fails, none runs."""
+        evidence = Evidence(tree=tree, sandbox="none" if self.problem else "bubblewrap")
+        self._commands.update(commands.values())
+        self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
+        setup, checks = None, []
+        try:
+            if self._setup:
+                with self._turn(), self._preparing:
+                    setup = self._installation(commit).result
+            for number, (name, command) in enumerate(commands.items(), 1):
+                with self._copy(commit, {}, None, is_last_use and number == len(commands)) as copy:
+                    checks.append(self._run(copy, name, command))
+        except SetupFailed as failure:
+            setup, checks = failure.result, []
+        for result in checks:
+            self._results.setdefault((commit, result.command), result)
+        return evidence.model_copy(update={"setup": setup, "checks": checks})
+
+    def result(self, commit: str, name: str, command: str) -> CheckResult:
+        """What the command does on the commit, run at most once. Raises `SetupFailed`."""
+        self._commands.add(command)
+        with self._turn(), self._remembering:
+            if (commit, command) not in self._results:
+                with self._copy(commit, {}, None) as copy:
+                    self._results[commit, command] = self._run(copy, name, command)
+        return self._results[commit, command].model_copy(update={"name": name})
+
+    def results(self, commit: str, commands: Mapping[str, str]) -> list[CheckResult]:
+        """The `result` of each command, or only that of the set-up if it fails."""
+        try:
+            return [self.result(commit, name, command) for name, command in commands.items()]
+        except SetupFailed as failure:
+            return [failure.result]
+
+    @contextmanager
+    def copy_of(
+        self,
+        commit: str,
+        changes: Mapping[str, str | None] = _NOTHING,
+        *,
+        setup_of: str | None = None,
+    ) -> Iterator[Workspace]:
+        """The commit with `changes`, where None removes a file. Raises `SetupFailed`.
+
+        The set-up has the network, so it never sees `changes`: it is that of `setup_of`, or else
+        of `commit`. What it may have built from older text is in the copy's `newer_than_setup`.
+        """
+        for path in changes:
+            overlay.require_plain_path(path)
+        if self._setup:
+            with self._turn(), self._preparing:
+                self._compile(self._installation(setup_of or commit))
+        with self._copy(commit, changes, setup_of) as copy:
+            yield copy
+
+    @contextmanager
+    def _copy(
+        self,
+        commit: str,
+        changes: Mapping[str, str | None],
+        setup_of: str | None,
+        is_last_use: bool = False,
+    ) -> Iterator[Workspace]:
+        with self._turn(), ExitStack() as cleanup:
+            with self._preparing:
+                if self._setup:
+                    installation = self._installation(setup_of or commit)
+                    copy = cleanup.enter_context(installation.workspace.restored(is_last_use))
+                    if is_last_use:
+                        self._installations.remove(installation)
+                    installation.bring_to(copy, self._repository, commit, self._files(commit))
+                    installation.write(copy, changes)
+                else:
+                    copy = self._workspace(commit, cleanup)
+                    for path, text in changes.items():
+                        overlay.write_text(copy.copy, path, text)
+                    self._lend_environment(copy, commit)
+            python.show_named_environments(copy, self._commands.copy())
+            yield copy
+
+    def _turn(self) -> AbstractContextManager[object]:
+        """Without bubblewrap, all copies of a set-up need the one path that it was made at."""
+        return self._one_copy if self._setup and self.problem else nullcontext()
+
+    def _files(self, commit: str) -> dict[str, Entry]:
+        return CommitSnapshot(self._repository, commit).files()
+
+    @cached_property
+    def _scratch(self) -> Path:
+        if self.problem:
+            reach = "commands can reach your files and the network"
+            self._say(f"Warning: no sandbox, so {reach}; {self.problem}")
+        folder = TemporaryDirectory(prefix="crewgate-", ignore_cleanup_errors=True)
+        return Path(self._cleanup.enter_context(folder)).resolve()
+
+    def _workspace(self, commit: str, cleanup: ExitStack) -> Workspace:
+        scratch = Path(mkdtemp(dir=self._scratch))
+        cleanup.callback(remove_folder, scratch)
+        return Workspace(self._repository, commit, scratch, not self.problem, self._memory)
+
+    def _lend_environment(self, copy: Workspace, commit: str) -> None:
+        node.lend_node_modules(copy, self._files(commit))
+        python.lend_own_environment(copy)
+        if not self._has_started:
+            # A sandbox that cannot start is the machine's fault, and must not count as a failure.
+            exit_code, output = copy.run(":", _START_SECONDS)
+            if exit_code != 0:
+                raise CrewgateError(f"the sandbox does not start: {one_line(output, 400)}")
+            self._has_started = True
+
+    def _installation(self, commit: str) -> Installation:
+        if failure := self._failures.get(commit):
+            raise SetupFailed(failure)
+        files, kept = self._files(commit), self._installations
+        found = next((each for each in kept if each.holds_for(files)), None)
+        found = found or self._install(commit, files)
+        kept[:] = [*(each for each in kept if each is not found), found]
+        if len(kept) > _INSTALLATIONS_KEPT:
+            kept.pop(0).workspace.discard_saved()
+        return found
+
+    def _install(self, commit: str, files: Mapping[str, Entry]) -> Installation:
+        assert self._setup
+        with ExitStack() as unless_kept:
+            workspace = self._workspace(commit, unless_kept)
+            trust_modification_times(workspace.copy, [p for p, e in files.items() if e.is_file])
+            python.show_named_environments(workspace, self._commands.copy())
+            python.make_fresh_environment(workspace, self._setup, files)
+            tools = [workspace.root / "node_modules/.bin", workspace.home_inside / ".local/bin"]
+            workspace.path[1:1] = tools
+            # The paths of a committed `.venv` now lead into the new environment.
+            watch = ReadWatch(workspace.copy, [p for p in files if not p.startswith(".venv/")])
+            result = self._run(workspace, SETUP, self._setup, network=True)
+            if not result.passed:
+                self._failures[commit] = result
+                raise SetupFailed(result)
+            installation = Installation(workspace, commit, files, result, watch)
+            workspace.save()
+            unless_kept.pop_all()
+        return installation
+
+    def _compile(self, installation: Installation) -> None:
+        if not installation.is_compiled and installation.site_packages:
+            with installation.workspace.restored(is_last_use=True) as copy:
+                python.compile_packages(copy)
+                copy.save()
+        installation.is_compiled = True
+
+    def _run(self, copy: Workspace, name: str, command: str, network: bool = False) -> CheckResult:
+        self._say(f"{one_line(name)}: {one_line(command, 200)}")
+        exit_code, output = copy.run(command, self.timeout, network)
+        result = CheckResult(name=name, command=command, exit_code=exit_code, output=output)
+        self._say(f"{one_line(name)}: {result.outcome}")
+        if exit_code == _COMMAND_NOT_FOUND and not self.problem:
+            self._say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
+        return result
+
+
+def collect_evidence(
+    repository: Repository,
+    commit: str,
+    tree: str,
+    *,
+    setup: str | None,
+    commands: Mapping[str, str],
+    timeout: int,
+    say: Callable[[str], None],
+    memory: int | None = None,
+) -> Evidence:
+    with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
+        return sandbox.evidence(commit, tree, commands, is_last_use=True)
