@@ -1,6 +1,9 @@
+from unittest.mock import patch
+
 import pytest
 
 from crewgate.orchestrator.failures import gist
+from crewgate.sandbox import Workspace
 from support.crews import CACHE, LIMITS, amended, crew
 from support.scripted_ollama import Endless, file_reply
 
@@ -120,3 +123,21 @@ def test_feedback_in_an_unknown_form_keeps_both_ends(lines):
     assert kept.startswith("step 0\n")
     assert kept.endswith(f"step {lines - 1}")
     assert len(kept) < 1600
+
+
+def test_a_run_with_samples_and_rework_does_its_set_up_once(project):
+    project.set_up(sampling(2), STUB, checks=SIZED, setup="touch installed")
+    project.script("backend", sized(1), sized(2), sized(3), CACHE)
+    done = []
+    run = Workspace.run
+
+    def counted(workspace, command, *rest, **options):
+        done.append(command.split()[0])
+        return run(workspace, command, *rest, **options)
+
+    with patch.object(Workspace, "run", counted):
+        project.deliver()
+
+    assert [status for _, status in project.history()] == ["NON_CONFORME", "GO"]
+    assert done.count("grep") >= 6
+    assert done.count("touch") == 1

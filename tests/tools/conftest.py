@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from functools import partial
 
 import pytest
@@ -9,7 +10,7 @@ from crewgate.agents.workspace import Workspace
 from crewgate.contracts.loader import load_policy
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import bubblewrap_problem
+from crewgate.sandbox import Sandbox, bubblewrap_problem
 from crewgate.sandbox.trial import try_command
 from crewgate.tools.registry import tool_names
 from support.crews import Project
@@ -20,7 +21,7 @@ from support.scripted_ollama import ScriptedOllama
 @pytest.fixture
 def tools(vault):
     """Commits some files, and gives the `call` of a backend agent that holds every tool."""
-    with Repository(vault.folder) as repository:
+    with Repository(vault.folder) as repository, ExitStack() as cleanup:
 
         def opened(files=None):
             for path, content in (files or {}).items():
@@ -31,7 +32,10 @@ def tools(vault):
                 vault.commit()
             head = repository.commit("HEAD")
             tree = CommitSnapshot(repository, head)
-            equipment = Equipment(tool_names(), partial(try_command, repository, head, 60))
+            box = cleanup.enter_context(
+                Sandbox.under(repository, load_policy(tree).settings, print)
+            )
+            equipment = Equipment(tool_names(), partial(try_command, box, head, head))
             texts = "role goal backstory crew_goal description expected_output story"
             job = Assignment(
                 *("US-1", "build", "backend", 1),

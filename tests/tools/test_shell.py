@@ -34,9 +34,21 @@ def test_a_command_reaches_no_host_token_or_memory(sandbox, tools, vault, monkey
 
 
 def test_with_no_sandbox_nothing_runs(tools, tmp_path, monkeypatch):
-    monkeypatch.setattr("crewgate.sandbox.trial.bubblewrap_problem", lambda: "bwrap is missing")
+    monkeypatch.setattr("crewgate.sandbox.session.bubblewrap_problem", lambda: "bwrap is missing")
 
     with pytest.raises(CrewgateError, match="only in the sandbox, and bwrap is missing"):
         tools()("shell_command", command=f"touch {tmp_path}/ran")
 
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.real
+def test_a_command_runs_after_a_set_up_that_never_sees_pending_changes(sandbox, tools):
+    call = tools({"contracts/pmo.yaml": "pmo: {setup: cp src/storage/hsm.py built}"})
+    call("file_read", path="src/storage/hsm.py")
+    call("file_write", path="src/storage/hsm.py", content="SIZE = 8\n")
+
+    result = call("shell_command", command="head -c 8 built; echo; cat src/storage/hsm.py")
+
+    note = "[the set-up ran before the changes to src/storage/hsm.py]"
+    assert result == f"def slot\nSIZE = 8\n{note}\n[exit code 0]"

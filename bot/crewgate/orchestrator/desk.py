@@ -98,12 +98,18 @@ class Desk:
             handling.start,
             brief.start,
             self.progress.say,
+            self.workshop.sandbox,
         )
         return sampling.best_of(most, draw, handling.exchanges)
 
     def _failing_test(self, task: PlannedTask, handling: Handling, brief: Brief) -> Delivery:
         reproduction = Reproduction(
-            self.repository, self.order, self.policy, self.synthesis, self.progress.say
+            self.repository,
+            self.order,
+            self.policy,
+            self.synthesis,
+            self.progress.say,
+            self.workshop.sandbox,
         )
         earlier = (each for each in self.journal.deliveries if each.task == task.task)
         first = next((each.commit for each in earlier if each.failing and each.commit), None)

@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from crewgate.contracts.policy import Policy
 from crewgate.errors import CrewgateError
@@ -14,6 +13,7 @@ from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.records.dossier import CheckResult, PlannedTask
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository
+from crewgate.sandbox import Sandbox, SetupFailed
 
 _TEST_NAME = re.compile(r"^acceptance-|test|spec|unit", re.IGNORECASE)
 _TEST_COMMAND = re.compile(r"\b(\w*test|jest|mocha|rspec|phpunit|tox|nox)(\s|$)")
@@ -44,9 +44,7 @@ class Reproduction:
     policy: Policy
     synthesis: Synthesis
     say: Callable[[str], None]
-
-    def __post_init__(self) -> None:
-        self._results = cache(self._run)
+    sandbox: Sandbox
 
     def failure(self, unfixed: str, delivered: str, files: Sequence[str]) -> CheckResult | str:
         """The command that the tests among `files` make fail, or else why there is none."""
@@ -68,20 +66,12 @@ class Reproduction:
             return "The test passes without any fix. Write a test that fails because of the bug."
         return "The checks fail, and not as a run of the new test. Write a test that they run."
 
-    def _run(self, commit: str) -> list[CheckResult]:
-        from crewgate.sandbox import collect_evidence
-
-        settings = self.policy.settings
-        evidence = collect_evidence(
-            self.repository,
-            commit,
-            commit,
-            setup=settings.setup,
-            commands=_commands(self.order, self.policy),
-            timeout=settings.timeout,
-            say=self.say,
-        )
-        return evidence.checks
+    def _results(self, commit: str) -> list[CheckResult]:
+        commands = _commands(self.order, self.policy).items()
+        try:
+            return [self.sandbox.result(commit, name, command) for name, command in commands]
+        except SetupFailed:
+            return []
 
 
 def _is_new_failure(before: CheckResult, after: CheckResult, names: list[str]) -> bool:

@@ -201,7 +201,9 @@ class Run:
             journal.reviews = list(reviews)
             self.folder.save(journal)
             case = replace(case, dossier=self.dossier(evidence))
-        verdict = judging.rule_on(self._repository, case, self._progress.say)
+        verdict = judging.rule_on(
+            self._repository, case, self._progress.say, self._workshop.sandbox
+        )
         self._progress.say(f"Round {journal.round}: {verdict.status}. {verdict.pmo_verdict.reason}")
         return judging.record(self._repository, case, verdict)
 

@@ -11,6 +11,7 @@ from crewgate.orchestrator.order import Order
 from crewgate.pmo import required_commands
 from crewgate.records.dossier import Delivery, Dossier, Exchange, Outcome, PlannedTask
 from crewgate.repository.git import Repository
+from crewgate.sandbox import Sandbox
 
 _UNCHECKED = "its new dependency needs a human before any check may run"
 
@@ -24,6 +25,7 @@ class Sampling:
     start: str  # the task's, in this round
     unchanged: str  # what a try that writes nothing leaves
     say: Callable[[str], None]
+    sandbox: Sandbox
     _faults_by_tree: dict[bytes, list[str]] = field(default_factory=dict)
 
     def best_of(
@@ -72,7 +74,8 @@ class Sampling:
             dossier=Dossier(story=self.order.story.reference),
         )
         case = open_case(self.repository, request)
-        evidence = judging.with_fresh_evidence(self.repository, case, self.say).dossier.evidence
+        checked = judging.with_fresh_evidence(self.repository, case, self.say, self.sandbox)
+        evidence = checked.dossier.evidence
         if evidence is None:
             return [_UNCHECKED] if required_commands(case) else []
         if evidence.setup and not evidence.setup.passed:

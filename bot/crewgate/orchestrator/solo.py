@@ -27,6 +27,7 @@ from crewgate.records.dossier import PlannedTask
 from crewgate.records.names import as_name
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.sandbox import Sandbox
 from crewgate.sandbox.trial import try_command
 
 _TASK = "trial"
@@ -45,9 +46,9 @@ class Solo:
     ) -> tuple[Ending, dict[str, str | None]]:
         """How it ended, and the files that it would have delivered."""
         skill_for(agent.manifest, skill)
-        job = self._assignment(as_name(agent.manifest.name), text)
-        task = PlannedTask(task=_TASK, agent=job.agent, description="")
         with ExitStack() as cleanup:
+            job = self._assignment(as_name(agent.manifest.name), text, cleanup)
+            task = PlannedTask(task=_TASK, agent=job.agent, description="")
             scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="crewgate-")))
             root = self.repository.folder if self.repository else scratch
             state = self.repository.state_dir if self.repository else scratch
@@ -76,15 +77,15 @@ class Solo:
                     return ending, workspace.pending
                 job = replace(job, consents={**job.consents, asked.key: Consent(yes, "not now")})
 
-    def _assignment(self, agent: str, text: str) -> Assignment:
+    def _assignment(self, agent: str, text: str, cleanup: ExitStack) -> Assignment:
         policy, files, equipment = Policy(), list[str](), Equipment()
         if repository := self.repository:
             tree = WorkTreeSnapshot(repository)
             policy, files = load_policy(tree), list(tree.files())
             if head := repository.find_commit("HEAD"):
-                equipment = Equipment(
-                    shell=partial(try_command, repository, head, policy.settings.timeout)
-                )
+                sandbox = Sandbox.under(repository, policy.settings, self.progress.say)
+                cleanup.enter_context(sandbox)
+                equipment = Equipment(shell=partial(try_command, sandbox, head, head))
         anywhere = policy.settings.model_copy(update={"agents": {agent: OutsideAgent()}})
         blank = dict.fromkeys(("role", "goal", "backstory", "crew_goal", "expected_output"), "")
         return Assignment(

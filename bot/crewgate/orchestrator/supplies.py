@@ -14,6 +14,7 @@ from crewgate.memory.memories import Memories, Memory
 from crewgate.memory.sources import read_collection
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import Sandbox
 from crewgate.sandbox.trial import try_command
 
 _TURNS_WITH_TOOLS = 20
@@ -22,8 +23,9 @@ _TURNS_WITH_TOOLS = 20
 class Supplies:
     """Opens the store and reads the documents once, when the first agent has work."""
 
-    def __init__(self, repository: Repository, cleanup: ExitStack) -> None:
+    def __init__(self, repository: Repository, sandbox: Sandbox, cleanup: ExitStack) -> None:
         self._repository = repository
+        self._sandbox = sandbox
         self._cleanup = cleanup
         self._opening = threading.Lock()
         self._memories: Memories | None = None
@@ -36,7 +38,7 @@ class Supplies:
             Wanted(each.collection, each.top_k, each.min_score or 0, each.max_context_tokens)
             for each in agent.knowledge
         ]
-        shell = partial(try_command, self._repository, start, job.policy.settings.timeout)
+        shell = partial(try_command, self._sandbox, base, start)
         with self._opening:
             knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
         turns = _TURNS_WITH_TOOLS if tools and not agent.max_iter else job.max_turns

@@ -30,6 +30,7 @@ from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.repository.worktrees import Worktree
+from crewgate.sandbox import Sandbox
 
 _ORCHESTRATOR = Agent(role="who plans a team's work", goal="Get the story delivered")
 
@@ -64,7 +65,11 @@ class Workshop:
         self._worktrees: dict[str, Worktree] = {}
         self._cleanup = ExitStack()
         self._models = Models(order.connection, progress, self._cleanup)
-        self._supplies = Supplies(repository, self._cleanup)
+        # It touches no disk and runs nothing before its first command.
+        self.sandbox = self._cleanup.enter_context(
+            Sandbox.under(repository, policy.settings, progress.say)
+        )
+        self._supplies = Supplies(repository, self.sandbox, self._cleanup)
         self._producers: Producers | None = None
         self._preparing = threading.Lock()  # Git cannot add two worktrees at once
 
