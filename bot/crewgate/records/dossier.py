@@ -32,6 +32,8 @@ class Evidence(Record):
     sandbox: Literal["bubblewrap", "none"]
     setup: CheckResult | None = None
     checks: list[CheckResult] = []
+    # The story's acceptance commands without the change, or else the set-up that failed there.
+    on_base: list[CheckResult] | None = None
 
 
 class StoryReference(Record):
