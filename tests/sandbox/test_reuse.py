@@ -148,3 +148,20 @@ def test_changes_stay_inside_the_copy(project, tmp_path):
                 sandbox.copy_of(at(project), {path: "text"}).__enter__()
 
     assert not any(outside.iterdir())
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("setup", "count"), [("pip install -e .", 1), ("pip install .", 2)])
+def test_pip_never_leaves_stale_code(sandboxed, setup, count):
+    source, manifest = "src/shop/__init__.py", '[project]\nname = "shop"\nversion = "1"\n'
+    sandboxed.commit({"pyproject.toml": manifest, source: "A = 1\n", "tests/test_a.py": ""})
+    sandboxed.branch("work", {source: "A = 2\n", "tests/test_b.py": ""})
+    command = "python -c 'import shop; print(shop.A)'"
+
+    with opened(sandboxed, setup) as sandbox:
+        assert output(sandbox, at(sandboxed), command) == "1"
+        with sandbox.copy_of(at(sandboxed), {source: "A = 3\n"}) as copy:
+            assert copy.run(command, 60)[1].strip() == "3"
+        assert output(sandbox, at(sandboxed, "work"), command) == "2"
+
+    assert set_ups(sandboxed) == count

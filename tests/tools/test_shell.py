@@ -44,11 +44,12 @@ def test_with_no_sandbox_nothing_runs(tools, tmp_path, monkeypatch):
 
 @pytest.mark.real
 def test_a_command_runs_after_a_set_up_that_never_sees_pending_changes(sandbox, tools):
-    call = tools({"contracts/pmo.yaml": "pmo: {setup: cp src/storage/hsm.py built}"})
-    call("file_read", path="src/storage/hsm.py")
-    call("file_write", path="src/storage/hsm.py", content="SIZE = 8\n")
+    path = "src/storage/size.py"
+    call = tools({"contracts/pmo.yaml": f"pmo: {{setup: cp {path} built}}", path: "SIZE = 1\n"})
+    call("file_read", path=path)
+    call("file_write", path=path, content="SIZE = 8\n")
 
-    result = call("shell_command", command="head -c 8 built; echo; cat src/storage/hsm.py")
+    result = call("shell_command", command=f"cat built {path}")
 
-    note = "[the set-up ran before the changes to src/storage/hsm.py]"
-    assert result == f"def slot\nSIZE = 8\n{note}\n[exit code 0]"
+    note = f"[the set-up ran before the changes to {path}]"
+    assert result == f"SIZE = 1\nSIZE = 8\n{note}\n[exit code 0]"

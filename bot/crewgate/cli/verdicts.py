@@ -93,3 +93,6 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
         if not result.passed and result.output.strip():
             tail = result.output.rstrip().split("\n")[-_OUTPUT_LINES_SHOWN:]
             yield textwrap.indent("\n".join(tail), "    | ", lambda line: True)
+    for result in evidence.on_base or ():
+        proof = ", so it proves nothing" if result.passed else ""
+        yield f"  on the base, {result.name} {result.outcome}{proof}"

@@ -28,6 +28,8 @@ BUILT_IN_RULES = {
     "DEPENDENCY": "A new third-party package is a human's decision",
     "CONFLICT": "Questions and conflicts go to a human",
     "INCOMPLETE": "The crew finishes every task",
+    "NOT-DONE": "A story that asks for code is not met by documentation or tests alone",
+    "UNPROVEN": "A story's acceptance commands fail without the change",
 }
 _KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
 

@@ -148,6 +148,8 @@ def _checks(case: Case, commit: str, trusted: bool) -> Checks:
         setup=settings.setup,
         commands=pmo.required_commands(case),
         timeout=settings.timeout,
+        memory=settings.memory,
+        baseline=judging.baseline_of(case),
         trusted=trusted,
     )
 

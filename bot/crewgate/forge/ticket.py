@@ -10,6 +10,7 @@ from crewgate.crews import Story
 from crewgate.errors import CrewgateError
 from crewgate.forge.events import MergeGroup
 from crewgate.records.base import Record
+from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Evidence, ExceptionRequest
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
@@ -24,6 +25,8 @@ class Checks(Record):
     setup: str | None
     commands: dict[str, str]
     timeout: int
+    memory: int | None = None
+    baseline: Baseline | None = None
     trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
 
 

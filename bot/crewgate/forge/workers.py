@@ -42,6 +42,8 @@ def run_checks(repository: Repository, checks: Checks) -> str:
         setup=checks.setup,
         commands=checks.commands,
         timeout=checks.timeout,
+        memory=checks.memory,
+        baseline=checks.baseline,
         say=lambda line: runner.say(redact(line)),
     )
     evidence, limit = redacted(evidence), MAX_PACKED
@@ -56,4 +58,5 @@ def _shortened(evidence: Evidence, limit: int) -> Evidence:
         return result.model_copy(update={"output": shorten(result.output, limit)})
 
     setup, checks = evidence.setup and cut(evidence.setup), list(map(cut, evidence.checks))
-    return evidence.model_copy(update={"setup": setup, "checks": checks})
+    on_base = evidence.on_base and list(map(cut, evidence.on_base))
+    return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})

@@ -10,6 +10,7 @@ from crewgate.errors import ConfigError
 from crewgate.pmo import Case
 from crewgate.pmo.decisions import lacks_evidence
 from crewgate.pmo.redaction import redacted_command
+from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from crewgate.sandbox import Sandbox
 
 Say = Callable[[str], None]
+_NEED_THE_BASE = ("NOT-DONE", "UNPROVEN")
 
 
 def rule_on(
@@ -43,6 +45,13 @@ def awaits_evidence(case: Case) -> bool:
     # DEPENDENCY binds agents only, so people's changes are spared a first reading.
     has_agents = any(case.agents_of(file.path) for file in case.files)
     return not (has_agents and pmo.evidence_must_wait(pmo.judge(case).findings))
+
+
+def baseline_of(case: Case) -> Baseline | None:
+    """The acceptance commands, and the commit that shows what they do without the change."""
+    names, base = list(pmo.acceptance_commands(case)), case.change.merge_base
+    is_off = all(case.policy.settings.statuses.get(rule) == "OFF" for rule in _NEED_THE_BASE)
+    return Baseline(commit=base, names=names) if base and names and not is_off else None
 
 
 def findings_without_checks(case: Case) -> list[Finding]:
@@ -103,10 +112,13 @@ def _collect(repository: Repository, case: Case, say: Say, shared: "Sandbox | No
     from crewgate.sandbox import Sandbox
 
     settings, change, commands = case.policy.settings, case.change, pmo.required_commands(case)
+    baseline = baseline_of(case)
     # A resumed run may be judged by another base's policy than the one that it opened with.
     if shared and shared.follows(settings):
-        return with_evidence(case, shared.evidence(change.head, change.tree, commands))
-    with Sandbox.under(repository, settings, say) as own:
-        return with_evidence(
-            case, own.evidence(change.head, change.tree, commands, is_last_use=True)
-        )
+        evidence = shared.evidence(change.head, change.tree, commands, baseline=baseline)
+    else:
+        with Sandbox.under(repository, settings, say) as own:
+            evidence = own.evidence(
+                change.head, change.tree, commands, baseline=baseline, is_last_use=True
+            )
+    return with_evidence(case, evidence)

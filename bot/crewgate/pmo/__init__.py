@@ -2,6 +2,6 @@
 
 from crewgate.pmo.case import Case
 from crewgate.pmo.judge import evidence_must_wait, judge
-from crewgate.pmo.rules.evidence import required_commands
+from crewgate.pmo.rules.evidence import acceptance_commands, required_commands
 
-__all__ = ["Case", "evidence_must_wait", "judge", "required_commands"]
+__all__ = ["Case", "acceptance_commands", "evidence_must_wait", "judge", "required_commands"]

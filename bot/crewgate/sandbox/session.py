@@ -12,6 +12,7 @@ from typing import Self
 from crewgate.analysis.secrets import redact
 from crewgate.contracts.models import Settings
 from crewgate.errors import CrewgateError
+from crewgate.records.baseline import Baseline
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
 from crewgate.repository.copies import trust_modification_times
@@ -90,13 +91,20 @@ class Sandbox:
         return bubblewrap_problem()
 
     def evidence(
-        self, commit: str, tree: str, commands: Mapping[str, str], *, is_last_use: bool = False
+        self,
+        commit: str,
+        tree: str,
+        commands: Mapping[str, str],
+        *,
+        baseline: Baseline | None = None,
+        is_last_use: bool = False,
     ) -> Evidence:
         """Each check starts from the files as the set-up left them. If that fails, none runs."""
         evidence = Evidence(tree=tree, sandbox="none" if self.problem else "bubblewrap")
         self._commands.update(commands.values())
         self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
-        setup, checks = None, []
+        setup, checks, on_base = None, [], None
+        is_last_use = is_last_use and not baseline
         try:
             if self._setup:
                 with self._turn(), self._preparing:
@@ -108,7 +116,14 @@ class Sandbox:
             setup, checks = failure.result, []
         for result in checks:
             self._results.setdefault((commit, result.command), result)
-        return evidence.model_copy(update={"setup": setup, "checks": checks})
+        if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
+            base = baseline.commit
+            self._say(f"Running the acceptance commands on the base, {base[:10]}")
+            try:
+                on_base = [self.result(base, name, commands[name]) for name in baseline.names]
+            except SetupFailed as failure:
+                on_base = [failure.result]
+        return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
 
     def result(self, commit: str, name: str, command: str) -> CheckResult:
         """What the command does on the commit, run at most once. Raises `SetupFailed`."""
@@ -118,13 +133,6 @@ class Sandbox:
                 with self._copy(commit, {}, None) as copy:
                     self._results[commit, command] = self._run(copy, name, command)
         return self._results[commit, command].model_copy(update={"name": name})
-
-    def results(self, commit: str, commands: Mapping[str, str]) -> list[CheckResult]:
-        """The `result` of each command, or only that of the set-up if it fails."""
-        try:
-            return [self.result(commit, name, command) for name, command in commands.items()]
-        except SetupFailed as failure:
-            return [failure.result]
 
     @contextmanager
     def copy_of(
@@ -260,6 +268,7 @@ def collect_evidence(
     timeout: int,
     say: Callable[[str], None],
     memory: int | None = None,
+    baseline: Baseline | None = None,
 ) -> Evidence:
     with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
-        return sandbox.evidence(commit, tree, commands, is_last_use=True)
+        return sandbox.evidence(commit, tree, commands, baseline=baseline, is_last_use=True)

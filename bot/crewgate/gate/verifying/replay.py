@@ -9,6 +9,7 @@ from crewgate.gate.cases import Request, read_case
 from crewgate.gate.history import open_exceptions
 from crewgate.gate.judging import with_evidence
 from crewgate.gate.verifying.report import Fault, Unreplayed
+from crewgate.pmo.case import FIRST_RULES
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import GitError, Repository
@@ -58,6 +59,7 @@ class Replayer:
         case = dataclasses.replace(
             read_case(self._repository, request, self._ledger),
             date=verdict.date,
+            rules=verdict.rules or FIRST_RULES,
             decisions=decisions,
             open_exceptions=open_exceptions(verdict),
         )

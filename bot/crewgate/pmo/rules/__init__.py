@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from crewgate.pmo.case import Case
+from crewgate.pmo.case import STORY_RULES, Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.pmo.rules import boundaries, dossier, evidence, governance, prose
 from crewgate.pmo.rules.content import ContentRules
@@ -47,6 +47,10 @@ def apply_rules(case: Case) -> Iterator[Finding]:
     rules, inspecting = CONTRACT_RULES, CONTRACT_INSPECTORS
     if not case.is_whole_tree:
         rules, inspecting = CHANGE_RULES + rules, (*inspecting, *_change_inspectors(case))
+        if case.dossier.story and case.rules >= STORY_RULES:
+            from crewgate.pmo.rules.story import story_is_done
+
+            rules = (*rules, story_is_done)
     for rule in rules:
         yield from rule(case)
     inspectors = [start(case) for start in inspecting]

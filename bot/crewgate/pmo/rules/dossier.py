@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
+from crewgate.records.change import FileChange
 from crewgate.records.decision import Covered
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import plain_workflow
@@ -87,6 +88,11 @@ def incomplete(case: Case) -> Iterator[Finding]:
 def _delivers_something(case: Case) -> bool:
     if all(task.advisory for task in case.dossier.plan):
         return bool(case.files)
+    return bool(delivered_files(case))
+
+
+def delivered_files(case: Case) -> list[FileChange]:
+    """The change, less the agents' reports and the story itself."""
     reports = f"reports/{plain_workflow(case.workflow)}/"
     story = case.dossier.story and case.dossier.story.path  # on a forge, part of the change
-    return any(not file.path.startswith(reports) and file.path != story for file in case.files)
+    return [file for file in case.files if not file.path.startswith(reports) and file.path != story]

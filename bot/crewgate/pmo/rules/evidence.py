@@ -16,14 +16,25 @@ def required_commands(case: Case) -> dict[str, str]:
     """By name, every command that the verdict needs evidence of."""
     commands = {}
     if not case.is_whole_tree:
-        commands.update(case.policy.settings.checks)
-        acceptance = case.dossier.story.acceptance if case.dossier.story else []
-        for number, command in enumerate(acceptance, 1):
-            commands[_free_name(f"acceptance-{number}", commands)] = command
+        commands.update(case.policy.settings.checks | acceptance_commands(case))
     for module, rule, _ in case.rules_in_play():
         if rule.check and rule.check.command:
             commands[_free_name(_name(module, rule), commands)] = rule.check.command
     return commands
+
+
+def acceptance_commands(case: Case) -> dict[str, str]:
+    story, taken = case.dossier.story, case.policy.settings.checks
+    numbered = enumerate(story.acceptance if story and not case.is_whole_tree else [], 1)
+    return {_free_name(f"acceptance-{number}", taken): command for number, command in numbered}
+
+
+def has_passed_acceptance(case: Case) -> bool:
+    """Whether the story has such commands, and the evidence shows that they all pass."""
+    evidence, commands = case.dossier.evidence, acceptance_commands(case)
+    if not commands or evidence is None or evidence.tree != case.change.tree:
+        return False
+    return commands.items() <= {(run.name, run.command) for run in evidence.checks if run.passed}
 
 
 def required_checks(case: Case) -> Iterator[Finding]:
