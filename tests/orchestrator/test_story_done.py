@@ -107,4 +107,4 @@ def test_a_verdict_from_before_these_rules_is_replayed_without_them(project, mon
     assert deliver(project, "Cache the keys", CHANGELOG).status == "GO"
 
     verified = project.repo.crewgate("verify", "--format", "json")
-    assert (verified.code, verified.document["not_replayable"]) == (0, [])
+    assert (verified.code, verified.document["ledgers"][0]["replayed"]) == (0, 1)
