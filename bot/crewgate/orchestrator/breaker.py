@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 
 from crewgate.agents.assignment import Event
 from crewgate.agents.model import Halted
 from crewgate.crews.models import Crew
 from crewgate.crews.sections import CircuitBreaker
+from crewgate.orchestrator.budget import Budget
 
 _PRESETS = {  # transitions, seconds in a state, visits of a state, seconds in all, degraded
     "strict": (50, 120, 5, 600, True),
@@ -30,6 +31,13 @@ class State(StrEnum):
 
 def task_limits(crew: Crew, task: str) -> CircuitBreaker:
     return _with_preset(crew.circuit_breaker.overridden_by(crew.tasks[task].circuit_breaker))
+
+
+def graph_breaker(crew: Crew) -> "Breaker | None":
+    """For one round."""
+    if crew.process != "graph":
+        return None
+    return Breaker("the graph's circuit breaker", graph_limits(crew))
 
 
 def graph_limits(crew: Crew) -> CircuitBreaker:
@@ -69,12 +77,22 @@ class Breaker:
     def is_timed(self) -> bool:
         return bool(self.limits.state_timeout_seconds or self.limits.max_total_duration_seconds)
 
+    @property
+    def spent(self) -> tuple[dict[str, int], float]:
+        """The visits of each state, and the seconds in all."""
+        return dict(self._visits), self._clock() - self._began
+
+    def resume(self, visits: Mapping[str, int], seconds: float) -> None:
+        """From what an earlier one had `spent`."""
+        self._visits.update(visits)
+        self._began -= seconds
+
     def enter(self, state: str) -> None:
         """Raises Halted, as do `check` and `limit`."""
         self._state, self._entered = state, self._clock()
         self._visits[state] += 1
         self.limit("maxTransitions", self.limits.max_transitions, self._visits.total())
-        self.limit("maxStateVisits", self.limits.max_state_visits, self._visits[state])
+        self.limit("maxStateVisits", self.limits.max_state_visits, max(self._visits.values()))
 
     def check(self) -> None:
         now, limits = self._clock(), self.limits
@@ -108,6 +126,7 @@ class TaskMachine:
         self._breakers = [self._own, graph] if graph else [self._own]
         self._watch = watch
         self._events: Counter[Event] = Counter()
+        self.budget: Budget | None = None  # for a program, whose calls no meter sees
         self.states: list[State] = []
         self.note(State.ASSIGNED)
 
@@ -136,6 +155,8 @@ class TaskMachine:
     def check(self) -> None:
         for breaker in self._breakers:
             breaker.check()
+        if self.budget:
+            self.budget.check()
 
     def discount(self, seconds: float) -> None:
         for breaker in self._breakers:

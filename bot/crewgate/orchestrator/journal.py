@@ -22,6 +22,14 @@ from crewgate.records.dossier import (
 from crewgate.repository.git import Repository
 
 
+class Stop(BaseModel):
+    """What was left when the budget ran out."""
+
+    reason: str
+    todo: dict[str, list[str]] = {}  # each task with its feedback
+    is_unreviewed: bool = False  # the confrontation, or a rule's review, is unfinished
+
+
 class Journal(BaseModel):
     format: Literal[1] = 1
     run: str
@@ -50,6 +58,13 @@ class Journal(BaseModel):
     exceptions: list[ExceptionRequest] = []
     rejections_seen: list[str] = []
     ended_on: str | None = None  # the verdict at which the run last stopped
+    options: dict[str, float] = {}  # as `Order.options`, when it last worked
+    stop: Stop | None = None
+    drafts: dict[str, Delivery] = {}  # by task: work whose approval the budget stopped
+    outdated: str | None = None  # the verdict on this round as the budget left it
+    failed_controls: dict[str, bool] = {}  # by question and model
+    graph_visits: dict[str, int] = {}  # by task, in this round, under an outside orchestrator
+    graph_seconds: float = 0  # likewise
 
     def latest(self, task: str) -> Delivery | None:
         return next((each for each in reversed(self.deliveries) if each.task == task), None)
@@ -80,6 +95,7 @@ class RunFolder:
         self._workflow = workflow
         self._folder = repository.state_dir / "runs" / workflow
         self._journal = self._folder / "journal.json"
+        self.costs = self._folder / "costs.json"
         self.audit = self._folder / "audit"
         self.worktrees = self._folder / "worktrees"
         self.tapes = self._folder / "tapes"  # of Python agents that are paused

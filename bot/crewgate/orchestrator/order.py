@@ -8,6 +8,7 @@ from crewgate.agents.model import DEFAULT_MODEL
 from crewgate.crews import Crew, Story
 from crewgate.crews.placeholders import fill
 from crewgate.crews.sections import Llm
+from crewgate.orchestrator.budget import Limit
 from crewgate.text import digest
 
 
@@ -33,6 +34,7 @@ class Order:
     advice: tuple[str, ...] = ()  # people's answers to an earlier run, for every agent
     samples: int | None = None  # overrides every task's
     is_directed: bool = False  # an outside orchestrator makes the plan, task by task
+    budget: Limit | None = None  # for this command alone
 
     @property
     def workflow(self) -> str:
@@ -42,6 +44,17 @@ class Order:
     def key(self) -> str:
         """Work done for one key is of no use for another."""
         return digest(self.story.reference.digest, self.crew.model_dump(exclude_defaults=True))
+
+    @property
+    def options(self) -> dict[str, float]:
+        """Those that were given, and that can turn a failure into a success."""
+        timeout = self.connection.timeout
+        given = {
+            "--samples": self.samples,
+            "--context": self.connection.context_tokens,
+            "--timeout": None if timeout == Connection.timeout else timeout,
+        }
+        return {name: value for name, value in given.items() if value is not None}
 
     def llm_of(self, agent: str, task: str | None = None) -> Llm:
         return self.crew.llm_for(task, agent) if task else self.crew.llm_of(agent)
