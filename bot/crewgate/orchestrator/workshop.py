@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 from crewgate.agents.assignment import Assignment, Handover, Work
 from crewgate.agents.conversation import Conversation
@@ -17,8 +17,10 @@ from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Agent
 from crewgate.orchestrator.breaker import TaskMachine
 from crewgate.orchestrator.briefing import description_of, expectation_of, guardrail_text, output_of
+from crewgate.orchestrator.budget import Budget
 from crewgate.orchestrator.failures import gist
 from crewgate.orchestrator.journal import Journal, RunFolder
+from crewgate.orchestrator.metering import Meter, MeteredModel
 from crewgate.orchestrator.models import Models
 from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.oversteps import without_oversteps
@@ -59,6 +61,8 @@ class Workshop:
     ) -> None:
         self._repository = repository
         self.order = order  # the plan may add tasks and agents to it
+        self.budget = Budget(order.budget)
+        self.meter = Meter(folder.costs, self.budget)
         self._policy = policy
         self._folder = folder
         self._progress = progress
@@ -86,10 +90,11 @@ class Workshop:
         self, agent: str, task: str | None = None, machine: TaskMachine | None = None
     ) -> Model:
         if self.order.crew.is_led_by_claude and self._agent(agent) is _ORCHESTRATOR:
-            return self._models.claude_code()
+            return cast(Model, MeteredModel(self._models.claude_code(), agent, self.meter))
         llm = self.order.llm_of(agent, task)
         name = self.order.model_for(agent, task)
-        return self._models.get(name, llm, agent, self._agent(agent).max_rpm, machine)
+        model = self._models.get(name, llm, agent, self._agent(agent).max_rpm, machine)
+        return cast(Model, MeteredModel(model, agent, self.meter, machine))
 
     def require_ready(self, task: PlannedTask, journal: Journal) -> None:
         """A missing model, class or program should stop a run before any work."""
@@ -228,7 +233,10 @@ class Workshop:
             reach_model=partial(self.model_of, task.agent, planned, machine),
             machine=machine,
         )
-        return self._producers_for(journal).prepare(job)
+        work = self._producers_for(journal).prepare(job)
+        if job.agent.command:
+            return partial(self.meter.run_program, task.agent, work, machine)
+        return work
 
     def _producers_for(self, journal: Journal) -> Producers:
         with self._preparing:

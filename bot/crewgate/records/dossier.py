@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from crewgate.records.base import Record
+from crewgate.records.cost import Cost
 
 SETUP = "setup"
 
@@ -166,3 +167,4 @@ class Dossier(Record):
     reviews: list[Review] = []
     exceptions: list[ExceptionRequest] = []
     evidence: Evidence | None = None
+    costs: list[Cost] | None = None  # by agent, since the run began
