@@ -22,7 +22,11 @@ def safe(text: str) -> str:
 
 
 def inert(text: str, limit: int) -> str:
-    return _TRIGGERS.sub(rf"\g<0>{_WORD_JOINER}", one_line(redact(text), limit))
+    return _without_triggers(one_line(redact(text), limit))
+
+
+def _without_triggers(text: str) -> str:
+    return _TRIGGERS.sub(rf"\g<0>{_WORD_JOINER}", text)
 
 
 def agent_message(workflow: str, title: str, deliveries: Sequence[Delivery]) -> str:
@@ -30,11 +34,12 @@ def agent_message(workflow: str, title: str, deliveries: Sequence[Delivery]) -> 
     last = deliveries[-1]
     trailers = [f"Agent: {last.agent}", f"Workflow: {workflow}"]
     trailers += [f"Task: {delivery.task}" for delivery in deliveries]
-    trailers += [f"Model: {one_line(each.model)}" for each in deliveries if each.model]
+    trailers += [f"Model: {inert(each.model, 500)}" for each in deliveries if each.model]
     trailers += [f"Assumption: {inert(text, 500)}" for d in deliveries for text in d.assumptions]
-    subject = f"{workflow} {last.task}, round {last.round}: {inert(title, 60)}"
+    subject = f"{_without_triggers(f'{workflow} {last.task}')}, round {last.round}: "
+    subject += inert(title, 60)
     return "\n".join([subject, "", *dict.fromkeys(trailers), ""])
 
 
 def merge_message(workflow: str, branch: str) -> str:
-    return f"Merge {branch}\n\nWorkflow: {workflow}\n"
+    return f"Merge {_without_triggers(branch)}\n\nWorkflow: {workflow}\n"
