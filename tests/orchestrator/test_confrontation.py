@@ -108,6 +108,15 @@ def test_a_reviewer_who_objects_to_sound_code_too_is_only_put_on_record(team):
     assert not team.prompts("backend", "Defence") + team.prompts("audit", "Control")
 
 
+def test_a_model_is_tried_on_sound_code_once_for_all_its_agents(team):
+    team.script_form("security", "Objections", objects())
+    team.script_form("audit", "Objections", objects())
+    team.script_form("security", "Control", objects("src/helpers.py"))
+
+    assert outcomes(team.deliver()) == ["discounted"] * 2
+    assert not team.prompts("audit", "Control")
+
+
 def test_an_objection_goes_to_the_owner_once_whatever_the_rounds(team):
     team.ollama._replies.clear()
     team.script("backend", file_reply(PATH, "open('keys')\nSIZE = 0"), ZERO)

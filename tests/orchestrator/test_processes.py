@@ -67,6 +67,39 @@ def test_three_reviews_without_approval_go_to_a_human(project, reviews):
     assert [each.agent for each in verdict.dossier.conflicts[0].positions] == ["backend", "lead"]
 
 
+def test_a_manager_that_refuses_sound_work_too_has_no_say(project):
+    expose = {"agent": "cloud", "description": "Limit it", "expectedOutput": "Files"}
+    project.set_up(managed(agents={"cloud": AGENT}, tasks={"expose": expose}))
+    project.script_form("lead", "Approval", *[NO] * 6)
+    project.script_form("lead", "ControlApproval", YES, NO)
+    project.script("backend", CACHE)
+    project.script("cloud", LIMITS)
+
+    verdict = project.deliver()
+
+    assert verdict.status == "GO"
+    assert len(project.prompts("backend")) == len(project.prompts("lead", "Approval")) == 1
+    assert len(project.prompts("lead", "ControlApproval")) == 2
+    assert "Keep recent keys" not in project.prompts("lead", "ControlApproval")[0]
+    assert all("no say" in each.exchanges[-1].text for each in verdict.dossier.deliveries)
+
+
+def test_voters_are_tried_by_model_and_only_the_sound_ones_count(project):
+    large = {**AGENT, "llm": "large"}
+    agents = {"cloud": AGENT, "tests": AGENT, "docs": large}
+    project.set_up(amended(crew("consensual", build="backend"), agents=agents))
+    project.script("backend", SMALL, CACHE)
+    project.script_form("cloud", "Approval", {"approved": False, "reason": "It is all wrong"})
+    project.script_form("cloud", "ControlApproval", NO)
+    project.script_form("docs", "Approval", NO, YES)
+    project.script_form("docs", "ControlApproval", YES, YES, YES)
+
+    assert project.deliver().status == "GO"
+    assert "too few" in project.prompts("backend")[1]
+    assert "all wrong" not in project.prompts("backend")[1]
+    assert not project.prompts("tests", "ControlApproval") + project.prompts("tests", "Approval")
+
+
 def test_a_manager_writes_no_code_even_where_it_owns_some(project):
     project.set_up(
         amended(crew("hierarchical", sum="cloud", build="backend"), managerAgent="cloud")

@@ -1,15 +1,18 @@
-"""Tries a reviewer on code that is known to be right.
+"""Tries a reviewer, a manager or a voter on code that is known to be right.
 
 A small model finds a fault in anything, and as the owner it then agrees and breaks working code.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from crewgate.agents.forms import NoAnswer
 from crewgate.orchestrator.counsel import Counsel
-from crewgate.orchestrator.forms import Control
+from crewgate.orchestrator.forms import Control, ControlApproval
 from crewgate.orchestrator.listing import listing_of_lines
+from crewgate.records.dossier import PlannedTask
 
+_PATH = "src/helpers.py"
 _SOUND_CHANGES = {
     "Give the last item of a list, or None if it is empty.": [
         "def last(items):",
@@ -27,10 +30,46 @@ _SOUND_CHANGES = {
 
 
 def objects_to_sound_code(counsel: Counsel, reviewer: str) -> bool:
-    for story, lines in _SOUND_CHANGES.items():
-        listing = listing_of_lines("src/helpers.py", [], lines).text
-        with suppress(NoAnswer):
-            form = counsel.ask(reviewer, Control, story=story, listing=listing)
-            if form.objections and not form.is_correct:
-                return True
-    return False
+    def objects(story: str, lines: list[str]) -> bool:
+        listing = listing_of_lines(_PATH, [], lines).text
+        form = counsel.ask(reviewer, Control, story=story, listing=listing)
+        return bool(form.objections) and not form.is_correct
+
+    return _fails(counsel, _key(counsel, reviewer, "objections"), objects)
+
+
+def refuses_sound_work(counsel: Counsel, voter: str) -> bool:
+    def refuses(story: str, lines: list[str]) -> bool:
+        task = PlannedTask(task="implement", agent="", description=f"Write it in {_PATH}.")
+        header = ["--- /dev/null", f"+++ b/{_PATH}", f"@@ -0,0 +1,{len(lines)} @@"]
+        work = "\n".join([*header, *(f"+{line}" for line in lines)])
+        form = counsel.ask(
+            voter, ControlApproval, story=story, task=task, expected="The function", work=work
+        )
+        return not form.approved
+
+    return _fails(counsel, _key(counsel, voter, "approval"), refuses)
+
+
+def has_refused_sound_work(counsel: Counsel, voter: str) -> bool:
+    """Asks no model."""
+    return counsel.journal.failed_controls.get(_key(counsel, voter, "approval"), False)
+
+
+def _key(counsel: Counsel, agent: str, question: str) -> str:
+    workshop = counsel.workshop
+    host = workshop.order.llm_of(agent).host or ""
+    return f"{question} {workshop.model_of(agent).name} {host}".strip()
+
+
+def _fails(counsel: Counsel, key: str, errs: Callable[[str, list[str]], bool]) -> bool:
+    """A model is tried once in a run, whichever agents use it."""
+    journal = counsel.journal
+    if key not in journal.failed_controls:
+        failed = False
+        for story, lines in _SOUND_CHANGES.items():
+            with suppress(NoAnswer):
+                failed = failed or errs(story, lines)
+        # A new mapping, since another thread may be saving the journal.
+        journal.failed_controls = {**journal.failed_controls, key: failed}
+    return journal.failed_controls[key]

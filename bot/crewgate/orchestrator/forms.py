@@ -30,6 +30,10 @@ class Approval(Form):
     reason: Reason
 
 
+class ControlApproval(Approval):
+    pass
+
+
 class Ranking(Form):
     ranking: list[int]
     reason: Reason
