@@ -1,4 +1,6 @@
-from support.crews import crew
+import pytest
+
+from support.crews import amended, crew
 
 
 def test_each_rule_is_shown_with_what_it_is_bound_to(vault):
@@ -29,3 +31,63 @@ def test_one_file_of_any_kind(vault):
     assert read("US-3.md")["stories"][0]["acceptance"] == ["make"]
     assert read("team.yml")["crews"][0]["name"] == "team"
     assert read("contracts/api.yaml")["modules"][0]["owner"] == "cloud"
+
+
+AGENT = """from crewgate import agent, skill
+open("ran", "w").close()
+@agent(name="w", version="1", description="d")
+class Worker:
+    @skill("cache.write")
+    async def write(self): ...
+"""
+
+
+def with_python_agent(vault, source, skill="cache.write"):
+    member = {"backend": {"class": "crews/agents/w.py:Worker"}}
+    team = amended(crew(build="backend"), agents=member, tasks={"build": {"skill": skill}})
+    vault.write({"crews/team.yaml": team, "crews/agents/w.py": source})
+
+
+def test_a_python_agent_runs_only_when_asked(vault):
+    with_python_agent(vault, AGENT)
+
+    assert (
+        vault.crewgate("validate").code == vault.crewgate("validate", "crews/team.yaml").code == 0
+    )
+    assert not (vault.folder / "ran").exists()
+    assert vault.crewgate("validate", "--import-agents").code == 0
+    assert (vault.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("class Worker(:", "w.py:1: SyntaxError"),
+        ("X = 1\nreturn", "w.py:2: SyntaxError"),
+        (AGENT.replace("Worker", "Walker"), "no agent is named Worker"),
+        ("class Worker: ...", "not under @agent"),
+        (AGENT.replace("cache.write", "cache.writ"), "did you mean 'cache.writ'"),
+    ],
+)
+def test_a_python_agents_faults_are_found_by_reading(vault, source, problem):
+    with_python_agent(vault, source)
+
+    vault.crewgate("validate").assert_refused(problem, "the agent backend of the crew team")
+
+
+@pytest.mark.parametrize(
+    "source", ["from .other import Worker", AGENT.replace("Worker:", "Worker(Base):")]
+)
+def test_what_reading_cannot_tell_is_no_fault(vault, source):
+    with_python_agent(vault, source, skill="inherited")
+
+    result = vault.crewgate("validate")
+
+    assert (result.code, "was read, not run" in result.err) == (0, True)
+
+
+def test_a_memory_that_leaves_the_machine_is_pointed_out(vault):
+    team = amended(crew(build="backend"), memory=True, memoryProvider="pinecone")
+    vault.write({"crews/team.yaml": team})
+
+    assert "notes off this machine" in vault.crewgate("validate").err

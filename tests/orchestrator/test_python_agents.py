@@ -251,7 +251,7 @@ def test_the_code_comes_from_the_base_and_needs_no_model(project, hire):
 
     assert project.run().status == "GO"
     assert project.delivered(CACHE["path"]) == "SIZE = 8"
-    assert f"{FILE}:1: SystemExit" in project.repo.crewgate("validate").err
+    assert f"{FILE}:1: SystemExit" in project.repo.crewgate("validate", "--import-agents").err
 
 
 def test_a_pull_request_cannot_swap_the_code(project, hire):

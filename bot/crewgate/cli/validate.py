@@ -6,7 +6,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
@@ -15,8 +15,10 @@ from crewgate.contracts.loader import load_module, load_policy
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.contracts.policy import Module, Rule
 from crewgate.crews import Crew, load_crew_file, load_story
+from crewgate.crews.checking import sent_off_the_machine
 from crewgate.crews.files import TreeFiles
 from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
+from crewgate.crews.python_agents import faults_in_source
 from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
 from crewgate.repository.git import Repository
@@ -32,11 +34,15 @@ def command(
         ),
     ] = None,
     form: FormatOption = Format.TEXT,
+    import_agents: Annotated[
+        bool,
+        Option("--import-agents", help="Also import Python agents' files, which runs their code."),
+    ] = False,
 ) -> None:
     """Check contracts and crews as they are on disk, and show what each rule is bound to."""
     is_repository = path and path.is_dir() and not is_crew_folder(path)
     with Repository(path.resolve() if path and is_repository else Path.cwd()) as repository:
-        survey = Survey(WorkTreeSnapshot(repository))
+        survey = Survey(WorkTreeSnapshot(repository), import_agents)
         if path and not is_repository:
             survey.add_file(path, repository.folder)
         else:
@@ -49,8 +55,9 @@ def command(
 
 
 class Survey:
-    def __init__(self, tree: WorkTreeSnapshot) -> None:
+    def __init__(self, tree: WorkTreeSnapshot, imports_agents: bool = False) -> None:
         self._tree = tree
+        self._imports_agents = imports_agents
         self.faults: list[str] = []
         self.warnings: list[str] = []
         self.document: dict[str, Any] = {"modules": [], "crews": [], "stories": []}
@@ -102,24 +109,32 @@ class Survey:
         )
 
     def _add_crew(self, crew: Crew) -> None:
+        self.warnings += [f"in the crew {crew.name}, {each}" for each in sent_off_the_machine(crew)]
         for name, agent in crew.agents.items():
             if agent.python_class:
-                self._load_class(crew, name, agent.python_class)
+                skills = [task.skill for task in crew.tasks.values() if task.agent == name]
+                check = self._import_class if self._imports_agents else self._read_class
+                path, _, class_name = agent.python_class.rpartition(":")
+                for fault in check(path, class_name, skills):
+                    self.faults.append(f"{fault} (the agent {name} of the crew {crew.name})")
         self.document["crews"].append(crew.model_dump(mode="json", exclude_none=True))
 
-    def _load_class(self, crew: Crew, agent: str, reference: str) -> None:
+    def _read_class(self, path: str, name: str, skills: list[str | None]) -> Iterator[str]:
+        self.warnings.append(f"{path} was read, not run: --import-agents checks {name} in full")
+        return faults_in_source(path, TreeFiles(self._tree).read(path), name, skills)
+
+    def _import_class(self, path: str, name: str, skills: list[str | None]) -> Iterator[str]:
         from crewgate.agents.sdk.entries import skill_for
         from crewgate.agents.sdk.errors import AgentConfigError
         from crewgate.agents.sdk.loading import load_agent
 
-        path, _, name = reference.rpartition(":")
         try:
             with redirect_stdout(sys.stderr):
                 manifest = load_agent(TreeFiles(self._tree).read, path, name).manifest
-            for task in (each for each in crew.tasks.values() if each.agent == agent):
-                skill_for(manifest, task.skill)
+            for skill in skills:
+                skill_for(manifest, skill)
         except AgentConfigError as fault:
-            self.faults.append(f"{fault} (the agent {agent} of the crew {crew.name})")
+            yield str(fault)
 
     @contextmanager
     def _noting_faults(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """What makes a crew able to run, beyond the shape of its keys."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import cycle
 
@@ -35,6 +35,20 @@ def checked_crew(crew: Crew, fault: Fault, warn: Warn, strict_tools: bool) -> Cr
             problem = f"the task {name} names no agent, so it goes to {tasks[name].agent}"
             warn(str(fault(["tasks", name], problem)))
     return crew.model_copy(update={"tasks": tasks})
+
+
+def sent_off_the_machine(crew: Crew, is_directed: bool = False) -> Iterator[str]:
+    """What the crew's own keys send to a service, with no need of --allow-remote."""
+    if crew.is_led_by_claude and not is_directed:
+        yield (
+            "`orchestrator: claude-code` sends the story, file names and the changed code off "
+            "this machine, to the service behind `claude`; remove that line to keep them here"
+        )
+    if crew.memory and crew.memory_provider == "Pinecone":
+        yield (
+            "`memoryProvider: Pinecone` sends the agents' notes off this machine; "
+            "take another provider to keep them here"
+        )
 
 
 def _check_manager(crew: Crew, fault: Fault) -> None:
