@@ -94,6 +94,7 @@ def test_a_story_from_opening_to_closure(project, client):
     assert "FORB-01" in project.prompts("backend")[1]
     assert client.gate() == "GO"
 
+    assert "not merged into main" in client.refusal("raise_gate", gate="CLOSURE")
     project.git("merge", "--no-ff", "-m", "Land it", "synthesis/US-12")
     assert client.gate("CLOSURE") == "GO"
     gates = [each["gate"] for each in client.do("read_verdicts")["verdicts"]]
@@ -101,6 +102,41 @@ def test_a_story_from_opening_to_closure(project, client):
     assert client.call("read_verdicts")["workflows"][0]["closed"]
     assert "Eight keys are enough" in project.git("show", "pmo/verdicts:verdicts/US-12/003.yaml")
     assert project.repo.crewgate("verify").code == 0
+
+
+@pytest.mark.parametrize("how", ["--ff-only", "--squash"])
+def test_closure_takes_any_way_of_merging(project, client, how):
+    project.script("backend", CACHE)
+    client.deliver("build")
+    client.gate()
+    project.git("merge", how, "synthesis/US-12")
+    if how == "--squash":
+        project.git("commit", "-m", "Land it")
+
+    assert client.gate("CLOSURE") == client.gate("CLOSURE") == "GO"
+    assert len(project.verdicts()) == 2
+
+
+def test_a_story_with_nothing_delivered_is_not_closed(client):
+    client.deliver("build")
+    client.gate()
+
+    assert "nothing was delivered" in client.refusal("raise_gate", gate="CLOSURE")
+
+
+def test_a_graphs_limits_hold_from_one_assignment_to_the_next(project):
+    team = crew("graph", build="backend", expose="cloud")
+    project.set_up(amended(team, graphConfig={"maxTransitions": 1}))
+    project.script("backend", CACHE)
+    with connected(project) as client:
+        client.call("open_workflow", story=STORY)
+        client.deliver("build")
+        client.deliver("expose")
+        built, stopped = client.do("collect_deliveries")["deliveries"]
+
+    assert built["outcome"] == "delivered"
+    assert "tripped on maxTransitions (1)" in stopped["note"]
+    assert not project.prompts("cloud")
 
 
 def test_only_a_human_ends_a_conflict(project, client):

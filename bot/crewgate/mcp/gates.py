@@ -2,7 +2,7 @@
 
 from crewgate.errors import CrewgateError
 from crewgate.gate import deciding, judging, raising
-from crewgate.gate.cases import Request
+from crewgate.gate.cases import Request, read_case
 from crewgate.gate.closing import open_closure
 from crewgate.mcp import views
 from crewgate.orchestrator.counsel import ORCHESTRATOR
@@ -55,16 +55,25 @@ def _ask_for_exception(seat: Seat, rule: str | None, reason: str) -> Recorded:
 def _close(seat: Seat) -> Recorded:
     desk, ledger, workflow = seat.run.desk, _ledger(seat), seat.run.desk.order.workflow
     latest = deciding.latest_verdict(ledger, workflow)
-    if latest.verdict.closes and latest.verdict.dossier.run == desk.journal.run:
+    closed, journal = latest.verdict.dossier, desk.journal
+    is_current = (closed.run, len(closed.deliveries)) == (journal.run, len(journal.deliveries))
+    if latest.verdict.closes and is_current:
         return latest
     if (
         seat.run.dossier(latest.verdict.dossier.evidence).conflicts
         != latest.verdict.dossier.conflicts
     ):
         raise CrewgateError("a conflict was declared since the verdict: raise AMBIGUITY first")
-    head = f"refs/heads/{synthesis_branch(workflow)}"
-    request = Request(desk.journal.base_ref, head, workflow, gate=Gate.CLOSURE)
+    if journal.synthesis == journal.base:
+        raise CrewgateError("nothing was delivered, so nothing can be merged or closed")
+    branch = synthesis_branch(workflow)
+    request = Request(journal.base_ref, f"refs/heads/{branch}", workflow, gate=Gate.CLOSURE)
     case = open_closure(desk.repository, request)
+    # Work that has not landed comes back as it was given.
+    tip = read_case(desk.repository, request).change.base
+    if not desk.repository.is_ancestor(case.change.head, tip):
+        base = journal.base_ref or "the base"
+        raise CrewgateError(f"{branch} is not merged into {base}: a person must merge it first")
     return ledger.append(judging.rule_on(desk.repository, case, desk.progress.say))
 
 

@@ -8,6 +8,7 @@ from crewgate.crews.models import Crew, Task
 from crewgate.errors import CrewgateError
 from crewgate.gate.cases import named
 from crewgate.gate.deciding import checked_reason
+from crewgate.orchestrator.breaker import graph_breaker
 from crewgate.orchestrator.counsel import ORCHESTRATOR
 from crewgate.orchestrator.desk import Handling
 from crewgate.orchestrator.messages import safe
@@ -62,6 +63,10 @@ class Seat:
         if self.run.production.is_held_back(task):
             return None
         handling = Handling(journal.synthesis, task.dependencies, feedback)
+        if not self.at_work:
+            desk.graph = graph_breaker(desk.order.crew)
+            if desk.graph:  # a run is reopened for each move, so its counts are in the journal
+                desk.graph.resume(journal.graph_visits, journal.graph_seconds)
         self.at_work[task.agent] = task
         return self.run.production.start(task, handling), handling
 
@@ -71,6 +76,8 @@ class Seat:
         journal.held.append(handling.summed_up(delivery))
         if delivery.commit:
             journal.heads[delivery.agent] = delivery.commit
+        if graph := self._desk.graph:
+            journal.graph_visits, journal.graph_seconds = graph.spent
         if handling.dispute:
             journal.held_disputes[delivery.task] = handling.dispute
         self.run.save()
