@@ -97,3 +97,24 @@ def test_without_it_only_a_crew_that_names_it_stops(project, claude, monkeypatch
 
     with pytest.raises(CrewgateError, match="`claude` is not on PATH"):
         project.deliver()
+
+
+def test_it_is_said_before_anything_starts_that_code_leaves_the_machine(project, claude):
+    project.set_up(LED)
+    reply(claude, Steps=STEPS)
+
+    project.deliver()
+
+    assert "the changed code off this machine" in project.said[0]
+    assert "off this machine" in project.repo.crewgate("validate").err
+
+
+def test_a_budget_ends_its_process(project, claude):
+    project.set_up(LED)
+    pid = claude.with_name("pid")
+    claude.write_text(f"#!/bin/sh\necho $$ > {pid}\nexec sleep 60\n")
+
+    with pytest.raises(CrewgateError, match="budget of 3 s ran out before the plan"):
+        project.deliver(budget="3s")
+
+    assert not Path("/proc", pid.read_text().strip()).exists()

@@ -9,6 +9,7 @@ from unittest import mock
 import yaml
 
 from crewgate.crews import find_crew, load_story
+from crewgate.orchestrator.budget import parse_limit
 from crewgate.orchestrator.library import LoggedProgress
 from crewgate.orchestrator.order import Connection, place_order
 from crewgate.orchestrator.run import run_story
@@ -73,7 +74,7 @@ class Project:
         arguments = ("run", "--story", STORY, "--format", form, *flags)
         return self.repo.crewgate(*arguments, env=self.environment)
 
-    def deliver(self, crew_name=None, jobs=2, base=None, **options):
+    def deliver(self, crew_name=None, jobs=2, base=None, budget=None, **options):
         """The run's verdict, in this process: much quicker than `run`."""
         progress, folder = LoggedProgress(), self.repo.folder
         progress.say = warn = self.said.append
@@ -82,7 +83,8 @@ class Project:
             team = find_crew(WorkTreeSnapshot(repository), crew_name, warn)
             connection = Connection(jobs=jobs)
             order = place_order(story, team, {}, warn, connection=connection, **options)
-            return run_story(repository, replace(order, base=base), progress).verdict
+            order = replace(order, base=base, budget=budget and parse_limit(budget))
+            return run_story(repository, order, progress).verdict
 
     def start(self, *flags, **options):
         arguments = ("run", "--story", STORY, "--format", "json", *flags)

@@ -25,6 +25,7 @@ from crewgate.contracts.policy import is_contract_path
 from crewgate.crews import Crew, find_crew, load_crew_file, load_story
 from crewgate.errors import CrewgateError
 from crewgate.orchestrator import run_story
+from crewgate.orchestrator.budget import parse_limit
 from crewgate.orchestrator.order import Connection, place_order
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
@@ -52,8 +53,13 @@ def command(
     samples: Annotated[
         int | None, Option(min=1, help="Tries at each code task, for the checks to choose from.")
     ] = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="AMOUNT", help="Stop after these tokens (20k) or this time (90s, 10m)."),
+    ] = None,
 ) -> None:
     """Have a crew deliver a story, and judge it. The same command resumes a run."""
+    limit = None if budget is None else parse_limit(budget)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Repository(Path.cwd()) as repository:
         repository.commit("HEAD")
@@ -67,11 +73,12 @@ def command(
             fresh=fresh,
             connection=Connection(allow_remote, timeout, context, jobs),
         )
+        order = replace(order, samples=samples, budget=limit)
         _warn_of_uncommitted_work(repository, told.path)
         try:
             # What a Python agent prints is no part of the result.
             with watching() as progress, redirect_stdout(sys.stderr):
-                result = run_story(repository, replace(order, samples=samples), progress)
+                result = run_story(repository, order, progress)
         except KeyboardInterrupt:
             say("Interrupted. Finished tasks are kept, and the same command resumes.")
             raise

@@ -9,6 +9,7 @@ from crewgate.cli.progress import ending
 from crewgate.orchestrator import Result
 from crewgate.pmo.rules.dossier import awaited_call, awaited_task
 from crewgate.records.base import Status
+from crewgate.records.cost import with_total
 from crewgate.records.dossier import Dossier, Outcome
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
@@ -25,11 +26,17 @@ def summarise(result: Result) -> Iterator[str]:
         yield from (f"  {agent}: {one_line(text, 300)}" for agent, text in assumptions)
     if outcomes := Counter(objection.outcome for objection in dossier.objections):
         yield f"\nObjections: {', '.join(f'{count} {word}' for word, count in outcomes.items())}"
+    if dossier.costs:
+        yield "\nCost:"
+        rows = [(each.agent, *each.cells) for each in with_total(dossier.costs)]
+        yield from table([("agent", "calls", "tokens in", "tokens out", "time"), *rows], "  ")
+    if result.stopped:
+        yield f"\nStopped: {result.stopped}."
     yield ""
     yield f"Verdict:     git show {result.ledger}:{result.path}"
     yield f"Transcripts: {os.path.relpath(result.audit)}"
     yield "\nNext:"
-    yield from table(list(_next_steps(result.verdict)), indent="  ")
+    yield from table(list(_next_steps(result.verdict, bool(result.stopped))), indent="  ")
 
 
 def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
@@ -44,11 +51,13 @@ def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
             yield task.agent, task.task, ending(own[-1])
 
 
-def _next_steps(verdict: Verdict) -> Iterator[tuple[str, str]]:
+def _next_steps(verdict: Verdict, is_stopped: bool) -> Iterator[tuple[str, str]]:
     workflow = verdict.pmo_verdict.workflow
     branch = synthesis_branch(workflow)
     yield f"git diff {verdict.subject.base[:10]} {branch}", "read the work"
-    if verdict.status.may_merge:
+    if is_stopped:
+        yield "crewgate run …", "again, with a new --budget or none, to carry on"
+    elif verdict.status.may_merge:
         when = "once you accept the reserves above" if verdict.findings else "it may merge"
         yield f"git merge {branch}", when
     elif any(map(awaited_call, verdict.escalated)):

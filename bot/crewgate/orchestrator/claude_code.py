@@ -4,17 +4,20 @@ import json
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from crewgate.agents.model import Message, ModelUnavailable, Reply, Speed
+from crewgate.agents.model import Message, ModelUnavailable, OnTokens, Reply, Speed
 from crewgate.analysis.secrets import redact
 from crewgate.text import one_line, plain_output
 
 _CONTEXT_TOKENS = 150_000
+_POLL_SECONDS = 0.1
 _FLAGS = (
     *("-p", "--output-format", "json", "--no-session-persistence", "--disable-slash-commands"),
     *("--tools", ""),
@@ -25,7 +28,13 @@ _WAY_OUT = "or remove `orchestrator: claude-code` from the crew"
 
 class _Usage(BaseModel):
     input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+    cache_read_input_tokens: int = 0
     output_tokens: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_creation_input_tokens + self.cache_read_input_tokens
 
 
 class _Result(BaseModel):
@@ -46,38 +55,57 @@ class ClaudeCode:
     speed: Speed | None = None
 
     def chat(
-        self, messages: Sequence[Message], *, schema: Mapping[str, Any] | None = None, **_: Any
+        self,
+        messages: Sequence[Message],
+        *,
+        schema: Mapping[str, Any] | None = None,
+        on_tokens: OnTokens | None = None,
+        **_: Any,
     ) -> Reply:
         system, *rest = (redact(message.content) for message in messages)
         form = ("--json-schema", json.dumps(schema)) if schema else ()
-        said = self._ask([*_FLAGS, *form, "--system-prompt", system], "\n\n".join(rest))
+        said = self._ask([*_FLAGS, *form, "--system-prompt", system], "\n\n".join(rest), on_tokens)
         if said.subtype.startswith("error_max_"):  # of turns, or of tries at the schema
             return Reply("", unfinished=one_line(said.subtype, 100))
         if said.is_error or said.subtype != "success":
             raise _unavailable(f"it failed: {said.result or said.subtype}")
         structured = said.structured_output
         text = (said.result or "") if structured is None else json.dumps(structured)
-        return Reply(text, (), None, said.usage.input_tokens, said.usage.output_tokens)
+        return Reply(text, (), None, said.usage.prompt_tokens, said.usage.output_tokens)
 
-    def _ask(self, flags: list[str], prompt: str) -> _Result:
-        with tempfile.TemporaryDirectory(prefix="crewgate-") as empty:
-            try:
-                done = subprocess.run(
-                    [self.program, *flags],
-                    input=prompt.encode(errors="replace"),
-                    cwd=empty,
-                    capture_output=True,
-                    timeout=self.timeout,
-                    check=False,
-                )
-            except subprocess.TimeoutExpired:
-                raise _unavailable(f"it gave no answer in {self.timeout:g} s (--timeout)") from None
+    def _ask(self, flags: list[str], prompt: str, on_tokens: OnTokens | None) -> _Result:
+        with (
+            tempfile.TemporaryDirectory(prefix="crewgate-") as empty,
+            tempfile.TemporaryFile() as question,
+        ):
+            question.write(prompt.encode(errors="replace"))
+            question.seek(0)
+            pipe, command = subprocess.PIPE, [self.program, *flags]
+            with subprocess.Popen(
+                command, cwd=empty, stdin=question, stdout=pipe, stderr=pipe
+            ) as process:
+                try:
+                    out, errors = self._output(process, on_tokens)
+                finally:
+                    process.kill()
+        code = process.returncode
         try:
-            said = _Result.model_validate_json(done.stdout)
+            said = _Result.model_validate_json(out)
         except ValidationError:
-            output = plain_output(done.stderr or done.stdout)
-            raise _unavailable(f"it left with {done.returncode} and no result: {output}") from None
-        return said.model_copy(update={"is_error": said.is_error or done.returncode != 0})
+            output = plain_output(errors or out)
+            raise _unavailable(f"it left with {code} and no result: {output}") from None
+        return said.model_copy(update={"is_error": said.is_error or code != 0})
+
+    def _output(
+        self, process: subprocess.Popen[bytes], on_tokens: OnTokens | None
+    ) -> tuple[bytes, bytes]:
+        deadline = time.monotonic() + self.timeout
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                return process.communicate(timeout=_POLL_SECONDS)
+            if on_tokens:
+                on_tokens(0, 0)  # it streams nothing, and this is how a budget stops it
+        raise _unavailable(f"it gave no answer in {self.timeout:g} s (--timeout)")
 
 
 def find_claude_code(timeout: float) -> ClaudeCode:

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from crewgate.crews import Crew, load_story
+from crewgate.orchestrator.budget import parse_limit
 from crewgate.orchestrator.order import Connection, place_order
 from crewgate.orchestrator.run import Result, run_story
 from crewgate.records.dossier import Delivery, PlannedTask
@@ -41,11 +43,13 @@ def run_crew(
     model: str | None = None,
     fresh: bool = False,
     connection: Connection | None = None,
+    budget: str | int | None = None,
 ) -> Result:
     """What `crewgate run` does. The story's path starts at the repository. Raises CrewgateError."""
+    limit = None if budget is None else parse_limit(budget)
     with Repository(Path(repository).resolve()) as opened:
         told = load_story(opened.folder / story, opened.folder, _LOG.warning)
         order = place_order(
             told, crew, inputs or {}, _LOG.warning, model=model, fresh=fresh, connection=connection
         )
-        return run_story(opened, order, LoggedProgress())
+        return run_story(opened, replace(order, budget=limit), LoggedProgress())

@@ -9,6 +9,7 @@ from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.records.base import Status
 from crewgate.records.names import agent_branch, synthesis_branch
+from crewgate.records.verdict import Verdict
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
@@ -34,6 +35,8 @@ def open_journal(
         moved = f", from {old.base[:10]}; --fresh starts from HEAD" if old.base != head else ""
         say(f"Resuming {order.workflow} at round {old.round}{moved}")
         old.model = order.model
+        if not _has_ended(old, latest):
+            old.options = order.options
         return old
 
     recorded_round = latest.verdict.dossier.round or 0 if latest else 0
@@ -42,6 +45,7 @@ def open_journal(
         run=uuid.uuid4().hex,
         key=order.key,
         model=order.model,
+        options=order.options,
         policy=policy.digest,
         base=head,
         base_ref=branches.branch_name(repository, order.base or order.start),
@@ -71,11 +75,32 @@ def _why_start_anew(
         return "HEAD no longer follows from where the last run began"
     if not all(map(repository.find_commit, [old.synthesis, *old.heads.values()])):
         return "The last run's commits are gone"
-    if latest is None or latest.path != old.ended_on:
-        return None  # it was cut short, or a human has decided since
+    if latest is None or not _has_ended(old, latest):
+        return None
     if old.model != order.model:
         return "The model changed"
+    changed = [name for name, value in order.options.items() if old.options.get(name) != value]
+    if changed and not order.is_directed and _has_failed(latest.verdict):
+        return f"{changed[0]} changed"
     has_landed = old.synthesis != old.base and repository.is_ancestor(old.synthesis, head)
     if old.base != head and not has_landed and latest.verdict.status is not Status.ESCALADE:
         return "HEAD has moved"
     return None
+
+
+def _has_ended(old: Journal, latest: Recorded | None) -> bool:
+    """Not if it was cut short, or a human has decided since."""
+    if latest is None or latest.path != old.ended_on:
+        return False
+    return old.stop is None or accepts_unfinished_work(latest.verdict)
+
+
+def accepts_unfinished_work(verdict: Verdict) -> bool:
+    return verdict.status.may_merge and any(each.rule == "INCOMPLETE" for each in verdict.waived)
+
+
+def _has_failed(verdict: Verdict) -> bool:
+    """A question for a human is no failure."""
+    if verdict.status is Status.ESCALADE:
+        return any(each.exception or each.rule == "INCOMPLETE" for each in verdict.escalated)
+    return verdict.status is Status.NON_CONFORME

@@ -5,9 +5,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from functools import partial
 
-from crewgate.orchestrator.breaker import Breaker, graph_limits
+from crewgate.agents.model import Halted
+from crewgate.orchestrator.breaker import graph_breaker
 from crewgate.orchestrator.desk import Desk, Handling
-from crewgate.orchestrator.journal import RunFolder
+from crewgate.orchestrator.journal import RunFolder, Stop
 from crewgate.orchestrator.processes import PROCESSES
 from crewgate.orchestrator.supervision import in_background
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
@@ -22,21 +23,22 @@ class Production:
 
     def __post_init__(self) -> None:
         self._order, self._journal = self.desk.order, self.desk.journal
-        self._crew = self._order.crew
+        self._crew, self._budget = self._order.crew, self.desk.workshop.budget
 
     def finish_round(self, only: str | None = None) -> None:
         """Tasks run in threads. Only this thread merges, moves branches or writes the journal."""
         wanted = [self._with_its_holder(task) for task in self.plan if only in (None, task.task)]
         for task in self._pending(wanted):
             self.desk.workshop.require_ready(task, self._journal)
-        if self._crew.process == "graph":
-            self.desk.graph = Breaker("the graph's circuit breaker", graph_limits(self._crew))
+        self.desk.graph = graph_breaker(self._crew)
         running: dict[Future[Delivery], tuple[PlannedTask, Handling]] = {}
         fault: BaseException | None = None
         while running or (self._pending(wanted) and not fault):
             busy = [task for task, _ in running.values()]
             if not fault and (ready := self._next_task(wanted, busy)):
-                if not self.is_held_back(ready):
+                if self._budget.is_spent:
+                    self._take_in_own(self._failure(ready, self._budget.reason))
+                elif not self.is_held_back(ready):
                     feedback = self._journal.todo[ready.task]
                     handling = Handling(self._start_of(ready), self._handed_by(ready), feedback)
                     running[self.start(ready, handling)] = ready, handling
@@ -47,7 +49,7 @@ class Production:
                 if error := future.exception():
                     fault = fault or error  # the others may still deliver
                 else:
-                    self.take_in(handling.summed_up(future.result()), handling.dispute)
+                    self._take_in_own(handling.summed_up(future.result()), handling.dispute)
         if fault:
             raise fault
 
@@ -79,7 +81,32 @@ class Production:
         self.desk.progress.started(task, self._journal.round)
         for callback in self._crew.callbacks.task_started:
             callback(task)
-        return in_background(partial(PROCESSES[self._crew.process], self.desk, task, handling))
+        return in_background(partial(self._see_through, task, handling))
+
+    def _see_through(self, task: PlannedTask, handling: Handling) -> Delivery:
+        try:
+            return PROCESSES[self._crew.process](self.desk, task, handling)
+        except Halted as halt:  # in a review or a vote
+            return self._failure(task, str(halt))
+
+    def _failure(self, task: PlannedTask, note: str) -> Delivery:
+        round = self._journal.round
+        return Delivery(
+            task=task.task, agent=task.agent, round=round, outcome=Outcome.FAILED, note=note
+        )
+
+    def _take_in_own(self, delivery: Delivery, dispute: Conflict | None = None) -> None:
+        """A task that fails once the budget is spent is kept for the next command."""
+        journal = self._journal
+        is_unfinished = delivery.outcome in (Outcome.FAILED, Outcome.DEGRADED)
+        if is_unfinished and not delivery.questions and self._budget.is_spent:
+            reason = self._budget.reason
+            journal.stop = journal.stop or Stop(reason=reason)
+            journal.stop.todo[delivery.task] = journal.todo[delivery.task]
+            if reason not in (delivery.note or ""):
+                note = "; ".join(filter(None, [reason, delivery.note]))
+                delivery = delivery.model_copy(update={"note": note})
+        self.take_in(delivery, dispute)
 
     def _with_its_holder(self, task: PlannedTask) -> PlannedTask:
         """A task that was delegated, or won in a vote, stays with the agent who wrote its files."""

@@ -1,20 +1,23 @@
 """The run: rounds of production and verdicts, until the work passes or a human is needed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crewgate.agents.assignment import Consent
+from crewgate.agents.model import Halted
 from crewgate.contracts.loader import load_policy
+from crewgate.crews.checking import sent_off_the_machine
+from crewgate.errors import CrewgateError
 from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
 from crewgate.orchestrator.arranging import Arranger, following
 from crewgate.orchestrator.confrontation import Confrontation
-from crewgate.orchestrator.counsel import Counsel
+from crewgate.orchestrator.counsel import ORCHESTRATOR, Counsel
 from crewgate.orchestrator.desk import Desk
-from crewgate.orchestrator.journal import RunFolder
-from crewgate.orchestrator.opening import open_journal
+from crewgate.orchestrator.journal import RunFolder, Stop
+from crewgate.orchestrator.opening import accepts_unfinished_work, open_journal
 from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.plan import plan_warnings
 from crewgate.orchestrator.production import Production
@@ -26,6 +29,7 @@ from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.workshop import Workshop
 from crewgate.pmo.rules.dossier import awaited_call, awaited_task
 from crewgate.records.base import Gate, Status
+from crewgate.records.cost import Cost
 from crewgate.records.decision import Choice
 from crewgate.records.dossier import (
     Conflict,
@@ -33,6 +37,7 @@ from crewgate.records.dossier import (
     Dossier,
     Evidence,
     ExceptionRequest,
+    Outcome,
     PlannedTask,
 )
 from crewgate.records.names import synthesis_branch
@@ -42,6 +47,8 @@ from crewgate.repository.ledger import Ledger, Recorded
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import counted, digest
 
+_REVIEW = "(review)"  # no task can have this id
+
 
 @dataclass(frozen=True)
 class Result:
@@ -49,6 +56,7 @@ class Result:
     ledger: str  # its branch
     path: str  # the verdict's, in the ledger
     audit: Path  # the folder of prompts and replies
+    stopped: str | None = None  # why work is left, if the budget ran out
 
 
 def run_story(repository: Repository, order: Order, progress: Progress) -> Result:
@@ -59,6 +67,8 @@ def run_story(repository: Repository, order: Order, progress: Progress) -> Resul
 
 @contextmanager
 def open_run(repository: Repository, order: Order, progress: Progress) -> Iterator["Run"]:
+    for notice in sent_off_the_machine(order.crew, order.is_directed):
+        progress.say(f"warning: {notice}")
     repository.require_version()
     head = repository.commit(order.start)
     repository.require_identity()
@@ -68,18 +78,25 @@ def open_run(repository: Repository, order: Order, progress: Progress) -> Iterat
     folder = RunFolder(repository, order.workflow)
     with folder.locked(), Workshop(repository, order, policy, folder, progress) as workshop:
         journal = open_journal(repository, order, head, policy, folder, progress.say)
+        workshop.meter.open(journal.run, is_new=order.fresh)
         counsel = Counsel(workshop, journal)
         if order.is_directed:
             journal.plan = journal.plan or []
         elif not journal.plan:
-            journal.plan = Arranger(order, policy, counsel, progress.say).plan()
+            try:
+                journal.plan = Arranger(order, policy, counsel, progress.say).plan()
+            except Halted as halt:
+                problem = f"{halt} before the plan was made, so there is nothing to judge"
+                raise CrewgateError(f"{problem}: run again with a larger budget") from None
             journal.todo = {task.task: list(order.advice) for task in journal.plan}
             folder.save(journal)
         workshop.order = order = following(order, journal.plan)
         require_reproducible(journal.plan, order, policy)
         synthesis = Synthesis(repository, order, journal, progress.say)
         desk = Desk(repository, order, policy, journal, workshop, counsel, synthesis, progress)
-        yield Run(desk, journal.plan, folder)
+        run = Run(desk, journal.plan, folder)
+        run.resume_after_budget()
+        yield run
 
 
 class Run:
@@ -103,10 +120,29 @@ class Run:
             self.production.finish_round(only=task)
         return next(each for each in self._journal.deliveries if each.task == task)
 
-    def take_in(self, delivery: Delivery) -> None:
+    def take_in(self, delivery: Delivery, costs: Iterable[Cost] = ()) -> None:
         """Accept what `produce_alone` made elsewhere. Its commit must be in this repository."""
         if delivery.task in self._journal.todo:
             self.production.take_in(delivery)
+            self._workshop.meter.add(costs)
+
+    def resume_after_budget(self) -> None:
+        """Take up, in the same round, what the last budget left, unless a human did without it."""
+        journal = self._journal
+        if (stop := journal.stop) is None:
+            return
+        recorded = self.recorded_for_this_round()
+        if recorded and accepts_unfinished_work(recorded.verdict):
+            return
+        for finding in recorded.verdict.findings if recorded else ():
+            if finding.rule == "INCOMPLETE" and finding.status is Status.NON_CONFORME:
+                advice = f"A human answered: {finding.required_action}"
+                stop.todo.get(finding.about or "", []).append(advice)
+        if stop.todo or stop.is_unreviewed:
+            journal.todo, journal.reviews = journal.todo | stop.todo, None
+            journal.outdated = recorded.path if recorded else journal.outdated
+        journal.stop = journal.ended_on = None
+        self.folder.save(journal)
 
     def finish(self) -> Result:
         for warning in plan_warnings(
@@ -114,15 +150,21 @@ class Run:
         ):
             self._progress.say(f"warning: {warning}")
         self.synthesise()
+        journal, budget = self._journal, self._workshop.budget
+        is_accepted = journal.stop is not None  # by a human, as the last budget left it
         while True:
             self.production.finish_round()
             self._drop_history_with_secrets()
-            self._confront()
+            if not is_accepted:
+                self._confront()
             recorded, todo = self.pass_gate()
-            if not todo:
-                return Result(
-                    recorded.verdict, self._ledger().name, recorded.path, self.folder.audit
-                )
+            if todo and budget.is_spent:
+                journal.stop, journal.ended_on = Stop(reason=budget.reason), recorded.path
+                self.folder.save(journal)
+            if not todo or journal.stop:
+                stopped = journal.stop.reason if journal.stop and not is_accepted else None
+                ledger, audit = self._ledger().name, self.folder.audit
+                return Result(recorded.verdict, ledger, recorded.path, audit, stopped)
             self.open_round(recorded.verdict, todo)
 
     def synthesise(self) -> None:
@@ -138,8 +180,8 @@ class Run:
         journal = self._journal
         self._drop_history_with_secrets()
         recorded = self.recorded_for_this_round() or self._judge()
-        todo = self._rework(recorded.verdict)
-        is_stuck = recorded.verdict.status is Status.NON_CONFORME and not todo
+        todo = {} if journal.stop else self._rework(recorded.verdict)
+        is_stuck = recorded.verdict.status is Status.NON_CONFORME and not (todo or journal.stop)
         if is_stuck and recorded.path == journal.ended_on:  # the user may have mended the machine
             recorded = self._judge()
             todo = self._rework(recorded.verdict)
@@ -158,30 +200,47 @@ class Run:
         return Rework(self.plan, self._journal, self._policy, tree).assign(verdict)
 
     def dossier(self, evidence: Evidence | None = None) -> Dossier:
-        journal = self._journal
+        journal, stop = self._journal, self._journal.stop
+        left = stop.todo if stop else {}
+        deliveries = list(journal.deliveries)
+        missing = [t.task for t in self.plan if t.task in left or not journal.is_finished(t.task)]
+        if stop and stop.is_unreviewed:
+            who = {"task": _REVIEW, "agent": ORCHESTRATOR, "round": journal.round}
+            ending = {"outcome": Outcome.FAILED, "note": stop.reason}
+            deliveries.append(Delivery.model_validate(who | ending))
+            missing.append(_REVIEW)
         return Dossier(
             run=journal.run,
             round=journal.round,
             story=self._order.story.reference,
             crew=self._order.crew.name,
             plan=self.plan,
-            deliveries=journal.deliveries,
-            missing=[task.task for task in self.plan if not journal.is_finished(task.task)],
+            deliveries=deliveries,
+            missing=missing,
             conflicts=journal.conflicts,
             objections=journal.objections,
             reviews=journal.reviews or [],
             exceptions=journal.exceptions,
             evidence=evidence,
+            costs=self._workshop.meter.costs or None,
         )
 
     def _confront(self) -> None:
         journal = self._journal
-        if not journal.confronted:
-            self.confrontation.open()
-            self.folder.save(journal)
-            self.production.finish_round()
-        self.confrontation.close()
+        try:
+            if not journal.confronted:
+                self.confrontation.open()
+                journal.confronted = journal.stop is None  # else more code is to come
+                self.folder.save(journal)
+                self.production.finish_round()
+            self.confrontation.close()
+        except Halted:
+            self._leave_unreviewed()
         self.folder.save(journal)
+
+    def _leave_unreviewed(self) -> None:
+        stop = self._journal.stop or Stop(reason=self._workshop.budget.reason)
+        self._journal.stop, stop.is_unreviewed = stop, True
 
     def _judge(self, evidence: Evidence | None = None) -> Recorded:
         journal = self._journal
@@ -196,9 +255,11 @@ class Run:
         )
         case = open_case(self._repository, request)
         if journal.reviews is None:
-            crew = self._order.crew
+            crew, stops = self._order.crew, self._workshop.budget.stops
             reviews = collect_reviews(case, crew, journal, self._workshop, self._progress)
             journal.reviews = list(reviews)
+            if self._workshop.budget.stops > stops:
+                self._leave_unreviewed()
             self.folder.save(journal)
             case = replace(case, dossier=self.dossier(evidence))
         verdict = judging.rule_on(
@@ -209,7 +270,7 @@ class Run:
 
     def recorded_for_this_round(self) -> Recorded | None:
         journal, latest = self._journal, self._ledger().latest(self._order.workflow)
-        if latest is None:
+        if latest is None or latest.path == journal.outdated:
             return None
         dossier = latest.verdict.dossier
         judged = (dossier.run, dossier.round, latest.verdict.subject.head)
@@ -256,7 +317,8 @@ class Run:
         journal.must_rebuild = any(each.rule == "SECRET" for each in broken)
         journal.round += 1
         journal.reworks += len(broken) > len(answers)  # an awaited input is no rework
-        journal.confronted = False
+        journal.confronted, journal.stop = False, None
+        journal.graph_visits, journal.graph_seconds = {}, 0
         journal.todo, journal.reviews, journal.exceptions, journal.ended_on = todo, None, [], None
         self.folder.save(journal)
 

@@ -3,6 +3,7 @@
 import jinja2
 
 from crewgate.records.base import to_yaml
+from crewgate.records.cost import with_total
 from crewgate.records.verdict import Verdict
 from crewgate.reports import escaping
 from crewgate.text import counted, shorten
@@ -26,6 +27,7 @@ def environment(package: str) -> jinja2.Environment:
         block=escaping.block,
         counted=counted,
         shorten=shorten,
+        with_total=with_total,
     )
     return templates
 

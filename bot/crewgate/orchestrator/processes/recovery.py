@@ -19,7 +19,7 @@ def with_retries(desk: Desk, task: PlannedTask, handling: Handling) -> Delivery:
             who = {"task": task.task, "agent": task.agent, "round": desk.journal.round}
             return Delivery.model_validate({**who, "outcome": Outcome.FAILED, "note": str(halt)})
         delivery = desk.attempt(task, handling, feedback)
-        if not _has_failed(delivery) or not tries_left:
+        if not _may_try_again(desk, delivery) or not tries_left:
             return delivery
         tries_left -= 1
         desk.progress.say(f"{task.task} failed, and is tried again")
@@ -30,7 +30,7 @@ def with_delegation(desk: Desk, task: PlannedTask, handling: Handling) -> Delive
     delivery = desk.attempt(task, handling)
     may_delegate = desk.order.crew.agents[task.agent].allow_delegation
     # Once an agent has written a file, no other may: rework stays with it.
-    is_free = _has_failed(delivery) and not desk.journal.files_of(task.task)
+    is_free = _may_try_again(desk, delivery) and not desk.journal.files_of(task.task)
     peer = _peer(desk, task) if is_free and may_delegate else None
     if peer is None:
         return delivery
@@ -40,8 +40,9 @@ def with_delegation(desk: Desk, task: PlannedTask, handling: Handling) -> Delive
     return desk.attempt(desk.handed_to(peer, task), handling)
 
 
-def _has_failed(delivery: Delivery) -> bool:
-    return delivery.outcome is Outcome.FAILED and not delivery.questions
+def _may_try_again(desk: Desk, delivery: Delivery) -> bool:
+    has_failed = delivery.outcome is Outcome.FAILED and not delivery.questions
+    return has_failed and not desk.workshop.budget.is_spent
 
 
 def _peer(desk: Desk, task: PlannedTask) -> str | None:
