@@ -199,3 +199,14 @@ def test_a_forks_workflow_never_rides_in_on_a_crews_branch(github):
     pull.say("maintainer", "/pmo run")
 
     assert ("changes a workflow" in pull.replies[0], github.ollama.requests) == (True, [])
+
+
+def test_ids_that_look_like_issues_pass_and_costs_come_from_every_job(github):
+    github.govern({"crews/team.yaml": crew(**{"GH-3": "backend", "expose": "cloud"})})
+    github.ollama.script("backend", CACHE)
+    github.ollama.script("cloud", LIMITS)
+
+    pull = github.propose({"stories/GH-12.md": "# Cache the keys\n"})
+
+    assert (pull.status, github.history("GH-12")) == ("success", ["GO"])
+    assert all(row in pull.comment for row in ("| backend | 1 |", "| cloud | 1 |", "| total | 2 |"))

@@ -6,13 +6,12 @@ from crewgate.contracts.loader import load_policy
 from crewgate.crews import find_crew
 from crewgate.errors import CrewgateError
 from crewgate.forge import runner
-from crewgate.forge.handover import CREW, CrewWork, Round, hand_over, take_over
+from crewgate.forge.handover import CREW, CrewWork, Round, TaskWork, hand_over, take_over
 from crewgate.forge.ticket import CrewOrder
 from crewgate.orchestrator import Order, Progress
 from crewgate.orchestrator.order import Connection, place_order
 from crewgate.orchestrator.run import open_run
 from crewgate.records.base import Record
-from crewgate.records.dossier import Delivery
 from crewgate.records.names import agent_branch
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
@@ -32,7 +31,8 @@ class CrewJob:
     def do_task(self, task: str) -> None:
         with open_run(self.repository, self._order(), self.progress) as run:
             delivery = run.produce_alone(task)
-        self._hand_over(f"task-{task}", delivery, [delivery.commit] if delivery.commit else [])
+        work = TaskWork(delivery=delivery, costs=run.desk.workshop.meter.costs)
+        self._hand_over(f"task-{task}", work, [delivery.commit] if delivery.commit else [])
 
     def finish(self) -> None:
         """A task whose job left nothing is done here."""
@@ -47,8 +47,8 @@ class CrewJob:
         order, incoming = self._order(), runner.scratch("incoming")
         with open_run(self.repository, order, self.progress) as run:
             for task in self.crew.tasks:
-                if delivery := take_over(self.repository, incoming, f"task-{task}", Delivery):
-                    run.take_in(delivery)
+                if work := take_over(self.repository, incoming, f"task-{task}", TaskWork):
+                    run.take_in(work.delivery, work.costs)
             result = run.finish()
         ledger = Ledger(self.repository, f"refs/heads/{result.ledger}")
         verdicts = map(ledger.read, ledger.verdict_paths(order.workflow))

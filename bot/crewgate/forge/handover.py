@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from crewgate.errors import CrewgateError
 from crewgate.forge.models import Sha
 from crewgate.records.base import Gate, Record
-from crewgate.records.dossier import Dossier
+from crewgate.records.cost import Cost
+from crewgate.records.dossier import Delivery, Dossier
 from crewgate.repository.git import Repository
 from crewgate.repository.remotes import read_bundle, write_bundle
 from crewgate.text import one_line
@@ -17,6 +18,11 @@ CREW = "crew"
 _MAX_BYTES = 100_000_000
 
 R = TypeVar("R", bound=Record)
+
+
+class TaskWork(Record):
+    delivery: Delivery
+    costs: list[Cost] = []
 
 
 class Round(Record):

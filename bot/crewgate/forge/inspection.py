@@ -28,7 +28,7 @@ class Suspect(CrewgateError):
 
 
 def inspect_commits(
-    repository: Repository, work: CrewWork, crew: Crew, policy: Policy, start: str
+    repository: Repository, work: CrewWork, crew: Crew, policy: Policy, workflow: str, start: str
 ) -> set[str]:
     """Each new commit is an agent's, or a plain merge. Returns them all."""
     if not 0 < len(work.rounds) <= _MAX_ROUNDS:
@@ -41,7 +41,7 @@ def inspect_commits(
             raise Suspect(f"{tip[:10]} does not follow from the pull request's head")
         commits |= {commit.sha: commit for commit in read_change(repository, start, tip).commits}
     for commit in commits.values():
-        if problem := _fault(repository, commit, crew, policy):
+        if problem := _fault(repository, commit, crew, policy, workflow):
             raise Suspect(f"the commit {commit.sha[:10]} {problem}")
     return set(commits)
 
@@ -57,6 +57,8 @@ def checked_round(
         raise Suspect("its dossier has no plan, or names an agent that is not in the crew")
     if handed.gate is Gate.CLOSURE or not {each.task for each in dossier.deliveries} <= planned:
         raise Suspect("its dossier claims a closure, or a task that was not planned")
+    if not {each.agent for each in dossier.costs or ()} <= {*crew.roster, "orchestrator"}:
+        raise Suspect("its dossier gives the cost of an agent that is not in the crew")
     finished = {each.task for each in dossier.deliveries if each.outcome.finished}
     known = {
         "run": run,
@@ -77,11 +79,16 @@ def checked_round(
     return handed.model_copy(update={"dossier": dossier.model_copy(update=known)})
 
 
-def _fault(repository: Repository, commit: Commit, crew: Crew, policy: Policy) -> str | None:
+def _fault(
+    repository: Repository, commit: Commit, crew: Crew, policy: Policy, workflow: str
+) -> str | None:
     headers, _, message = (
         repository.read_object(commit.sha).decode(errors="replace").partition("\n\n")
     )
-    if _ACTIVE.search(message):
+    # People chose these ids. One such as GH-12 links an issue, and after these words closes none.
+    names = {"Workflow": [workflow], "Agent": crew.roster, "Task": list(crew.tasks)}
+    own = {f"{key}: {name}" for key, known in names.items() for name in known}
+    if _ACTIVE.search("\n".join(line for line in message.split("\n") if line not in own)):
         return "has a message that the forge would act on"
     agents = commit.trailers.get("agent", [])
     if commit.is_merge:

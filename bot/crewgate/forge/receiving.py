@@ -51,7 +51,9 @@ def _rounds(
     """Less those whose commits were rebuilt, to be rid of a secret."""
     repository, start = office.repository, ticket.head
     crew = find_crew(CommitSnapshot(repository, order.base), order.crew, lambda _: None)
-    commits = inspection.inspect_commits(repository, work, crew, docket.case.policy, start)
+    commits = inspection.inspect_commits(
+        repository, work, crew, docket.case.policy, order.story.id, start
+    )
     last, run = work.rounds[-1].head, summoning.run_name(ticket)
     return [
         inspection.checked_round(each, order, crew, commits, run, start)
