@@ -139,6 +139,7 @@ class Settings(Section):
     agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}
     approvers: OneOrMore[Text] = []
     self_approval: bool = False
+    run_examples: bool = False  # in a story that reports a bug
     max_rework: int = Field(2, ge=0)
     verdicts_branch: Text = "pmo/verdicts"
 

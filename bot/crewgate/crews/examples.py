@@ -3,6 +3,7 @@
 import ast
 import doctest
 import re
+import shlex
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
@@ -44,6 +45,19 @@ def examples_in(story: str) -> list[str]:
                 scripts.append("\n".join([*earlier, *statements]))
             imports = earlier + own
     return scripts
+
+
+def command_for(script: str) -> str:
+    return f"python3 -c {shlex.quote(showing_values(script))}"
+
+
+def script_of(command: str) -> str | None:
+    """The Python code that a command such as `python -c "…"` runs."""
+    with suppress(ValueError, SyntaxError):
+        program, option, code = shlex.split(command)
+        if re.fullmatch(r"python[\d.]*", program) and option == "-c":
+            return ast.unparse(ast.parse(code))
+    return None
 
 
 def showing_values(script: str) -> str:

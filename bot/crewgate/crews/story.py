@@ -15,6 +15,18 @@ from crewgate.text import digest, one_line
 _OPENING = re.compile(r"\s*^ {0,3}---[ \t\xa0]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^ {0,3}(?:---|\.\.\.)[ \t\xa0]*$", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_BUG_LABEL = re.compile(r"^\W*(?:bug|fix|hotfix)(?![a-z])", re.IGNORECASE | re.MULTILINE)
+_REQUEST = re.compile(
+    r"\A\W*(?:add|allow|create|document|feat|feature|implement|introduce|refactor|rename|support)\b"
+    r"|\bas an? [^.\n]*\bI (?:want|need)\b",
+    re.IGNORECASE,
+)
+_SYMPTOM = re.compile(
+    r"\b(?:bug|regression|traceback|crash\w*|fail(?:s|ed)?|raises|throws|wrong\w*|incorrect\w*"
+    r"|broken|breaks|instead|expected|unexpected\w*|lost|loses|ignores|ignored|I get|should"
+    r"|cannot|can't|does not|doesn't|but|rather than|actual|got)\b|\wError\b",
+    re.IGNORECASE,
+)
 
 
 class FrontMatter(Section):
@@ -23,6 +35,7 @@ class FrontMatter(Section):
     crew: Text | None = None
     inputs: dict[Text, str] = {}
     acceptance: OneOrMore[Text] = []
+    bug: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -34,10 +47,22 @@ class Story:
     crew: str | None
     inputs: dict[str, str]
     acceptance: list[str]
+    bug: bool | None = None  # none: its words decide
+
+    @property
+    def is_bug_report(self) -> bool:
+        if self.bug is not None:
+            return self.bug
+        if _BUG_LABEL.search(f"{self.id}\n{self.title}"):
+            return True
+        return not _REQUEST.search(f"{self.title}\n{self.text}") and (
+            bool(_SYMPTOM.search(self.text)) or not self.acceptance
+        )
 
     @property
     def reference(self) -> StoryReference:
-        content = digest(self.title, self.text, self.crew, self.inputs, self.acceptance)
+        parts = (self.title, self.text, self.crew, self.inputs, self.acceptance)
+        content = digest(*parts) if self.bug is None else digest(*parts, self.bug)
         return StoryReference(
             title=self.title, path=self.path, digest=content, acceptance=self.acceptance
         )
@@ -73,7 +98,7 @@ def parse_story(path: str, data: bytes, warn: Callable[[str], None]) -> Story:
     except ValueError as error:
         raise document.error(["id"], f"{error}; set `id` in the front matter") from None
     title = one_line(front.title or first_words, 100)
-    return Story(workflow, title, path, body, front.crew, front.inputs, front.acceptance)
+    return Story(workflow, title, path, body, front.crew, front.inputs, front.acceptance, front.bug)
 
 
 def _decode(path: str, data: bytes) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from crewgate.records.base import Record
 from crewgate.records.cost import Cost
+from crewgate.records.search import Search
 
 SETUP = "setup"
 
@@ -98,6 +99,7 @@ class Delivery(Record):
     exchanges: list[Exchange] = []
     states: list[str] | None = None  # under a circuit breaker: those that it went through
     failing: CheckResult | None = None  # with `mustFail`: its tests, run without the fix
+    search: Search | None = None  # for the fix of a bug
 
 
 class Position(Record):

@@ -1,0 +1,22 @@
+"""What an agent is given to search for a fix."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from crewgate.analysis.localization.traces import Trace
+from crewgate.records.search import Result
+
+
+@dataclass(frozen=True)
+class Fault:
+    result: Result
+    output: str
+
+
+@dataclass(frozen=True)
+class Repair:
+    output: str  # of the command that fails
+    trace: Trace
+    fault_of: Callable[[Mapping[str, str | None]], Fault | None]  # tests a candidate's files
+    samples: int
+    say: Callable[[str], None]

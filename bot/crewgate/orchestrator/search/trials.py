@@ -1,0 +1,103 @@
+"""Runs the project's code for a search: traced to find the place, then with each candidate."""
+
+import re
+import shlex
+import time
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from crewgate.agents.repair.task import Fault
+from crewgate.analysis.localization.traces import Trace
+from crewgate.contracts.models import Settings
+from crewgate.orchestrator.failures import gist
+from crewgate.orchestrator.search.failing import Baseline, Failure
+from crewgate.records.dossier import CheckResult
+from crewgate.sandbox import Workspace
+from crewgate.sandbox.tracing import trace_of
+
+_MEMORY = 4096  # megabytes for a candidate, unless the policy sets a cap
+_SUITE_TRACE_SECONDS = 10
+_FAILED_TEST = re.compile(r"^(?:FAILED|ERROR) ([^\s\[]+)", re.MULTILINE)
+
+
+@dataclass
+class Trials:
+    baseline: Baseline
+    failure: Failure
+    settings: Settings
+
+    @cached_property
+    def trace(self) -> Trace:
+        """The first failing command, beside as many passing tests as a few seconds reach."""
+        command, seconds = self.failure.results[0].command, self.failure.seconds
+        with self._copy({}) as copy:
+            trace = trace_of(copy, command, _limit(3 * seconds), self._memory, fails=True)
+        suites = [each for each in self.settings.checks.values() if "pytest" in each]
+        if not trace.failing or not suites or suites[0] == command:
+            return trace
+        with self._copy({}) as copy:
+            suite = trace_of(copy, suites[0], _SUITE_TRACE_SECONDS, self._memory, fails=False)
+        return replace(trace, passing=suite.passing)
+
+    def fault_of(self, changes: Mapping[str, str | None]) -> Fault | None:
+        """The tests that failed come first. Only what passes them meets the policy's checks."""
+        for result in self.failure.results:
+            with self._copy(changes) as copy:
+                self._narrow(copy, result)
+                ran = self._run(copy, result, self.failure.seconds)
+            if not ran.passed:
+                return Fault("fails the example", gist(ran.output) or f"it {ran.outcome}")
+        for before, seconds in self._checks:
+            with self._copy(changes) as copy:
+                after = self._run(copy, before, seconds)
+            if not after.passed and not self._failed_alike(before, after):
+                return Fault("breaks a check", gist(after.output) or f"it {after.outcome}")
+        return None
+
+    @cached_property
+    def _checks(self) -> list[tuple[CheckResult, float]]:
+        """What each does without a candidate, and how long it takes."""
+        timed = []
+        for name, command in self.settings.checks.items():
+            started = time.monotonic()
+            result = self.baseline.result(name, command)
+            timed.append((result, max(time.monotonic() - started, self.failure.seconds)))
+            if not result.passed and not self._is_to_be_fixed(result):
+                self.baseline.say(f"warning: the check {name} fails without any change too")
+        return timed
+
+    def _is_to_be_fixed(self, result: CheckResult) -> bool:
+        return any(each.command == result.command for each in self.failure.results)
+
+    def _failed_alike(self, before: CheckResult, after: CheckResult) -> bool:
+        """No candidate is to blame for what failed without it. The verdict still counts it."""
+        was, now = (set(_FAILED_TEST.findall(each.output)) for each in (before, after))
+        is_same = before.exit_code == after.exit_code and now <= was
+        return is_same and not self._is_to_be_fixed(before)
+
+    def _narrow(self, copy: Workspace, result: CheckResult) -> None:
+        """Where the failing command is a whole suite, which runs again as a check."""
+        tests = {re.split(r"[\[ ]", test.rpartition("::")[2])[0] for test in self.trace.failed_tests}
+        is_traced = result is self.failure.results[0]
+        if tests and is_traced and result.command in self.settings.checks.values():
+            copy.variables["PYTEST_ADDOPTS"] = shlex.join(["-x", "-k", " or ".join(sorted(tests))])
+
+    def _run(self, copy: Workspace, like: CheckResult, seconds: float) -> CheckResult:
+        timeout = min(_limit(seconds), self.settings.timeout)
+        exit_code, output = copy.run(like.command, timeout, memory=self._memory)
+        return like.model_copy(update={"exit_code": exit_code, "output": output})
+
+    def _copy(self, changes: Mapping[str, str | None]) -> AbstractContextManager[Workspace]:
+        baseline = self.baseline
+        return baseline.sandbox.copy_of(baseline.start, changes, setup_of=baseline.base)
+
+    @property
+    def _memory(self) -> int:
+        return self.settings.memory or _MEMORY
+
+
+def _limit(seconds: float) -> float:
+    """For a command that took `seconds` without the candidate, which may loop for ever."""
+    return 5 + 3 * seconds
