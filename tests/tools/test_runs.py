@@ -71,7 +71,7 @@ def test_a_model_with_native_tools_gets_them_natively(project):
     assert project.delivered(SIZE["path"]) == "SIZE = 8"
 
 
-def test_an_agent_without_tools_hears_of_none(project):
+def test_an_agent_without_tools_is_offered_only_the_lookups_that_it_may_use(project):
     project.ollama.details["coder"] = {"capabilities": ["completion", "tools"]}
     project.set_up(holding("grep", toolPolicy={"deny": ["grep"]}))
     project.script("backend", CACHE)
@@ -79,7 +79,7 @@ def test_an_agent_without_tools_hears_of_none(project):
     assert project.run("--model", "coder").status == "GO"
 
     [request] = project.ollama.requests
-    assert "tools" not in request.body
+    assert [tool["function"]["name"] for tool in request.body["tools"]] == ["read"]
     assert "tool" not in request.prompt
 
 

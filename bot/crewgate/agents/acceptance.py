@@ -20,6 +20,11 @@ def accepted_changes(
     seen_whole = [file.path for file in prompt.shown if file.whole]
     seen_whole += [*workspace.read_whole, *workspace.written_whole]
     changes = staged(edits, workspace, seen_whole + reports)
+    # A report or a deliverable may well say again what it said.
+    owed = [*reports, *(path for path in assignment.delivered if _is_owed(path, assignment))]
+    for path in (workspace.writable(edit.path) for edit in edits if isinstance(edit, Write)):
+        if path in owed and (workspace.perimeter.is_advisory or _is_owed(path, assignment)):
+            changes.setdefault(path, workspace.text(path))
     if not changes and not answer.nothing_to_do and not workspace.pending:
         raise Refused("Your files came back unchanged. Make the change that the task asks for.")
     rewritten = {workspace.writable(edit.path) for edit in edits if isinstance(edit, Write)}
@@ -29,8 +34,12 @@ def accepted_changes(
         old = workspace.text(path) or ""
         vet(path, old, new, is_report=path.startswith(workspace.perimeter.reports))
         if path in rewritten:
-            _require_nothing_lost(path, old, new, answer, is_own_work=path in assignment.delivered)
+            _require_nothing_lost(path, old, new, answer, assignment)
     return changes
+
+
+def _is_owed(path: str, assignment: Assignment) -> bool:
+    return assignment.output is not None and assignment.output.path == path
 
 
 def _with_full_path(edit: Edit, prompt: Prompt, workspace: Workspace) -> Edit:
@@ -41,15 +50,27 @@ def _with_full_path(edit: Edit, prompt: Prompt, workspace: Workspace) -> Edit:
     return replace(edit, path=meant[0]) if len(meant) == 1 else edit
 
 
-def _require_nothing_lost(path: str, old: str, new: str, answer: Answer, is_own_work: bool) -> None:
+def _require_nothing_lost(path: str, old: str, new: str, answer: Answer, job: Assignment) -> None:
     if old.strip() and not new.strip():
         raise Refused(f"{path} came back empty. To remove it, reply DELETE: {path}")
     before, after = definitions(path, old), definitions(path, new)
-    if is_own_work and before & after:  # rework may well take back what it added
+    if path in job.delivered and before & after:  # rework may well take back what it added
         return
     explained = set(re.findall(r"\w+", " ".join(answer.assumptions)))
+    explained |= _renamed(before - after, after - before, "\n".join([job.story, *job.notices]))
     if lost := sorted(before - after - explained):
         raise Refused(
             f"{path} lost {', '.join(lost[:10])}. Keep every definition, or name the ones "
             "that must go in an ASSUMPTION line."
         )
+
+
+def _renamed(lost: set[str], gained: set[str], asked: str) -> set[str]:
+    """Those that come back under a name that a rename in `asked` gives them."""
+    words = set(re.findall(r"\w{3,}", asked)) if re.search(r"(?i)\bren(?:am|omm)", asked) else ()
+    return {
+        name
+        for name in lost
+        for old in words
+        if old in name and any(name.replace(old, new) in gained for new in words)
+    }

@@ -1,6 +1,6 @@
 """What a reply asks for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 class Refused(Exception):
@@ -18,6 +18,7 @@ class Replace:
     path: str
     search: str  # empty: append
     replacement: str
+    line: int | None = None  # of a diff's hunk: where it claims to start, or 0
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,36 @@ class Delete:
 Edit = Write | Replace | Delete
 
 
+class Mismatch(Refused):
+    """Some SEARCH texts do not match once. The other edits do."""
+
+    def __init__(self, reason: str, right: list[Edit], wrong: list[Replace]) -> None:
+        super().__init__(reason)
+        self.right = right
+        self.wrong = wrong
+
+
 @dataclass
 class Answer:
     edits: list[Edit] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
+    searches: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     nothing_to_do: str | None = None  # the reason
+    diagnosis: str = ""
     prose: str = ""  # the text around the files
+
+    @property
+    def looks_up(self) -> bool:
+        return bool(self.reads or self.searches or self.runs)
+
+    def after(self, earlier: "Answer") -> "Answer":
+        """With the remarks of an earlier reply, whose edits land with this one's."""
+        return replace(
+            self,
+            assumptions=list(dict.fromkeys([*earlier.assumptions, *self.assumptions])),
+            questions=list(dict.fromkeys([*earlier.questions, *self.questions])),
+            diagnosis=self.diagnosis or earlier.diagnosis,
+        )

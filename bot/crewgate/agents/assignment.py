@@ -9,6 +9,8 @@ from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import as_name
 
+DIAGNOSIS = "Diagnosis: "  # starts a note that is meant for the tasks that follow
+
 
 @dataclass(frozen=True)
 class Handover:
@@ -74,6 +76,8 @@ class Assignment:
     handovers: Sequence[Handover] = ()
     diff: str = ""  # the story's work so far
     feedback: Sequence[str] = ()  # rework: findings, and the output of failed checks
+    notices: Sequence[str] = ()  # what others' work asks of this agent's files
+    acceptance: Sequence[str] = ()  # the story's commands
     delivered: Sequence[str] = ()  # rework: this agent's earlier files, already in the worktree
     temperature: float | None = None
     max_tokens: int | None = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from crewgate.agents.diffs import continues_diff, opens_diff
 from crewgate.agents.path_lines import path_in
 
 SEARCH = re.compile(r"\s*<{5,9} ?SEARCH\s*")
@@ -42,10 +43,21 @@ def split(text: str, known: Collection[str]) -> Iterator[str | Block]:
             end = next(ends, len(lines))
             yield Block(heading, "", lines[index : end + 1], closed=end < len(lines))
             heading, index = "", end
+        elif opens_diff(lines[index : index + 3]):
+            ends = (at for at in range(index, len(lines)) if not continues_diff(lines[at]))
+            end = next(ends, len(lines))
+            # Where a sentence ends a diff that has no fence, no hunk may be left behind it.
+            is_whole = not any(each.startswith(("@@", "+")) for each in lines[end : end + 4])
+            yield Block(heading, "diff", lines[index:end], is_whole or _starts_anew(lines[end:]))
+            heading, index = "", end - 1
         else:
             yield line
             heading = line if line.strip() else heading
         index += 1
+
+
+def _starts_anew(lines: Sequence[str]) -> bool:
+    return any(opens_diff(lines[at : at + 3]) for at in range(4))
 
 
 def _closing_line(

@@ -11,6 +11,7 @@ from pathlib import Path
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import append_to_transcript
 from crewgate.agents.model import Halted
+from crewgate.agents.placeholders import says_nothing
 from crewgate.agents.prompts import task_text
 from crewgate.agents.relevance import named_in
 from crewgate.agents.workspace import Workspace
@@ -60,6 +61,7 @@ class Program:
             report = job.output.path if job.output else job.report_path
             files = Workspace(worktree.folder, (), job.perimeter).land({report: output})
         remarks = [each for each in _REMARK.findall(output) if each[1] not in task]
+        remarks = [each for each in remarks if not says_nothing(each[1])]
         assumptions, questions = (
             [one_line(text, 2000) for word, text in remarks if word == kind]
             for kind in ("ASSUMPTION", "QUESTION")

@@ -1,16 +1,18 @@
 """Fills the templates, within the room that the model's context leaves."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import jinja2
 
 from crewgate.agents.assignment import Assignment
 from crewgate.agents.fences import fenced
 from crewgate.agents.interfaces import offered_to
+from crewgate.agents.kept_blocks import KeptBlocks
 from crewgate.agents.model import Message, PromptTooLong
 from crewgate.agents.recollection import excerpts_for, memories_for
-from crewgate.agents.selection import Selection, Shown
+from crewgate.agents.runnable import commands_of
+from crewgate.agents.selection import SHORT_FILE, Selection, Shown
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import language_of
 from crewgate.memory.chunking import BYTES_A_TOKEN
@@ -20,7 +22,6 @@ from crewgate.text import shorten
 _MAX_FEEDBACK = 6000
 _MAX_MEMORIES = 3000
 _MAX_LISTED = 60
-_SHORT_FILE = 4000
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("crewgate.agents"),
@@ -50,10 +51,33 @@ class Prompt:
     rewrite: str | None = None  # the one file that it asks for, whole
 
 
-class Prompter:
-    """Each turn gets a whole prompt and no history: a small model copies its own mistakes."""
+@dataclass(frozen=True)
+class Turn:
+    """What changes from one turn to the next."""
 
-    def __init__(self, assignment: Assignment, workspace: Workspace, selection: Selection) -> None:
+    refusals: Sequence[str] = ()
+    results: Mapping[str, str] = field(default_factory=dict)  # by SEARCH or RUN line
+    blocks: KeptBlocks = field(default_factory=KeptBlocks)
+    pending: Sequence[str] = ()  # files that a RUN line left undelivered
+    is_last: bool = False
+
+
+class Prompter:
+    """Each turn gets a whole prompt and no history: a small model copies its own mistakes.
+
+    What changes between turns comes last, so that a server reads the rest only once.
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        workspace: Workspace,
+        selection: Selection,
+        optional: int,
+        has_native_lookups: bool,
+    ) -> None:
+        """`optional`: the characters that may go to what the task can do without."""
+        self._optional = optional
         self._assignment = assignment
         self._selection = selection
         self._excerpts = excerpts_for(assignment)
@@ -67,54 +91,78 @@ class Prompter:
             job=assignment,
             perimeter=assignment.perimeter,
             modules=assignment.policy.owned_by(assignment.agent),
+            native=has_native_lookups,
+            can_run=bool(commands_of(assignment)),
         )
         self._system = assignment.system_template.replace("{prompt}", system)
 
-    def prompt(self, size: int, refusals: Sequence[str]) -> Prompt:
+    def prompt(self, size: int, turn: Turn) -> Prompt:
         """About `size` characters. The story and the task are never cut: raises PromptTooLong."""
-        room = size - len(self._system) - len(self._task(0, refusals, ()))
-        if room < 0:
+        size -= len(self._system)
+        bare = len(self._task(0, (), (), Turn()))
+        if size < len(self._task(0, (), (), Turn(turn.refusals))):
             raise PromptTooLong
-        left = size - len(self._system) - len(self._task(room, refusals, ()))
-        shown = self._selection.within(left)
-        focus = self._selection.focus(shown)
-        task = self._task(room, refusals, shown)
+        room = size - bare
+        turn = replace(turn, results=_latest(turn.results, room // 4))
+        wanted = self._selection.asked(room * 2 // 3, self._optional)
+        changing = len(self._task(0, (), wanted, turn)) - bare
+        # The opening keeps its size while the changing part fits beside it.
+        for opening in (room - room // 8, max(room - changing, 0)):
+            left = opening + bare - len(self._task(opening, (), (), Turn()))
+            shown = self._selection.within(left, self._optional * 3 // 4)
+            asked = self._selection.asked(room * 2 // 3, self._optional, shown)
+            task = self._task(opening, shown, asked, turn)
+            if len(task) <= size:
+                break
         messages = [Message("system", self._system), Message("user", task)]
-        return Prompt(messages, shown, focus, self._short_target(shown, refusals))
+        seen = [*shown, *asked]
+        return Prompt(messages, seen, self._selection.focus(seen), self._short_target(shown, turn))
 
-    def _task(self, room: int, refusals: Sequence[str], shown: Sequence[Shown]) -> str:
+    def _task(self, room: int, shown: Sequence[Shown], asked: Sequence[Shown], turn: Turn) -> str:
         job = self._assignment
         is_advisory = job.perimeter.is_advisory
+        optional = min(room, self._optional)
         paths = {file.path for file in shown}
         others = [path for path in self._selection.ranked if path not in paths]
-        listed = others[: min(_MAX_LISTED, room // 500)]
+        listed = others[: min(_MAX_LISTED, optional // 500)]
         task = render(
             "task",
             job=job,
             is_advisory=is_advisory,
-            interfaces=_within(self._interfaces, room // 6),
+            interfaces=_within(self._interfaces, optional // 6),
             excerpts=cited(within(self._excerpts, room // 4 // BYTES_A_TOKEN)),
-            memories=_within(self._memories, min(room // 10, _MAX_MEMORIES)),
-            diff=_within(job.diff, room // 2 if is_advisory else room // 4),
+            memories=_within(self._memories, min(optional // 4, room // 10, _MAX_MEMORIES)),
+            # A reviewer cannot do without the change.
+            diff=_within(job.diff, room // 2 if is_advisory else min(room // 4, optional // 2)),
             feedback=[
                 _within(item, min(room // 4, _MAX_FEEDBACK) // len(job.feedback))
                 for item in job.feedback
             ],
-            # What is to be edited comes last, next to the task.
+            # What is to be edited comes last, nearest to the task.
             files=sorted(shown, key=lambda file: not file.writable)[::-1],
+            asked=asked,
             listed=listed,
             unlisted=len(others) - len(listed),
-            rewrite=self._short_target(shown, refusals),
-            refusals=refusals,
+            rewrite=self._short_target(shown, turn),
+            turn=turn,
         )
         return job.prompt_template.replace("{prompt}", task)
 
-    def _short_target(self, shown: Sequence[Shown], refusals: Sequence[str]) -> str | None:
+    def _short_target(self, shown: Sequence[Shown], turn: Turn) -> str | None:
         """The task's one file, if it is best rewritten: models do that better than they edit."""
-        if any("SEARCH" in refusal for refusal in refusals):
+        if turn.blocks.wrong or any("SEARCH" in refusal for refusal in turn.refusals):
             return None
-        short = (file.path for file in shown if file.whole and len(file.text) < _SHORT_FILE)
+        short = (file.path for file in shown if file.whole and len(file.text) < SHORT_FILE)
         return next((path for path in short if [path] == self._selection.task_targets), None)
+
+
+def _latest(results: Mapping[str, str], size: int) -> dict[str, str]:
+    kept: dict[str, str] = {}
+    for request, result in reversed(list(results.items())):
+        if size > 0 or not kept:
+            kept[request] = _within(result, size)
+            size -= len(request) + len(result)
+    return dict(reversed(kept.items()))
 
 
 def _within(text: str, size: int) -> str:

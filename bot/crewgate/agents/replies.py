@@ -4,19 +4,23 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from crewgate.agents.actions import Answer, Delete, Edit, Refused, Replace, Write
+from crewgate.agents.diffs import diff_edits, is_diff
 from crewgate.agents.fences import REPLACE, SEARCH, Block, fenced, split
 from crewgate.agents.model import Reply, ToolCall
 from crewgate.agents.path_lines import path_in, path_introduced_by
+from crewgate.agents.placeholders import says_nothing
 from crewgate.agents.tool_calls import add_call, calls_in
 from crewgate.text import one_line
 
 # Only at the start: further on, the tag may be part of a file.
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A[^`]*?^</think>", re.DOTALL | re.M)
 _DIRECTIVE = re.compile(
-    r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|READ|DELETE)\**:|(NOTHING TO DO)\b\**[:.]?)\**(.*)"
+    r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|DIAGNOSIS|READ|SEARCH|GREP|RUN|DELETE)\**:"
+    r"|(NOTHING TO DO)\b\**[:.]?)\**(.*)"
 )
-_NO_CONTENT = re.compile(r"\W*(none|n/?a|nothing|no (questions?|assumptions?))?\W*|<.*>", re.I)
-_DELETE = re.compile(r"\W*DELETE")
+_REPORTED = re.compile(r"\W*(?:DELETE|DIAGNOSIS)")  # DELETE is here an HTTP or SQL verb
+_LOOKUP = re.compile(r"\W*(?:SEARCH|GREP|RUN)\b")
+_FILE = re.compile(r"\S+\.\w+\W*")
 _DIVIDER = re.compile(r"\s*={7}\s*")
 _CALL_START = re.compile(r'\{\s*"name"\s*:\s*"(\w+)"\s*(?:\}|,\s*"(?:arguments|parameters)")')
 _TRANSCRIPTS = ("bash", "sh", "shell", "console", "output")
@@ -41,6 +45,8 @@ def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answe
         if _holds_edits(lines):
             previous = answer.edits[-1].path if answer.edits else focus
             answer.edits.extend(_replacements(lines, path or previous, known))
+        elif is_diff(lines) and not (path or "").endswith((".diff", ".patch")):
+            answer.edits.extend(diff_edits(lines, path or focus, known))
         elif path:
             answer.edits.append(Write(path, _text(lines)))
         elif calls := list(calls_in(_text(lines))):
@@ -54,7 +60,7 @@ def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answe
     answer.prose = "\n".join(line for line in prose if not path_in(line, known)).strip()
     for call in (*reply.tool_calls, *calls_in(answer.prose)):
         add_call(answer, call)
-    if unnamed and not (answer.edits or answer.reads or answer.nothing_to_do):
+    if unnamed and not (answer.edits or answer.reads or answer.searches or answer.nothing_to_do):
         if focus is None:
             raise Refused("A fence has no path. Put the file's path alone on the line before it.")
         answer.edits.append(Write(focus, _text(unnamed[0])))  # later ones show how to use it
@@ -74,13 +80,20 @@ def read_report(reply: Reply, known: Collection[str], path: str) -> Answer:
     if sends_report or not says_more or reply.tool_calls or _is_only_calls(text):
         return read_reply(reply, known, focus=path)
     answer, body = Answer(), []
+    # In a report of some length, a line that starts with RUN or SEARCH is one of its findings.
+    said = [each for each in parts if isinstance(each, Block) or each.strip()]
+    is_long = sum(isinstance(each, Block) or not _DIRECTIVE.fullmatch(each) for each in said) > 1
     for part in parts:
         if isinstance(part, Block):
             body.append(fenced(_text(part.lines), part.info))
-        elif _DELETE.match(part) or not _add_directive(answer, part):  # here, an HTTP or SQL verb
+        elif (
+            _REPORTED.match(part)
+            or (is_long and _LOOKUP.match(part))
+            or not _add_directive(answer, part)
+        ):
             body.append(part)
     answer.prose = "\n".join(body).strip()
-    if answer.prose and not answer.reads:
+    if answer.prose and not answer.looks_up:
         answer.edits.append(Write(path, answer.prose + "\n"))
     return answer
 
@@ -97,7 +110,9 @@ def read_calls(
         if isinstance(part, str):
             if not _add_directive(beside, part):
                 free.append(part)
-        elif (path := _addressed(part, known)[0]) or _holds_edits(part.lines):
+        elif (
+            (path := _addressed(part, known)[0]) or _holds_edits(part.lines) or is_diff(part.lines)
+        ):
             beside.edits.append(Write(path or "", _text(part.lines)))
         else:
             free += part.lines
@@ -127,14 +142,30 @@ def _add_directive(answer: Answer, line: str) -> bool:
     word, rest = match[1] or match[2], match[3].strip()
     if word == "NOTHING TO DO":
         answer.nothing_to_do = one_line(rest, _MAX_REMARK) or "no reason given"
+    elif word in ("SEARCH", "GREP"):
+        if not rest:  # the heading of a block
+            return False
+        answer.searches.append(_unquoted(rest))
+    elif word == "RUN" and not rest:
+        answer.runs.append("")
+    elif says_nothing(rest) and not (word in ("READ", "DELETE") and _FILE.fullmatch(rest)):
+        pass
+    elif word == "RUN":
+        answer.runs.append(rest.strip("` "))
     elif word == "READ":
         answer.reads.append(rest.strip("`\"' "))
     elif word == "DELETE":
         answer.edits.append(Delete(rest.strip("`\"' ")))
-    elif not _NO_CONTENT.fullmatch(rest):
+    elif word == "DIAGNOSIS":
+        answer.diagnosis = one_line(f"{answer.diagnosis} {rest}", _MAX_REMARK)
+    else:
         remarks = answer.questions if word == "QUESTION" else answer.assumptions
         remarks.append(one_line(rest, _MAX_REMARK))
     return True
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 2 and text[0] == text[-1] and text[0] in "`\"'" else text
 
 
 def _addressed(block: Block, known: Collection[str]) -> tuple[str | None, Sequence[str]]:

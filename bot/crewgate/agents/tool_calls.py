@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -45,6 +46,12 @@ def add_call(answer: Answer, call: ToolCall) -> None:
     match call.name.lower().rpartition(".")[2].removesuffix("file").rstrip("_"):
         case "read" | "open":
             answer.reads.append(path())
+        case "search" | "grep":
+            answer.searches.append(argument("pattern", "query", "text"))
+        case "run_tests":
+            tests = call.arguments.get("tests") or ""
+            is_list = isinstance(tests, list)
+            answer.runs.append(shlex.join(map(str, tests)) if is_list else str(tests))
         case "write" | "create":
             answer.edits.append(Write(path(), argument("content", "text")))
         case "edit" | "replace":

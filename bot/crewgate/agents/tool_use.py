@@ -1,13 +1,12 @@
 """Offers a model its tools, and runs the calls that it makes."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 
 from crewgate.agents.actions import Answer
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.model import Message, Reply, ToolCall
-from crewgate.agents.prompts import Prompt, Prompter, render
+from crewgate.agents.prompts import Prompt, Prompter, Turn, render
 from crewgate.agents.replies import read_calls
 from crewgate.agents.tool_files import ToolFiles
 from crewgate.agents.tool_history import Step, as_messages, fitting, size_of
@@ -37,18 +36,16 @@ class ToolUse:
         self.assumptions = self._files.assumptions
         self.questions = self._toolbox.context.questions
 
-    def prompt(
-        self, prompter: Prompter, size: int, refusals: Sequence[str], is_last_turn: bool
-    ) -> Prompt:
+    def prompt(self, prompter: Prompter, size: int, turn: Turn) -> Prompt:
         """The usual prompt, with the tools before the task and the calls so far after it."""
         size -= len(self._guide) + len(json.dumps(self.offered))
         shown = fitting(self._steps, size // 2)
         history = as_messages(shown, len(self._steps) - len(shown), self._native)
         # A model heeds the end of its prompt most.
-        closing = [*self._remarks, *refusals[-1:], *([_LAST_TURN] if is_last_turn else [])]
+        closing = [*self._remarks, *turn.refusals[-1:], *([_LAST_TURN] if turn.is_last else [])]
         if closing and history:
             history.append(Message("user", "\n".join(closing)))
-        prompt = prompter.prompt(size - size_of(history), refusals)
+        prompt = prompter.prompt(size - size_of(history), turn)
         system, *task = prompt.messages
         system = replace(system, content=f"{system.content}\n\n{self._guide}")
         # A file that has left the prompt may no longer be replaced whole.

@@ -1,6 +1,8 @@
 """The agent's loop: prompt, read the reply, and land it or say why not."""
 
-from collections.abc import Sequence
+import json
+import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,12 +10,14 @@ from pathlib import Path
 from crewgate.agents.acceptance import accepted_changes
 from crewgate.agents.actions import Answer, Refused
 from crewgate.agents.afterword import without_afterword
-from crewgate.agents.assignment import Assignment, Work
+from crewgate.agents.assignment import DIAGNOSIS, Assignment, Work
 from crewgate.agents.choice import chosen_files
 from crewgate.agents.conversation import Conversation
+from crewgate.agents.kept_blocks import KeptBlocks
+from crewgate.agents.lookups import Lookups
 from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong, Reply, Trim
 from crewgate.agents.outputs import read_json, require_output
-from crewgate.agents.prompts import Prompt, Prompter
+from crewgate.agents.prompts import Prompt, Prompter, Turn
 from crewgate.agents.recollection import note_down
 from crewgate.agents.replies import read_reply, read_report
 from crewgate.agents.salvage import salvaged
@@ -25,6 +29,10 @@ from crewgate.records.dossier import Outcome
 from crewgate.text import counted, one_line
 
 _CHARACTERS_A_TOKEN = 3  # on the low side for code; the server has the last word
+_READING_SECONDS = 60  # for the parts of a prompt that the task can do without
+_UNMEASURED_SIZE = 2**14  # of those parts, in characters, until the server's speed is known
+_SMALLEST_SIZE = 2**11
+_LOOKUPS_A_REPLY = 8
 _SHRINK = 0.7
 _MAX_REPLY_TOKENS = 4096
 _FIRST_TEMPERATURE = 0.2
@@ -64,14 +72,28 @@ def work(
     )
 
 
+def _optional_size(model: Model) -> int:
+    if (speed := model.speed) is None:
+        return _UNMEASURED_SIZE
+    size = max(speed.reads * _READING_SECONDS * _CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
+    # In steps, so that a speed that wavers leaves the prompt's prefix as it was.
+    return 1 << round(math.log2(size))
+
+
 class _Worker:
     def __init__(self, conversation: Conversation, worktree: Path) -> None:
         self.conversation = conversation
         self.job = job = conversation.assignment
         self.workspace = Workspace(worktree, [*job.files, *job.delivered], job.perimeter)
         self.selection = Selection(job, self.workspace)
-        self.prompter = Prompter(job, self.workspace, self.selection)
         self.tools = ToolUse(conversation, self.workspace) if job.equipment.tools else None
+        self.lookups, self.blocks = Lookups(conversation, self.workspace), KeptBlocks()
+        is_json = job.output and job.output.reply_schema
+        native = conversation.model.calls_tools and not (self.tools or is_json)
+        self.offered = self.lookups.offers if native else []
+        optional = _optional_size(conversation.model)
+        self.prompter = Prompter(job, self.workspace, self.selection, optional, native)
+        self.tried = Answer()  # the remarks that came with edits that are still pending
         context = conversation.model.context_tokens
         self.max_tokens = min(job.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2)
         self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
@@ -81,20 +103,25 @@ class _Worker:
         if self.selection.needs_choice:
             self.selection.targets = chosen_files(self.conversation, self.selection.ranked)
         refusals: list[str] = []
-        for turn in range(1, self.job.max_turns + 1):
-            prompt, reply = self._ask(refusals[-_REFUSALS_SHOWN:], turn == self.job.max_turns)
+        for number in range(1, self.job.max_turns + 1):
+            pending, is_last = sorted(self.workspace.pending), number == self.job.max_turns
+            latest = refusals[-_REFUSALS_SHOWN:]
+            turn = Turn(latest, self.lookups.results, self.blocks, pending, is_last)
+            prompt, reply = self._ask(turn)
             try:
                 if self.tools and not reply.unfinished and self.tools.run_calls(reply, prompt):
                     if self.tools.questions:
                         return Work(Outcome.FAILED, note=_ASKED)
                     refusals = []
-                elif result := self._act(self._read(reply, prompt), prompt):
+                elif result := self._act(self._read(reply, prompt), prompt, is_last):
                     return result
+                elif not self.blocks.wrong and self.workspace.pending:
+                    refusals = []
             except Refused as refusal:
                 self.conversation.record("Refused", str(refusal))
                 self.job.on_event("refusal")
                 refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
-        idle = "It kept calling tools." if self.tools else "It only asked to read files."
+        idle = "It kept calling tools." if self.tools else "It only asked to read, search or run."
         why = " ".join(refusals[-_REFUSALS_SHOWN:]) or idle
         note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"
         return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
@@ -105,20 +132,20 @@ class _Worker:
         changes = salvaged(*self.last, self.job, self.workspace) if self.last else {}
         return Work(Outcome.DEGRADED, self.workspace.land(changes), str(halt))
 
-    def _ask(self, refusals: Sequence[str], is_last_turn: bool) -> tuple[Prompt, Reply]:
+    def _ask(self, turn: Turn) -> tuple[Prompt, Reply]:
         temperature = self.job.temperature
         if temperature is None:
-            is_retry = refusals or self.job.feedback or (self.job.sample or 1) > 1
+            is_retry = turn.refusals or self.job.feedback or (self.job.sample or 1) > 1
             temperature = _RETRY_TEMPERATURE if is_retry else _FIRST_TEMPERATURE
         schema = self.job.output.reply_schema if self.job.output else None
-        if self.tools and not (refusals or is_last_turn):
+        if self.tools and not (turn.refusals or turn.is_last):
             schema = None  # a reply that is held to it could call no tool
-        offered = self.tools.offered if self.tools else ()
+        offered = self.tools.offered if self.tools else self.offered
         while True:
             if self.tools:
-                prompt = self.tools.prompt(self.prompter, self.prompt_size, refusals, is_last_turn)
+                prompt = self.tools.prompt(self.prompter, self.prompt_size, turn)
             else:
-                prompt = self.prompter.prompt(self.prompt_size, refusals)
+                prompt = self.prompter.prompt(self.prompt_size - len(json.dumps(offered)), turn)
             try:
                 reply = self.conversation.ask(
                     prompt.messages,
@@ -155,21 +182,27 @@ class _Worker:
             return read_report(reply, self.workspace.files, report)
         return read_reply(reply, self.workspace.files, prompt.focus)
 
-    def _act(self, answer: Answer, prompt: Prompt) -> Work | None:
-        """None: the model has asked for files, and gets another turn."""
+    def _act(self, answer: Answer, prompt: Prompt, is_last_turn: bool) -> Work | None:
+        """None: the model has asked to see something, and gets another turn."""
         if answer.edits:
+            answer = self.blocks.joined(answer)
             self.last = answer, prompt
         changes = self._changes(answer, prompt)
-        delivers = bool(changes or (self.workspace.pending and not answer.reads))
+        answer = answer.after(self.tried)
+        waits = answer.looks_up and not is_last_turn
+        if changes and answer.runs and waits:
+            if not self._passes(answer, changes):
+                return None
+            changes, waits = {}, False  # they are pending now
+        is_whole = not self.blocks.wrong
+        delivers = bool(changes or (self.workspace.pending and is_whole and not waits))
         if self.job.output and (delivers or answer.nothing_to_do):
             require_output(self.job.output, changes, self.workspace)
         files = self.workspace.land(changes) if delivers else []
         if delivers:
             outcome, note = Outcome.DELIVERED, one_line(answer.prose, _MAX_NOTE)
-        elif answer.reads:
-            for request in answer.reads:
-                self.job.on_event("tool-call")
-                self.selection.ask(request)
+        elif answer.looks_up:
+            self._look_up(answer)
             return None
         elif answer.nothing_to_do:
             outcome, note = Outcome.NOTHING_TO_DO, answer.nothing_to_do
@@ -179,13 +212,50 @@ class _Worker:
             raise Refused("The reply is empty. Write the report.")
         else:
             raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
+        if answer.diagnosis and outcome.finished:
+            reason = "" if delivers else f" Nothing to do: {note}"
+            note = one_line(f"{DIAGNOSIS}{answer.diagnosis}{reason}", _MAX_NOTE)
         return Work(outcome, files, note, answer.assumptions, answer.questions)
+
+    def _look_up(self, answer: Answer) -> None:
+        self.tried.diagnosis = answer.diagnosis
+        requests = [
+            *(partial(self.lookups.search, text) for text in answer.searches),
+            *(partial(self.lookups.run, tests) for tests in dict.fromkeys(answer.runs)),
+        ]
+        reads = [partial(self.selection.ask, request) for request in answer.reads]
+        refusals = []
+        for request in (*reads, *requests[:_LOOKUPS_A_REPLY]):
+            self.job.on_event("tool-call")
+            try:
+                request()
+            except Refused as refusal:
+                refusals.append(refusal)
+        if refusals:
+            raise refusals[0]
+
+    def _passes(self, answer: Answer, changes: dict[str, str | None]) -> bool:
+        """Runs the tests that came with the edits. If they pass, no further turn is needed."""
+        self.workspace.stage(changes)
+        self.lookups.forget_runs()
+        self.tried = answer
+        for request in list(dict.fromkeys(answer.runs))[:_LOOKUPS_A_REPLY]:
+            self.job.on_event("tool-call")
+            with suppress(Refused):  # a line that cannot be run costs no good edit
+                if not self.lookups.run(request):
+                    for path, text in changes.items():
+                        if text is not None:
+                            self.selection.ask(path)
+                    return False
+        return True
 
     def _changes(self, answer: Answer, prompt: Prompt) -> dict[str, str | None]:
         if not answer.edits:
             return {}
         try:
-            return accepted_changes(answer, prompt, self.job, self.workspace)
+            changes = self.blocks.checked(
+                answer, lambda: accepted_changes(answer, prompt, self.job, self.workspace)
+            )
         except Refused:
             # Its next try goes better with the files that it edited blind in front of it.
             whole = {file.path for file in prompt.shown if file.whole}
@@ -193,3 +263,4 @@ class _Worker:
                 if path not in whole and self.workspace.text(path) is not None:
                     self.selection.ask(path)
             raise
+        return changes
