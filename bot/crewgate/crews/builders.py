@@ -128,6 +128,9 @@ class CrewTaskBuilder(_Builder[Task]):
     def deliverable(self, path: str | None = None, **settings: Any) -> Self:
         return self._set(deliverable={"path": path, **settings})
 
+    def when(self, **conditions: Any) -> Self:
+        return self._set(when=conditions)
+
     def samples(self, most: int) -> Self:
         return self._set(samples=most)
 

@@ -28,6 +28,7 @@ from crewgate.crews.sections import (
     MemoryProvider,
     Rag,
     ToolPolicy,
+    When,
     one_of,
     short_for,
 )
@@ -115,6 +116,7 @@ class Task(CrewSection):
     expected_output: Text
     agent: AgentId | None = None
     dependencies: OneOrMore[TaskId] = []
+    when: When | None = None
     priority: Annotated[str, one_of(PRIORITIES, "priority")] = "normal"
     context: Annotated[dict[Text, Any], BeforeValidator(_is_no_list)] = {}
     tools: OneOrMore[Text] = []

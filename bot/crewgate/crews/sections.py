@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from crewgate.analysis.facts import CAPABILITIES
+from crewgate.contracts.models import Glob
 from crewgate.documents import OneOrMore, Section, Text, key_error
 from crewgate.memory.chunking import STRATEGIES
 from crewgate.text import one_line, suggestion
@@ -130,6 +132,16 @@ class Guardrails(CrewSection):
     header: Text | None = None
     rules: OneOrMore[Text] = []
     tool_rules: dict[Text, OneOrMore[Text]] = {}
+
+
+class When(CrewSection):
+    """A task has a part in the story if any one of these holds."""
+
+    mentions: OneOrMore[Text] = []
+    owns: OneOrMore[Glob] = []
+    changes: OneOrMore[Glob] = []
+    touches: OneOrMore[Text] = []
+    capabilities: OneOrMore[Annotated[str, one_of(CAPABILITIES, "capability")]] = []
 
 
 class ToolPolicy(CrewSection):

@@ -2,12 +2,16 @@
 
 import posixpath
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewgate.contracts.policy import Policy
 from crewgate.orchestrator.failures import gist
 from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.parts import was_left_out
 from crewgate.orchestrator.plan import upstream
+from crewgate.orchestrator.renames import Rename
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
@@ -31,6 +35,7 @@ class Rework:
     journal: Journal
     policy: Policy
     tree: Snapshot  # the synthesis
+    renames: Sequence[Rename] = ()  # that are unfinished in it
 
     def assign(self, verdict: Verdict) -> dict[str, list[str]]:
         """The next round's tasks with their feedback. Empty if no agent can mend anything."""
@@ -47,8 +52,9 @@ class Rework:
                 for task in tasks:
                     todo.setdefault(task, []).append(_feedback(finding, failure))
         for planned in self.plan if todo else ():
-            # A report on work that is redone would be out of date.
-            is_stale = planned.advisory and not upstream(self.plan, planned.task).isdisjoint(todo)
+            # A report on work that is redone would be out of date, and so would having no part.
+            follows = planned.advisory or was_left_out(self.journal.latest(planned.task))
+            is_stale = follows and not upstream(self.plan, planned.task).isdisjoint(todo)
             if is_stale or not self.journal.is_finished(planned.task):
                 todo.setdefault(planned.task, [])
         return todo
@@ -74,6 +80,8 @@ class Rework:
 
     def _to_blame(self, failure: CheckResult) -> list[str]:
         """The tasks whose work the output names; else all that wrote code."""
+        if behind := self._behind_a_rename(failure.output):
+            return behind
         files = {task.task: self.journal.files_of(task.task) for task in self._writers}
         said = f"{failure.command}\n{failure.output}"
         named = {task for task, paths in files.items() if any(_names(said, p) for p in paths)}
@@ -87,6 +95,37 @@ class Rework:
                 named |= {needed for task in named for needed in upstream(self.plan, task)}
             named = named or {task for task, paths in files.items() if paths} or set(files)
         return [task for task in files if task in named]
+
+    def _behind_a_rename(self, output: str) -> list[str]:
+        """Those who still use an old name that the output holds. The rename itself is no fault."""
+        words = set(re.findall(r"\w+", output))
+        owners = {
+            self.policy.owner_of(path)
+            for rename in self.renames
+            for path, _ in rename.places
+            if rename.old in words and _names(output, path)
+        }
+        return [task for agent, task in self._last_tasks.items() if agent in owners]
+
+    def follow_ups(self) -> dict[str, list[str]]:
+        """For this same round: the tasks that could not know of a rename, with its places."""
+        todo: dict[str, list[str]] = {}
+        journal = self.journal
+        turns = Counter(each.task for each in journal.deliveries if each.round == journal.round)
+        for rename in self.renames:
+            writers = [each for each in journal.merged if rename.path in each.files]
+            if not writers or writers[-1].round != journal.round:
+                continue
+            for agent, task in self._last_tasks.items():
+                was_told = turns[task] and writers[-1].task in upstream(self.plan, task)
+                is_free = turns[task] < 2 and journal.is_finished(task)
+                if is_free and not was_told and agent in rename.owners(self.policy):
+                    todo[task] = [f"The rename of `{rename.old}` is not finished in your files."]
+        return todo
+
+    @property
+    def _last_tasks(self) -> dict[str, str]:
+        return {self.journal.holder_of(t.task) or t.agent: t.task for t in self._writers}
 
     def _owners_of_code_in(self, output: str) -> set[str]:
         """For files that no task changed. An old test is a requirement, and nobody's to mend."""
