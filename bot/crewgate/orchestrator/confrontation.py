@@ -10,6 +10,7 @@ from crewgate.orchestrator.forms import Defence, Rejoinder
 from crewgate.orchestrator.listing import Listing, listing_of
 from crewgate.orchestrator.messages import safe
 from crewgate.orchestrator.objecting import Hearing
+from crewgate.orchestrator.parts import Parts
 from crewgate.records.dossier import Conflict, Objection, Position
 from crewgate.records.names import reports_folder
 from crewgate.repository.snapshots import CommitSnapshot
@@ -72,6 +73,7 @@ class Confrontation:
             for name, agent in agents.items()
             if desk.policy.perimeter(name, workflow).is_advisory
             and not (agent.command or agent.python_class)  # which review through their own tasks
+            and Parts(desk.repository, desk.order, desk.policy, journal).may_object(name)
         ]
         if desk.order.crew.is_led_by_claude:
             reviewers.append(ORCHESTRATOR)

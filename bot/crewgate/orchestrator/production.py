@@ -9,9 +9,13 @@ from crewgate.agents.model import Halted
 from crewgate.orchestrator.breaker import graph_breaker
 from crewgate.orchestrator.desk import Desk, Handling
 from crewgate.orchestrator.journal import RunFolder, Stop
+from crewgate.orchestrator.parts import Parts
 from crewgate.orchestrator.processes import PROCESSES
+from crewgate.orchestrator.renames import unfinished_renames
+from crewgate.orchestrator.rework import Rework
 from crewgate.orchestrator.supervision import in_background
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
+from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import printable
 
 
@@ -36,9 +40,7 @@ class Production:
         while running or (self._pending(wanted) and not fault):
             busy = [task for task, _ in running.values()]
             if not fault and (ready := self._next_task(wanted, busy)):
-                if self._budget.is_spent:
-                    self._take_in_own(self._failure(ready, self._budget.reason))
-                elif not self.is_held_back(ready):
+                if not self._ends_at_once(ready):
                     feedback = self._journal.todo[ready.task]
                     handling = Handling(self._start_of(ready), self._handed_by(ready), feedback)
                     running[self.start(ready, handling)] = ready, handling
@@ -52,6 +54,31 @@ class Production:
                     self._take_in_own(handling.summed_up(future.result()), handling.dispute)
         if fault:
             raise fault
+        if only is None and self._follow_renames():
+            self.finish_round()
+
+    def _ends_at_once(self, task: PlannedTask) -> bool:
+        """What needs no model is done even when the budget is spent."""
+        if not self._budget.is_spent:
+            return self.is_held_back(task) or self._is_left_out(task)
+        is_ready = all(map(self._journal.can_be_built_on, task.dependencies))
+        if not (is_ready and self._is_left_out(task)):
+            self._take_in_own(self._failure(task, self._budget.reason))
+        return True
+
+    def _is_left_out(self, task: PlannedTask) -> bool:
+        parts = Parts(self.desk.repository, self._order, self.desk.policy, self._journal)
+        if delivery := parts.left_out(task):
+            self.take_in(delivery)
+        return delivery is not None
+
+    def _follow_renames(self) -> bool:
+        repository, journal = self.desk.repository, self._journal
+        renames = unfinished_renames(repository, journal.base, journal.synthesis)
+        tree = CommitSnapshot(repository, journal.synthesis)
+        todo = Rework(self.plan, journal, self.desk.policy, tree, renames).follow_ups()
+        journal.todo.update(todo)
+        return bool(todo)
 
     def take_in(self, delivery: Delivery, dispute: Conflict | None = None) -> None:
         """Merge a delivery, and count its task as done for this round."""
@@ -116,6 +143,7 @@ class Production:
     def _start_of(self, task: PlannedTask) -> str:
         journal = self._journal
         is_independent = self._crew.process == "parallel" and not task.dependencies
+        is_independent = is_independent and not journal.is_finished(task.task)
         if is_independent and journal.round == journal.first_round and not journal.confronted:
             return journal.heads.get(task.agent, journal.base)
         return journal.synthesis

@@ -22,6 +22,7 @@ from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.plan import plan_warnings
 from crewgate.orchestrator.production import Production
 from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.renames import unfinished_renames
 from crewgate.orchestrator.reproduction import require_reproducible
 from crewgate.orchestrator.reviews import collect_reviews
 from crewgate.orchestrator.rework import Rework
@@ -197,7 +198,8 @@ class Run:
         if verdict.status is not Status.NON_CONFORME:
             return {}
         tree = CommitSnapshot(self._repository, self._journal.synthesis)
-        return Rework(self.plan, self._journal, self._policy, tree).assign(verdict)
+        renames = unfinished_renames(self._repository, self._journal.base, self._journal.synthesis)
+        return Rework(self.plan, self._journal, self._policy, tree, renames).assign(verdict)
 
     def dossier(self, evidence: Evidence | None = None) -> Dossier:
         journal, stop = self._journal, self._journal.stop
