@@ -99,6 +99,7 @@ class Desk:
             brief.start,
             self.progress.say,
             self.workshop.sandbox,
+            self.policy,
         )
         return sampling.best_of(most, draw, handling.exchanges)
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from crewgate.contracts.policy import Policy
 from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.messages import safe
 from crewgate.orchestrator.order import Order
+from crewgate.orchestrator.renames import unfinished_renames
 from crewgate.pmo import required_commands
 from crewgate.records.dossier import Delivery, Dossier, Exchange, Outcome, PlannedTask
 from crewgate.repository.git import Repository
@@ -26,6 +28,7 @@ class Sampling:
     unchanged: str  # what a try that writes nothing leaves
     say: Callable[[str], None]
     sandbox: Sandbox
+    policy: Policy
     _faults_by_tree: dict[bytes, list[str]] = field(default_factory=dict)
 
     def best_of(
@@ -49,10 +52,17 @@ class Sampling:
 
     def _faults_of(self, commit: str) -> list[str]:
         faults = self._faults(commit)
+        if faults and self._leaves_a_rename_to_others(commit):
+            return []
         if not faults or self._completes_the_story():
             return faults
         # What fails without it may be waiting for another task.
         return [fault for fault in faults if fault not in self._faults(self.start)]
+
+    def _leaves_a_rename_to_others(self, commit: str) -> bool:
+        renames = unfinished_renames(self.repository, self.start, commit)
+        owners = {owner for each in renames for owner in each.owners(self.policy)}
+        return bool(owners) and self.task.agent not in owners
 
     def _completes_the_story(self) -> bool:
         journal = self.journal

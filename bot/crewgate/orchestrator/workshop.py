@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, cast
 
-from crewgate.agents.assignment import Assignment, Handover, Work
+from crewgate.agents.assignment import DIAGNOSIS, Assignment, Handover, Work
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.hosts import host_for
 from crewgate.agents.model import Model
@@ -26,6 +26,7 @@ from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.oversteps import without_oversteps
 from crewgate.orchestrator.producers import Job, Producers
 from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.renames import notices_for, unfinished_renames
 from crewgate.orchestrator.supplies import Supplies
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.repository.changes import patch
@@ -131,12 +132,15 @@ class Workshop:
                 self._repository, journal, task.agent, perimeter, start
             )
         notice = [f"These are put back as they were, so leave them alone: {', '.join(undone)}"]
+        renames = [] if task.advisory else unfinished_renames(self._repository, journal.base, start)
         assignment = replace(
             self._assignment(task, journal, start),
             description=description_of(task, details, journal.answers.get(task.task)),
             expected_output=expectation_of(details, output),
             handovers=[_handover(each, journal) for each in deliveries],
             feedback=[*brief.feedback, *notice] if undone else brief.feedback,
+            notices=notices_for(task.agent, self._policy, renames),
+            acceptance=self.order.story.acceptance,
             delivered=sorted({*journal.files_of(task.task), *brief.drafted}),
             temperature=llm.temperature,
             max_tokens=llm.max_tokens,
@@ -264,4 +268,6 @@ def _handover(delivery: Delivery, journal: Journal) -> Handover:
     note = "" if journal.is_finished(delivery.task) else "That task was not finished."
     if failing := delivery.failing:
         note = f"`{failing.command}` now fails:\n{gist(failing.output)}"
+    if delivery.note and delivery.note.startswith(DIAGNOSIS):
+        note = f"{note}\n{delivery.note}".strip()
     return Handover(delivery.task, delivery.agent, journal.files_of(delivery.task), note)
