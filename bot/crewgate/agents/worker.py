@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -219,7 +220,7 @@ class _Worker:
 
     def _look_up(self, answer: Answer) -> None:
         self.tried.diagnosis = answer.diagnosis
-        requests = [
+        requests: list[Callable[[], object]] = [
             *(partial(self.lookups.search, text) for text in answer.searches),
             *(partial(self.lookups.run, tests) for tests in dict.fromkeys(answer.runs)),
         ]
