@@ -224,9 +224,11 @@ class _Worker:
             *(partial(self.lookups.search, text) for text in answer.searches),
             *(partial(self.lookups.run, tests) for tests in dict.fromkeys(answer.runs)),
         ]
-        reads = [partial(self.selection.ask, request) for request in answer.reads]
+        reads: list[Callable[[], object]] = [
+            partial(self.selection.ask, request) for request in answer.reads
+        ]
         refusals = []
-        for request in (*reads, *requests[:_LOOKUPS_A_REPLY]):
+        for request in [*reads, *requests[:_LOOKUPS_A_REPLY]]:
             self.job.on_event("tool-call")
             try:
                 request()
