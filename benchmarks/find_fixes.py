@@ -9,10 +9,7 @@ import argparse
 import ast
 import difflib
 import json
-import os
 import shutil
-import signal
-import sys
 import tempfile
 import textwrap
 from collections.abc import Iterator
@@ -20,7 +17,6 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-import pytest
 import releases
 from fixes import is_test_file, outcomes, with_function_of, with_tests_of
 
@@ -49,7 +45,9 @@ def fixes_between(project: str, old: str, new: str) -> Iterator[dict]:
         return
     with tempfile.TemporaryDirectory() as scratch:
         tree = with_tests_of(before, after, Path(scratch, "tree"))
-        failing = [test for test, passed in outcomes(tree, tests, SECONDS).items() if not passed][:40]
+        failing = [test for test, passed in outcomes(tree, tests, SECONDS).items() if not passed][
+            :40
+        ]
         for path, name, size in functions if failing else ():
             (tree / path).write_text(with_function_of(before, after, path, name))
             mended = [test for test, passed in outcomes(tree, failing, SECONDS).items() if passed]

@@ -17,10 +17,13 @@ from crewgate.analysis.symbols import named, symbols_in
 
 # What these projects and their tests import.
 _PACKAGES = (
-    "pytest<9 six pytz mock decorator text-unidecode wcwidth orderedmultidict freezegun beautifulsoup4"
+    "pytest<9 six pytz mock decorator text-unidecode wcwidth "
+    "orderedmultidict freezegun beautifulsoup4"
 )
 _MEMORY = 4 << 30
-_TEST_FILE = re.compile(r"(^|/)(tests?|testing)(/|\.py$)|(^|/)(test_[^/]*|conftest|\w+_tests?)\.py$")
+_TEST_FILE = re.compile(
+    r"(^|/)(tests?|testing)(/|\.py$)|(^|/)(test_[^/]*|conftest|\w+_tests?)\.py$"
+)
 
 
 def is_test_file(path: str) -> bool:

@@ -10,8 +10,6 @@ import ast
 import json
 import pickle
 import shlex
-import shutil
-import statistics
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +19,6 @@ import rig
 from fixes import is_test_file, test_environment, with_tests_of
 
 from crewgate.analysis.localization.index import Index
-from crewgate.analysis.localization.ranking import rank
 from crewgate.analysis.localization.traces import Trace
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox

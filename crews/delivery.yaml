@@ -33,6 +33,7 @@ tasks:
     when:
       mentions: [test*, coverage]
       changes: ["**"]
+    fromExample: true  # after a bug's fix, its failing example becomes the test, with no model
     description: Add tests for the behaviour that the story asks for. Keep every existing test.
     expectedOutput: New or extended test files
   document:

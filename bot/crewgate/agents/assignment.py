@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crewgate.agents.equipment import Equipment
+from crewgate.agents.repair.task import Repair
 from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import as_name
+from crewgate.records.search import Search
 
 DIAGNOSIS = "Diagnosis: "  # starts a note that is meant for the tasks that follow
 
@@ -89,6 +91,7 @@ class Assignment:
     output: Output | None = None
     on_event: Callable[[Event], None] = lambda _: None  # may raise Halted
     sample: int | None = None  # its number, where the checks choose between tries
+    repair: Repair | None = None  # asks for a search, one function at a time
     consents: Mapping[str, Consent] = field(default_factory=dict)  # by a pause's key
 
     @property
@@ -110,3 +113,4 @@ class Work:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     pause: Pause | None = None  # with the outcome WAITING
+    search: Search | None = None

@@ -9,10 +9,15 @@ from typer import Option
 
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
+from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.forge.workflows import WORKFLOWS, installed_from
 from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter import Started, start
 from crewgate.starter.drafting import STORY_TEMPLATE
+from crewgate.starter.layout import Layout
+from crewgate.starter.manifests import Project
+from crewgate.starter.python import finds_packages_by_itself
 from crewgate.text import one_line
 
 
@@ -29,10 +34,21 @@ def command(
     """Draft contracts and a crew that fit this repository. Overwrites nothing."""
     with Repository(Path.cwd()) as repository:
         started = start(repository, source, claude)
+        tree = WorkTreeSnapshot(repository)
+        is_drafted = SETTINGS_FILES[0] in started.written
+        confuses_setuptools = is_drafted and finds_packages_by_itself(
+            Project(tree, Layout.of(tree))
+        )
     if WORKFLOWS[0] in started.written and not (source or installed_from()):
         say(
             "warning: this crewgate came from no address that a runner could fetch, so the "
             "workflows need the repository variable CREWGATE_SOURCE; `--source` pins one instead"
+        )
+    if confuses_setuptools:
+        say(
+            "warning: setuptools finds this project's packages by itself, and will not build it "
+            "with contracts/, crews/ and stories/ beside them. Name your packages in "
+            'pyproject.toml: [tool.setuptools.packages.find] include = ["NAME*"]'
         )
     show(asdict(started), _lines(started), form)
 

@@ -149,6 +149,9 @@ class CrewTaskBuilder(_Builder[Task]):
     def must_fail(self, wanted: bool = True) -> Self:
         return self._set(must_fail=wanted)
 
+    def from_example(self, wanted: bool = True) -> Self:
+        return self._set(from_example=wanted)
+
     def llm_override(self, model: str | None = None, **settings: Any) -> Self:
         return self._set(llm_override={"model": model, **settings})
 

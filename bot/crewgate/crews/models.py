@@ -124,6 +124,7 @@ class Task(CrewSection):
     human_input: bool = False
     report_only: bool = False
     must_fail: bool = False
+    from_example: bool = False
     samples: Count = 1
     skill: Text | None = None
     deliverable: Deliverable | None = None

@@ -2,13 +2,14 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from crewgate.crews.examples import command_for, examples_in
 from crewgate.documents import MAX_BYTES, Document, OneOrMore, Section, Text
 from crewgate.errors import ConfigError
-from crewgate.records.dossier import StoryReference
+from crewgate.records.dossier import Delivery, StoryReference
 from crewgate.records.names import checked_name
 from crewgate.text import digest, one_line
 
@@ -66,6 +67,13 @@ class Story:
         return StoryReference(
             title=self.title, path=self.path, digest=content, acceptance=self.acceptance
         )
+
+    def reference_after(self, deliveries: Iterable[Delivery]) -> StoryReference:
+        """Its examples that were seen to fail bind the work, as acceptance commands do."""
+        shown = {n for each in deliveries if each.search for n in each.search.examples}
+        examples = examples_in(self.text) if shown else []
+        commands = [command_for(each) for number, each in enumerate(examples) if number in shown]
+        return self.reference.model_copy(update={"acceptance": [*self.acceptance, *commands]})
 
 
 def load_story(file: Path, root: Path, warn: Callable[[str], None]) -> Story:

@@ -63,7 +63,7 @@ def checked_round(
     known = {
         "run": run,
         "start": start,
-        "story": order.story.reference,
+        "story": order.story.reference_after(dossier.deliveries),
         "crew": crew.name,
         "missing": [
             task for task in {**crew.tasks, **dict.fromkeys(planned)} if task not in finished

@@ -16,14 +16,20 @@ from crewgate.orchestrator.plan import planned_task
 from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.reproduction import Reproduction
 from crewgate.orchestrator.sampling import Sampling
+from crewgate.orchestrator.search.preparing import Preparation
+from crewgate.orchestrator.search.trials import Trials
 from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.workshop import Brief, Workshop
 from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
+from crewgate.records.search import Search
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import printable
 
 _TRIES_AT_A_FAILING_TEST = 3
+_SAMPLES_AT_A_FAILING_TEST = 4
+_QUICK_READER = 300  # tokens a second
 _LAST_STATES = {Outcome.FAILED: State.FAILED, Outcome.DEGRADED: State.DEGRADED}
 
 
@@ -80,13 +86,55 @@ class Desk:
         details = self.order.crew.tasks[task.task]
         if details.must_fail:
             return self._failing_test(task, handling, brief)
-        if (samples := self.order.samples or details.samples) > 1 and not task.advisory:
-            return self._best_sample(task, handling, brief, samples)
-        return self._on_machine(task, handling, brief)
+        if task.advisory:
+            return self._on_machine(task, handling, brief)
+        return self._code(task, handling, brief)
+
+    def _code(self, task: PlannedTask, handling: Handling, brief: Brief) -> Delivery:
+        """A bug is first searched for one function at a time. Other work is sampled whole."""
+        details = self.order.crew.tasks[task.task]
+        is_set = "samples" in details.model_fields_set
+        samples = self.order.samples or (details.samples if is_set else None)
+        prepared = Preparation(
+            self.order,
+            self.policy,
+            self.journal,
+            self.workshop.sandbox,
+            task,
+            brief.start,
+            CommitSnapshot(self.repository, brief.start),
+            handling.handed_by,
+            self.progress.say,
+        )
+        trials, search, delivery = prepared.trials, None, None
+        if not brief.drafted and (repair := prepared.repair(samples)):
+            delivery = self._on_machine(task, handling, replace(brief, repair=repair))
+            if (search := delivery.search) and self._goes_on_after(search, task):
+                hint = f"Changing one function alone did not fix it:\n{search.summary}"
+                feedback = [*brief.feedback, f"{hint}\n{repair.failure}"]
+                brief = replace(brief, feedback=feedback) if search.places else brief
+                delivery = None
+        if delivery is None:
+            own_trials = trials if prepared.is_alone else None
+            most = samples or (_SAMPLES_AT_A_FAILING_TEST if own_trials else 1)
+            delivery = self._best_sample(task, handling, brief, most, own_trials)
+        if trials and (examples := list(trials.failure.examples)):
+            search = (search or Search()).model_copy(update={"examples": examples})
+        return delivery.model_copy(update={"search": search})
+
+    def _goes_on_after(self, search: Search, task: PlannedTask) -> bool:
+        """A slow server would read the whole task's prompts for longer than the search took."""
+        if search.fixed or self.workshop.budget.is_spent:
+            return False
+        speed = self.workshop.model_of(task.agent, task.task).speed
+        return not search.places or speed is None or speed.reads >= _QUICK_READER
 
     def _best_sample(
-        self, task: PlannedTask, handling: Handling, brief: Brief, most: int
+        self, task: PlannedTask, handling: Handling, brief: Brief, most: int, trials: Trials | None
     ) -> Delivery:
+        if most == 1:
+            return self._on_machine(task, handling, brief)
+
         def draw(number: int) -> Delivery:
             return self._on_machine(task, handling, replace(brief, sample=number))
 
@@ -100,6 +148,7 @@ class Desk:
             self.progress.say,
             self.workshop.sandbox,
             self.policy,
+            trials,
         )
         return sampling.best_of(most, draw, handling.exchanges)
 
@@ -163,6 +212,7 @@ class Desk:
             assumptions=list(map(safe, work.assumptions)),
             questions=list(map(safe, work.questions)),
             states=list(map(str, machine.states)) if is_guarded else None,
+            search=work.search,
         )
         return self._committed(delivery, work, handling.start) if work.files else delivery
 

@@ -83,6 +83,13 @@ class Journal(BaseModel):
         return next((each.agent for each in reversed(self.merged) if each.task == task), None)
 
     @property
+    def fix(self) -> Delivery | None:
+        """The delivery that a search found, unless its task was redone since."""
+        first = next((each for each in self.merged if each.search and each.search.fixed), None)
+        redone = first and any(e.task == first.task and e is not first for e in self.merged)
+        return None if redone else first
+
+    @property
     def merged(self) -> list[Delivery]:
         kept = (Outcome.DELIVERED, Outcome.DEGRADED)
         return [each for each in self.deliveries if each.files and each.outcome in kept]

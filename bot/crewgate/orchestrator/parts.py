@@ -79,8 +79,9 @@ class Parts:
         if notices_for(agent, self.policy, renames):
             return True
         # Below, the conditions that the change alone meets, whatever the story says.
+        is_small_fix = self.journal.fix is not None
         return bool(files) and (
-            _any_in(own, when.owns)
+            (_any_in(own, when.owns) and not is_small_fix)
             or _any_in((each.path for each in files), when.changes)
             or any(self._touches(each, when) for each in files)
         )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.model import Model, OnTokens
+from crewgate.agents.repair.search import search
 from crewgate.agents.worker import work
 from crewgate.crews.files import TreeFiles
 from crewgate.crews.models import Agent, Task
@@ -67,7 +68,8 @@ class Producers:
                 call, job.model_name, job.reach_model, job.tape, job.rounds_before
             )
             return partial(worker.work, job.assignment, *place)
-        return partial(work, job.assignment, job.reach_model(), *place)
+        loop = search if job.assignment.repair else work
+        return partial(loop, job.assignment, job.reach_model(), *place)
 
     def _run_program(self, job: Job) -> Work:
         from crewgate.agents.program import DEFAULT_SECONDS, Program

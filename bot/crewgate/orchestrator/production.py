@@ -13,6 +13,7 @@ from crewgate.orchestrator.parts import Parts
 from crewgate.orchestrator.processes import PROCESSES
 from crewgate.orchestrator.renames import unfinished_renames
 from crewgate.orchestrator.rework import Rework
+from crewgate.orchestrator.search.regression import regression_test
 from crewgate.orchestrator.supervision import in_background
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
 from crewgate.repository.snapshots import CommitSnapshot
@@ -60,15 +61,15 @@ class Production:
     def _ends_at_once(self, task: PlannedTask) -> bool:
         """What needs no model is done even when the budget is spent."""
         if not self._budget.is_spent:
-            return self.is_held_back(task) or self._is_left_out(task)
+            return self.is_held_back(task) or self._ends_with_no_model(task)
         is_ready = all(map(self._journal.can_be_built_on, task.dependencies))
-        if not (is_ready and self._is_left_out(task)):
+        if not (is_ready and self._ends_with_no_model(task)):
             self._take_in_own(self._failure(task, self._budget.reason))
         return True
 
-    def _is_left_out(self, task: PlannedTask) -> bool:
+    def _ends_with_no_model(self, task: PlannedTask) -> bool:
         parts = Parts(self.desk.repository, self._order, self.desk.policy, self._journal)
-        if delivery := parts.left_out(task):
+        if delivery := parts.left_out(task) or regression_test(self.desk, task):
             self.take_in(delivery)
         return delivery is not None
 

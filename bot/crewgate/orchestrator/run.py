@@ -214,7 +214,7 @@ class Run:
         return Dossier(
             run=journal.run,
             round=journal.round,
-            story=self._order.story.reference,
+            story=self._order.story.reference_after(journal.deliveries),
             crew=self._order.crew.name,
             plan=self.plan,
             deliveries=deliveries,

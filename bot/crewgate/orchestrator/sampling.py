@@ -10,8 +10,9 @@ from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.messages import safe
 from crewgate.orchestrator.order import Order
 from crewgate.orchestrator.renames import unfinished_renames
+from crewgate.orchestrator.search.trials import Trials
 from crewgate.pmo import required_commands
-from crewgate.records.dossier import Delivery, Dossier, Exchange, Outcome, PlannedTask
+from crewgate.records.dossier import CheckResult, Delivery, Dossier, Exchange, Outcome, PlannedTask
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox
 
@@ -29,6 +30,7 @@ class Sampling:
     say: Callable[[str], None]
     sandbox: Sandbox
     policy: Policy
+    trials: Trials | None = None  # where what fails before the task is this task's to mend
     _faults_by_tree: dict[bytes, list[str]] = field(default_factory=dict)
 
     def best_of(
@@ -51,9 +53,11 @@ class Sampling:
         return min(tried, key=lambda each: (each[0].commit is None, len(each[1])))[0]
 
     def _faults_of(self, commit: str) -> list[str]:
-        faults = self._faults(commit)
-        if faults and self._leaves_a_rename_to_others(commit):
+        if self._leaves_a_rename_to_others(commit):
             return []
+        if self.trials and (failed := self.trials.still_failing(commit, {})):
+            return [_fails(failed)]
+        faults = self._faults(commit)
         if not faults or self._completes_the_story():
             return faults
         # What fails without it may be waiting for another task.
@@ -81,7 +85,7 @@ class Sampling:
             base=self.order.base or self.journal.base,
             head=commit,
             workflow=self.order.workflow,
-            dossier=Dossier(story=self.order.story.reference),
+            dossier=Dossier(story=self.order.story.reference_after(self.journal.deliveries)),
         )
         case = open_case(self.repository, request)
         checked = judging.with_fresh_evidence(self.repository, case, self.say, self.sandbox)
@@ -90,4 +94,8 @@ class Sampling:
             return [_UNCHECKED] if required_commands(case) else []
         if evidence.setup and not evidence.setup.passed:
             return [f"`{command}` could not run" for command in required_commands(case).values()]
-        return [f"`{each.command}` fails" for each in evidence.checks if not each.passed]
+        return [_fails(each) for each in evidence.checks if not each.passed]
+
+
+def _fails(result: CheckResult) -> str:
+    return f"`{result.command}` fails"

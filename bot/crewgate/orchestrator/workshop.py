@@ -11,6 +11,7 @@ from crewgate.agents.assignment import DIAGNOSIS, Assignment, Handover, Work
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.hosts import host_for
 from crewgate.agents.model import Model
+from crewgate.agents.repair.task import Repair
 from crewgate.agents.selection import Selection
 from crewgate.agents.workspace import Workspace
 from crewgate.contracts.policy import Policy
@@ -47,6 +48,7 @@ class Brief:
     feedback: Sequence[str]
     drafted: Sequence[str] = ()  # its own files in `start`, which are not merged yet
     sample: int | None = None
+    repair: Repair | None = None
 
 
 class Workshop:
@@ -148,6 +150,7 @@ class Workshop:
             output=output,
             on_event=machine.on_event,
             sample=brief.sample,
+            repair=brief.repair,
             consents=journal.consents,
         )
         with self._preparing:

@@ -4,7 +4,9 @@ from typing import Literal
 
 from crewgate.records.base import Record
 
-Result = Literal["passes", "fails the example", "breaks a check", "hard-coded", "repeat", "unusable"]
+Result = Literal[
+    "passes", "fails the example", "breaks a check", "hard-coded", "repeat", "unusable"
+]
 
 
 class Place(Record):
@@ -24,3 +26,7 @@ class Search(Record):
     examples: list[int] = []  # the story's examples that failed, counted from 0
     places: list[Place] = []
     fixed: str | None = None  # the function
+
+    @property
+    def summary(self) -> str:
+        return "\n".join(place.summary for place in self.places)

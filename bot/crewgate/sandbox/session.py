@@ -1,6 +1,7 @@
 """Hands out ready copies of commits for a whole run, and runs each distinct set-up once."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property
@@ -51,6 +52,7 @@ class Sandbox:
         say: Callable[[str], None],
     ) -> None:
         self.timeout = timeout
+        self.seconds: dict[str, float] = {}  # that each command took when it last ran
         self._repository = repository
         self._setup = setup
         self._memory = memory
@@ -61,7 +63,7 @@ class Sandbox:
         self._remembering = threading.Lock()
         self._installations: list[Installation] = []  # the most recently used is last
         self._failures: dict[str, CheckResult] = {}
-        self._results: dict[tuple[str, str], CheckResult] = {}
+        self._results: dict[tuple[str, str, str], CheckResult] = {}
         self._commands: set[str] = set()  # the policy's and the story's, never a model's
         self._has_started = False
 
@@ -115,7 +117,7 @@ class Sandbox:
         except SetupFailed as failure:
             setup, checks = failure.result, []
         for result in checks:
-            self._results.setdefault((commit, result.command), result)
+            self._results.setdefault((commit, result.command, commit), result)
         if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
             base = baseline.commit
             self._say(f"Running the acceptance commands on the base, {base[:10]}")
@@ -125,14 +127,17 @@ class Sandbox:
                 on_base = [failure.result]
         return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
 
-    def result(self, commit: str, name: str, command: str) -> CheckResult:
+    def result(
+        self, commit: str, name: str, command: str, setup_of: str | None = None
+    ) -> CheckResult:
         """What the command does on the commit, run at most once. Raises `SetupFailed`."""
         self._commands.add(command)
+        key = commit, command, setup_of or commit
         with self._turn(), self._remembering:
-            if (commit, command) not in self._results:
-                with self._copy(commit, {}, None) as copy:
-                    self._results[commit, command] = self._run(copy, name, command)
-        return self._results[commit, command].model_copy(update={"name": name})
+            if key not in self._results:
+                with self._copy(commit, {}, setup_of) as copy:
+                    self._results[key] = self._run(copy, name, command)
+        return self._results[key].model_copy(update={"name": name})
 
     @contextmanager
     def copy_of(
@@ -250,7 +255,9 @@ class Sandbox:
 
     def _run(self, copy: Workspace, name: str, command: str, network: bool = False) -> CheckResult:
         self._say(f"{one_line(name)}: {one_line(command, 200)}")
+        started = time.monotonic()
         exit_code, output = copy.run(command, self.timeout, network)
+        self.seconds[command] = time.monotonic() - started
         result = CheckResult(name=name, command=command, exit_code=exit_code, output=output)
         self._say(f"{one_line(name)}: {result.outcome}")
         if exit_code == _COMMAND_NOT_FOUND and not self.problem:

@@ -44,7 +44,6 @@ def trace_of(copy: Workspace, command: str, timeout: float, memory: int, fails: 
         failing=_joined(each.lines for each in failing),
         passing=[each.lines for each in tests if not each.failed],
         calls=[call for each in failing for call in each.calls],
-        failed_tests=[each.test for each in failing if each.test],
         functions=set(_node_functions(folder, copy.root)) if fails else set(),
     )
 

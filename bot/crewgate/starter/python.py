@@ -9,6 +9,16 @@ from crewgate.starter.roles import is_python_test
 
 _TEST_NAMES = ("test", "tests", "testing", "dev", "develop", "development")
 _PIP = "pip install -q"
+OUR_FOLDERS = ("contracts", "crews", "stories", "reports")
+_PACKAGES = re.compile(r"\b(?:packages|py[-_]modules|package[-_]dir|ext[-_]modules)\b")
+_PLUGINS = {
+    "pytest-cov": r"--(?:no-)?cov\b",
+    "pytest-xdist": r"(?:-n[ =\d'a]|--numprocesses|--dist\b)",
+    "pytest-timeout": "--timeout",
+    "pytest-asyncio": "--asyncio-mode",
+    "pytest-benchmark": "--benchmark-",
+    "pytest-rerunfailures": "--reruns",
+}
 _POETRY = f"python -m venv ~/poetry && ~/poetry/bin/{_PIP} poetry && ~/poetry/bin/poetry"
 
 
@@ -17,7 +27,7 @@ def recipe(project: Project) -> Recipe | None:
         return None
     pyproject = project.toml("pyproject.toml")
     own_runner = _own_runner(project)
-    runner = [] if own_runner else ["pytest"]
+    runner = [] if own_runner else ["pytest", *_plugins(project, pyproject)]
     test = own_runner or "python -m pytest -q"
     if project.has("uv.lock"):
         steps = _uv(pyproject, runner)
@@ -27,7 +37,35 @@ def recipe(project: Project) -> Recipe | None:
         steps = _pip(project, pyproject, runner)
         if project.layout.sources("src") and not _is_installable(project, pyproject):
             test = f"PYTHONPATH=src {test}"
+    if finds_packages_by_itself(project):
+        steps.insert(0, f"rm -rf {' '.join(OUR_FOLDERS)}")  # of the throwaway copy
     return Recipe(" && ".join(steps), test)
+
+
+def finds_packages_by_itself(project: Project) -> bool:
+    """setuptools then takes crewgate's folders for more packages, and refuses to build."""
+    pyproject, layout = project.toml("pyproject.toml"), project.layout
+    backend = table(pyproject, "build-system").get("build-backend", "setuptools")
+    if not (_is_installable(project, pyproject) and str(backend).startswith("setuptools")):
+        return False
+    settings = [
+        *table(pyproject, "tool", "setuptools"),
+        *table(project.ini("setup.cfg"), "options"),
+    ]
+    is_told = _PACKAGES.search(f"{' '.join(settings)} {project.text('setup.py')}")
+    return not (is_told or layout.folders("src") or any(map(layout.sources, ("src", *OUR_FOLDERS))))
+
+
+def _plugins(project: Project, pyproject: Mapping[str, object]) -> list[str]:
+    """Those whose options the project always gives pytest, which stops on an unknown one."""
+    sections = [
+        table(pyproject, "tool", "pytest"),
+        table(pyproject, "tool", "pytest", "ini_options"),
+        table(project.ini("setup.cfg"), "tool:pytest"),
+        *(table(project.ini(file), "pytest") for file in ("pytest.ini", ".pytest.ini", "tox.ini")),
+    ]
+    options = " ".join(str(section.get("addopts", "")) for section in sections)
+    return [name for name, flag in _PLUGINS.items() if re.search(rf"(?<![\w-]){flag}", options)]
 
 
 def _own_runner(project: Project) -> str | None:

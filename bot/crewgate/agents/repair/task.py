@@ -16,7 +16,9 @@ class Fault:
 @dataclass(frozen=True)
 class Repair:
     output: str  # of the command that fails
+    failure: str  # the lines of it that say what went wrong
     trace: Trace
     fault_of: Callable[[Mapping[str, str | None]], Fault | None]  # tests a candidate's files
+    doubts_of: Callable[[Mapping[str, str | None]], list[str]]  # of one that passes
     samples: int
     say: Callable[[str], None]

@@ -5,11 +5,21 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
+from crewgate.analysis.languages import language_of
 from crewgate.analysis.symbols import Symbol, symbols_in
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w$]*")
 _CONSTRUCTORS = ("__init__", "__new__", "constructor")
 _MOST_NAMESAKES = 3  # a name such as `get` says nothing about which function is meant
+_NOT_SOURCE = re.compile(
+    r"(^|/)(tests?|specs?|__tests__|node_modules|vendor|docs?|examples)/|(^|/)(test_|conftest)"
+    r"|[._](tests?|spec|min|d)\.\w+$|(^|/)tests?\.py$|\.pyi$"
+)
+
+
+def is_indexed(path: str) -> bool:
+    is_known = language_of(path) in ("python", "typescript", "javascript")
+    return is_known and not _NOT_SOURCE.search(path)
 
 
 class Index:

@@ -12,8 +12,9 @@ from crewgate.analysis.symbols import Symbol
 
 Scores = Mapping[Symbol, float]  # from 0 to 1
 
+RUN = "the example runs it"
 WEIGHTS = {
-    "the example runs it": 4.0,
+    RUN: 4.0,
     "few passing tests run it": 2.0,
     "it is in the traceback": 1.5,
     "the story names it": 1.0,
@@ -54,7 +55,7 @@ def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str
     frames = frames_in(failure, index.by_path) or frames_in(story, index.by_path)
     in_frames = dict.fromkeys(filter(None, (index.function_at(*frame) for frame in frames)))
     return {
-        "the example runs it": dict.fromkeys(run, 1),
+        RUN: dict.fromkeys(run, 1),
         "few passing tests run it": _rarely_run(run, trace.passing),
         "it is in the traceback": {each: 0.7**depth for depth, each in enumerate(in_frames)},
         "the story names it": named,
@@ -93,7 +94,7 @@ def _rarely_run(run: Mapping[Symbol, set[int]], passing: Sequence[Lines]) -> Sco
 
 def _named(index: Index, story: str) -> Scores:
     as_code = {first or second for first, second in _AS_CODE.findall(story)}
-    scores = {}
+    scores: dict[Symbol, float] = {}
     for name in set(_NAME.findall(story)):
         functions = index.functions_called(name)
         # A plain word such as "parse" may be only English.

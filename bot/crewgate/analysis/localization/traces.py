@@ -26,7 +26,6 @@ class Trace:
     failing: Lines = field(default_factory=dict)
     passing: Sequence[Lines] = ()  # one for each test
     calls: Sequence[Call] = ()  # of the failing run
-    failed_tests: Sequence[str] = ()  # pytest's names for them
     functions: Collection[tuple[str, str]] = ()  # path and name of those that ran, on Node.js
 
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -11,7 +10,9 @@ from functools import cached_property
 from crewgate.agents.repair.task import Fault
 from crewgate.analysis.localization.traces import Trace
 from crewgate.contracts.models import Settings
-from crewgate.orchestrator.failures import gist
+from crewgate.crews.examples import script_of
+from crewgate.orchestrator.failures import assertion_in
+from crewgate.orchestrator.search import variations
 from crewgate.orchestrator.search.failing import Baseline, Failure
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import Workspace
@@ -43,27 +44,52 @@ class Trials:
 
     def fault_of(self, changes: Mapping[str, str | None]) -> Fault | None:
         """The tests that failed come first. Only what passes them meets the policy's checks."""
-        for result in self.failure.results:
-            with self._copy(changes) as copy:
-                self._narrow(copy, result)
-                ran = self._run(copy, result, self.failure.seconds)
-            if not ran.passed:
-                return Fault("fails the example", gist(ran.output) or f"it {ran.outcome}")
+        if ran := self.still_failing(self.baseline.start, changes):
+            return Fault("fails the example", assertion_in(ran.output) or f"it {ran.outcome}")
         for before, seconds in self._checks:
             with self._copy(changes) as copy:
                 after = self._run(copy, before, seconds)
             if not after.passed and not self._failed_alike(before, after):
-                return Fault("breaks a check", gist(after.output) or f"it {after.outcome}")
+                return Fault("breaks a check", assertion_in(after.output) or f"it {after.outcome}")
         return None
+
+    def still_failing(self, commit: str, changes: Mapping[str, str | None]) -> CheckResult | None:
+        for result in self.failure.results:
+            with self._copy(changes, commit) as copy:
+                self._narrow(copy, result)
+                ran = self._run(copy, result, self.failure.seconds)
+            if not ran.passed:
+                return ran
+        return None
+
+    def doubts_of(self, changes: Mapping[str, str | None]) -> list[str]:
+        """Inputs near the example's that the candidate does not cope with."""
+        if len(self._variations) < 2:
+            return []
+        return variations.doubts(self._variations, self._raised_before, self._raised(changes))
+
+    @cached_property
+    def _variations(self) -> list[str]:
+        script = script_of(self.failure.results[0].command)
+        return variations.variations_of(script) if script else []
+
+    @cached_property
+    def _raised_before(self) -> dict[int, str]:
+        return self._raised({})
+
+    def _raised(self, changes: Mapping[str, str | None]) -> dict[int, str]:
+        command, seconds = variations.command_for_all(self._variations), self.failure.seconds
+        with self._copy(changes) as copy:
+            output = copy.run(command, _limit(3 * seconds), memory=self._memory)[1]
+        return variations.exceptions_in(output)
 
     @cached_property
     def _checks(self) -> list[tuple[CheckResult, float]]:
         """What each does without a candidate, and how long it takes."""
         timed = []
         for name, command in self.settings.checks.items():
-            started = time.monotonic()
-            result = self.baseline.result(name, command)
-            timed.append((result, max(time.monotonic() - started, self.failure.seconds)))
+            (result,), seconds = self.baseline.timed(name, [command])
+            timed.append((result, seconds))
             if not result.passed and not self._is_to_be_fixed(result):
                 self.baseline.say(f"warning: the check {name} fails without any change too")
         return timed
@@ -79,9 +105,9 @@ class Trials:
 
     def _narrow(self, copy: Workspace, result: CheckResult) -> None:
         """Where the failing command is a whole suite, which runs again as a check."""
-        tests = {re.split(r"[\[ ]", test.rpartition("::")[2])[0] for test in self.trace.failed_tests}
-        is_traced = result is self.failure.results[0]
-        if tests and is_traced and result.command in self.settings.checks.values():
+        failed = (test for test in _FAILED_TEST.findall(result.output) if "::" in test)
+        tests = {test.rpartition("::")[2] for test in failed}
+        if tests and result.command in self.settings.checks.values():
             copy.variables["PYTEST_ADDOPTS"] = shlex.join(["-x", "-k", " or ".join(sorted(tests))])
 
     def _run(self, copy: Workspace, like: CheckResult, seconds: float) -> CheckResult:
@@ -89,9 +115,11 @@ class Trials:
         exit_code, output = copy.run(like.command, timeout, memory=self._memory)
         return like.model_copy(update={"exit_code": exit_code, "output": output})
 
-    def _copy(self, changes: Mapping[str, str | None]) -> AbstractContextManager[Workspace]:
+    def _copy(
+        self, changes: Mapping[str, str | None], commit: str | None = None
+    ) -> AbstractContextManager[Workspace]:
         baseline = self.baseline
-        return baseline.sandbox.copy_of(baseline.start, changes, setup_of=baseline.base)
+        return baseline.sandbox.copy_of(commit or baseline.start, changes, setup_of=baseline.base)
 
     @property
     def _memory(self) -> int:

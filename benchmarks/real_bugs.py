@@ -1,0 +1,108 @@
+"""How many real bugs one model fixes: asked once, through aider, and through crewgate.
+
+The bugs are those of real_bugs.yaml, built from releases on the package index, and judged by the
+tests that came with upstream's fix. It needs a llama-server, started with --metrics, at
+OPENAI_BASE_URL. It takes hours, and the same command resumes. The model's code runs with your
+rights, so use a machine that you can throw away.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import rig
+from bug_contenders import AIDER, CONTENDERS, Server
+from bugs import Bug, bugs
+from fixes import test_environment
+
+_COUNTERS = ("prompt_tokens_total", "tokens_predicted_total")
+
+
+def tokens_so_far(server: Server) -> list[int]:
+    """Read, less those that were cached, and written. Waits until the server is idle."""
+    while True:
+        url = f"{server.url.removesuffix('/v1')}/metrics"
+        text = httpx.get(url, timeout=600, trust_env=False).raise_for_status().text
+        values = dict(re.findall(r"^llamacpp:(\w+) (\S+)$", text, re.MULTILINE))
+        if not float(values["requests_processing"]):
+            return [int(float(values[name])) for name in _COUNTERS]
+        time.sleep(0.5)
+
+
+def attempt(name: str, bug: Bug, server: Server, seconds: int, folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    project = bug.check_out(folder / "project")
+    before, started = tokens_so_far(server), time.monotonic()
+    done = CONTENDERS[name](bug, project, server, seconds)
+    spent = time.monotonic() - started
+    read, written = (now - then for now, then in zip(tokens_so_far(server), before, strict=True))
+    is_changed = bool(rig.git(project, "diff", "main", "--name-only"))
+    result = {
+        "fixed": is_changed and bug.is_fixed_in(project),
+        "says_fixed": done.says_fixed,
+        "read": read,
+        "written": written,
+        "seconds": round(spent, 1),
+        "detail": done.detail,
+    }
+    (folder / "result.json").write_text(json.dumps(result))
+    print(name, bug.id, {**result, "detail": "…"}, file=sys.stderr, flush=True)
+
+
+def row(name: str, results: dict[Bug, dict]) -> list[object]:
+    fixed = [bug for bug, each in results.items() if each["fixed"]]
+    claimed = [each for each in results.values() if each["says_fixed"]]
+    held_out = [bug for bug in results if bug.is_held_out]
+    read, written, seconds = (
+        sum(each[key] for each in results.values()) for key in ("read", "written", "seconds")
+    )
+    costs = [f"{read:,} + {written:,}", f"{seconds / 60:.1f}"]
+    if fixed:
+        costs += [f"{(read + written) / len(fixed):,.0f}", f"{seconds / 60 / len(fixed):.1f}"]
+    return [
+        name,
+        f"{len(fixed)} of {len(results)}",
+        f"{sum(bug in fixed for bug in held_out)} of {len(held_out)}",
+        f"{sum(not each['fixed'] for each in claimed)} of {len(claimed)}",
+        *(costs if fixed else [*costs, "", ""]),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", required=True, help="its name on the server")
+    parser.add_argument("--seconds", type=rig.positive, default=120, help="for each bug")
+    parser.add_argument("--only", choices=CONTENDERS, action="append", help="run just these now")
+    parser.add_argument("--bug", action="append", help="run just these now")
+    parser.add_argument("--tuning", action="store_true", help="leave the held-out bugs alone")
+    parser.add_argument("--results", type=Path, default=rig.CACHE / "real-bugs", metavar="DIR")
+    options = parser.parse_args()
+    server = Server(os.environ["OPENAI_BASE_URL"], options.model)
+    kept = options.results.resolve() / f"{options.model.replace('/', '-')}-{options.seconds}"
+    chosen = [bug for bug in bugs() if not (options.tuning and bug.is_held_out)]
+    test_environment()
+    if "aider" in (options.only or CONTENDERS):
+        rig.installed(AIDER)
+    rows = []
+    for name in CONTENDERS:
+        files = {bug: kept / name / bug.id / "result.json" for bug in chosen}
+        for bug, file in files.items():
+            is_wanted = name in (options.only or [name]) and bug.id in (options.bug or [bug.id])
+            if is_wanted and not file.exists():
+                attempt(name, bug, server, options.seconds, file.parent)
+        results = {
+            bug: json.loads(file.read_text()) for bug, file in files.items() if file.exists()
+        }
+        rows.append(row(name, results))
+    head = ["", "fixed", "of those held out", "passed, yet wrong", "tokens read + written"]
+    rig.print_markdown([*head, "minutes", "tokens a fix", "minutes a fix"], rows)
+
+
+if __name__ == "__main__":
+    main()

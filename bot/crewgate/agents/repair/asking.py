@@ -1,0 +1,129 @@
+"""The ways to ask a model for one candidate fix. Each returns the files that it would change."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from crewgate.agents.acceptance import accepted_changes
+from crewgate.agents.actions import Refused, Write
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.model import Message, Reply, Trim
+from crewgate.agents.prompts import Prompt, render
+from crewgate.agents.repair.openings import Opening
+from crewgate.agents.repair.site import Site
+from crewgate.agents.repair.splicing import with_code, with_lines
+from crewgate.agents.replies import read_reply, without_thinking
+from crewgate.agents.vetting import vet
+from crewgate.agents.workspace import Workspace
+
+Changes = Mapping[str, str | None]
+
+_LINE_TOKENS = 100
+_SENTENCE_TOKENS = 60
+_FIRST_TEMPERATURE = 0.3
+_LATER_TEMPERATURE = 0.9
+_SENTENCE_END = re.compile(r"\n|```|(?<=[a-z`)])\. ")
+_AFTER_THE_CODE = re.compile(r"^```\w*\n.*?^```\n+(?=(?:[A-Z][a-z]+ )(?:\S+ ){3})", re.S | re.M)
+
+
+@dataclass
+class Asker:
+    """All prompts for one function are alike up to their last lines, so a server reads it once."""
+
+    conversation: Conversation
+    workspace: Workspace
+    failure: str
+
+    def function(self, site: Site, is_new: bool, miss: str = "") -> Changes:
+        """`miss` describes an earlier candidate, and how it failed. Raises Refused."""
+        reply = self._ask(site, "", self._function_tokens(site), is_new, _up_to_the_talk, miss)
+        return self._read(site, reply)
+
+    def explained(self, site: Site) -> Changes:
+        """One sentence on the cause and one on the cure, and then the function."""
+        said = ""
+        for lead in ("The bug is that", ". To fix it, we need to"):
+            reply = self._ask(site, said + lead, _SENTENCE_TOKENS, False, self._one_sentence)
+            if self._starts_anew(reply.text):
+                return self._read(site, reply)
+            said += lead + reply.text.rstrip(".: ")
+        opening = f"```{site.listing.language}\n{site.listing.lines[0]}\n"
+        reply = self._ask(
+            site, f"{said}:\n{opening}", self._function_tokens(site), True, _one_block
+        )
+        return self._read(site, replace(reply, text=opening + reply.text))
+
+    def completed(self, site: Site, opening: Opening, is_new: bool) -> Changes:
+        def trim(text: str) -> str | None:
+            end = None if self._starts_anew(text) else opening.end_of(text)
+            return None if end is None else text[:end]
+
+        reply = self._ask(site, opening.prefill(site.listing), _LINE_TOKENS, is_new, trim)
+        if reply.unfinished or self._starts_anew(reply.text):
+            return self._read(site, reply)
+        lines = opening.applied(site.listing, reply.text)
+        return self._vetted(site, with_lines(self._file(site), site.listing, lines))
+
+    def _ask(
+        self, site: Site, prefill: str, tokens: int, is_new: bool, trim: Trim, miss: str = ""
+    ) -> Reply:
+        job = self.conversation.assignment
+        module = job.policy.owned_by(job.agent)
+        rules = [r for each in module if site.function.path in each.paths for r in each.rules]
+        task = render("repair", job=job, site=site, failure=self.failure, rules=rules, miss=miss)
+        system = f"You are {job.agent}, {job.role}.\n{job.guardrails}".strip()
+        messages = [
+            Message("system", job.system_template.replace("{prompt}", system)),
+            Message("user", job.prompt_template.replace("{prompt}", task)),
+            *([Message("assistant", prefill)] if prefill else []),
+        ]
+        temperature = _FIRST_TEMPERATURE if is_new else _LATER_TEMPERATURE
+        if job.temperature is not None:
+            temperature = job.temperature
+        return self.conversation.ask(messages, job.max_tokens or tokens, temperature, trim=trim)
+
+    def _function_tokens(self, site: Site) -> int:
+        return min(200 + len(site.listing.text) // 2, self.conversation.model.context_tokens // 3)
+
+    def _starts_anew(self, text: str) -> bool:
+        """Some servers do not let a model continue a reply, and it then writes a whole one."""
+        first = text.partition("\n")[0].strip()
+        return first in self.workspace.files or first.startswith(("```", "<<<<<<<", "--- "))
+
+    def _one_sentence(self, text: str) -> str | None:
+        end = None if self._starts_anew(text) else _SENTENCE_END.search(text)
+        return text[: end.start()] if end else None
+
+    def _read(self, site: Site, reply: Reply) -> Changes:
+        """The function, alone or in its file, or edits in any of the usual forms."""
+        if reply.unfinished:
+            raise Refused(f"The reply is unfinished: {reply.unfinished}.")
+        path, job = site.function.path, self.conversation.assignment
+        answer = read_reply(reply, self.workspace.files, path)
+        own = [each for each in answer.edits if isinstance(each, Write) and each.path == path]
+        others = replace(answer, edits=[each for each in answer.edits if each not in own])
+        changes: dict[str, str | None] = {}
+        if others.edits:
+            changes = accepted_changes(others, Prompt([], [], path), job, self.workspace)
+        if own or not others.edits:
+            code = own[-1].text if own else without_thinking(reply.text)
+            changes |= self._vetted(site, with_code(self._file(site), site.listing, code))
+        return changes
+
+    def _file(self, site: Site) -> str:
+        return self.workspace.text(site.function.path) or ""
+
+    def _vetted(self, site: Site, text: str) -> dict[str, str | None]:
+        path, old = self.workspace.writable(site.function.path), self._file(site)
+        vet(path, old, text, is_report=False)
+        return {path: text} if text != old else {}
+
+
+def _one_block(text: str) -> str | None:
+    return f"{text.partition('```')[0]}```" if "```" in text else None
+
+
+def _up_to_the_talk(text: str) -> str | None:
+    """A sentence after the code only explains it."""
+    end = _AFTER_THE_CODE.search(text)
+    return text[: end.end()] if end else None

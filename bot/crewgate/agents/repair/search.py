@@ -1,0 +1,123 @@
+"""The search for a fix: many cheap samples in a few functions, which tests choose between."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from crewgate.agents.actions import Refused
+from crewgate.agents.assignment import DIAGNOSIS, Assignment, Work
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong
+from crewgate.agents.repair.asking import Asker, Changes
+from crewgate.agents.repair.candidates import Candidates, Survivor
+from crewgate.agents.repair.site import Site
+from crewgate.agents.repair.sites import sites_for
+from crewgate.agents.repair.task import Repair
+from crewgate.agents.workspace import Workspace
+from crewgate.records.dossier import Outcome
+from crewgate.records.search import Search
+from crewgate.text import counted, one_line
+
+# A visit of a function asks for all of it once, and then for this many small edits.
+_EDITS_BY_RANK = (8, 5, 4, 3, 3)
+_SITES_AT_FIRST = 3
+_FUNCTION_SECONDS = 15  # the longest that writing a whole function may take
+_CHARACTERS_A_TOKEN = 4
+_UNMEASURED_FUNCTION = 1000  # characters, until the server's speed is known
+_SAMPLES_AFTER_A_SURVIVOR = 3
+_SAMPLES_AFTER_A_DOUBTFUL_ONE = 12
+_SMALLEST_CHANGES = 8  # tokens; nothing much smaller is left to find
+
+
+def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens: OnTokens) -> Work:
+    """The worktree changes only if a candidate passes. Raises ModelUnavailable."""
+    assert job.repair
+    conversation = Conversation(job, model, audit, on_tokens)
+    workspace = Workspace(worktree, job.files, job.perimeter)
+    searcher = _Searcher(Asker(conversation, workspace, job.repair.failure), job.repair)
+    stop = ""
+    try:
+        searcher.run(sites_for(conversation, workspace, job.repair))
+    except Halted as halt:
+        stop = f"{halt}; "
+    except PromptTooLong:
+        stop = f"the story does not fit the context of {model.name}; "
+    best, tried = searcher.candidates.best, [site.place for site in searcher.visited]
+    record = Search(places=tried, fixed=best.site.function.name if best else None)
+    if best:
+        note = f"{DIAGNOSIS}the bug was in {record.fixed}, in {best.site.function.path}"
+        outcome, files = Outcome.DELIVERED, workspace.land(best.changes)
+    else:
+        places = "; ".join(place.summary for place in tried) or "no function"
+        note = f"not fixed: {stop}{counted(searcher.drawn, 'sample')} tried, in {places}"
+        outcome, files = Outcome.FAILED, []
+    conversation.record(f"Outcome: {outcome}", note)
+    tokens = conversation.prompt_tokens, conversation.reply_tokens
+    return Work(outcome, files, note, (), (), *tokens, search=record)
+
+
+class _Searcher:
+    def __init__(self, asker: Asker, repair: Repair) -> None:
+        self._asker = asker
+        self._repair = repair
+        self.candidates = Candidates(repair, asker.workspace)
+        self.visited: list[Site] = []
+        self.drawn = 0
+
+    def run(self, sites: Sequence[Site]) -> None:
+        last = self._repair.samples
+        for site, way, draw in self._requests(sites) if sites else ():
+            if not any(site is each for each in self.visited):
+                self.visited.append(site)
+                function, why = site.function, ", ".join(site.suspect.reasons)
+                self._say(f"looks in {function.name} at {function.path}:{function.first} ({why})")
+            try:
+                result = self.candidates.try_out(site, draw())
+            except Refused as refusal:
+                self._asker.conversation.record("Refused", str(refusal))
+                result = "unusable"
+            self.drawn += 1
+            site.results[result] += 1
+            self._asker.conversation.record(f"Sample {self.drawn}, {way}", result)
+            if result == "passes" and (best := self.candidates.best):
+                self._say(f"sample {self.drawn} passes the example and the checks")
+                last = self._last_sample(best, last)
+            if self.drawn >= last:
+                return
+
+    def _last_sample(self, best: Survivor, last: int) -> int:
+        """A few more may find a smaller change, or one that copes with more inputs."""
+        if best.doubts:
+            return min(last, self.drawn + _SAMPLES_AFTER_A_DOUBTFUL_ONE)
+        is_minimal = best.size <= _SMALLEST_CHANGES
+        return min(last, self.drawn + (0 if is_minimal else _SAMPLES_AFTER_A_SURVIVOR))
+
+    def _requests(self, sites: Sequence[Site]) -> Iterator[tuple[Site, str, Callable[[], Changes]]]:
+        """Visits the functions in turn, until one has a candidate that passes."""
+        asker, candidates = self._asker, self.candidates
+        for visit in count():
+            for site, edits in zip(sites[: _SITES_AT_FIRST + visit], _EDITS_BY_RANK, strict=False):
+                if candidates.best and candidates.best.site is not site:
+                    continue
+                is_affordable = self._is_affordable(site)
+                if is_affordable and visit % 2:
+                    yield site, "explained", partial(asker.explained, site)
+                elif is_affordable:
+                    yield site, "function", partial(asker.function, site, not visit, site.miss)
+                for _ in range(edits):
+                    miss, site.near_miss = site.near_miss, ""
+                    if miss and is_affordable:
+                        yield site, "corrected", partial(asker.function, site, False, miss)
+                        site.near_miss = ""
+                    opening, is_new = site.next_opening()
+                    yield site, opening.kind, partial(asker.completed, site, opening, is_new)
+
+    def _is_affordable(self, site: Site) -> bool:
+        size, speed = len(site.listing.text), self._asker.conversation.model.speed
+        if speed is None:
+            return size <= _UNMEASURED_FUNCTION
+        return size / _CHARACTERS_A_TOKEN / speed.writes <= _FUNCTION_SECONDS
+
+    def _say(self, text: str) -> None:
+        self._repair.say(f"{self._asker.conversation.assignment.agent}: {one_line(text, 300)}")

@@ -1,0 +1,102 @@
+"""One suspect function, with all that a prompt says about it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle
+
+from crewgate.agents.repair.listing import Listing
+from crewgate.agents.repair.openings import Opening, openings
+from crewgate.analysis.localization.index import Index
+from crewgate.analysis.localization.ranking import Suspect
+from crewgate.analysis.localization.traces import Call, Trace, frames_in
+from crewgate.records.search import Place, Result
+
+_LONGEST_HELPER = 160
+_HELPERS_SIZE = 400
+_VALUES_SIZE = 200
+
+
+@dataclass
+class Site:
+    suspect: Suspect
+    index: Index
+    trace: Trace
+    output: str  # of the failing command
+    results: Counter[Result] = field(default_factory=Counter)
+    near_miss: str = ""  # the latest candidate that passed the example, and what is wrong with it
+    miss: str = ""  # the latest that did not
+
+    def __post_init__(self) -> None:
+        self.function = self.suspect.function
+        self._run = self.trace.failing.get(self.function.path, ())
+        self.listing = Listing(self.function, self._run)
+        self._openings = cycle(openings(self.listing, self._suspect_lines()))
+        self._opened: set[Opening] = set()
+
+    def next_opening(self) -> tuple[Opening, bool]:
+        """With whether it is new."""
+        opening = next(self._openings)
+        is_new = opening not in self._opened
+        self._opened.add(opening)
+        return opening, is_new
+
+    @cached_property
+    def call(self) -> Call | None:
+        own = (each for each in self.trace.calls if each.path == self.function.path)
+        inside = [each for each in own if each.line in self.function.lines]
+        return min(inside, key=lambda each: each.line, default=None)
+
+    @property
+    def values(self) -> list[str]:
+        """What its last call was given, and what it computed."""
+        call = self.call
+        return [_assignments(call.arguments), _assignments(call.variables)] if call else ["", ""]
+
+    @cached_property
+    def helpers(self) -> str:
+        """The short constants and the signatures that its shown lines use."""
+        texts, room = [], _HELPERS_SIZE
+        for symbol in self.index.used_by(self.function):
+            text = symbol.text.strip() if symbol.kind == "constant" else f"{symbol.signature} ..."
+            is_near = symbol.path == self.function.path and "." not in symbol.name
+            is_used = is_near and symbol.short_name in self.listing.text
+            if is_used and len(text) <= min(room, _LONGEST_HELPER):
+                texts.append(text)
+                room -= len(text)
+        return "\n".join(texts)
+
+    @property
+    def place(self) -> Place:
+        return Place(
+            path=self.function.path,
+            line=self.function.first,
+            function=self.function.name,
+            reasons=list(self.suspect.reasons),
+            samples=dict(self.results),
+        )
+
+    def _suspect_lines(self) -> list[int]:
+        """Those of the traceback, then those that the fewest passing tests run, then the last."""
+        function, listing = self.function, self.listing
+        in_traceback = {line for _, line in frames_in(self.output, [function.path])}
+        passing = [each[function.path] for each in self.trace.passing if function.path in each]
+        numbers = {at: function.first + place for at, place in enumerate(listing.places)}
+        run = [at for at, number in numbers.items() if number in self._run] or list(numbers)[1:]
+
+        def order(at: int) -> tuple[bool, int, int]:
+            tests = sum(numbers[at] in lines for lines in passing)
+            return numbers[at] not in in_traceback, tests.bit_length(), -at
+
+        return sorted(run, key=order)
+
+
+def _assignments(values: Mapping[str, str]) -> str:
+    """An object's default text, such as <Parser object>, tells nothing."""
+    texts: list[str] = []
+    for name, value in values.items():
+        text = f"{name} = {value}"
+        if not value.startswith("<") and sum(map(len, texts)) + len(text) <= _VALUES_SIZE:
+            texts.append(text)
+    return ", ".join(texts)

@@ -1,0 +1,87 @@
+"""After a search has fixed a bug, turns the example that showed it into a test, with no model."""
+
+import ast
+import posixpath
+import re
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+
+from crewgate.contracts.policy import Perimeter
+from crewgate.crews.examples import examples_in, script_of
+from crewgate.crews.story import Story
+from crewgate.orchestrator.desk import Desk
+from crewgate.records.change import Entry, Snapshot
+from crewgate.records.dossier import Delivery, Outcome, PlannedTask
+from crewgate.records.search import Search
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import Sandbox, SetupFailed
+
+_TEST_FILE = re.compile(r"(?:^|/)test_\w+\.py$")
+
+
+def regression_test(desk: Desk, task: PlannedTask) -> Delivery | None:
+    """How the task ends, if it is one that adds tests after the fix, and no model is needed."""
+    journal, story, fix = desk.journal, desk.order.story, desk.journal.fix
+    details = desk.order.crew.tasks[task.task]
+    is_due = fix and fix.task in task.dependencies and details.from_example
+    if not (fix and fix.search and is_due) or journal.todo[task.task] or task.advisory:
+        return None
+    done = Delivery(
+        task=task.task, agent=task.agent, round=journal.round, outcome=Outcome.NOTHING_TO_DO
+    )
+    if not (scripts := _scripts(story, fix.search)):
+        return done.model_copy(update={"note": "a test that shows the bug is there already"})
+    start, perimeter = journal.synthesis, desk.policy.perimeter(task.agent, story.id)
+    path = _path(story.id, CommitSnapshot(desk.repository, start), perimeter)
+    text = _text(story.id, scripts)
+    if path is None or not _passes(desk.workshop.sandbox, journal.base, start, path, text):
+        return None
+    note = "the story's example, as a test"
+    done = done.model_copy(update={"outcome": Outcome.DELIVERED, "note": note, "files": [path]})
+    blob = desk.repository.text("hash-object", "-w", "--stdin", stdin=text.encode())
+    entry = Entry("100644", blob)
+    tree = desk.repository.write_tree(start, {path: entry})
+    return done.model_copy(update={"commit": desk.synthesis.commit(tree, start, [done])})
+
+
+def _scripts(story: Story, search: Search) -> list[str]:
+    examples = examples_in(story.text)
+    own = [script for number, script in enumerate(examples) if number in search.examples]
+    return own + [script for command in story.acceptance if (script := script_of(command))]
+
+
+def _path(workflow: str, tree: Snapshot, perimeter: Perimeter) -> str | None:
+    """A new file in the folder that holds most of the agent's tests."""
+    own = (path for path in tree.files() if _TEST_FILE.search(path) and path in perimeter)
+    folders = Counter(map(posixpath.dirname, own))
+    paths = (posixpath.join(each, f"{_name(workflow)}.py") for each, _ in folders.most_common())
+    return next((path for path in paths if path in perimeter and not tree.entry(path)), None)
+
+
+def _text(workflow: str, scripts: Sequence[str]) -> str:
+    imports: dict[str, None] = {}
+    tests = []
+    for number, script in enumerate(scripts, 1):
+        statements = ast.parse(script).body
+        tops = [each for each in statements if isinstance(each, ast.Import | ast.ImportFrom)]
+        imports |= dict.fromkeys(map(ast.unparse, tops))
+        name = _name(workflow) + (f"_{number}" if len(scripts) > 1 else "")
+        test = ast.parse(f"def {name}(): pass").body[0]
+        assert isinstance(test, ast.FunctionDef)
+        test.body = [each for each in statements if each not in tops] or test.body
+        tests.append(ast.unparse(test))
+    return "\n\n\n".join(filter(None, ["\n".join(imports), *tests])) + "\n"
+
+
+def _passes(sandbox: Sandbox, base: str, commit: str, path: str, text: str) -> bool:
+    try:
+        with sandbox.copy_of(commit, {path: text}, setup_of=base) as copy:
+            command = f"python3 -m pytest -q {shlex.quote(f'./{path}')}"
+            return copy.run(command, sandbox.timeout)[0] == 0
+    except SetupFailed:
+        return False
+
+
+def _name(workflow: str) -> str:
+    return "test_" + re.sub(r"\W", "_", workflow, flags=re.ASCII).lower()
