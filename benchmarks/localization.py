@@ -10,16 +10,24 @@ import ast
 import json
 import pickle
 import shlex
+import statistics
+import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import releases
 import rig
-from fixes import is_test_file, test_environment, with_tests_of
+from fixes import test_environment, with_tests_of
 
-from crewgate.analysis.localization.index import Index
+from crewgate.agents.prompts import render
+from crewgate.agents.repair.site import Site
+from crewgate.analysis.localization.index import Index, is_indexed
+from crewgate.analysis.localization.ranking import Suspect, rank
 from crewgate.analysis.localization.traces import Trace
+from crewgate.orchestrator.failures import assertion_in
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox
 from crewgate.sandbox.tracing import trace_of
@@ -64,6 +72,7 @@ def _kept(name: str, code: Path, tests: Path, chosen: list[str]) -> tuple[str, T
                 Sandbox(repository, setup=None, timeout=60, say=lambda _: None) as sandbox,
             ):
                 head = repository.commit("HEAD")
+                # The sandbox shows an environment only once a command has named it.
                 output = sandbox.result(head, "example", command if chosen else f": {command}")
                 with sandbox.copy_of(head) as copy:
                     trace = trace_of(copy, command, SUITE_SECONDS, MEMORY, fails=bool(chosen))
@@ -75,13 +84,43 @@ def _kept(name: str, code: Path, tests: Path, chosen: list[str]) -> tuple[str, T
 def index_of(fix: dict) -> Index:
     tree = releases.source(fix["project"], fix["old"])
     paths = (file.relative_to(tree).as_posix() for file in sorted(tree.rglob("*.py")))
-    return Index({p: (tree / p).read_text(errors="replace") for p in paths if not is_test_file(p)})
+    return Index({p: (tree / p).read_text(errors="replace") for p in paths if is_indexed(p)})
+
+
+def first_prompt(index: Index, suspect: Suspect, story: str, output: str, trace: Trace) -> str:
+    job = SimpleNamespace(story=story, feedback=())
+    site = Site(suspect, index, trace, output)
+    return render("repair", job=job, site=site, failure=assertion_in(output), rules=(), miss="")
 
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    for fix in fixes():
-        observed(fix)
+    places: dict[str, list[int]] = defaultdict(list)
+    prompts = []
+    for number, fix in enumerate(fixes(), 1):
+        index, story, (output, trace) = index_of(fix), story_of(fix), observed(fix)
+        ranked = rank(index, story, output, trace)
+        place = _place_in(ranked, fix)
+        places["with the example run"].append(place)
+        places["of those, the third that was held out"] += [place] * (number % 3 == 0)
+        places["from the story's text alone"].append(_place_in(rank(index, story), fix))
+        prompts += [len(first_prompt(index, each, story, output, trace)) for each in ranked[:1]]
+    rows = [
+        [
+            name,
+            len(each),
+            *(f"{sum(p <= most for p in each) / len(each):.0%}" for most in (1, 3, 5)),
+        ]
+        for name, each in places.items()
+    ]
+    rig.print_markdown(["", "fixes", "first", "first three", "first five"], rows)
+    print(f"\nThe first prompt's median length is {statistics.median(prompts):,.0f} characters.")
+
+
+def _place_in(ranked: list[Suspect], fix: dict) -> int:
+    found = [(each.function.path, each.function.name) for each in ranked]
+    wanted = fix["path"], fix["function"]
+    return found.index(wanted) + 1 if wanted in found else sys.maxsize
 
 
 if __name__ == "__main__":

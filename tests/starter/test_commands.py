@@ -28,6 +28,8 @@ def drafted(repo, files):
         ({"pyproject.toml": BUILT}, "pip install -q -e . pytest"),
         ({"pyproject.toml": BUILT + "optional-dependencies.test = []"}, "-e '.[test]' pytest"),
         ({"pyproject.toml": BUILT + GROUPS}, "pip && pip install -q -e . --group dev pytest"),
+        ({"pytest.ini": "[pytest]\naddopts = --cov=a -n4"}, "pytest pytest-cov pytest-xdist"),
+        ({"pytest.ini": "[pytest]\naddopts = --no-header --doctest-modules"}, "-q pytest"),
         ({"pyproject.toml": "[project]"}, "uv pip install -q -r pyproject.toml pytest"),
         ({"setup.py": "", "setup.cfg": "[options.extras_require]\ntests=a"}, "'.[tests]' pytest"),
         ({"setup.py": "setup(extras_require={'dev': []})"}, "-e '.[dev]' pytest"),
@@ -44,6 +46,23 @@ def test_python_setup(repo, files, ending):
     assert setup.endswith(ending)
     assert ("poetry install -q --with test" in setup) == ("poetry.lock" in files)
     assert checks == {"tests": "python -m pytest -q"}
+
+
+@pytest.mark.parametrize(
+    ("files", "is_confused"),
+    [
+        ({"pyproject.toml": BUILT}, True),
+        ({"setup.py": "setup(name='shop')"}, True),
+        ({"setup.py": "setup(packages=['shop'])"}, False),
+        ({"pyproject.toml": BUILT + "[tool.setuptools]\npy-modules = []"}, False),
+        ({"pyproject.toml": BUILT, "src/shop/__init__.py": ""}, False),
+        ({"pyproject.toml": "[build-system]\nbuild-backend = 'hatchling.build'"}, False),
+    ],
+)
+def test_our_folders_are_kept_from_the_package_discovery_of_setuptools(repo, files, is_confused):
+    setup, _ = drafted(repo, files | {"shop/__init__.py": "", "tests/test_a.py": ""})
+    assert setup.startswith("rm -rf contracts crews stories reports && ") is is_confused
+    assert ("setuptools" in repo.crewgate("init").err) is is_confused
 
 
 def package(**keys):

@@ -22,8 +22,8 @@ def summarise(result: Result) -> Iterator[str]:
     yield from table(list(_deliveries(dossier)), indent="  ")
     for search in (each.search for each in dossier.deliveries if each.search):
         if search.places:
-            result = f"Fixed in {one_line(search.fixed)}" if search.fixed else "Not fixed"
-            yield f"\n{result}. Samples tried:"
+            outcome = f"Fixed in {one_line(search.fixed)}" if search.fixed else "Not fixed"
+            yield f"\n{outcome}. Samples tried:"
             yield from (f"  {one_line(place.summary, 300)}" for place in search.places)
     assumed = ((each.agent, text) for each in dossier.deliveries for text in each.assumptions)
     if assumptions := dict.fromkeys(assumed):

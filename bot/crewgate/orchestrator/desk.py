@@ -118,8 +118,10 @@ class Desk:
             own_trials = trials if prepared.is_alone else None
             most = samples or (_SAMPLES_AT_A_FAILING_TEST if own_trials else 1)
             delivery = self._best_sample(task, handling, brief, most, own_trials)
-        if trials and (examples := list(trials.failure.examples)):
-            search = (search or Search()).model_copy(update={"examples": examples})
+        if trials and (search or trials.failure.examples):
+            examples, anyway = list(trials.failure.examples), sorted(trials.failing_anyway)
+            known = {"examples": examples, "failing_anyway": anyway}
+            search = (search or Search()).model_copy(update=known)
         return delivery.model_copy(update={"search": search})
 
     def _goes_on_after(self, search: Search, task: PlannedTask) -> bool:

@@ -82,6 +82,8 @@ class Rework:
         """The tasks whose work the output names; else all that wrote code."""
         if behind := self._behind_a_rename(failure.output):
             return behind
+        if (fix := self.journal.fix) and fix.search and failure.name in fix.search.failing_anyway:
+            return []
         files = {task.task: self.journal.files_of(task.task) for task in self._writers}
         said = f"{failure.command}\n{failure.output}"
         named = {task for task, paths in files.items() if any(_names(said, p) for p in paths)}

@@ -26,6 +26,7 @@ class Search(Record):
     examples: list[int] = []  # the story's examples that failed, counted from 0
     places: list[Place] = []
     fixed: str | None = None  # the function
+    failing_anyway: list[str] = []  # the checks that fail alike with the fix and without it
 
     @property
     def summary(self) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from crewgate.agents.conversation import Conversation
+from crewgate.agents.fences import fenced
 from crewgate.agents.forms import NoAnswer, fill_in
 from crewgate.agents.model import Message
 from crewgate.agents.prompts import render
@@ -27,7 +28,7 @@ def sites_for(conversation: Conversation, workspace: Workspace, repair: Repair) 
     job, run = conversation.assignment, repair.trace.failing
     paths = sorted(filter(is_indexed, workspace.files), key=lambda path: (path not in run, path))
     index = Index({path: workspace.text(path) or "" for path in paths[:_MOST_FILES]})
-    story = "\n".join([job.story, *job.feedback, *job.acceptance])
+    story = "\n".join([job.story, *job.feedback, *map(fenced, job.acceptance)])
     ranked = rank(index, story, repair.output, repair.trace)
     seen_running = [each for each in ranked if RUN in each.reasons]
     suspects = (seen_running or ranked)[:_MOST_SITES]

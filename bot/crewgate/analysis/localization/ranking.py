@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 from crewgate.analysis.localization.index import Index
 from crewgate.analysis.localization.traces import Lines, Trace, frames_in
-from crewgate.analysis.symbols import Symbol
+from crewgate.analysis.symbols import Symbol, named
 
 Scores = Mapping[Symbol, float]  # from 0 to 1
 
 RUN = "the example runs it"
 WEIGHTS = {
     RUN: 4.0,
-    "few passing tests run it": 2.0,
-    "it is in the traceback": 1.5,
+    "few passing tests run it": 3.0,
+    "it is in the traceback": 1.0,
     "the story names it": 1.0,
     "it shares words with the story": 1.5,
     "it is close to a named function": 0.5,
@@ -26,6 +26,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)$")
 _NAME = re.compile(r"[^\W\d][\w$]*")
 _AS_CODE = re.compile(r"[`.]([^\W\d][\w$]*)|([^\W\d][\w$]*)[(`]")
+_CODE = re.compile(r"^ *```.*?^ *```|^ *>>> [^\n]*", re.DOTALL | re.MULTILINE)
+_BAD_CALL = re.compile(r"TypeError: ([\w.]+)\(\) (?:got|missing|takes)")
 _MANY_LINES = 30
 _MOST_STEPS = 3
 
@@ -50,17 +52,24 @@ def rank(index: Index, story: str, failure: str = "", trace: Trace | None = None
 
 
 def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str, Scores]:
-    run = lines_run(index, trace)
-    named = _named(index, story)
+    run = _lines_run(index, trace)
+    # A call with the wrong arguments raises before the function runs a line.
+    refusing = [
+        each for name in _BAD_CALL.findall(failure) for each in named(index.functions, name)
+    ]
+    run = {each: {each.first} for each in refusing} | run
+    # Once it has run, the example's own code only names the way in.
+    in_story = _named(index, _CODE.sub("", story) if run else story)
     frames = frames_in(failure, index.by_path) or frames_in(story, index.by_path)
-    in_frames = dict.fromkeys(filter(None, (index.function_at(*frame) for frame in frames)))
+    holders = filter(None, (index.function_at(*frame) for frame in frames))
+    in_frames = dict.fromkeys([*refusing, *holders])
     return {
         RUN: dict.fromkeys(run, 1),
         "few passing tests run it": _rarely_run(run, trace.passing),
         "it is in the traceback": {each: 0.7**depth for depth, each in enumerate(in_frames)},
-        "the story names it": named,
+        "the story names it": in_story,
         "it shares words with the story": _alike(index, f"{story}\n{failure[-300:]}", run),
-        "it is close to a named function": _near(index, [*named, *in_frames]),
+        "it is close to a named function": _near(index, [*in_story, *in_frames]),
         "much of its code runs": {
             each: min(1, math.log(len(lines)) / math.log(_MANY_LINES))
             for each, lines in run.items()
@@ -68,7 +77,7 @@ def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str
     }
 
 
-def lines_run(index: Index, trace: Trace) -> dict[Symbol, set[int]]:
+def _lines_run(index: Index, trace: Trace) -> dict[Symbol, set[int]]:
     """For each function that the failing run entered."""
     run = {}
     for function in index.functions:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from crewgate.agents.repair.task import Fault
@@ -28,6 +28,7 @@ class Trials:
     baseline: Baseline
     failure: Failure
     settings: Settings
+    failing_anyway: set[str] = field(default_factory=set)  # checks, by name
 
     @cached_property
     def trace(self) -> Trace:
@@ -49,8 +50,11 @@ class Trials:
         for before, seconds in self._checks:
             with self._copy(changes) as copy:
                 after = self._run(copy, before, seconds)
-            if not after.passed and not self._failed_alike(before, after):
+            if after.passed:
+                continue
+            if not self._failed_alike(before, after):
                 return Fault("breaks a check", assertion_in(after.output) or f"it {after.outcome}")
+            self.failing_anyway.add(before.name)
         return None
 
     def still_failing(self, commit: str, changes: Mapping[str, str | None]) -> CheckResult | None:
