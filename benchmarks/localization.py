@@ -90,7 +90,7 @@ def index_of(fix: dict) -> Index:
 def first_prompt(index: Index, suspect: Suspect, story: str, output: str, trace: Trace) -> str:
     job = SimpleNamespace(story=story, feedback=())
     site = Site(suspect, index, trace, output)
-    return render("repair", job=job, site=site, failure=assertion_in(output), rules=(), miss="")
+    return render("repair", job=job, site=site, failure=assertion_in(output), miss="")
 
 
 def main() -> None:

@@ -23,6 +23,8 @@ _SENTENCE_TOKENS = 60
 _FIRST_TEMPERATURE = 0.3
 _LATER_TEMPERATURE = 0.9
 _SENTENCE_END = re.compile(r"\n|```|(?<=[a-z`)])\. ")
+_CLOSING_FENCE = re.compile(r"^```", re.MULTILINE)
+_NEW_REPLY = re.compile(r"```|<{7}|[A-Z][a-z]*[ ,]")
 _AFTER_THE_CODE = re.compile(r"^```\w*\n.*?^```\n+(?=(?:[A-Z][a-z]+ )(?:\S+ ){3})", re.S | re.M)
 
 
@@ -36,8 +38,7 @@ class Asker:
 
     def function(self, site: Site, is_new: bool, miss: str = "") -> Changes:
         """`miss` describes an earlier candidate, and how it failed. Raises Refused."""
-        reply = self._ask(site, "", self._function_tokens(site), is_new, _up_to_the_talk, miss)
-        return self._read(site, reply)
+        return self._rewritten(site, "Here is the corrected function", is_new, miss)
 
     def explained(self, site: Site) -> Changes:
         """One sentence on the cause and one on the cure, and then the function."""
@@ -47,11 +48,7 @@ class Asker:
             if self._starts_anew(reply.text):
                 return self._read(site, reply)
             said += lead + reply.text.rstrip(".: ")
-        opening = f"```{site.listing.language}\n{site.listing.lines[0]}\n"
-        reply = self._ask(
-            site, f"{said}:\n{opening}", self._function_tokens(site), True, _one_block
-        )
-        return self._read(site, replace(reply, text=opening + reply.text))
+        return self._rewritten(site, said, is_new=True)
 
     def completed(self, site: Site, opening: Opening, is_new: bool) -> Changes:
         def trim(text: str) -> str | None:
@@ -64,14 +61,28 @@ class Asker:
         lines = opening.applied(site.listing, reply.text)
         return self._vetted(site, with_lines(self._file(site), site.listing, lines))
 
+    def _rewritten(self, site: Site, lead: str, is_new: bool, miss: str = "") -> Changes:
+        """The fence is opened for the model, which would else talk first."""
+
+        def trim(text: str) -> str | None:
+            end = (_AFTER_THE_CODE if self._starts_anew(text) else _CLOSING_FENCE).search(text)
+            return text[: end.end()] if end else None
+
+        listing = site.listing
+        fence = f"```{listing.language if listing.is_whole else 'diff'}\n"
+        most = min(200 + len(listing.text) // 2, self.conversation.model.context_tokens // 3)
+        reply = self._ask(site, f"{lead}:\n{fence}", most, is_new, trim, miss)
+        is_continued = not self._starts_anew(reply.text)
+        return self._read(site, replace(reply, text=fence + reply.text) if is_continued else reply)
+
     def _ask(
         self, site: Site, prefill: str, tokens: int, is_new: bool, trim: Trim, miss: str = ""
     ) -> Reply:
         job = self.conversation.assignment
         module = job.policy.owned_by(job.agent)
         rules = [r for each in module if site.function.path in each.paths for r in each.rules]
-        task = render("repair", job=job, site=site, failure=self.failure, rules=rules, miss=miss)
-        system = f"You are {job.agent}, {job.role}.\n{job.guardrails}".strip()
+        system = render("repair_system", job=job, rules=rules)
+        task = render("repair", job=job, site=site, failure=self.failure, miss=miss)
         messages = [
             Message("system", job.system_template.replace("{prompt}", system)),
             Message("user", job.prompt_template.replace("{prompt}", task)),
@@ -82,13 +93,10 @@ class Asker:
             temperature = job.temperature
         return self.conversation.ask(messages, job.max_tokens or tokens, temperature, trim=trim)
 
-    def _function_tokens(self, site: Site) -> int:
-        return min(200 + len(site.listing.text) // 2, self.conversation.model.context_tokens // 3)
-
     def _starts_anew(self, text: str) -> bool:
         """Some servers do not let a model continue a reply, and it then writes a whole one."""
         first = text.partition("\n")[0].strip()
-        return first in self.workspace.files or first.startswith(("```", "<<<<<<<", "--- "))
+        return first in self.workspace.files or bool(_NEW_REPLY.match(text))
 
     def _one_sentence(self, text: str) -> str | None:
         end = None if self._starts_anew(text) else _SENTENCE_END.search(text)
@@ -117,13 +125,3 @@ class Asker:
         path, old = self.workspace.writable(site.function.path), self._file(site)
         vet(path, old, text, is_report=False)
         return {path: text} if text != old else {}
-
-
-def _one_block(text: str) -> str | None:
-    return f"{text.partition('```')[0]}```" if "```" in text else None
-
-
-def _up_to_the_talk(text: str) -> str | None:
-    """A sentence after the code only explains it."""
-    end = _AFTER_THE_CODE.search(text)
-    return text[: end.end()] if end else None

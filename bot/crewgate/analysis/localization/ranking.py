@@ -14,9 +14,9 @@ Scores = Mapping[Symbol, float]  # from 0 to 1
 
 RUN = "the example runs it"
 WEIGHTS = {
-    RUN: 4.0,
-    "few passing tests run it": 3.0,
-    "it is in the traceback": 1.0,
+    RUN: 6.0,
+    "few passing tests run it": 4.0,
+    "it is in the traceback": 1.5,
     "the story names it": 1.0,
     "it shares words with the story": 1.5,
     "it is close to a named function": 0.5,
