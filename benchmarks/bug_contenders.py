@@ -6,6 +6,8 @@ import re
 import shlex
 import signal
 import subprocess
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +32,14 @@ _SHORT_FILE = 4000  # characters, up to which aider rewrites a file whole
 class Server:
     url: str
     model: str
+    reads_until: Callable[[], float] = lambda: 0  # when it will have read the current prompt
 
 
 @dataclass(frozen=True)
 class Attempt:
     says_fixed: bool  # a passing verdict; for the others, the example and the suite pass
     detail: object = None
+    is_out_of_time: bool = False
 
 
 def plain(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
@@ -77,15 +81,15 @@ def aider(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
     ]
     variables = {"OPENAI_API_BASE": server.url, "OPENAI_API_KEY": "none", "HOME": str(folder)}
     variables |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "BROWSER": "true"}
-    has_ended = _run(command, project, variables, seconds) is not None
-    return Attempt(_passes(bug, project), {"ended": has_ended})
+    is_out_of_time = _run(command, project, variables, seconds, server) is None
+    return Attempt(_passes(bug, project), {"ended": not is_out_of_time}, is_out_of_time)
 
 
 def crewgate(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
     """Handed nothing but the story."""
     command = [rig.CREWGATE, "run", "--story", STORY, "--model", f"openai:{server.model}"]
     command += ["--budget", f"{seconds}s", "--format", "json"]
-    output = _run(command, project, {"OPENAI_BASE_URL": server.url}, 10 * seconds)
+    output = _run(command, project, {"OPENAI_BASE_URL": server.url}, 10 * seconds, server)
     verdict = json.loads(output or "")
     (project.parent / "verdict.json").write_bytes(output)
     rig.git(project, "checkout", "-q", "synthesis/BUG-1")
@@ -109,8 +113,11 @@ def _passes(bug: Bug, project: Path) -> bool:
     return not subprocess.run(command, shell=True, cwd=project, capture_output=True).returncode
 
 
-def _run(command: list, project: Path, variables: dict[str, str], seconds: int) -> bytes | None:
-    """Its output, or None if it was stopped at the time limit."""
+def _run(
+    command: list, project: Path, variables: dict[str, str], seconds: int, server: Server
+) -> bytes | None:
+    """Its output, or None at the time limit, or once its prompt cannot be read before that."""
+    deadline = time.monotonic() + seconds
     with (
         (project.parent / "log.txt").open("wb") as log,
         subprocess.Popen(
@@ -123,14 +130,14 @@ def _run(command: list, project: Path, variables: dict[str, str], seconds: int) 
             start_new_session=True,
         ) as process,
     ):
-        try:
-            output = process.communicate(timeout=seconds)[0]
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            log.write(process.communicate()[0])
-            return None
-        log.write(output)
-        return output
+        while max(time.monotonic(), server.reads_until()) < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                output = process.communicate(timeout=0.5)[0]
+                log.write(output)
+                return output
+        os.killpg(process.pid, signal.SIGKILL)
+        log.write(process.communicate()[0])
+        return None
 
 
 CONTENDERS = {"plain": plain, "aider": aider, "crewgate": crewgate}

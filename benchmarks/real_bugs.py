@@ -1,7 +1,7 @@
 """How many real bugs one model fixes: asked once, through aider, and through crewgate.
 
 The bugs are those of real_bugs.yaml, built from releases on the package index, and judged by the
-tests that came with upstream's fix. It needs a llama-server, started with --metrics, at
+tests that came with upstream's fix. It needs a llama-server at
 OPENAI_BASE_URL. It takes hours, and the same command resumes. The model's code runs with your
 rights, so use a machine that you can throw away.
 """
@@ -9,45 +9,32 @@ rights, so use a machine that you can throw away.
 import argparse
 import json
 import os
-import re
 import shutil
 import sys
 import time
 from pathlib import Path
 
-import httpx
 import rig
 from bug_contenders import AIDER, CONTENDERS, Server
 from bugs import Bug, bugs
 from fixes import test_environment
-
-_COUNTERS = ("prompt_tokens_total", "tokens_predicted_total")
-
-
-def tokens_so_far(server: Server) -> list[int]:
-    """Read, less those that were cached, and written. Waits until the server is idle."""
-    while True:
-        url = f"{server.url.removesuffix('/v1')}/metrics"
-        text = httpx.get(url, timeout=600, trust_env=False).raise_for_status().text
-        values = dict(re.findall(r"^llamacpp:(\w+) (\S+)$", text, re.MULTILINE))
-        if not float(values["requests_processing"]):
-            return [int(float(values[name])) for name in _COUNTERS]
-        time.sleep(0.5)
+from token_meter import token_meter
 
 
 def attempt(name: str, bug: Bug, server: Server, seconds: int, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     project = bug.check_out(folder / "project")
-    before, started = tokens_so_far(server), time.monotonic()
-    done = CONTENDERS[name](bug, project, server, seconds)
-    spent = time.monotonic() - started
-    read, written = (now - then for now, then in zip(tokens_so_far(server), before, strict=True))
+    with token_meter(server.url.removesuffix("/v1")) as meter:
+        metered = Server(f"{meter.url}/v1", server.model, lambda: meter.reads_until)
+        started = time.monotonic()
+        done = CONTENDERS[name](bug, project, metered, seconds)
+        spent = seconds if done.is_out_of_time else time.monotonic() - started
     is_changed = bool(rig.git(project, "diff", "main", "--name-only"))
     result = {
         "fixed": is_changed and bug.is_fixed_in(project),
         "says_fixed": done.says_fixed,
-        "read": read,
-        "written": written,
+        "read": meter.prompt_tokens,
+        "written": meter.reply_tokens,
         "seconds": round(spent, 1),
         "detail": done.detail,
     }

@@ -1,7 +1,11 @@
-"""Stands between a contender and Ollama: counts its tokens, and gives all the same limits."""
+"""Stands between a contender and a model server, and counts its tokens.
+
+On Ollama it also gives all the same limits. The other server is llama.cpp's.
+"""
 
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -20,6 +24,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if is_chat := self.path == "/api/chat":
             body = _limited(body)
+        if is_completion := self.path == "/v1/chat/completions":
+            # Each piece then holds the counts so far, so a reply that is cut off counts too.
+            counted = {"timings_per_token": True, "return_progress": True}
+            body = json.dumps(json.loads(body) | counted).encode()
+        read = written = 0
         meter, lines, last = self.server, 0, b"{}"
         request = object()
         if is_chat:
@@ -33,7 +42,18 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             for line in reply.iter_lines():
                 lines, last = lines + 1, line.encode()
+                if is_completion and "{" in line:
+                    piece = json.loads(line.removeprefix("data:"))
+                    progress, timings = piece.get("prompt_progress", {}), piece.get("timings", {})
+                    so_far = progress.get("processed", 0) - progress.get("cache", 0)
+                    if so_far > 0 and progress["time_ms"]:
+                        left = (progress["total"] - progress["processed"]) / so_far
+                        meter.reads_until = time.monotonic() + left * progress["time_ms"] / 1000
+                    read = max(read, so_far, timings.get("prompt_n", 0))
+                    written = written if progress else timings.get("predicted_n", written)
                 self.wfile.write(last + b"\n")
+        meter.prompt_tokens += read
+        meter.reply_tokens += written
         if is_chat:
             totals = json.loads(last)
             if "error" not in totals or reply.status_code == 400:  # a prompt that is too long
@@ -53,14 +73,15 @@ def _limited(body: bytes) -> bytes:
 
 
 @contextmanager
-def token_meter(ollama: str) -> Iterator[ThreadingHTTPServer]:
+def token_meter(server: str) -> Iterator[ThreadingHTTPServer]:
     with (
-        httpx.Client(base_url=ollama, timeout=None, trust_env=False) as upstream,
+        httpx.Client(base_url=server, timeout=None, trust_env=False) as upstream,
         ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as meter,
     ):
         meter.daemon_threads = False  # so that the last reply is counted before the meter is read
         meter.upstream, meter.url = upstream, f"http://127.0.0.1:{meter.server_port}"
         meter.prompt_tokens, meter.reply_tokens, meter.unanswered = 0, 0, set()
+        meter.reads_until = 0  # when llama.cpp will have read the prompt, at its pace so far
         threading.Thread(target=meter.serve_forever, daemon=True).start()
         try:
             yield meter

@@ -62,7 +62,7 @@ class Asker:
         return self._vetted(site, with_lines(self._file(site), site.listing, lines))
 
     def _rewritten(self, site: Site, lead: str, is_new: bool, miss: str = "") -> Changes:
-        """The fence is opened for the model, which would else talk first."""
+        """The reply is begun for the model, which would else talk and import first."""
 
         def trim(text: str) -> str | None:
             end = (_AFTER_THE_CODE if self._starts_anew(text) else _CLOSING_FENCE).search(text)
@@ -70,6 +70,8 @@ class Asker:
 
         listing = site.listing
         fence = f"```{listing.language if listing.is_whole else 'diff'}\n"
+        if listing.is_whole and site.is_entered:  # else the signature may be what is wrong
+            fence += "".join(f"{line}\n" for line in listing.lines[: listing.signature + 1])
         most = min(200 + len(listing.text) // 2, self.conversation.model.context_tokens // 3)
         reply = self._ask(site, f"{lead}:\n{fence}", most, is_new, trim, miss)
         is_continued = not self._starts_anew(reply.text)

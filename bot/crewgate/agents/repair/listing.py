@@ -37,6 +37,12 @@ class Listing:
         return not self._gaps
 
     @property
+    def signature(self) -> int:
+        """The index of the line that names the function, below any decorators."""
+        name = re.compile(rf"(?![@\s]).*(?<![\w$]){re.escape(self.function.short_name)}")
+        return next((at for at, line in enumerate(self.lines) if name.match(line)), 0)
+
+    @property
     def text(self) -> str:
         shown = []
         for at, line in enumerate(self._original):

@@ -21,7 +21,14 @@ _JOINERS = {"python": (" and", " or"), "other": (" &&", " ||")}
 _LIST_END = re.compile(r"(?<=[^(\[{,\s])\)|(?<=['\"])[\]}]")
 _NO_STATEMENT = re.compile(r"\s*(?:[)\]}.@'\"+|&?:-]|(?:and|or|except|finally|catch|try)\b)")
 _OTHER_BRANCH = re.compile(r"\s*(?:elif|else)\b")
-_WEIGHTS = {"condition": 1.0, "guard": 1.0, "replace": 0.9, "list": 0.7, "insert": 0.6}
+_WEIGHTS = {
+    "condition": 1.0,
+    "guard": 1.0,
+    "replace": 0.9,
+    "list": 0.9,
+    "insert": 0.6,
+    "argument": 0.4,
+}
 _LIKELIHOOD_STEP = 0.85  # from one line to the next less suspect
 
 
@@ -64,7 +71,10 @@ def openings(listing: Listing, suspect_lines: Sequence[int]) -> list[Opening]:
         for what, opening in _at_line(listing, at)
     ]
     first = min(suspect_lines, default=len(listing.lines) - 1)
-    guard = Opening("insert", first, f"{indent_of(listing.lines[first])}if")
+    line = listing.lines[first]
+    # After a bare `if`, a model would copy the condition that is there.
+    is_copyable = listing.language == "python" and line.lstrip().startswith("if ")
+    guard = Opening("insert", first, indent_of(line) + ("if not" if is_copyable else "if"))
     ordered = sorted([(_WEIGHTS["guard"], guard), *weighted], key=lambda each: -each[0])
     return list(dict.fromkeys(opening for _, opening in ordered))
 
@@ -76,7 +86,8 @@ def _at_line(listing: Listing, at: int) -> Iterator[tuple[str, Opening]]:
             yield "condition", Opening("extend", at, condition[0] + joiner)
     yield "replace", Opening("replace", at, "")
     if end := _LIST_END.search(line):
-        yield "list", Opening("extend", at, f"{line[: end.start()]},")
+        what = "list" if line[end.start() - 1] in "'\"" else "argument"
+        yield what, Opening("extend", at, f"{line[: end.start()]},")
     continues = at and listing.lines[at - 1].rstrip().endswith(("(", "[", ",", "\\"))
     if not (continues or _NO_STATEMENT.match(line)):
         word = "elif" if family == "python" and _OTHER_BRANCH.match(line) else "if"

@@ -22,7 +22,8 @@ from crewgate.text import counted, one_line
 # A visit of a function asks for all of it once, and then for this many small edits.
 _EDITS_BY_RANK = (8, 5, 4, 3, 3)
 _SITES_AT_FIRST = 3
-_FUNCTION_SECONDS = 15  # the longest that writing a whole function may take
+_FUNCTION_SECONDS = 10  # the longest that writing a whole function may take
+_QUICK_WRITER = 30  # tokens a second
 _CHARACTERS_A_TOKEN = 4
 _UNMEASURED_FUNCTION = 1000  # characters, until the server's speed is known
 _SAMPLES_AFTER_A_SURVIVOR = 3
@@ -116,7 +117,9 @@ class _Searcher:
     def _is_affordable(self, site: Site) -> bool:
         size, speed = len(site.listing.text), self._asker.conversation.model.speed
         if speed is None:
-            return size <= _UNMEASURED_FUNCTION
+            return size <= _UNMEASURED_FUNCTION and site.listing.is_whole
+        if not site.listing.is_whole:  # it takes a diff, which a CPU's small models get wrong
+            return speed.writes >= _QUICK_WRITER
         return size / _CHARACTERS_A_TOKEN / speed.writes <= _FUNCTION_SECONDS
 
     def _say(self, text: str) -> None:

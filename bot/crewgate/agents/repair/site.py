@@ -49,6 +49,11 @@ class Site:
         return min(inside, key=lambda each: each.line, default=None)
 
     @property
+    def is_entered(self) -> bool:
+        """Whether the example is known to get past the function's signature."""
+        return bool(self.listing.run)
+
+    @property
     def values(self) -> list[str]:
         """What its last call was given, and what it computed."""
         call = self.call

@@ -27,7 +27,7 @@ def with_code(file: str, listing: Listing, code: str) -> str:
         raise Refused(f"The reply does not hold a valid {function.short_name}.")
     lines = listing.code_of(versions[-1].text)
     if not lines[0].startswith("@"):  # models leave decorators out
-        lines[:0] = listing.lines[: _signature_start(listing)]
+        lines[:0] = listing.lines[: listing.signature]
     return with_lines(file, listing, lines, _IMPORT.findall(code), defined)
 
 
@@ -65,8 +65,3 @@ def with_lines(
 
 def _is_import(line: str) -> bool:
     return bool(_IMPORT_START.match(line.lstrip()))
-
-
-def _signature_start(listing: Listing) -> int:
-    name = re.compile(rf"^(?![@\s]).*(?<![\w$]){re.escape(listing.function.short_name)}")
-    return next((at for at, line in enumerate(listing.lines) if name.match(line)), 0)

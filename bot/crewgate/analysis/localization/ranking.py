@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from crewgate.analysis.localization.index import Index
-from crewgate.analysis.localization.traces import Lines, Trace, frames_in
+from crewgate.analysis.localization.traces import Call, Lines, Trace, frames_in
 from crewgate.analysis.symbols import Symbol, named
 
 Scores = Mapping[Symbol, float]  # from 0 to 1
@@ -17,6 +17,7 @@ WEIGHTS = {
     RUN: 6.0,
     "few passing tests run it": 4.0,
     "it is in the traceback": 1.5,
+    "it first gave the wrong value": 2.0,
     "the story names it": 1.0,
     "it shares words with the story": 1.5,
     "it is close to a named function": 0.5,
@@ -28,6 +29,9 @@ _NAME = re.compile(r"[^\W\d][\w$]*")
 _AS_CODE = re.compile(r"[`.]([^\W\d][\w$]*)|([^\W\d][\w$]*)[(`]")
 _CODE = re.compile(r"^ *```.*?^ *```|^ *>>> [^\n]*", re.DOTALL | re.MULTILINE)
 _BAD_CALL = re.compile(r"TypeError: ([\w.]+)\(\) (?:got|missing|takes)")
+_GOT = re.compile(r"AssertionError: got (.+)|^E +(?:AssertionError: )?assert (.+?) == ", re.M)
+_COMMON = ("None", "True", "False")
+_SHORTEST_VALUE = 3
 _MANY_LINES = 30
 _MOST_STEPS = 3
 
@@ -67,6 +71,7 @@ def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str
         RUN: dict.fromkeys(run, 1),
         "few passing tests run it": _rarely_run(run, trace.passing),
         "it is in the traceback": {each: 0.7**depth for depth, each in enumerate(in_frames)},
+        "it first gave the wrong value": _giving(index, failure, trace.calls),
         "the story names it": in_story,
         "it shares words with the story": _alike(index, f"{story}\n{failure[-300:]}", run),
         "it is close to a named function": _near(index, [*in_story, *in_frames]),
@@ -99,6 +104,20 @@ def _rarely_run(run: Mapping[Symbol, set[int]], passing: Sequence[Lines]) -> Sco
         - math.log1p(min(tests[function.path, line] for line in lines)) / math.log1p(len(passing))
         for function, lines in run.items()
     }
+
+
+def _giving(index: Index, failure: str, calls: Sequence[Call]) -> Scores:
+    """`calls` are in the order of their ends, so the later ones only passed the value on."""
+    if not (got := _GOT.search(failure)):
+        return {}
+    wrong = (got[1] or got[2]).strip("'\"")
+    scores: dict[Symbol, float] = {}
+    for call in calls:
+        value = (call.result or "").strip("'\"")
+        is_telling = len(value) >= max(_SHORTEST_VALUE, len(wrong) / 2) and value not in _COMMON
+        if is_telling and value in wrong and (function := index.function_at(call.path, call.line)):
+            scores.setdefault(function, 0.3 if scores else 1)
+    return scores
 
 
 def _named(index: Index, story: str) -> Scores:
