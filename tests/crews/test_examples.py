@@ -56,6 +56,12 @@ def test_a_session_fails_with_the_value_that_it_got(session, said):
     assert bool(done.returncode) == bool(said)
 
 
+def test_an_example_that_an_editor_spoiled_is_named():
+    said = []
+    assert examples_in("```python\nassert pay(\u201ca\u201d)\n```", said.append) == []
+    assert "not valid Python: invalid character" in said[0]
+
+
 def test_only_a_plain_python_command_has_a_script():
     assert script_of("python -c 'import a; a.b()'") == "import a\na.b()"
     assert script_of("python -c 'a()' && rm b") is None

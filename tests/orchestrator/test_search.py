@@ -171,7 +171,7 @@ def test_a_survivor_that_fails_on_a_nearby_input_gives_way(shop):
 def test_comparing_with_the_examples_input_is_no_fix(shop):
     example = "from shop.prices import label\nassert label('tea2go') == 'Tea2go'"
     shop.set_up(f"# Wrong label\n\n```\n{example}\n```")
-    rigged = "def label(name):\n    return 'Tea2go' if name == 'tea2go' else name.title()"
+    rigged = "    return 'Tea2go' if name == 'tea2go' else name.title()\n```"
     shop.script("backend", rigged, "```\ndef label(name):\n    return name.capitalize()\n```")
 
     assert search_of(shop.deliver()).places[0].samples == {"hard-coded": 1, "passes": 1}
@@ -208,6 +208,15 @@ def test_on_a_slow_server_not_fixed_says_where_it_looked(shop):
     assert shop.git("diff", "main", "synthesis/US-12") == ""
 
 
+def test_a_search_that_a_budget_stopped_carries_on_and_still_writes_the_test(shop):
+    shop.set_up()
+    assert shop.deliver(budget="10").status == "ESCALADE"
+    shop.script("backend", RIGHT)
+
+    assert shop.deliver().status == "GO"
+    assert "shipping(50) == 0" in shop.delivered("tests/test_us_12.py")
+
+
 def test_a_quick_server_then_gets_the_whole_task(shop):
     shop.set_up()
     shop.script("backend", "No idea.", "No idea.", file_reply("shop/prices.py", FIXED))
@@ -222,7 +231,7 @@ def test_a_quick_server_then_gets_the_whole_task(shop):
 
 def test_a_candidate_that_never_ends_or_takes_all_memory_only_fails(shop):
     shop.set_up(memory=300)
-    loops = "def shipping(total):\n    while True:\n        pass"
+    loops = "    while True:\n        pass\n```"
     grows = "def shipping(total):\n    kept = []\n    while True:\n        kept.append('x' * 10**6)"
     shop.script("backend", loops, f"```python\n{grows}\n```", RIGHT)
 

@@ -5,10 +5,12 @@ import doctest
 import re
 import shlex
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-_FENCED = re.compile(r"^( *)(`{3,}|~{3,}) *([\w+-]*)[^\n]*\n(.*?)^ *\2[`~]* *$", re.S | re.M)
+from crewgate.text import one_line
+
+_FENCED = re.compile(r"^( *)(`{3,}|~{3,}) *([\w+-]*)[^\n]*\n(.*?)^ *\2[`~]*[ \t]*$", re.S | re.M)
 _LANGUAGES = ("", "python", "python3", "py", "pycon", "text", "console")
 _PROMPT = re.compile(r"^\s*>>> ", re.MULTILINE)
 _EXPECTED = re.compile(r"#.*?\b(?:expected|should (?:be|return|give|print))\b:? *(.+)", re.I)
@@ -27,24 +29,33 @@ with contextlib.redirect_stdout(io.StringIO()) as printed:
 assert printed.getvalue().strip() == {text!r}"""
 
 
-def examples_in(story: str) -> list[str]:
+def examples_in(story: str, warn: Callable[[str], None] = lambda _: None) -> list[str]:
     """A later example also gets the imports of those before it."""
-    story = story.replace("\xa0", " ")
-    blocks = [each[4] for each in _FENCED.finditer(story) if each[3].lower() in _LANGUAGES]
-    if _PROMPT.search(prose := _FENCED.sub("", story)):
-        blocks.append(prose)
     scripts: list[str] = []
     imports: list[str] = []
-    for block in map(textwrap.dedent, blocks):
-        with suppress(SyntaxError, ValueError, RecursionError):
-            code = "\n".join(_session(block)) if _PROMPT.search(block) else block
+    for language, block in _blocks(story.replace("\xa0", " ")):
+        is_session = bool(_PROMPT.search(block))
+        try:
+            code = "\n".join(_session(block)) if is_session else block
             statements = list(_statements(code))
-            own = [each for each in statements if each.startswith(("import ", "from "))]
-            earlier = [each for each in imports if each not in own]
-            if len(own) < len(statements) and "(" in code:
-                scripts.append("\n".join([*earlier, *statements]))
-            imports = earlier + own
+        except (SyntaxError, ValueError, RecursionError) as error:
+            if is_session or (language.startswith("py") and "Traceback" not in block):
+                warn(f"An example in the story is not valid Python: {one_line(str(error), 200)}")
+            continue
+        own = [each for each in statements if each.startswith(("import ", "from "))]
+        earlier = [each for each in imports if each not in own]
+        if len(own) < len(statements) and "(" in code:
+            scripts.append("\n".join([*earlier, *statements]))
+        imports = earlier + own
     return scripts
+
+
+def _blocks(story: str) -> Iterator[tuple[str, str]]:
+    for fence in _FENCED.finditer(story):
+        if (language := fence[3].lower()) in _LANGUAGES:
+            yield language, textwrap.dedent(fence[4])
+    if _PROMPT.search(prose := _FENCED.sub("", story)):
+        yield "", prose
 
 
 def command_for(script: str) -> str:

@@ -68,11 +68,15 @@ class Story:
             title=self.title, path=self.path, digest=content, acceptance=self.acceptance
         )
 
-    def reference_after(self, deliveries: Iterable[Delivery]) -> StoryReference:
-        """Its examples that were seen to fail bind the work, as acceptance commands do."""
+    def failed_examples(self, deliveries: Iterable[Delivery]) -> list[str]:
+        """The scripts of those that a task saw fail."""
         shown = {n for each in deliveries if each.search for n in each.search.examples}
         examples = examples_in(self.text) if shown else []
-        commands = [command_for(each) for number, each in enumerate(examples) if number in shown]
+        return [script for number, script in enumerate(examples) if number in shown]
+
+    def reference_after(self, deliveries: Iterable[Delivery]) -> StoryReference:
+        """The examples that failed bind the work, as acceptance commands do."""
+        commands = map(command_for, self.failed_examples(deliveries))
         return self.reference.model_copy(update={"acceptance": [*self.acceptance, *commands]})
 
 

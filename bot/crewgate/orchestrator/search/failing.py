@@ -43,7 +43,7 @@ class Baseline:
 
     def failure_in(self, story: str, runs_examples: bool) -> Failure | None:
         """From the story's own examples. Raises SetupFailed."""
-        if not (examples := examples_in(story)):
+        if not (examples := examples_in(story, self.say)):
             return None
         if not runs_examples:
             self.say("The story has an example. `run_examples: true` in pmo.yaml would run it")

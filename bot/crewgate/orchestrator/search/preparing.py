@@ -19,6 +19,7 @@ from crewgate.records.dossier import PlannedTask
 from crewgate.sandbox import Sandbox, SetupFailed
 
 _SAMPLES = 60
+_NOT_THE_PRODUCT = re.compile(r"^(?:docs?|examples|samples|demo)/|\.(?:sh|bash|bat|ps1)$")
 _NEEDS_NEW_CODE = re.compile(r"\b(?:NotImplemented|Import|ModuleNotFound)Error\b")
 
 
@@ -86,6 +87,5 @@ class Preparation:
 
     @cached_property
     def _sources(self) -> list[str]:
-        samples = ("docs/", "doc/", "examples/")
-        paths = (path for path in self.tree.files() if not path.startswith(samples))
+        paths = (path for path in self.tree.files() if not _NOT_THE_PRODUCT.search(path))
         return [path for path in paths if is_code(path) and not is_test(path)]

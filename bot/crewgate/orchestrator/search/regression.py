@@ -24,13 +24,13 @@ def regression_test(desk: Desk, task: PlannedTask) -> Delivery | None:
     """How the task ends, if it is one that adds tests after the fix, and no model is needed."""
     journal, story, fix = desk.journal, desk.order.story, desk.journal.fix
     details = desk.order.crew.tasks[task.task]
-    is_due = fix and fix.task in task.dependencies and details.from_example
-    if not (fix and fix.search and is_due) or journal.todo[task.task] or task.advisory:
+    is_due = details.from_example and fix and fix.task in task.dependencies
+    if not is_due or task.advisory or journal.todo[task.task] or journal.files_of(task.task):
         return None
     done = Delivery(
         task=task.task, agent=task.agent, round=journal.round, outcome=Outcome.NOTHING_TO_DO
     )
-    if not (scripts := _scripts(story, fix.search)):
+    if not (scripts := _scripts(story, journal.deliveries)):
         return done.model_copy(update={"note": "a test that shows the bug is there already"})
     start, perimeter = journal.synthesis, desk.policy.perimeter(task.agent, story.id)
     path = _path(story.id, CommitSnapshot(desk.repository, start), perimeter)
@@ -45,10 +45,9 @@ def regression_test(desk: Desk, task: PlannedTask) -> Delivery | None:
     return done.model_copy(update={"commit": desk.synthesis.commit(tree, start, [done])})
 
 
-def _scripts(story: Story, search: Search) -> list[str]:
-    examples = examples_in(story.text)
-    own = [script for number, script in enumerate(examples) if number in search.examples]
-    return own + [script for command in story.acceptance if (script := script_of(command))]
+def _scripts(story: Story, deliveries: Sequence[Delivery]) -> list[str]:
+    accepted = filter(None, map(script_of, story.acceptance))
+    return [*story.failed_examples(deliveries), *accepted]
 
 
 def _path(workflow: str, tree: Snapshot, perimeter: Perimeter) -> str | None:
