@@ -9,9 +9,12 @@ rights, so use a machine that you can throw away.
 import argparse
 import json
 import os
+import re
 import shutil
 import sys
 import time
+from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 
 import rig
@@ -19,6 +22,8 @@ from bug_contenders import AIDER, CONTENDERS, Server
 from bugs import Bug, bugs
 from fixes import test_environment
 from token_meter import token_meter
+
+_SECTION = re.compile(r"^## ([\w, ]+) \((\d{4}-\S+)\)\n\n`+\n(.*)", re.MULTILINE)
 
 
 def attempt(name: str, bug: Bug, server: Server, seconds: int, folder: Path) -> None:
@@ -61,6 +66,24 @@ def row(name: str, results: dict[Bug, dict]) -> list[object]:
     ]
 
 
+def by_request(folders: list[Path]) -> list[list[object]]:
+    """From crewgate's transcripts. A sample's time includes its prompt and its tests."""
+    samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+    for folder in folders:
+        for file in folder.glob("project/.git/crewgate/runs/*/audit/round-1-implement.md"):
+            started = None
+            for title, when, text in _SECTION.findall(file.read_text()):
+                moment = datetime.fromisoformat(when)
+                started = started or moment
+                if title.startswith("Sample"):
+                    seconds, started = (moment - started).total_seconds(), moment
+                    samples[title.partition(", ")[2]].append((seconds, text == "passes"))
+    return [
+        [way, len(each), f"{sum(s for s, _ in each) / 60:.1f}", sum(passes for _, passes in each)]
+        for way, each in sorted(samples.items())
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True, help="its name on the server")
@@ -89,6 +112,9 @@ def main() -> None:
         rows.append(row(name, results))
     head = ["", "fixed", "of those held out", "passed, yet wrong", "tokens read + written"]
     rig.print_markdown([*head, "minutes", "tokens a fix", "minutes a fix"], rows)
+    print()
+    folders = [kept / "crewgate" / bug.id for bug in chosen]
+    rig.print_markdown(["crewgate's request", "samples", "minutes", "passed"], by_request(folders))
 
 
 if __name__ == "__main__":

@@ -8,12 +8,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crewgate.contracts.policy import Perimeter
-from crewgate.crews.examples import examples_in, script_of
+from crewgate.crews.examples import script_of
 from crewgate.crews.story import Story
 from crewgate.orchestrator.desk import Desk
 from crewgate.records.change import Entry, Snapshot
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
-from crewgate.records.search import Search
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import Sandbox, SetupFailed
 
