@@ -208,6 +208,20 @@ def test_on_a_slow_server_not_fixed_says_where_it_looked(shop):
     assert shop.git("diff", "main", "synthesis/US-12") == ""
 
 
+def test_a_vain_search_is_repeated_only_on_a_humans_advice(shop):
+    accept = 'python -c "from shop.prices import shipping; assert shipping(50) == 0"'
+    shop.set_up(f"---\nacceptance: ['{accept}']\n---\n# Bug: 50 is charged for\n")
+    shop.ollama.reads, shop.ollama.writes = 30, 10
+    shop.script("backend", function("total > FREE_FROM + 1"), " False:\n", RIGHT)
+
+    assert shop.run("--samples", "2").status == "ESCALADE"
+    assert len(shop.ollama.requests) == 2
+    shop.resolve("reject", "Look at the comparison")
+
+    assert shop.run("--samples", "2").status == "GO"
+    assert "Look at the comparison" in shop.prompts("backend")[-1]
+
+
 def test_a_search_that_a_budget_stopped_carries_on_and_still_writes_the_test(shop):
     shop.set_up()
     assert shop.deliver(budget="10").status == "ESCALADE"

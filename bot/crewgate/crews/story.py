@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -74,8 +74,10 @@ class Story:
         examples = examples_in(self.text) if shown else []
         return [script for number, script in enumerate(examples) if number in shown]
 
-    def reference_after(self, deliveries: Iterable[Delivery]) -> StoryReference:
-        """The examples that failed bind the work, as acceptance commands do."""
+    def reference_after(self, deliveries: Sequence[Delivery]) -> StoryReference:
+        """The examples that failed bind the work, once there is any, as acceptance commands do."""
+        if not any(each.files for each in deliveries):
+            return self.reference
         commands = map(command_for, self.failed_examples(deliveries))
         return self.reference.model_copy(update={"acceptance": [*self.acceptance, *commands]})
 

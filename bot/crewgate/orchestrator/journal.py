@@ -90,6 +90,13 @@ class Journal(BaseModel):
         return None if redone else first
 
     @property
+    def has_searched_in_vain(self) -> bool:
+        """In this round. Another would only repeat the search, unless a human gives advice."""
+        latest = {each.task: each for each in self.deliveries if each.round == self.round}
+        failed = (each for each in latest.values() if each.outcome is Outcome.FAILED)
+        return self.stop is None and any(each.search and each.search.places for each in failed)
+
+    @property
     def merged(self) -> list[Delivery]:
         kept = (Outcome.DELIVERED, Outcome.DEGRADED)
         return [each for each in self.deliveries if each.files and each.outcome in kept]

@@ -291,7 +291,8 @@ class Run:
         return bool(news)
 
     def _is_out_of_rework(self) -> bool:
-        return self._journal.reworks >= self._policy.settings.max_rework
+        journal = self._journal
+        return journal.reworks >= self._policy.settings.max_rework or journal.has_searched_in_vain
 
     def _ask_for_exception(self, verdict: Verdict) -> Recorded:
         reason = f"it remains after {counted(self._journal.reworks, 'round')} of rework"
