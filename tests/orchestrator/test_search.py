@@ -58,6 +58,8 @@ def function(condition):
     )
 
 
+# Long enough for the server's speed to be measured on it.
+WRONG = function("total > FREE_FROM + 1" + " + 0" * 30)
 RIGHT = function("total >= FREE_FROM")
 
 
@@ -193,10 +195,18 @@ def test_a_whole_reply_counts_where_the_server_does_not_continue_one(shop, reply
     assert shop.delivered("shop/prices.py") == FIXED.strip()
 
 
+def test_a_whole_file_may_change_another_function_than_the_one_shown(shop):
+    shop.set_up(REPORT.replace("shipping", "to_pay").replace("\n0\n", "\n50\n"))
+    shop.script("backend", file_reply("shop/prices.py", FIXED))
+
+    assert shop.deliver().status == "GO"
+    assert len(shop.ollama.requests) == 1
+
+
 def test_on_a_slow_server_not_fixed_says_where_it_looked(shop):
     shop.set_up(REPORT.replace("shipping", "to_pay").replace("\n0\n", "\n50\n"))
     shop.ollama.reads, shop.ollama.writes = 30, 10
-    shop.script("backend", function("total > FREE_FROM + 1"), *[" False:\n"] * 12)
+    shop.script("backend", WRONG, *[" False:\n"] * 12)
 
     result = shop.run("--samples", "12", form="text")
 
@@ -212,7 +222,7 @@ def test_a_vain_search_is_repeated_only_on_a_humans_advice(shop):
     accept = 'python -c "from shop.prices import shipping; assert shipping(50) == 0"'
     shop.set_up(f"---\nacceptance: ['{accept}']\n---\n# Bug: 50 is charged for\n")
     shop.ollama.reads, shop.ollama.writes = 30, 10
-    shop.script("backend", function("total > FREE_FROM + 1"), " False:\n", RIGHT)
+    shop.script("backend", WRONG, " False:\n", RIGHT)
 
     assert shop.run("--samples", "2").status == "ESCALADE"
     assert len(shop.ollama.requests) == 2

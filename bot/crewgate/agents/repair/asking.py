@@ -13,7 +13,8 @@ from crewgate.agents.repair.openings import Opening
 from crewgate.agents.repair.site import Site
 from crewgate.agents.repair.splicing import with_code, with_lines
 from crewgate.agents.replies import read_reply, without_thinking
-from crewgate.agents.vetting import vet
+from crewgate.agents.selection import Shown
+from crewgate.agents.vetting import definitions, vet
 from crewgate.agents.workspace import Workspace
 
 Changes = Mapping[str, str | None]
@@ -111,10 +112,14 @@ class Asker:
         path, job = site.function.path, self.conversation.assignment
         answer = read_reply(reply, self.workspace.files, path)
         own = [each for each in answer.edits if isinstance(each, Write) and each.path == path]
+        known = definitions(path, self._file(site))
+        if own and len(known) > 1 and known <= definitions(path, own[-1].text):
+            own = []  # the whole file, in which another function may have changed
+        shown = [Shown(path, "", whole=True, writable=True)]
         others = replace(answer, edits=[each for each in answer.edits if each not in own])
         changes: dict[str, str | None] = {}
         if others.edits:
-            changes = accepted_changes(others, Prompt([], [], path), job, self.workspace)
+            changes = accepted_changes(others, Prompt([], shown, path), job, self.workspace)
         if own or not others.edits:
             code = own[-1].text if own else without_thinking(reply.text)
             changes |= self._vetted(site, with_code(self._file(site), site.listing, code))

@@ -13,7 +13,7 @@ from crewgate.agents.repair.site import Site
 from crewgate.agents.repair.task import Repair
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis.localization.index import Index, is_indexed
-from crewgate.analysis.localization.ranking import RUN, Suspect, rank
+from crewgate.analysis.localization.ranking import IN_TRACEBACK, NAMED, RUN, Suspect, rank
 
 _MOST_SITES = 5
 _MOST_FILES = 3000
@@ -32,7 +32,9 @@ def sites_for(conversation: Conversation, workspace: Workspace, repair: Repair) 
     ranked = rank(index, story, repair.output, repair.trace)
     seen_running = [each for each in ranked if RUN in each.reasons]
     suspects = (seen_running or ranked)[:_MOST_SITES]
-    if not suspects or suspects[0].function.path not in workspace.perimeter:
+    # Shared words alone are too weak: the bug may be in no function at all.
+    is_pointed_to = any({RUN, IN_TRACEBACK, NAMED}.intersection(s.reasons) for s in suspects)
+    if not is_pointed_to or suspects[0].function.path not in workspace.perimeter:
         return []
     suspects = [each for each in suspects if each.function.path in workspace.perimeter]
     if not seen_running and len(suspects) > 1:

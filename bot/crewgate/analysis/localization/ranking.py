@@ -13,12 +13,14 @@ from crewgate.analysis.symbols import Symbol, named
 Scores = Mapping[Symbol, float]  # from 0 to 1
 
 RUN = "the example runs it"
+IN_TRACEBACK = "it is in the traceback"
+NAMED = "the story names it"
 WEIGHTS = {
     RUN: 6.0,
     "few passing tests run it": 4.0,
-    "it is in the traceback": 1.5,
+    IN_TRACEBACK: 1.5,
     "it first gave the wrong value": 2.0,
-    "the story names it": 1.0,
+    NAMED: 1.0,
     "it shares words with the story": 1.5,
     "it is close to a named function": 0.5,
     "much of its code runs": 1.5,
@@ -70,9 +72,9 @@ def signals_of(index: Index, story: str, failure: str, trace: Trace) -> dict[str
     return {
         RUN: dict.fromkeys(run, 1),
         "few passing tests run it": _rarely_run(run, trace.passing),
-        "it is in the traceback": {each: 0.7**depth for depth, each in enumerate(in_frames)},
+        IN_TRACEBACK: {each: 0.7**depth for depth, each in enumerate(in_frames)},
         "it first gave the wrong value": _giving(index, failure, trace.calls),
-        "the story names it": in_story,
+        NAMED: in_story,
         "it shares words with the story": _alike(index, f"{story}\n{failure[-300:]}", run),
         "it is close to a named function": _near(index, [*in_story, *in_frames]),
         "much of its code runs": {
