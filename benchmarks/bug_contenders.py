@@ -79,7 +79,7 @@ def aider(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
         *("--no-git", "--no-analytics", "--no-check-update", "--no-show-release-notes"),
         *("--no-show-model-warnings", "--no-detect-urls", "--no-pretty", "--no-auto-lint"),
     ]
-    variables = {"OPENAI_API_BASE": server.url, "OPENAI_API_KEY": "none", "HOME": str(folder)}
+    variables = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none", "HOME": str(folder)}
     variables |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "BROWSER": "true"}
     is_out_of_time = _run(command, project, variables, seconds, server) is None
     return Attempt(_passes(bug, project), {"ended": not is_out_of_time}, is_out_of_time)
@@ -103,9 +103,9 @@ def _test_command(bug: Bug, project: Path) -> str:
     example.write_text(showing_values(examples_in(bug.story)[0]))
     python = f"PYTHONPATH=src:. timeout 60 {test_environment()}/bin/python -B"
     options = "-q -x -c /dev/null --rootdir . -p no:cacheprovider --tb=short"
-    return (
-        f"ulimit -v 4000000; {python} {shlex.quote(str(example))} && {python} -m pytest {options}"
-    )
+    tests = f"{python} {shlex.quote(str(example))} && {python} -m pytest {options}"
+    # aider would run it in the folder of the file that it edits.
+    return f"ulimit -v 4000000; cd {shlex.quote(str(project))} && {tests}"
 
 
 def _passes(bug: Bug, project: Path) -> bool:
