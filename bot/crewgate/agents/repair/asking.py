@@ -1,7 +1,7 @@
 """The ways to ask a model for one candidate fix. Each returns the files that it would change."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from crewgate.agents.acceptance import accepted_changes
@@ -39,24 +39,27 @@ class Asker:
 
     def function(self, site: Site, is_new: bool, miss: str = "") -> Changes:
         """`miss` describes an earlier candidate, and how it failed. Raises Refused."""
-        return self._rewritten(site, "Here is the corrected function", is_new, miss)
+        lead = "" if miss else site.explanation
+        return self._rewritten(site, f"{lead}Here is the corrected function", is_new, miss)
 
-    def explained(self, site: Site) -> Changes:
-        """One sentence on the cause and one on the cure, and then the function."""
+    def explained(self, site: Site, then: Callable[[], Changes]) -> Changes:
+        """One sentence on the cause and one on the cure. They start the site's later replies."""
         said = ""
         for lead in ("The bug is that", ". To fix it, we need to"):
             reply = self._ask(site, said + lead, _SENTENCE_TOKENS, False, self._one_sentence)
             if self._starts_anew(reply.text):
                 return self._read(site, reply)
             said += lead + reply.text.rstrip(".: ")
-        return self._rewritten(site, said, is_new=True)
+        site.explain(f"{said}. ")
+        return then()
 
     def completed(self, site: Site, opening: Opening, is_new: bool) -> Changes:
         def trim(text: str) -> str | None:
             end = None if self._starts_anew(text) else opening.end_of(text)
             return None if end is None else text[:end]
 
-        reply = self._ask(site, opening.prefill(site.listing), _LINE_TOKENS, is_new, trim)
+        prefill = site.explanation + opening.prefill(site.listing)
+        reply = self._ask(site, prefill, _LINE_TOKENS, is_new, trim)
         if reply.unfinished or self._starts_anew(reply.text):
             return self._read(site, reply)
         lines = opening.applied(site.listing, reply.text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import chain, repeat
 from pathlib import Path
 
 from crewgate.agents.actions import Refused
@@ -21,7 +21,7 @@ from crewgate.text import counted, one_line
 
 # A visit of a function asks for all of it once, and then for this many small edits.
 _EDITS_BY_RANK = (8, 5, 4, 3, 3)
-_SITES_AT_FIRST = 3
+_SITES_BY_VISIT = (1, 3, 4, 5)  # reading a function's prompt costs as much as several edits
 _FUNCTION_SECONDS = 10  # the longest that writing a whole function may take
 _QUICK_WRITER = 30  # tokens a second
 _CHARACTERS_A_TOKEN = 4
@@ -96,23 +96,37 @@ class _Searcher:
 
     def _requests(self, sites: Sequence[Site]) -> Iterator[tuple[Site, str, Callable[[], Changes]]]:
         """Visits the functions in turn, until one has a candidate that passes."""
-        asker, candidates = self._asker, self.candidates
-        for visit in count():
-            for site, edits in zip(sites[: _SITES_AT_FIRST + visit], _EDITS_BY_RANK, strict=False):
-                if candidates.best and candidates.best.site is not site:
-                    continue
-                is_affordable = self._is_affordable(site)
-                if is_affordable and visit % 2:
-                    yield site, "explained", partial(asker.explained, site)
-                elif is_affordable:
-                    yield site, "function", partial(asker.function, site, not visit, site.miss)
-                for _ in range(edits):
-                    miss, site.near_miss = site.near_miss, ""
-                    if miss and is_affordable:
-                        yield site, "corrected", partial(asker.function, site, False, miss)
-                        site.near_miss = ""
-                    opening, is_new = site.next_opening()
-                    yield site, opening.kind, partial(asker.completed, site, opening, is_new)
+        for width in chain(_SITES_BY_VISIT, repeat(len(sites))):
+            for site, edits in zip(sites[:width], _EDITS_BY_RANK, strict=False):
+                best = self.candidates.best
+                if not best or best.site is site:
+                    yield from ((site, way, draw) for way, draw in self._visit(site, edits))
+
+    def _visit(self, site: Site, edits: int) -> Iterator[tuple[str, Callable[[], Changes]]]:
+        """A first visit asks outright. Later ones have the model explain the bug first."""
+        asker, is_first = self._asker, not site.results
+
+        def edit() -> Changes:
+            return asker.completed(site, *site.next_opening())
+
+        if is_first and self._is_affordable(site):
+            yield "function", partial(asker.function, site, True)
+        elif not is_first:
+            whole = partial(asker.function, site, True)
+            yield (
+                "explained",
+                partial(asker.explained, site, whole if self._is_affordable(site) else edit),
+            )
+        for _ in range(edits):
+            miss, site.near_miss = site.near_miss, ""
+            if miss and self._is_affordable(site):
+                yield "corrected", partial(asker.function, site, False, miss)
+                site.near_miss = ""
+            opening, is_new = site.next_opening()
+            way = f"explained {opening.kind}" if site.explanation else opening.kind
+            yield way, partial(asker.completed, site, opening, is_new)
+        if site.miss and not is_first and self._is_affordable(site):
+            yield "corrected", partial(asker.function, site, False, site.miss)
 
     def _is_affordable(self, site: Site) -> bool:
         size, speed = len(site.listing.text), self._asker.conversation.model.speed

@@ -1,5 +1,6 @@
 """One suspect function, with all that a prompt says about it."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from crewgate.records.search import Place, Result
 _LONGEST_HELPER = 160
 _HELPERS_SIZE = 400
 _VALUES_SIZE = 200
+_QUOTED = re.compile(r"`([^`]{3,})`")
 
 
 @dataclass
@@ -27,13 +29,19 @@ class Site:
     results: Counter[Result] = field(default_factory=Counter)
     near_miss: str = ""  # the latest candidate that passed the example, and what is wrong with it
     miss: str = ""  # the latest that did not
+    explanation: str = ""  # the model's latest account of the bug
 
     def __post_init__(self) -> None:
         self.function = self.suspect.function
         self._run = self.trace.failing.get(self.function.path, ())
         self.listing = Listing(self.function, self._run)
-        self._openings = cycle(openings(self.listing, self._suspect_lines()))
         self._opened: set[Opening] = set()
+        self.explain("")
+
+    def explain(self, explanation: str) -> None:
+        """Small edits start again, at the lines that the explanation quotes."""
+        self.explanation = explanation
+        self._openings = cycle(openings(self.listing, self._suspect_lines()))
 
     def next_opening(self) -> tuple[Opening, bool]:
         """With whether it is new."""
@@ -83,16 +91,19 @@ class Site:
         )
 
     def _suspect_lines(self) -> list[int]:
-        """Those of the traceback, then those that the fewest passing tests run, then the last."""
+        """Those quoted, those of the traceback, those that few passing tests run, the last."""
         function, listing = self.function, self.listing
         in_traceback = {line for _, line in frames_in(self.output, [function.path])}
         passing = [each[function.path] for each in self.trace.passing if function.path in each]
         numbers = {at: function.first + place for at, place in enumerate(listing.places)}
         run = [at for at, number in numbers.items() if number in self._run] or list(numbers)[1:]
 
-        def order(at: int) -> tuple[bool, int, int]:
+        quoted = [each for each in _QUOTED.findall(self.explanation) if each != function.short_name]
+
+        def order(at: int) -> tuple[int, bool, int, int]:
+            quotes = sum(len(each) for each in set(quoted) if each in listing.lines[at])
             tests = sum(numbers[at] in lines for lines in passing)
-            return numbers[at] not in in_traceback, tests.bit_length(), -at
+            return -quotes, numbers[at] not in in_traceback, tests.bit_length(), -at
 
         return sorted(run, key=order)
 
