@@ -17,9 +17,9 @@ import rig
 from bugs import STORY, Bug
 from fixes import test_environment
 
-from crewgate.agents.actions import Refused
 from crewgate.agents.repair.listing import Listing
 from crewgate.agents.repair.splicing import with_code
+from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.symbols import named, symbols_in
 from crewgate.crews.examples import examples_in, showing_values
 

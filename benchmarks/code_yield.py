@@ -19,7 +19,7 @@ from humaneval import Problem, problems
 from token_meter import token_meter
 from yield_contenders import AIDER, CONTENDERS
 
-from crewgate.agents.hosts import find_host
+from crewgate.llm.hosts import find_host
 
 _TICK = 0.2
 _SUSPENDED = 3  # seconds between two ticks

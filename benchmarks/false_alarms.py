@@ -14,7 +14,7 @@ from pathlib import Path
 
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy
-from crewgate.gate.judging import findings_without_checks
+from crewgate.gate.evidence import findings_without_checks
 from crewgate.pmo import Case
 from crewgate.records.change import Entry
 from crewgate.records.verdict import Finding

@@ -22,12 +22,13 @@ import releases
 import rig
 from fixes import test_environment, with_tests_of
 
-from crewgate.agents.prompts import render
-from crewgate.agents.repair.site import Site
+from crewgate.agents.assignment import EarlierWork
+from crewgate.agents.prompt.templates import render
+from crewgate.agents.repair.sites import Site
 from crewgate.analysis.localization.index import Index, is_indexed
 from crewgate.analysis.localization.ranking import Suspect, rank
 from crewgate.analysis.localization.traces import Trace
-from crewgate.orchestrator.failures import assertion_in
+from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox
 from crewgate.sandbox.tracing import trace_of
@@ -88,7 +89,7 @@ def index_of(fix: dict) -> Index:
 
 
 def first_prompt(index: Index, suspect: Suspect, story: str, output: str, trace: Trace) -> str:
-    job = SimpleNamespace(story=story, feedback=())
+    job = SimpleNamespace(story=story, earlier=EarlierWork())
     site = Site(suspect, index, trace, output)
     return render("repair", job=job, site=site, failure=assertion_in(output), miss="")
 

@@ -13,12 +13,14 @@ from pathlib import Path
 import rig
 
 from crewgate import CrewFactory
-from crewgate.agents.server import connect
 from crewgate.crews import parse_story
+from crewgate.llm.ollama.server import connect
+from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.library import LoggedProgress
-from crewgate.orchestrator.order import place_order
-from crewgate.orchestrator.run import open_run
-from crewgate.records.dossier import Delivery, Outcome
+from crewgate.orchestrator.review.objections import collect_objections
+from crewgate.orchestrator.run import planned_run, run_story
+from crewgate.orchestrator.tasks.deliveries import merge_delivery
+from crewgate.records.dossier import Delivery, Outcome, TaskResult
 from crewgate.repository.git import Repository
 
 # Each: the story, the function, a bug as (right, wrong), and an example that the bug breaks.
@@ -134,13 +136,19 @@ def confront(
         parse_story("US-1.md", story.encode(), print),
         CrewFactory().create_from_config(CREW),
     )
-    order, progress, said = place_order(told, crew, {}, print, model=model), LoggedProgress(), []
-    progress.say = said.append
-    with Repository(folder) as repository, open_run(repository, order, progress) as run:
-        run.take_in(delivery)
-        verdict = None if reviews_only else run.finish().verdict
-        heard = verdict.dossier.objections if verdict else run.confrontation.hear()
-        outcomes = [each.outcome for each in heard]
+    config, progress, said = configure_run(told, crew, {}, print, model=model), LoggedProgress(), []
+    progress.warn, verdict = said.append, None
+    with Repository(folder) as repository:
+        if reviews_only:
+            with planned_run(repository, config, progress) as run:
+                merge_delivery(run, delivery)
+                heard = list(collect_objections(run))
+        else:
+            verdict = run_story(
+                repository, config, progress, [TaskResult(delivery=delivery)]
+            ).verdict
+            heard = verdict.dossier.objections
+    outcomes = [each.outcome for each in heard]
     print(story, outcomes, verdict.status if verdict else "", flush=True)
     events = {
         "the reviewer gave no usable review": any("no usable review" in line for line in said),
@@ -172,7 +180,7 @@ def main() -> None:
     totals: Counter[str] = Counter()
     with (
         tempfile.TemporaryDirectory() as scratch,
-        connect(say=print, on_download=lambda *_: None) as server,
+        connect() as server,
     ):
         os.environ["OLLAMA_HOST"] = server.host
         for number, (story, right, bug, example) in enumerate(CHANGES, 1):

@@ -17,7 +17,7 @@ from pathlib import Path
 from rig import compile_crewgate
 
 from crewgate.gate.cases import Request, open_case
-from crewgate.gate.judging import rule_on
+from crewgate.gate.service import GateService
 from crewgate.records import seals
 from crewgate.records.dossier import Delivery, Dossier, Outcome, PlannedTask, StoryReference
 from crewgate.records.verdict import Verdict
@@ -61,7 +61,7 @@ def real_verdicts(folder: Path, findings: int) -> dict[str, Verdict]:
             git.run("switch", "-qc", status, "main")
             commit("storage/cache.py", code * findings)
             case = open_case(repository, Request("main", status))
-            verdicts[status] = rule_on(repository, case, print)
+            verdicts[status] = GateService(repository, print).judge(case)
             assert verdicts[status].status == status
     git.run("switch", "-q", "main")
     return verdicts

@@ -16,6 +16,7 @@ code_contract:
           - crewgate.memory
           - crewgate.tools
           - crewgate.crews
+          - crewgate.llm
           - crewgate.agents
           - crewgate.orchestrator
           - crewgate.forge

@@ -6,6 +6,7 @@ code_contract:
     - bot/crewgate/text.py
     - bot/crewgate/documents.py
     - bot/crewgate/extras.py
+    - bot/crewgate/imports.py
   forbidden:
     - id: LAYERS
       text: Imports of any layer, as every layer stands on these files

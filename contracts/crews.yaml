@@ -7,6 +7,7 @@ code_contract:
       text: Imports of a later layer
       check:
         imports:
+          - crewgate.llm
           - crewgate.agents
           - crewgate.orchestrator
           - crewgate.forge

@@ -10,6 +10,7 @@ code_contract:
           - crewgate.memory
           - crewgate.tools
           - crewgate.crews
+          - crewgate.llm
           - crewgate.agents
           - crewgate.orchestrator
           - crewgate.forge

@@ -11,6 +11,7 @@ code_contract:
           - crewgate.gate
           - crewgate.tools
           - crewgate.crews
+          - crewgate.llm
           - crewgate.agents
           - crewgate.orchestrator
           - crewgate.forge

@@ -10,6 +10,7 @@ code_contract:
           - crewgate.pmo
           - crewgate.gate
           - crewgate.crews
+          - crewgate.llm
           - crewgate.agents
           - crewgate.orchestrator
           - crewgate.forge

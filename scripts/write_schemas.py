@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from crewgate.analysis import CAPABILITIES, LANGUAGES
-from crewgate.contracts.models import BUILT_IN_RULES, ContractFile, PolicyFile
+from crewgate.contracts.models import ContractFile, PolicyFile
 from crewgate.crews.models import Crew
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
@@ -77,7 +77,7 @@ class EditorSchema(RecordSchema):
             keys |= {"capability": _words(CAPABILITIES), "language": _words(LANGUAGES)}
         if model.__name__ == "Settings":
             status = keys["statuses"]["additionalProperties"]
-            keys["statuses"]["properties"] = dict.fromkeys(BUILT_IN_RULES, status)
+            keys["statuses"]["properties"] = dict.fromkeys(status)
         for name, field in model.model_fields.items():
             key = field.alias or name
             if not field.is_required():

@@ -2,7 +2,10 @@ import os
 
 import pytest
 
+from support.agents import AgentUnderTest
+from support.crews import Project
 from support.repos import VAULT, Repo
+from support.scripted_ollama import ScriptedOllama
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -35,3 +38,20 @@ def vault(repo):
     """Storage owned by backend, an API owned by cloud, and tests owned by tests."""
     repo.commit(VAULT)
     return repo
+
+
+@pytest.fixture
+def ollama():
+    with ScriptedOllama() as server:
+        yield server
+
+
+@pytest.fixture
+def agent(tmp_path, ollama):
+    return AgentUnderTest(tmp_path, ollama)
+
+
+@pytest.fixture
+def project(vault):
+    with ScriptedOllama() as ollama:
+        yield Project(vault, ollama)

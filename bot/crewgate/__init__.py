@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from crewgate.agents.sdk.errors import AgentConfigError as AgentConfigError
     from crewgate.agents.sdk.errors import AgentError as AgentError
     from crewgate.agents.sdk.errors import NeedHumanInput as NeedHumanInput
-    from crewgate.agents.sdk.reacting import react as react
+    from crewgate.agents.sdk.react import react as react
     from crewgate.crews.builders import AgentBuilder as AgentBuilder
     from crewgate.crews.builders import BuilderValidationError as BuilderValidationError
     from crewgate.crews.builders import CrewBuilder as CrewBuilder
     from crewgate.crews.builders import CrewTaskBuilder as CrewTaskBuilder
     from crewgate.crews.factory import CrewFactory as CrewFactory
+    from crewgate.llm.model import Connection as Connection
     from crewgate.orchestrator.library import run_crew as run_crew
     from crewgate.tools.definition import ToolError as ToolError
     from crewgate.tools.definition import tool as tool
@@ -28,9 +29,10 @@ _EXPORTS = {
     "agents.sdk.context": ("Ctx",),
     "agents.sdk.decorators": ("agent", "on_message", "orchestrated", "skill"),
     "agents.sdk.errors": ("AgentConfigError", "AgentError", "NeedHumanInput"),
-    "agents.sdk.reacting": ("react",),
+    "agents.sdk.react": ("react",),
     "crews.builders": ("AgentBuilder", "BuilderValidationError", "CrewBuilder", "CrewTaskBuilder"),
     "crews.factory": ("CrewFactory",),
+    "llm.model": ("Connection",),
     "orchestrator.library": ("run_crew",),
     "tools.definition": ("ToolError", "tool"),
 }

@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from crewgate.forge.hosts import api
+from crewgate.forge.api import client
 from support.forges.github_server import Fault
 from support.forges.github_state import APP, token_of
 from support.forges.jobs import Run
@@ -24,7 +24,7 @@ CHECKED = {"checks": {"passes": "true"}}
 def waits(monkeypatch):
     """The pauses between requests, which are noted and not taken."""
     noted = []
-    monkeypatch.setattr(api.Api, "_wait", lambda self, seconds, cause: noted.append(seconds))
+    monkeypatch.setattr(client.Api, "_wait", lambda self, seconds, cause: noted.append(seconds))
     return noted
 
 

@@ -6,9 +6,14 @@ import json
 import pytest
 
 from crewgate.errors import CrewgateError
-from crewgate.forge.commands import Command, CommandRefused, addresses_the_pmo, parse_command
-from crewgate.forge.events import Event
-from crewgate.forge.hosts.locating import locate
+from crewgate.forge.actions.events import Event
+from crewgate.forge.api.connection import locate
+from crewgate.forge.decisions.commands import (
+    Command,
+    CommandRefused,
+    addresses_the_pmo,
+    parse_command,
+)
 from crewgate.forge.workflows import pinned_source
 from support.forges.tools import sample_events
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from crewgate.gate import judging
 from crewgate.gate.cases import Request, open_case
+from crewgate.gate.service import GateService
 from crewgate.records.dossier import Conflict, Dossier, Position
 from crewgate.repository.git import Repository
 from support.ledgers import LANDINGS, OPENS_A_FILE, escalate, resolve
@@ -25,7 +25,7 @@ def record_a_crews_delivery(repo, **request):
     request = {"base": "main", "head": "work", "workflow": "US-1", **request}
     with Repository(repo.folder) as repository:
         case = open_case(repository, Request(dossier=DISAGREEMENT, **request))
-        judging.record(repository, case, judging.rule_on(repository, case, print))
+        GateService(repository, print).judge_and_record(case)
 
 
 def test_ambiguity_quotes_every_position_whole(vault):

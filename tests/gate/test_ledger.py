@@ -6,13 +6,13 @@ from threading import Barrier
 import pytest
 
 from crewgate.errors import CrewgateError
-from crewgate.gate import deciding
+from crewgate.gate import decisions
 from crewgate.records.decision import Choice
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Overtaken
 from support.ledgers import escalate, resolve
 
-APPROVER = deciding.Decider("maintainer", "authenticated by a forge")
+APPROVER = decisions.Decider("maintainer", "authenticated by a forge")
 
 
 def race(repo, writers):
@@ -42,7 +42,7 @@ def test_racing_writers_lose_nothing_and_leave_one_chain(vault):
 
 def test_of_two_racing_answers_only_one_is_recorded(vault):
     def answer(choice):
-        return lambda repository, ledger: deciding.decide(
+        return lambda repository, ledger: decisions.decide(
             repository, ledger, ledger.latest("US-1"), choice, "Because", APPROVER
         )
 
@@ -67,17 +67,17 @@ def test_an_answer_to_an_older_escalation_is_not_recorded(vault):
         vault.judge("--record")
 
         with pytest.raises(Overtaken):
-            deciding.decide(repository, ledger, shown, Choice.APPROVE, "Because", APPROVER)
+            decisions.decide(repository, ledger, shown, Choice.APPROVE, "Because", APPROVER)
 
 
 def test_a_resolve_that_was_killed_after_its_decision_can_be_run_again(vault):
     with Repository(escalate(vault).folder) as repository:
         ledger = Ledger.local(repository)
-        deciding.decide(
+        decisions.decide(
             repository, ledger, ledger.latest("US-1"), Choice.APPROVE, "Because", APPROVER
         )
         with pytest.raises(CrewgateError, match="already approved by maintainer"):
-            deciding.decide(
+            decisions.decide(
                 repository, ledger, ledger.latest("US-1"), Choice.REJECT, "No", APPROVER
             )
 
@@ -92,4 +92,4 @@ def test_a_forges_ledger_takes_no_decision_from_the_clones_own(vault):
         forge = Ledger(repository, "refs/heads/forge/ledger")
         forge.append(escalation)
 
-        assert deciding.reopen(repository, forge, escalation).decisions == []
+        assert decisions.reopen(repository, forge, escalation).decisions == []

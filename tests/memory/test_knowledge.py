@@ -3,15 +3,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crewgate.errors import CrewgateError
-from crewgate.memory.chunking import STRATEGIES, Chunking, passages, tokens_in
-from crewgate.memory.knowledge import Collection, Knowledge, Wanted, cited
+from crewgate.memory.chunking import STRATEGIES, ChunkSettings, passages, tokens_in
+from crewgate.memory.knowledge import DocumentSet, KnowledgeBase, Wanted, cited
 from crewgate.memory.sources import read_collection
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 
 GUIDE = "# Keys\n\nKeys rotate every 90 days.\n\n# Billing\n\nInvoices are sent monthly.\n"
 DOCUMENTS = {"guide.md": GUIDE, "cache.md": "The cache holds eight keys.", "fr.md": "Sécurité"}
-KNOWLEDGE = Knowledge({"docs": Collection(DOCUMENTS, Chunking("markdown", 16, 0))})
+KNOWLEDGE = KnowledgeBase({"docs": DocumentSet(DOCUMENTS, ChunkSettings("markdown", 16, 0))})
 
 
 def citations(query, **limits):
@@ -41,7 +41,9 @@ def test_excerpts_never_exceed_their_tokens(limit):
 @settings(deadline=None)
 @given(
     st.text("ab é鍵.#\n", max_size=200),
-    st.builds(Chunking, st.sampled_from(list(STRATEGIES)), st.integers(1, 20), st.integers(0, 30)),
+    st.builds(
+        ChunkSettings, st.sampled_from(list(STRATEGIES)), st.integers(1, 20), st.integers(0, 30)
+    ),
 )
 def test_passages_are_bounded_stand_where_they_say_and_lose_nothing(text, chunking):
     found = list(passages("a.md", text, chunking))
@@ -57,7 +59,8 @@ def test_passages_are_bounded_stand_where_they_say_and_lose_nothing(text, chunki
 def test_overlap_repeats_the_end_of_a_passage():
     def texts(overlap):
         return [
-            each.text for each in passages("a", "aa bb cc dd ee", Chunking("fixed", 4, overlap))
+            each.text
+            for each in passages("a", "aa bb cc dd ee", ChunkSettings("fixed", 4, overlap))
         ]
 
     assert (texts(0), texts(1)) == (["aa bb cc dd", "ee"], ["aa bb cc dd", "dd ee"])
@@ -66,7 +69,7 @@ def test_overlap_repeats_the_end_of_a_passage():
 def read(repo, *sources):
     with Repository(repo.folder) as repository:
         tree = CommitSnapshot(repository, repository.commit("HEAD"))
-        return read_collection(tree, "docs", sources, Chunking())
+        return read_collection(tree, "docs", sources, ChunkSettings())
 
 
 def test_sources_are_the_committed_text_files(repo):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from crewgate import pmo
-from crewgate.pmo.case import FIRST_RULES
+from crewgate.records.rules import FIRST_RULES
 from support.crews import CACHE, STORY, crew
 from support.scripted_ollama import file_reply
 

@@ -5,9 +5,8 @@ import datetime
 
 import pytest
 
-from crewgate import pmo
 from crewgate.gate.cases import Request, read_case
-from crewgate.gate.judging import rule_on
+from crewgate.gate.service import GateService
 from crewgate.pmo.decisions import decision_on
 from crewgate.records.base import Gate
 from crewgate.records.decision import Ruling
@@ -20,11 +19,11 @@ KEYS = {"src/vault/keys.py": "SIZE = 8\n"}
 POLICY_FILES = {"CODEOWNERS": "* @maintainer\n", "docs/CODEOWNERS": "* @maintainer\n"}
 
 
-def judge(repo, *decisions, judging=pmo.judge, **fields):
+def judge(repo, *decisions, runs_checks=False, **fields):
     with Repository(repo.folder) as repository:
         case = read_case(repository, Request("main", "work", "US-1"))
         case = dataclasses.replace(case, **{"decisions": decisions, "date": DAY} | fields)
-        return judging(case) if judging is pmo.judge else judging(repository, case, print)
+        return GateService(repository, print, runs_checks=runs_checks).judge(case)
 
 
 def answer(verdict, choice="approve", until=None):
@@ -153,12 +152,12 @@ def test_another_concern_about_the_same_line_is_not_covered(vault):
 def test_a_dependency_is_bound_by_its_name_and_its_approval_lets_the_checks_run(vault):
     vault.commit({"contracts/pmo.yaml": "pmo: {checks: {unit: 'true'}}\n"})
     vault.change({"src/api/a.py": "import leftpad\n"}, agent="cloud")
-    escalation = judge(vault, judging=rule_on)
+    escalation = judge(vault, runs_checks=True)
     assert escalation.dossier.evidence is None
     approval = answer(escalation)
     vault.change({"src/api/a.py": None, "src/api/b.py": "import leftpad\n"}, agent="cloud")
 
-    verdict = judge(vault, approval, judging=rule_on)
+    verdict = judge(vault, approval, runs_checks=True)
 
     assert (verdict.status, verdict.dossier.evidence.checks[0].passed) == ("GO", True)
     vault.change({"src/api/b.py": "import leftpad, rightpad\n"}, agent="cloud")
@@ -179,8 +178,8 @@ def test_neither_the_ledger_nor_missing_evidence_can_be_waived(vault):
     vault.change({"verdicts/US-1/001.yaml": "forged: true\n"})
     assert judge(vault, **exception("CHECK")).status == "NON_CONFORME"
 
-    approval = answer(judge(vault, judging=rule_on))
+    approval = answer(judge(vault, runs_checks=True))
 
-    assert [finding.rule for finding in judge(vault, approval, judging=rule_on).findings] == [
+    assert [finding.rule for finding in judge(vault, approval, runs_checks=True).findings] == [
         "LEDGER"
     ]

@@ -9,9 +9,10 @@ from unittest import mock
 import yaml
 
 from crewgate.crews import find_crew, load_story
-from crewgate.orchestrator.budget import parse_limit
+from crewgate.llm.model import Connection
+from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.library import LoggedProgress
-from crewgate.orchestrator.order import Connection, place_order
+from crewgate.orchestrator.limits.budget import parse_limit
 from crewgate.orchestrator.run import run_story
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
@@ -82,9 +83,9 @@ class Project:
             story = load_story(folder / STORY, folder, warn)
             team = find_crew(WorkTreeSnapshot(repository), crew_name, warn)
             connection = Connection(jobs=jobs)
-            order = place_order(story, team, {}, warn, connection=connection, **options)
-            order = replace(order, base=base, budget=budget and parse_limit(budget))
-            return run_story(repository, order, progress).verdict
+            config = configure_run(story, team, {}, warn, connection=connection, **options)
+            config = replace(config, base=base, budget=budget and parse_limit(budget))
+            return run_story(repository, config, progress).verdict
 
     def start(self, *flags, **options):
         arguments = ("run", "--story", STORY, "--format", "json", *flags)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import httpx
 import ollama
 
-from crewgate.agents.downloads import server_tag
+from crewgate.llm.ollama.downloads import server_tag
 from support.outside import free_port, from_conda
 from support.real_ollama import TINY_MODEL, real_ollama
 

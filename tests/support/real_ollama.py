@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock
 
-from crewgate.agents.local_server import local_server
-from crewgate.agents.server import connect
 from crewgate.errors import CrewgateError
+from crewgate.llm.ollama.process import local_server
+from crewgate.llm.ollama.server import connect
 from support.outside import CACHE, conda_program, unavailable
 
 TINY_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -29,7 +29,7 @@ def real_ollama() -> Iterator[str]:
             host = stack.enter_context(local_server(program, settings))
             with (
                 FileLock(CACHE / "models.lock"),
-                connect(host, say=print, on_download=lambda *_: None) as server,
+                connect(host) as server,
             ):
                 server.model(TINY_MODEL)
         except CrewgateError as error:

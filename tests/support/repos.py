@@ -126,9 +126,9 @@ class Repo:
     def verdict(self, **request):
         """The verdict on `work`, in this process: much quicker than `judge`."""
         from crewgate.gate.cases import Request, open_case
-        from crewgate.gate.judging import rule_on
+        from crewgate.gate.service import GateService
         from crewgate.repository.git import Repository
 
         request = {"base": "main", "head": "work", "workflow": "US-1"} | request
         with Repository(self.folder) as repository:
-            return rule_on(repository, open_case(repository, Request(**request)), print)
+            return GateService(repository, print).judge(open_case(repository, Request(**request)))

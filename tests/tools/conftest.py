@@ -3,9 +3,8 @@ from functools import partial
 
 import pytest
 
-from crewgate.agents.assignment import Assignment
-from crewgate.agents.equipment import Equipment
-from crewgate.agents.tool_files import toolbox_for
+from crewgate.agents.assignment import Assignment, Resources
+from crewgate.agents.tools.files import toolbox_for
 from crewgate.agents.workspace import Workspace
 from crewgate.contracts.loader import load_policy
 from crewgate.repository.git import Repository
@@ -35,14 +34,12 @@ def tools(vault):
             box = cleanup.enter_context(
                 Sandbox.under(repository, load_policy(tree).settings, print)
             )
-            equipment = Equipment(tool_names(), partial(try_command, box, head, head))
-            texts = "role goal backstory crew_goal description expected_output story"
+            resources = Resources(tool_names(), partial(try_command, box, head, head))
             job = Assignment(
                 *("US-1", "build", "backend", 1),
-                **dict.fromkeys(texts.split(), ""),
                 policy=load_policy(tree),
                 files=list(tree.files()),
-                equipment=equipment,
+                resources=resources,
             )
             toolbox = toolbox_for(job, Workspace(vault.folder, job.files, job.perimeter))
             return lambda name, **arguments: toolbox.call(name, arguments)

@@ -1,10 +1,10 @@
 import ollama
 import pytest
 
-from crewgate.agents.downloads import server_tag
-from crewgate.agents.model import Message, ToolCall
-from crewgate.agents.server import connect
-from crewgate.agents.tool_history import Step, as_messages
+from crewgate.agents.tools.history import ToolStep, as_messages
+from crewgate.llm.model import Message, ToolCall
+from crewgate.llm.ollama.downloads import server_tag
+from crewgate.llm.ollama.server import connect
 from crewgate.tools.registry import get_tool, tool_names
 from support.real_ollama import TINY_MODEL, real_ollama
 
@@ -18,8 +18,8 @@ TEMPLATE = """{{ range .Tools }}{{ .Function.Name }} {{ end }}{{ range .Messages
 def test_the_real_server_takes_every_tool_and_a_history_of_calls():
     offered = [get_tool(name).offer for name in tool_names()]
     task = [Message("user", "Find the keys.")]
-    history = as_messages([Step(ToolCall("grep", {"pattern": "key"}), "")], 0, native=True)
-    with real_ollama() as host, connect(host, say=print, on_download=print) as server:
+    history = as_messages([ToolStep(ToolCall("grep", {"pattern": "key"}), "")], 0, native=True)
+    with real_ollama() as host, connect(host) as server:
         ollama.Client(host).create("with-tools", from_=server_tag(TINY_MODEL), template=TEMPLATE)
         plain, able = server.model(TINY_MODEL), server.model("with-tools")
 

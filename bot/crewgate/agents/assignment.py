@@ -4,14 +4,27 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from crewgate.agents.equipment import Equipment
 from crewgate.agents.repair.task import Repair
 from crewgate.contracts.policy import Perimeter, Policy
+from crewgate.memory.knowledge import KnowledgeBase, Wanted
+from crewgate.memory.memories import Memory
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import as_name
 from crewgate.records.search import Search
+from crewgate.tools.context import Shell
 
-DIAGNOSIS = "Diagnosis: "  # starts a note that is meant for the tasks that follow
+
+@dataclass(frozen=True)
+class Resources:
+    """What a crew gives an agent besides its model."""
+
+    tools: Sequence[str] = ()
+    shell: Shell | None = None
+    knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)  # the whole crew's
+    wanted: Sequence[Wanted] = ()  # the part of it that enters this agent's prompt
+    memory: Memory | None = None
+    permits: Callable[[str], bool] = lambda _: True  # for the tools that a Python agent brings
+    consents: Mapping[str, "Consent"] = field(default_factory=dict)  # by the key of a tool call
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,37 @@ Event = Literal["tool-call", "refusal"]
 
 
 @dataclass(frozen=True)
+class Persona:
+    """Who the agent is, in the words of its crew's file."""
+
+    role: str = ""
+    goal: str = ""
+    backstory: str = ""
+    crew_goal: str = ""
+    guardrails: str = ""
+    system_template: str = "{prompt}"
+    prompt_template: str = "{prompt}"
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    temperature: float | None = None
+    max_tokens: int | None = None
+    max_turns: int = 6
+
+
+@dataclass(frozen=True)
+class EarlierWork:
+    """What the run has done so far, as it bears on this task."""
+
+    diff: str = ""  # from the base
+    handovers: Sequence[Handover] = ()
+    notices: Sequence[str] = ()  # what others' changes require of this agent's files
+    feedback: Sequence[str] = ()  # in rework: findings, and the output of failed checks
+    delivered: Sequence[str] = ()  # in rework: this task's files, already in the worktree
+
+
+@dataclass(frozen=True)
 class Assignment:
     """One task, for one agent, in one round."""
 
@@ -66,33 +110,20 @@ class Assignment:
     task: str
     agent: str
     round: int
-    role: str
-    goal: str
-    backstory: str
-    crew_goal: str
-    description: str
-    expected_output: str
-    story: str
     policy: Policy
-    files: Sequence[str]  # tracked in the worktree
-    handovers: Sequence[Handover] = ()
-    diff: str = ""  # the story's work so far
-    feedback: Sequence[str] = ()  # rework: findings, and the output of failed checks
-    notices: Sequence[str] = ()  # what others' work asks of this agent's files
+    story: str = ""
     acceptance: Sequence[str] = ()  # the story's commands
-    delivered: Sequence[str] = ()  # rework: this agent's earlier files, already in the worktree
-    temperature: float | None = None
-    max_tokens: int | None = None
-    max_turns: int = 6
-    equipment: Equipment = field(default_factory=Equipment)
-    guardrails: str = ""
-    system_template: str = "{prompt}"
-    prompt_template: str = "{prompt}"
+    description: str = ""
+    expected_output: str = ""
     output: Output | None = None
-    on_event: Callable[[Event], None] = lambda _: None  # may raise Halted
-    sample: int | None = None  # its number, where the checks choose between tries
+    files: Sequence[str] = ()  # tracked in the worktree
+    persona: Persona = Persona()
+    settings: ModelSettings = ModelSettings()
+    earlier: EarlierWork = EarlierWork()
+    resources: Resources = field(default_factory=Resources)
+    sample: int | None = None  # its number, where the checks choose between several tries
     repair: Repair | None = None  # asks for a search, one function at a time
-    consents: Mapping[str, Consent] = field(default_factory=dict)  # by a pause's key
+    on_event: Callable[[Event], None] = lambda _: None  # may raise Halted
 
     @property
     def perimeter(self) -> Perimeter:
@@ -114,3 +145,4 @@ class Work:
     reply_tokens: int = 0
     pause: Pause | None = None  # with the outcome WAITING
     search: Search | None = None
+    diagnosis: str = ""  # the cause that it found, for the tasks that follow

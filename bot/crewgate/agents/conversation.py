@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crewgate.agents.assignment import Assignment
-from crewgate.agents.fences import fenced
-from crewgate.agents.model import Message, Model, OnTokens, Reply, Trim
+from crewgate.agents.reply.fences import fenced
+from crewgate.llm.model import Message, Model, OnTokens, Reply, Trim
 from crewgate.text import printable
 
 

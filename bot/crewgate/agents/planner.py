@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from crewgate.agents.actions import Refused
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.forms import fill_in, in_own_words
-from crewgate.agents.model import Message
+from crewgate.agents.reply.actions import Refused
+from crewgate.agents.structured import ask_structured, in_own_words
+from crewgate.llm.model import Message
 from crewgate.text import one_line
 
 MOST_STEPS = 8
@@ -42,7 +42,9 @@ def plan_steps(
     """
     check = partial(_check, hints=hints, settled=settled, hint_is_required=hint_is_required)
     schema = _schema(hints, settled, hint_is_required)
-    steps = fill_in(conversation, messages, Plan, tries=_TRIES, schema=schema, check=check).steps
+    steps = ask_structured(
+        conversation, messages, Plan, tries=_TRIES, schema=schema, check=check
+    ).steps
     by_id = {step.step_id: step for step in steps}
     return [by_id[name] for name in _sorter(steps).static_order() if name in by_id]
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import append_to_transcript
-from crewgate.agents.model import Halted
-from crewgate.agents.placeholders import says_nothing
-from crewgate.agents.prompts import task_text
-from crewgate.agents.relevance import named_in
+from crewgate.agents.prompt.builder import task_text
+from crewgate.agents.prompt.relevance import named_in
+from crewgate.agents.reply.empty_remarks import says_nothing
 from crewgate.agents.workspace import Workspace
 from crewgate.errors import CrewgateError
+from crewgate.llm.model import Halted
 from crewgate.records.dossier import Outcome
 from crewgate.repository.git import LOCATING_VARIABLES
 from crewgate.repository.worktrees import Worktree
@@ -106,7 +106,7 @@ class Program:
                 named = named_in(f"{job.description}\n{job.story}", job.files)
                 own = (
                     path
-                    for path in dict.fromkeys([*named, *job.delivered])
+                    for path in dict.fromkeys([*named, *job.earlier.delivered])
                     if path in job.perimeter
                 )
                 yield from (f"./{path}" if path.startswith("-") else path for path in own)

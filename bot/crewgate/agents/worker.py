@@ -1,4 +1,4 @@
-"""The agent's loop: prompt, read the reply, and land it or say why not."""
+"""A model does a task: each turn it is prompted, and its edits are applied or refused."""
 
 import json
 import math
@@ -8,24 +8,23 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from crewgate.agents.acceptance import accepted_changes
-from crewgate.agents.actions import Answer, Refused
-from crewgate.agents.afterword import without_afterword
-from crewgate.agents.assignment import DIAGNOSIS, Assignment, Work
-from crewgate.agents.choice import chosen_files
+from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.kept_blocks import KeptBlocks
-from crewgate.agents.lookups import Lookups
-from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong, Reply, Trim
-from crewgate.agents.outputs import read_json, require_output
-from crewgate.agents.prompts import Prompt, Prompter, Turn
-from crewgate.agents.recollection import note_down
-from crewgate.agents.replies import read_reply, read_report
-from crewgate.agents.salvage import salvaged
-from crewgate.agents.selection import Selection
-from crewgate.agents.tool_use import ToolUse
+from crewgate.agents.edits.acceptance import acceptable_part, accepted_changes
+from crewgate.agents.edits.deliverable import read_json, require_output
+from crewgate.agents.edits.kept_blocks import KeptBlocks
+from crewgate.agents.loop import NoAnswer, take_turns
+from crewgate.agents.memory import save_memory
+from crewgate.agents.prompt.builder import Prompt, Prompter, Turn
+from crewgate.agents.prompt.file_choice import chosen_files
+from crewgate.agents.prompt.selection import Selection
+from crewgate.agents.reply.actions import Answer, Refused
+from crewgate.agents.reply.parser import read_reply, read_report, without_trailing_prose
+from crewgate.agents.tools.calls import ToolUse
+from crewgate.agents.tools.lookups import Lookups
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import is_code
+from crewgate.llm.model import Halted, Model, OnTokens, PromptTooLong, Reply, Trim
 from crewgate.records.dossier import Outcome
 from crewgate.text import counted, one_line
 
@@ -38,7 +37,6 @@ _SHRINK = 0.7
 _MAX_REPLY_TOKENS = 4096
 _FIRST_TEMPERATURE = 0.2
 _RETRY_TEMPERATURE = 0.7  # what failed once needs a fresh sample
-_REFUSALS_SHOWN = 3
 _MAX_NOTE = 500
 _ASKED = "it needs an answer to its question first"
 
@@ -66,7 +64,7 @@ def work(
         assumptions = list(dict.fromkeys([*worker.tools.assumptions, *result.assumptions]))
         questions = list(dict.fromkeys([*worker.tools.questions, *result.questions]))
         result = replace(result, assumptions=assumptions, questions=questions)
-    note_down(assignment, result, worker.workspace)
+    save_memory(assignment, result, worker.workspace)
     conversation.record(f"Outcome: {result.outcome}", "\n".join([*result.files, result.note]))
     return replace(
         result, prompt_tokens=conversation.prompt_tokens, reply_tokens=conversation.reply_tokens
@@ -85,9 +83,9 @@ class _Worker:
     def __init__(self, conversation: Conversation, worktree: Path) -> None:
         self.conversation = conversation
         self.job = job = conversation.assignment
-        self.workspace = Workspace(worktree, [*job.files, *job.delivered], job.perimeter)
+        self.workspace = Workspace(worktree, [*job.files, *job.earlier.delivered], job.perimeter)
         self.selection = Selection(job, self.workspace)
-        self.tools = ToolUse(conversation, self.workspace) if job.equipment.tools else None
+        self.tools = ToolUse(conversation, self.workspace) if job.resources.tools else None
         self.lookups, self.blocks = Lookups(conversation, self.workspace), KeptBlocks()
         is_json = job.output and job.output.reply_schema
         native = conversation.model.calls_tools and not (self.tools or is_json)
@@ -96,47 +94,49 @@ class _Worker:
         self.prompter = Prompter(job, self.workspace, self.selection, optional, native)
         self.tried = Answer()  # the remarks that came with edits that are still pending
         context = conversation.model.context_tokens
-        self.max_tokens = min(job.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2)
+        self.max_tokens = min(
+            job.settings.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2
+        )
         self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
         self.last: tuple[Answer, Prompt] | None = None
 
     def run(self) -> Work:
         if self.selection.needs_choice:
             self.selection.targets = chosen_files(self.conversation, self.selection.ranked)
-        refusals: list[str] = []
-        for number in range(1, self.job.max_turns + 1):
-            pending, is_last = sorted(self.workspace.pending), number == self.job.max_turns
-            latest = refusals[-_REFUSALS_SHOWN:]
-            turn = Turn(latest, self.lookups.results, self.blocks, pending, is_last)
-            prompt, reply = self._ask(turn)
-            try:
-                if self.tools and not reply.unfinished and self.tools.run_calls(reply, prompt):
-                    if self.tools.questions:
-                        return Work(Outcome.FAILED, note=_ASKED)
-                    refusals = []
-                elif result := self._act(self._read(reply, prompt), prompt, is_last):
-                    return result
-                elif not self.blocks.wrong and self.workspace.pending:
-                    refusals = []
-            except Refused as refusal:
-                self.conversation.record("Refused", str(refusal))
-                self.job.on_event("refusal")
-                refusals = [*(old for old in refusals if old != str(refusal)), str(refusal)]
-        idle = "It kept calling tools." if self.tools else "It only asked to read, search or run."
-        why = " ".join(refusals[-_REFUSALS_SHOWN:]) or idle
-        note = f"no usable reply in {counted(self.job.max_turns, 'turn')}. {why}"
-        return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
+        turns = self.job.settings.max_turns
+        try:
+            on_refusal = partial(self.job.on_event, "refusal")
+            return take_turns(self.conversation, turns, self._turn, on_refusal)
+        except NoAnswer as refusals:
+            idle = (
+                "It kept calling tools." if self.tools else "It only asked to read, search or run."
+            )
+            note = f"no usable reply in {counted(turns, 'turn')}. {str(refusals) or idle}"
+            return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
+
+    def _turn(self, refusals: list[str], is_last: bool) -> Work | None:
+        pending = sorted(self.workspace.pending)
+        prompt, reply = self._ask(
+            Turn(refusals, self.lookups.results, self.blocks, pending, is_last)
+        )
+        if self.tools and not reply.unfinished and self.tools.run_calls(reply, prompt):
+            refusals.clear()
+            return Work(Outcome.FAILED, note=_ASKED) if self.tools.questions else None
+        result = self._act(self._read(reply, prompt), prompt, is_last)
+        if not self.blocks.wrong and self.workspace.pending:
+            refusals.clear()
+        return result
 
     def cut_short(self, halt: Halted) -> Work:
         if not halt.keeps_partial_work:
             return Work(Outcome.FAILED, note=str(halt))
-        changes = salvaged(*self.last, self.job, self.workspace) if self.last else {}
+        changes = acceptable_part(*self.last, self.job, self.workspace) if self.last else {}
         return Work(Outcome.DEGRADED, self.workspace.land(changes), str(halt))
 
     def _ask(self, turn: Turn) -> tuple[Prompt, Reply]:
-        temperature = self.job.temperature
+        temperature = self.job.settings.temperature
         if temperature is None:
-            is_retry = turn.refusals or self.job.feedback or (self.job.sample or 1) > 1
+            is_retry = turn.refusals or self.job.earlier.feedback or (self.job.sample or 1) > 1
             temperature = _RETRY_TEMPERATURE if is_retry else _FIRST_TEMPERATURE
         schema = self.job.output.reply_schema if self.job.output else None
         if self.tools and not (turn.refusals or turn.is_last):
@@ -162,9 +162,9 @@ class _Worker:
                 self.prompt_size = int(min(sent, self.prompt_size) * _SHRINK)
 
     def _trim(self, prompt: Prompt) -> Trim | None:
-        """Only for samples: should a second file be lost in the talk, the checks will tell."""
+        """Only for samples: if a second file is cut off with the prose, the checks show it."""
         if self.job.sample and not self.tools and prompt.rewrite and is_code(prompt.rewrite):
-            return partial(without_afterword, path=prompt.rewrite, known=self.workspace.files)
+            return partial(without_trailing_prose, path=prompt.rewrite, known=self.workspace.files)
         return None
 
     def _read(self, reply: Reply, prompt: Prompt) -> Answer:
@@ -213,10 +213,8 @@ class _Worker:
             raise Refused("The reply is empty. Write the report.")
         else:
             raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
-        if answer.diagnosis and outcome.finished:
-            reason = "" if delivers else f" Nothing to do: {note}"
-            note = one_line(f"{DIAGNOSIS}{answer.diagnosis}{reason}", _MAX_NOTE)
-        return Work(outcome, files, note, answer.assumptions, answer.questions)
+        diagnosis = one_line(answer.diagnosis, _MAX_NOTE) if outcome.finished else ""
+        return Work(outcome, files, note, answer.assumptions, answer.questions, diagnosis=diagnosis)
 
     def _look_up(self, answer: Answer) -> None:
         self.tried.diagnosis = answer.diagnosis
@@ -260,7 +258,7 @@ class _Worker:
                 answer, lambda: accepted_changes(answer, prompt, self.job, self.workspace)
             )
         except Refused:
-            # Its next try goes better with the files that it edited blind in front of it.
+            # Show it, next turn, the files that it edited without seeing them whole.
             whole = {file.path for file in prompt.shown if file.whole}
             for path in (*(edit.path for edit in answer.edits), *answer.reads):
                 if path not in whole and self.workspace.text(path) is not None:

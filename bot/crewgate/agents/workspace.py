@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from crewgate.agents.actions import Refused
+from crewgate.agents.reply.actions import Refused
 from crewgate.contracts.policy import Perimeter
 from crewgate.errors import CrewgateError
 from crewgate.records.names import is_ledger_path

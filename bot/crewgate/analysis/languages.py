@@ -1,15 +1,39 @@
-"""Which language a file is written in."""
+"""The languages that can be analysed. A new one is a file in `compiled/`, and a row here."""
 
 import re
+from typing import NamedTuple
 
-_SUFFIXES = {
-    "python": "py pyi pyw",
-    "typescript": "ts tsx mts cts",
-    "javascript": "js jsx mjs cjs",
-    "go": "go",
-    "java": "java",
-    "rust": "rs",
-    "csharp": "cs",
+
+class Language(NamedTuple):
+    """Code is named as "module:name" in this package, and loaded on first use."""
+
+    suffixes: str
+    reader: str  # (path, text, root) to a `queries.Reader`: imports and capabilities
+    suite: str | None = None  # root to a `suites.model.Suite`: tests
+    declarations: str | None = None  # root to signatures
+    interpreters: bytes | None = None  # a pattern for the program of a `#!` line
+
+
+_SCRIPT = (
+    "javascript.reader:JavaScriptReader",
+    "suites.javascript:read_suite",
+    "signatures.javascript:declarations",
+)
+_PYTHON = (
+    "python.reader:PythonReader",
+    "suites.python:read_suite",
+    "signatures.python:declarations",
+)
+
+# By the name of the ast-grep grammar.
+LANGUAGES = {
+    "python": Language("py pyi pyw", *_PYTHON, rb"python|pypy|uv +run"),
+    "typescript": Language("ts tsx mts cts", *_SCRIPT, rb"ts-node|tsx|deno|bun"),
+    "javascript": Language("js jsx mjs cjs", *_SCRIPT, rb"node|nodejs|zx"),
+    "go": Language("go", "compiled.go:GoReader"),
+    "java": Language("java", "compiled.java:JavaReader"),
+    "rust": Language("rs", "compiled.rust:RustReader"),
+    "csharp": Language("cs", "compiled.csharp:CSharpReader"),
 }
 _OTHER_CODE = """
     adb applescript asm astro awk bash bat c c++ cbl cc cjsx clj cljc cljs cmd coffee cpp cr cshtml
@@ -19,16 +43,9 @@ _OTHER_CODE = """
     zsh
 """
 _LANGUAGE_BY_SUFFIX = {
-    suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()
+    suffix: language for language, row in LANGUAGES.items() for suffix in row.suffixes.split()
 }
 _CODE_SUFFIXES = frozenset((*_LANGUAGE_BY_SUFFIX, *_OTHER_CODE.split()))
-_INTERPRETERS = {
-    "python": rb"python|pypy|uv +run",
-    "typescript": rb"ts-node|tsx|deno|bun",
-    "javascript": rb"node|nodejs|zx",
-}
-
-LANGUAGES: tuple[str, ...] = tuple(_SUFFIXES)
 
 
 def suffix_of(path: str) -> str:
@@ -50,7 +67,9 @@ def language_of_script(data: bytes) -> str | None:
     if not data.startswith(b"#!"):
         return None
     shebang = data[:256].splitlines()[0]
-    for language, programs in _INTERPRETERS.items():
-        if re.search(rb"[/!\s](?:%s)[\d.]*(?:\s|$)" % programs, shebang):
+    for language, row in LANGUAGES.items():
+        if (programs := row.interpreters) and re.search(
+            rb"[/!\s](?:%s)[\d.]*(?:\s|$)" % programs, shebang
+        ):
             return language
     return None

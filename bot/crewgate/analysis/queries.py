@@ -1,10 +1,12 @@
 """The questions that contracts ask of a file, each passed to the reader of its language."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, cast
 
 from crewgate.analysis.facts import CAPABILITIES, Import, Use
+from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.source import Source
+from crewgate.imports import load
 
 
 class Reader(Protocol):
@@ -44,14 +46,5 @@ def _imports(source: Source) -> Sequence[Import]:
 def _reader(source: Source) -> Reader:
     # A reader gets no reference to its Source: a cycle would keep the tree alive after its use.
     root = source.root
-    if source.language == "python":
-        from crewgate.analysis.python.reader import PythonReader
-
-        return PythonReader(source.path, source.text, root)
-    if source.language in ("typescript", "javascript"):
-        from crewgate.analysis.javascript.reader import JavaScriptReader
-
-        return JavaScriptReader(source.path, root)
-    from crewgate.analysis.compiled import CompiledReader
-
-    return CompiledReader(source.path, str(source.language), root)
+    make = load("crewgate.analysis", LANGUAGES[source.language or ""].reader)
+    return cast(Reader, make(source.path, source.text, root))

@@ -9,6 +9,7 @@ _SAMPLE_FOLDERS = frozenset(
 _PYTHON_TESTS = re.compile(r"(?:test.*|.*_tests?)\.py")
 _SCRIPT_TESTS = re.compile(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?")
 _SCRIPT = re.compile(r".*\.[cm]?[jt]sx?")
+_ANY_TESTS = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
 _LOCK_FILE = re.compile(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
 
 
@@ -26,6 +27,11 @@ def is_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     in_suite = not _TEST_FOLDERS.isdisjoint(folders)
     return in_suite or name == "conftest.py" or is_collected(path) or is_sample_data(path)
+
+
+def is_test_path(path: str) -> bool:
+    """A looser guess than `is_test_code`, for any language. No rule relies on it."""
+    return bool(_ANY_TESTS.search(path))
 
 
 def is_sample_data(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The command line: a thin door. Only the command that is asked for is imported."""
+"""The command line. Only the command that is asked for is imported."""
 
 import gc
 import importlib

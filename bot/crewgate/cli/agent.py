@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from crewgate.agents.fences import fenced
-from crewgate.agents.model import DEFAULT_MODEL
+from crewgate.agents.reply.fences import fenced
+from crewgate.agents.sdk.loader import load_agent
 from crewgate.cli.options import (
     AllowRemoteOption,
     ContextOption,
@@ -23,7 +23,8 @@ from crewgate.cli.progress import PlainProgress
 from crewgate.cli.verdicts import EXIT_CODES
 from crewgate.crews.files import DiskFiles
 from crewgate.errors import CrewgateError
-from crewgate.orchestrator.order import Connection
+from crewgate.llm.model import DEFAULT_MODEL, Connection
+from crewgate.orchestrator.standalone import StandaloneRun
 from crewgate.records.base import Status
 from crewgate.repository.git import GitError, Repository
 from crewgate.text import printable
@@ -43,16 +44,15 @@ def run(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Try one agent alone. Its files are shown, not written. Exit 2: failed. 3: needs a human."""
-    from crewgate.agents.sdk.loading import load_agent
-    from crewgate.orchestrator.solo import Solo
-
     path, _, name = file.rpartition(":") if ".py:" in file else (file, "", "")
     with ExitStack() as cleanup, redirect_stdout(sys.stderr):  # the agent's prints are no result
         agent, repository = load_agent(DiskFiles().read, path, name or None), None
         with suppress(GitError):
             repository = cleanup.enter_context(Repository(Path.cwd()))
         connection = Connection(allow_remote, timeout, context)
-        solo = Solo(repository, model or DEFAULT_MODEL, connection, PlainProgress(), _approve)
+        solo = StandaloneRun(
+            repository, model or DEFAULT_MODEL, connection, PlainProgress(), _approve
+        )
         ending, files = solo.run(agent, skill, text)
     question = ending.question and str(ending.question)
     document = {

@@ -7,13 +7,20 @@ from typing import Annotated, Literal, NamedTuple
 
 import typer
 
-from crewgate.agents.model import DEFAULT_MODEL, OPENAI_PREFIX
 from crewgate.cli.options import AllowRemoteOption, Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import CrewgateError
+from crewgate.forge.actions.context import CONTEXT
+from crewgate.forge.api import RequestRefused
+from crewgate.forge.api.connection import forge_of
+from crewgate.llm.hosts import find_openai_host
+from crewgate.llm.model import DEFAULT_MODEL, OPENAI_PREFIX, Silent
+from crewgate.llm.ollama.server import probe
+from crewgate.llm.openai.server import connect_openai
 from crewgate.repository.git import Git, Repository
 from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import bubblewrap_problem
 from crewgate.text import counted
 
 _SERVER_SECONDS = 60
@@ -81,8 +88,6 @@ def _contracts(tree: CommitSnapshot) -> Iterator[Diagnosis]:
 
 
 def _ollama(model: str) -> Iterator[Diagnosis]:
-    from crewgate.agents.server import probe
-
     found = probe()
     if found.version is None and found.is_local and found.program:
         yield Diagnosis("ollama", "ok", "installed; a run starts it, and fetches a missing model")
@@ -102,17 +107,22 @@ def _ollama(model: str) -> Iterator[Diagnosis]:
         yield Diagnosis("model", "warning", f"{model} is not there yet: the first run fetches it")
 
 
-def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
-    from crewgate.agents.hosts import find_openai_host
-    from crewgate.agents.openai_server import connect_openai
+class _Warnings(Silent):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
 
+    def warn(self, message: str) -> None:
+        self.messages.append(message)
+
+
+def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
     address = find_openai_host(None)
     if not (address.is_local or allow_remote):  # asking it would send it the key
         yield Diagnosis("server", "warning", f"{address.url} is another host: use --allow-remote")
         return
-    doubts: list[str] = []
+    warnings = _Warnings()
     with connect_openai(
-        allow_remote=allow_remote, timeout=_SERVER_SECONDS, say=doubts.append
+        allow_remote=allow_remote, timeout=_SERVER_SECONDS, listener=warnings
     ) as server:
         yield Diagnosis("server", "ok", f"OpenAI-compatible, at {server.host}")
         try:
@@ -120,15 +130,13 @@ def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
         except CrewgateError as error:
             yield Diagnosis("model", "problem", str(error))
             return
-    if doubts:
-        yield Diagnosis("model", "warning", doubts[0].removeprefix("warning: "))
+    if warnings.messages:
+        yield Diagnosis("model", "warning", warnings.messages[0])
     else:
         yield Diagnosis("model", "ok", f"{model}, with {found.context_tokens} tokens of context")
 
 
 def _sandbox() -> Iterator[Diagnosis]:
-    from crewgate.sandbox import bubblewrap_problem
-
     if problem := bubblewrap_problem():
         yield Diagnosis("sandbox", "warning", f"checks run with no sandbox: {problem}")
     else:
@@ -144,15 +152,11 @@ def _forge() -> Iterator[Diagnosis]:
         )
         return
 
-    from crewgate.forge.hosts import Refused
-    from crewgate.forge.hosts.locating import forge_of
-    from crewgate.forge.office import CONTEXT
-
     with Repository(Path.cwd()) as repository:
         forge = forge_of(repository, "origin", say)
         try:
             details = forge.describe()
-        except Refused as refusal:
+        except RequestRefused as refusal:
             raise CrewgateError(
                 f"{refusal}: set GITHUB_TOKEN to one for {forge.repository}"
             ) from None

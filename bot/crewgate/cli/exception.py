@@ -8,9 +8,10 @@ from typer import Argument, Option
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
 from crewgate.cli.output import say
-from crewgate.gate import deciding, judging, raising
+from crewgate.gate import decisions, escalations
 from crewgate.gate.cases import named
 from crewgate.gate.ledgers import own_ledger_of
+from crewgate.gate.service import GateService
 from crewgate.records.base import Status
 from crewgate.repository.git import Repository
 
@@ -24,12 +25,13 @@ def command(
     """Ask a human to waive a rule's findings. Exit codes are those of `judge`."""
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
-        asker = deciding.local_decider(repository).name
-        case = deciding.reopen(
-            repository, ledger, deciding.latest_verdict(ledger, workflow).verdict
+        asker = decisions.local_decider(repository).name
+        case = decisions.reopen(
+            repository, ledger, decisions.latest_verdict(ledger, workflow).verdict
         )
-        case = raising.with_exception(repository, case, rule, reason, asker, say)
-        path, verdict = ledger.append(judging.rule_on(repository, case, say))
+        gate = GateService(repository, say, ledger)
+        case = escalations.with_exception(gate, case, rule, reason, asker)
+        path, verdict = gate.judge_and_record(case)
         say(f"Recorded as {path}")
     if verdict.status is Status.NON_CONFORME:
         say("The request reaches a human once the other NON_CONFORME findings are gone.")

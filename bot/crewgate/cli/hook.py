@@ -9,7 +9,8 @@ from typer import Argument, Exit, Option
 
 from crewgate.cli import output, verdicts
 from crewgate.cli.options import Format, FormatOption
-from crewgate.gate import hooks, judging
+from crewgate.gate import evidence, hooks
+from crewgate.gate.service import GateService
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 from crewgate.repository.git import Repository
@@ -34,10 +35,10 @@ def command(
     with Repository(Path.cwd()) as repository:
         if stage is Stage.PUSH:
             pushed = hooks.pushed_case(repository, base, agent)
-            findings = judging.rule_on(repository, pushed, output.say).findings
+            findings = GateService(repository, output.say).judge(pushed).findings
         else:
             staged = hooks.staged_case(repository, base, agent)
-            findings = judging.findings_without_checks(staged) if staged else []
+            findings = evidence.findings_without_checks(staged) if staged else []
     # An escalation passes: the human who decides it needs the commit to look at.
     stops = any(finding.status is Status.NON_CONFORME for finding in findings)
     document = {"stopped": stops, "findings": [finding.document() for finding in findings]}

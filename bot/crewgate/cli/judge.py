@@ -12,9 +12,10 @@ from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption
 from crewgate.cli.output import say
 from crewgate.errors import CrewgateError
-from crewgate.gate import judging
-from crewgate.gate.cases import Request, open_case
-from crewgate.gate.spreading import over_cores
+from crewgate.gate.cases import Request
+from crewgate.gate.evidence import read_evidence, with_evidence
+from crewgate.gate.parallel import over_cores
+from crewgate.gate.service import GateService
 from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.repository.git import Repository
@@ -53,33 +54,25 @@ def command(
     # Python's last sweep for cycles takes a tenth of a small judgement, and frees nothing of use.
     atexit.register(gc.freeze)
     with Repository(Path.cwd()) as repository:
-        case = _open(repository, Request(base, head, workflow, agent, gate, whole_tree))
+        service = GateService(repository, say)
+        case = service.open(Request(base, head, workflow, agent, gate, whole_tree))
         if evidence:
-            case = judging.with_evidence(case, judging.read_evidence(evidence))
+            case = with_evidence(case, read_evidence(evidence))
         if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
-            case = _put_before_a_human(repository, case, question)
+            case = _put_before_a_human(service, case, question)
         if not case.files:
             say("The change is empty. Only commits are judged: see --base and --head.")
-        verdict = judging.rule_on(repository, replace(case, spread=over_cores), say)
+        verdict = service.judge(replace(case, spread=over_cores))
         if record:
-            path, verdict = judging.record(repository, case, verdict)
+            path, verdict = service.record(case, verdict)
             say(f"Recorded as {path}")
     verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())
 
 
-def _open(repository: Repository, request: Request) -> Case:
-    if request.gate is not Gate.CLOSURE:
-        return open_case(repository, request)
-
-    from crewgate.gate.closing import open_closure
-
-    return open_closure(repository, request)
-
-
-def _put_before_a_human(repository: Repository, case: Case, question: str | None) -> Case:
-    from crewgate.gate import raising
+def _put_before_a_human(service: GateService, case: Case, question: str | None) -> Case:
+    from crewgate.gate import escalations
 
     if case.gate is Gate.AMBIGUITY:
-        return raising.with_question(case, question)
+        return escalations.with_question(case, question)
     reason = "raised at the EXCEPTION gate"
-    return raising.with_exception(repository, case, None, reason, raising.ANYONE, say)
+    return escalations.with_exception(service, case, None, reason, escalations.ANYONE)

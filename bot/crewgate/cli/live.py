@@ -27,6 +27,9 @@ class LiveProgress:
         self._end_download()
         self.display.console.print(printable(message), soft_wrap=True)
 
+    def warn(self, message: str) -> None:
+        self.say(f"warning: {message}")
+
     def download(self, label: str, done: int, total: int) -> None:
         if self._download is None:
             self._download = self.display.add_task("", total=None, detail="")

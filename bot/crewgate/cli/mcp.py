@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crewgate.cli.options import AllowRemoteOption, ContextOption, ModelOption, TimeoutOption
-from crewgate.orchestrator.order import Connection
+from crewgate.llm.model import Connection
 from crewgate.repository.git import Repository
 
 
@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Let an MCP client, such as Claude Code, orchestrate. Speaks on standard input and output."""
     from crewgate.mcp.server import serve
-    from crewgate.mcp.tools import Tools
+    from crewgate.mcp.tools import McpTools
 
     with Repository(Path.cwd()) as repository:
-        serve(Tools(repository, Connection(allow_remote, timeout, context), model))
+        serve(McpTools(repository, Connection(allow_remote, timeout, context), model))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crewgate.cli.output import say
-from crewgate.orchestrator import Progress
+from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.text import counted, one_line
 
@@ -53,6 +53,9 @@ class PlainProgress:
 
     def say(self, message: str) -> None:
         say(message)
+
+    def warn(self, message: str) -> None:
+        self.say(f"warning: {message}")
 
     def download(self, label: str, done: int, total: int) -> None:
         tenths = done * 10 // total if total else 0

@@ -8,7 +8,7 @@ from typer import Option
 from crewgate.cli.options import Format, FormatOption, WorkflowArgument
 from crewgate.cli.output import say, show
 from crewgate.gate.cases import named
-from crewgate.gate.deciding import latest_verdict
+from crewgate.gate.decisions import latest_verdict
 from crewgate.gate.ledgers import own_ledger_of
 from crewgate.repository.git import Repository
 
@@ -22,8 +22,8 @@ def command(
     form: FormatOption = Format.TEXT,
 ) -> None:
     """Push a run's branches and open its pull request, where it is judged afresh."""
-    from crewgate.forge.hosts.locating import forge_of
-    from crewgate.forge.publishing import publish
+    from crewgate.forge.api.connection import forge_of
+    from crewgate.forge.crews.publishing import publish
     from crewgate.repository.remotes import Remote
 
     with Repository(Path.cwd()) as repository:

@@ -10,9 +10,10 @@ from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
 from crewgate.cli.output import say
 from crewgate.errors import CrewgateError
-from crewgate.gate import deciding, judging
+from crewgate.gate import decisions
 from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import own_ledger_of
+from crewgate.gate.service import GateService
 from crewgate.records.decision import Choice
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import decision_path
@@ -34,16 +35,16 @@ def command(
     last_day = None if until is None else _day(until)
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
-        escalation = deciding.latest_verdict(ledger, workflow)
-        decider = deciding.local_decider(repository)
-        deciding.decide(repository, ledger, escalation, choice, reason, decider, last_day)
+        escalation = decisions.latest_verdict(ledger, workflow)
+        decider = decisions.local_decider(repository)
+        decisions.decide(repository, ledger, escalation, choice, reason, decider, last_day)
         say(f"Recorded as {decision_path(escalation.path)}")
         if last_day and last_day < today():
             say(f"Warning: {last_day} has passed, so this decision covers nothing.")
-        case = deciding.reopen(repository, ledger, escalation.verdict)
+        case = decisions.reopen(repository, ledger, escalation.verdict)
         if case.change.head != escalation.verdict.subject.head:
             say(f"{case.head_ref} has moved: the decision covers only what the escalation showed.")
-        path, verdict = ledger.append(judging.rule_on(repository, case, say))
+        path, verdict = GateService(repository, say, ledger).judge_and_record(case)
         say(f"Recorded as {path}")
     epilogue = verdicts.how_to_decide(verdict)
     if (story := verdict.dossier.story) and not verdict.status.may_merge and not epilogue:

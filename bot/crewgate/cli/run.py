@@ -24,9 +24,10 @@ from crewgate.cli.summary import summarise
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews import Crew, find_crew, load_crew_file, load_story
 from crewgate.errors import CrewgateError
-from crewgate.orchestrator import run_story
-from crewgate.orchestrator.budget import parse_limit
-from crewgate.orchestrator.order import Connection, place_order
+from crewgate.llm.model import Connection
+from crewgate.orchestrator.config import configure_run
+from crewgate.orchestrator.limits.budget import parse_limit
+from crewgate.orchestrator.run import run_story
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.repository.worktrees import uncommitted_paths
@@ -64,7 +65,7 @@ def command(
     with Repository(Path.cwd()) as repository:
         repository.commit("HEAD")
         told = load_story(story, repository.folder, _warn)
-        order = place_order(
+        config = configure_run(
             told,
             _choose_crew(repository, crew or told.crew),
             dict(map(_parse_input, inputs or ())),
@@ -73,12 +74,12 @@ def command(
             fresh=fresh,
             connection=Connection(allow_remote, timeout, context, jobs),
         )
-        order = replace(order, samples=samples, budget=limit)
+        config = replace(config, samples=samples, budget=limit)
         _warn_of_uncommitted_work(repository, told.path)
         try:
             # What a Python agent prints is no part of the result.
             with watching() as progress, redirect_stdout(sys.stderr):
-                result = run_story(repository, order, progress)
+                result = run_story(repository, config, progress)
         except KeyboardInterrupt:
             say("Interrupted. Finished tasks are kept, and the same command resumes.")
             raise

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from crewgate.cli.output import table
 from crewgate.cli.progress import ending
-from crewgate.orchestrator import Result
+from crewgate.orchestrator.run import Result
 from crewgate.pmo.rules.dossier import awaited_call, awaited_task
 from crewgate.records.base import Status
 from crewgate.records.cost import with_total

@@ -124,9 +124,9 @@ class Survey:
         return faults_in_source(path, TreeFiles(self._tree).read(path), name, skills)
 
     def _import_class(self, path: str, name: str, skills: list[str | None]) -> Iterator[str]:
-        from crewgate.agents.sdk.entries import skill_for
         from crewgate.agents.sdk.errors import AgentConfigError
-        from crewgate.agents.sdk.loading import load_agent
+        from crewgate.agents.sdk.loader import load_agent
+        from crewgate.agents.sdk.skills import skill_for
 
         try:
             with redirect_stdout(sys.stderr):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from crewgate.contracts.globs import Globs, literal_glob
 from crewgate.contracts.models import (
-    BUILT_IN_RULES,
     Check,
     CodeContract,
     ContractFile,
@@ -18,6 +17,7 @@ from crewgate.documents import Document
 from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.text import digest
 
 SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")

@@ -10,27 +10,9 @@ from crewgate.contracts.globs import checked_glob
 from crewgate.contracts.hosts import checked_host
 from crewgate.documents import OneOrMore, Section, Text, key_error
 from crewgate.records.names import checked_name
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.text import suggestion
 
-BUILT_IN_RULES = {
-    "PERIMETER": "An agent changes nothing outside its perimeter",
-    "SHARED-FILE": "No file is changed by two agents",
-    "SYNTHESIS": "A merge adds nothing to what Git merges by itself",
-    "POLICY": "A change to the rules is a human's decision",
-    "LEDGER": "Only the PMO writes verdicts",
-    "CHECK": "Every required command passes on the judged tree",
-    "SECRET": "No commit adds a key or a token",
-    "INTERFACE": "A listed interface keeps working for its callers and implementers",
-    "UNREADABLE": "Source under content rules can be analysed",
-    "TEST-WEAKENED": "Tests are not removed, skipped or weakened",
-    "PLACEHOLDER": "Working code does not give way to an elision or a stub",
-    "SUPPRESSION": "Lint and type errors are mended, not silenced",
-    "DEPENDENCY": "A new third-party package is a human's decision",
-    "CONFLICT": "Questions and conflicts go to a human",
-    "INCOMPLETE": "The crew finishes every task",
-    "NOT-DONE": "A story that asks for code is not met by documentation or tests alone",
-    "UNPROVEN": "A story's acceptance commands fail without the change",
-}
 _KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from crewgate.records.change import Entry, Snapshot, follow_links
 
 
-class Files(Protocol):
+class CrewFiles(Protocol):
     def read(self, path: str) -> bytes | None:
         """None if there is no such file."""
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from pydantic.alias_generators import to_snake
 
-from crewgate.crews.files import Files
+from crewgate.crews.files import CrewFiles
 from crewgate.documents import Document, Loader, Location
 from crewgate.errors import ConfigError
 
@@ -72,7 +72,7 @@ def _as_written(document: Document, location: Location) -> Location:
     return spelled
 
 
-def read_source(files: Files, path: str, warn: Callable[[str], None]) -> CrewSource:
+def read_source(files: CrewFiles, path: str, warn: Callable[[str], None]) -> CrewSource:
     if (names := files.names(path)) is not None:
         return _read_folder(files, path, names, warn)
     folder, name = posixpath.split(path)
@@ -89,7 +89,7 @@ def yaml_file(folder: str, names: list[str], stem: str) -> str | None:
 
 
 def _read_folder(
-    files: Files, folder: str, names: list[str], warn: Callable[[str], None]
+    files: CrewFiles, folder: str, names: list[str], warn: Callable[[str], None]
 ) -> CrewSource:
     flat = {group: path for group in GROUPS if (path := yaml_file(folder, names, group))}
     inner = {group: files.names(posixpath.join(folder, group)) for group in GROUPS}
@@ -122,7 +122,7 @@ def _read_folder(
     return source
 
 
-def _read(files: Files, path: str) -> bytes:
+def _read(files: CrewFiles, path: str) -> bytes:
     data = files.read(path)
     if data is None:
         raise CrewFileNotFoundError(path, None, "the crew needs this file, and there is none")

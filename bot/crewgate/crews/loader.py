@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 
 from crewgate.crews.checking import Warn, checked_crew
-from crewgate.crews.files import DiskFiles, Files, TreeFiles
+from crewgate.crews.files import CrewFiles, DiskFiles, TreeFiles
 from crewgate.crews.layouts import GROUPS, SETTINGS, SUFFIXES, CrewSource, read_source
 from crewgate.crews.models import Crew
 from crewgate.crews.schemas import complete_schemas
@@ -72,7 +72,7 @@ def load_crew_file(path: Path, warn: Warn, strict_tools: bool = True) -> Crew:
     return parse_crew(read_source(files, path.as_posix(), warn), files, warn, strict_tools)
 
 
-def parse_crew(source: CrewSource, files: Files, warn: Warn, strict_tools: bool = True) -> Crew:
+def parse_crew(source: CrewSource, files: CrewFiles, warn: Warn, strict_tools: bool = True) -> Crew:
     complete_schemas(source, files)
     crew = checked_crew(source.validate(Crew), source.error, warn, strict_tools)
     return crew.model_copy(update={"name": crew.name or source.name})

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from crewgate.crews.files import Files
+from crewgate.crews.files import CrewFiles
 from crewgate.crews.layouts import CrewSource
 
 _PLACES = (
@@ -19,7 +19,7 @@ _PLACES = (
 )
 
 
-def complete_schemas(source: CrewSource, files: Files) -> None:
+def complete_schemas(source: CrewSource, files: CrewFiles) -> None:
     for place in _PLACES:
         for section, location in _find(source.value, place.split("."), []):
             if isinstance(section[location[-1]], dict):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy
 from crewgate.gate.cases import is_ledger_copy, today
-from crewgate.gate.judging import findings_without_checks
+from crewgate.gate.evidence import findings_without_checks
 from crewgate.gate.ledgers import all_ledgers
 from crewgate.pmo import Case
 from crewgate.pmo.redaction import redacted

@@ -1,1 +1,1 @@
-"""The MCP server: a thin door onto the orchestrator's seat."""
+"""The MCP server, through which a client such as Claude Code directs a run."""

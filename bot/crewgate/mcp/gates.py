@@ -1,16 +1,18 @@
-"""Raises a gate for the client. What comes back is the PMO's word alone."""
+"""Raises a gate for the client, and returns the PMO's verdict."""
 
 from crewgate.errors import CrewgateError
-from crewgate.gate import deciding, judging, raising
+from crewgate.gate import decisions, escalations
 from crewgate.gate.cases import Request, read_case
-from crewgate.gate.closing import open_closure
 from crewgate.mcp import views
-from crewgate.orchestrator.counsel import ORCHESTRATOR
-from crewgate.orchestrator.seat import Seat
+from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.external import DirectedRun
+from crewgate.orchestrator.journal import Todo
+from crewgate.orchestrator.judging import gate_of
+from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Position
 from crewgate.records.names import synthesis_branch
-from crewgate.repository.ledger import Ledger, Recorded
+from crewgate.repository.ledger import Recorded
 
 _NEXT = {
     Status.GO: "a person may merge the synthesis; then raise CLOSURE",
@@ -20,21 +22,23 @@ _NEXT = {
 }
 
 
-def raise_gate(seat: Seat, gate: Gate, reason: str | None, rule: str | None) -> views.View:
+def raise_gate(
+    directed: DirectedRun, gate: Gate, reason: str | None, rule: str | None
+) -> views.View:
     if rule and gate is not Gate.EXCEPTION:
         raise CrewgateError("`rule` goes with the EXCEPTION gate")
     if reason and gate not in (Gate.AMBIGUITY, Gate.EXCEPTION):
         raise CrewgateError("`reason` goes with the gates AMBIGUITY and EXCEPTION")
-    seat.require_rest()
-    rework: dict[str, list[str]] = {}
+    directed.require_idle()
+    rework: Todo = {}
     if gate is Gate.CLOSURE:
-        recorded = _close(seat)
+        recorded = _close(directed.run)
     elif gate is Gate.EXCEPTION:
-        recorded = _ask_for_exception(seat, rule, reason or "")
+        recorded = _ask_for_exception(directed.run, rule, reason or "")
     else:
-        if gate is Gate.AMBIGUITY and (reason or not seat.run.desk.journal.conflicts):
-            seat.declare([Position(agent=ORCHESTRATOR, text=reason or "")])
-        recorded, rework = seat.pass_gate()
+        if gate is Gate.AMBIGUITY and (reason or not directed.run.journal.conflicts):
+            directed.declare([Position(agent=ORCHESTRATOR, text=reason or "")])
+        recorded, rework = directed.pass_gate()
     verdict = recorded.verdict
     step = "nothing: the workflow is closed" if verdict.closes else _NEXT[verdict.status]
     if verdict.status is Status.NON_CONFORME and not rework:
@@ -42,41 +46,32 @@ def raise_gate(seat: Seat, gate: Gate, reason: str | None, rule: str | None) -> 
     return {**views.verdict(recorded), "rework": rework, "next": step}
 
 
-def _ask_for_exception(seat: Seat, rule: str | None, reason: str) -> Recorded:
-    desk, ledger = seat.run.desk, _ledger(seat)
-    latest = deciding.latest_verdict(ledger, desk.order.workflow).verdict
-    if latest.subject.head != desk.journal.synthesis:
+def _ask_for_exception(run: Run, rule: str | None, reason: str) -> Recorded:
+    gate, ledger = gate_of(run), run.ledger
+    latest = decisions.latest_verdict(ledger, run.workflow).verdict
+    if latest.subject.head != run.journal.synthesis:
         raise CrewgateError("the synthesis has changed since its verdict: raise CONFORMITY_CHECK")
-    case, say = deciding.reopen(desk.repository, ledger, latest), desk.progress.say
-    case = raising.with_exception(desk.repository, case, rule, reason, ORCHESTRATOR, say)
-    return ledger.append(judging.rule_on(desk.repository, case, say))
+    case = decisions.reopen(run.repository, ledger, latest)
+    return gate.judge_and_record(escalations.with_exception(gate, case, rule, reason, ORCHESTRATOR))
 
 
-def _close(seat: Seat) -> Recorded:
-    desk, ledger, workflow = seat.run.desk, _ledger(seat), seat.run.desk.order.workflow
-    latest = deciding.latest_verdict(ledger, workflow)
-    closed, journal = latest.verdict.dossier, desk.journal
+def _close(run: Run) -> Recorded:
+    gate, ledger, workflow = gate_of(run), run.ledger, run.workflow
+    latest = decisions.latest_verdict(ledger, workflow)
+    closed, journal = latest.verdict.dossier, run.journal
     is_current = (closed.run, len(closed.deliveries)) == (journal.run, len(journal.deliveries))
     if latest.verdict.closes and is_current:
         return latest
-    if (
-        seat.run.dossier(latest.verdict.dossier.evidence).conflicts
-        != latest.verdict.dossier.conflicts
-    ):
+    if list(journal.conflicts) != closed.conflicts:
         raise CrewgateError("a conflict was declared since the verdict: raise AMBIGUITY first")
     if journal.synthesis == journal.base:
         raise CrewgateError("nothing was delivered, so nothing can be merged or closed")
     branch = synthesis_branch(workflow)
     request = Request(journal.base_ref, f"refs/heads/{branch}", workflow, gate=Gate.CLOSURE)
-    case = open_closure(desk.repository, request)
+    case = gate.open(request)
     # Work that has not landed comes back as it was given.
-    tip = read_case(desk.repository, request).change.base
-    if not desk.repository.is_ancestor(case.change.head, tip):
+    tip = read_case(run.repository, request).change.base
+    if not run.repository.is_ancestor(case.change.head, tip):
         base = journal.base_ref or "the base"
         raise CrewgateError(f"{branch} is not merged into {base}: a person must merge it first")
-    return ledger.append(judging.rule_on(desk.repository, case, desk.progress.say))
-
-
-def _ledger(seat: Seat) -> Ledger:
-    desk = seat.run.desk
-    return Ledger.local(desk.repository, desk.policy.settings.verdicts_branch)
+    return gate.judge_and_record(case)

@@ -5,11 +5,11 @@ from mcp.server.mcpserver.tools import Tool
 from mcp.types import ToolAnnotations
 
 from crewgate import __version__
-from crewgate.mcp.tools import Tools
+from crewgate.mcp.tools import McpTools
 from crewgate.starter.claude import role
 
 
-def serve(tools: Tools) -> None:
+def serve(tools: McpTools) -> None:
     offered = [_offered(tools, name) for name in (*tools.READING, *tools.ACTING)]
     server: MCPServer[None] = MCPServer(
         "crewgate", version=__version__, instructions=role(), tools=offered, log_level="WARNING"
@@ -17,7 +17,7 @@ def serve(tools: Tools) -> None:
     server.run("stdio")
 
 
-def _offered(tools: Tools, name: str) -> Tool:
+def _offered(tools: McpTools, name: str) -> Tool:
     hints = ToolAnnotations(read_only_hint=name in tools.READING, destructive_hint=False)
     tool = Tool.from_function(getattr(tools, name), annotations=hints)
     # The SDK would drop a misspelt argument in silence.

@@ -16,12 +16,13 @@ from crewgate.errors import CrewgateError
 from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
 from crewgate.gate.overview import overview
+from crewgate.llm.model import Connection
 from crewgate.mcp import gates, views
 from crewgate.mcp.views import View
-from crewgate.mcp.workflows import News, Opening, Workflow
-from crewgate.orchestrator.order import Connection
-from crewgate.orchestrator.seat import Seat, Wish
-from crewgate.orchestrator.supervision import in_background
+from crewgate.mcp.workflows import ProgressLog, Workflow, WorkflowInputs
+from crewgate.orchestrator.external import DirectedRun, TaskRequest
+from crewgate.orchestrator.limits.supervision import in_background
+from crewgate.orchestrator.tasks.deliveries import merge_waiting_work
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Position
 from crewgate.repository.git import Repository
@@ -35,7 +36,7 @@ _OF_A_WORKFLOW = ("workflow", "status", "reason", "needs_human", "closed", "ledg
 _VERDICTS_SHOWN = 10
 
 
-class Tools:
+class McpTools:
     READING = ("read_contracts", "collect_deliveries", "read_verdicts")
     ACTING = (
         *("open_workflow", "assign_task", "declare_assumption", "declare_conflict"),
@@ -50,7 +51,7 @@ class Tools:
 
     async def read_contracts(self, ctx: Context) -> View:
         """The committed contracts: who owns which paths, their rules, the checks and the crews."""
-        return await _reported(ctx, News(), partial(views.contracts, self._repository))
+        return await _reported(ctx, ProgressLog(), partial(views.contracts, self._repository))
 
     async def open_workflow(
         self,
@@ -64,19 +65,23 @@ class Tools:
         fresh: Annotated[bool, Field(description="Start again; archive the branches")] = False,
     ) -> View:
         """Open a workflow for a story, from HEAD, or resume it. Lists your agents."""
-        news = News()
+        log = ProgressLog()
 
         def open_it() -> View:
-            told, head = self._story(story, text, news), self._repository.commit("HEAD")
-            opening = Opening(
+            told, head = self._story(story, text, log), self._repository.commit("HEAD")
+            asked = WorkflowInputs(
                 story=told, crew=crew, inputs=inputs or {}, model=self._model, crew_commit=head
             )
             workflow = self._workflow(told.id)
-            with workflow.opened(opening, fresh) as seat:
-                notes = [*news.lines, *workflow.news.lines]
-                return {**views.standing(seat), **views.team(seat, seat.crew), "notes": notes}
+            with workflow.opened(asked, fresh) as directed:
+                notes = [*log.lines, *workflow.log.lines]
+                return {
+                    **views.run_state(directed),
+                    **views.team(directed, directed.crew),
+                    "notes": notes,
+                }
 
-        return await _reported(ctx, news, open_it)
+        return await _reported(ctx, log, open_it)
 
     async def assign_task(
         self,
@@ -89,8 +94,11 @@ class Tools:
         feedback: Annotated[str | None, Field(description="Why it must be redone")] = None,
     ) -> View:
         """Start an agent on a task, from the synthesis so far. It returns before the work ends."""
-        held, wish = self._named(workflow), Wish(task, agent, description, depends_on, feedback)
-        started = await _reported(ctx, held.news, partial(held.assign, wish))
+        held, request = (
+            self._named(workflow),
+            TaskRequest(task, agent, description, depends_on, feedback),
+        )
+        started = await _reported(ctx, held.log, partial(held.assign, request))
         step = "collect_deliveries" if started else "it needs a human's input: raise AMBIGUITY"
         return {"task": task, "started": started, "next": step}
 
@@ -99,16 +107,16 @@ class Tools:
     ) -> View:
         """Wait for the agents, and read each task's latest delivery. Repeat while any works."""
         held = self._named(workflow)
-        await _reported(ctx, held.news, partial(held.at_rest.wait, wait_seconds))
+        await _reported(ctx, held.log, partial(held.idle.wait, wait_seconds))
 
-        def collect(seat: Seat) -> View:
-            return {"deliveries": views.deliveries(seat), "faults": dict(held.faults)}
+        def collect(directed: DirectedRun) -> View:
+            return {"deliveries": views.deliveries(directed), "faults": dict(held.faults)}
 
-        return await self._move(ctx, workflow, collect)
+        return await self._step(ctx, workflow, collect)
 
     async def declare_assumption(self, ctx: Context, workflow: str, text: str) -> View:
         """Put in the dossier something that you took for granted."""
-        return await self._move(ctx, workflow, lambda seat: seat.assume(text))
+        return await self._step(ctx, workflow, lambda directed: directed.assume(text))
 
     async def declare_conflict(
         self,
@@ -118,11 +126,13 @@ class Tools:
         paths: list[str] | None = None,
     ) -> View:
         """Put a disagreement before a human, each position whole; the first agent would redo it."""
-        return await self._move(ctx, workflow, lambda seat: seat.declare(positions, paths or ()))
+        return await self._step(
+            ctx, workflow, lambda directed: directed.declare(positions, paths or ())
+        )
 
     async def synthesise(self, ctx: Context, workflow: str) -> View:
         """Merge the deliveries into the synthesis. A merge conflict goes into the dossier."""
-        return await self._move(ctx, workflow, lambda seat: seat.run.synthesise())
+        return await self._step(ctx, workflow, lambda directed: merge_waiting_work(directed.run))
 
     async def raise_gate(
         self,
@@ -133,20 +143,22 @@ class Tools:
         rule: Annotated[str | None, Field(description="For EXCEPTION: the rule to waive")] = None,
     ) -> View:
         """Hand the dossier to the PMO, which runs the checks and records its verdict."""
-        return await self._move(ctx, workflow, lambda s: gates.raise_gate(s, gate, reason, rule))
+        return await self._step(ctx, workflow, lambda s: gates.raise_gate(s, gate, reason, rule))
 
     async def read_verdicts(self, ctx: Context, workflow: str | None = None) -> View:
         """A workflow's latest verdicts, oldest first; or where every workflow stands."""
-        return await _reported(ctx, News(), partial(self._verdicts, workflow))
+        return await _reported(ctx, ProgressLog(), partial(self._verdicts, workflow))
 
-    async def _move(self, ctx: Context, name: str, move: Callable[[Seat], View | None]) -> View:
+    async def _step(
+        self, ctx: Context, name: str, step: Callable[[DirectedRun], View | None]
+    ) -> View:
         workflow = self._named(name)
 
         def make_it() -> View:
-            with workflow.seat() as seat:
-                return {**(move(seat) or {}), **views.standing(seat)}
+            with workflow.directed() as directed:
+                return {**(step(directed) or {}), **views.run_state(directed)}
 
-        return await _reported(ctx, workflow.news, make_it)
+        return await _reported(ctx, workflow.log, make_it)
 
     def _named(self, name: str) -> Workflow:
         try:
@@ -157,13 +169,13 @@ class Tools:
     def _workflow(self, name: str) -> Workflow:
         return self._workflows.setdefault(name, Workflow(self._repository, name, self._connection))
 
-    def _story(self, path: str, text: str | None, news: News) -> Story:
+    def _story(self, path: str, text: str | None, log: ProgressLog) -> Story:
         root = self._repository.folder
         if not (root / path).resolve().is_relative_to(root):
             raise CrewgateError(f"the story {path} is outside the repository")
         if text is None:
-            return load_story(root / path, root, news.say)
-        story = parse_story(path, text.encode(errors="replace"), news.say)
+            return load_story(root / path, root, log.say)
+        story = parse_story(path, text.encode(errors="replace"), log.say)
         if story.acceptance:
             raise CrewgateError("acceptance commands are code: they come only from a story's file")
         return story
@@ -180,13 +192,13 @@ class Tools:
         raise unknown_workflow(workflow, ledgers)
 
 
-async def _reported(ctx: Context, news: News, job: Callable[[], T]) -> T:
+async def _reported(ctx: Context, log: ProgressLog, job: Callable[[], T]) -> T:
     """Runs `job` in a thread, and tells the client how it is going."""
     running = asyncio.wrap_future(in_background(job))
     for tick in itertools.count(1):
         if (await asyncio.wait([running], timeout=_SECONDS_BETWEEN_REPORTS))[0]:
             break
-        await ctx.report_progress(tick, message=news.latest or None)
+        await ctx.report_progress(tick, message=log.latest or None)
     try:
         return running.result()
     except (CrewgateError, OSError) as error:

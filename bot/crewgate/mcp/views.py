@@ -5,8 +5,8 @@ from typing import Any
 from crewgate.contracts.loader import load_policy
 from crewgate.crews import Crew
 from crewgate.crews.loader import crew_paths, read_crew
-from crewgate.orchestrator.messages import safe
-from crewgate.orchestrator.seat import Seat
+from crewgate.orchestrator.commit_messages import safe
+from crewgate.orchestrator.external import DirectedRun
 from crewgate.records.dossier import Delivery
 from crewgate.records.names import synthesis_branch
 from crewgate.repository.changes import patch
@@ -56,28 +56,28 @@ def contracts(repository: Repository) -> View:
     }
 
 
-def team(seat: Seat, crew: Crew) -> View:
-    desk = seat.run.desk
+def team(directed: DirectedRun, crew: Crew) -> View:
+    run = directed.run
     agents = {
         name: {
             "role": agent.role,
-            "may_write": desk.policy.perimeter(name, desk.order.workflow).describe(),
+            "may_write": run.perimeter(name).describe(),
         }
         for name, agent in crew.agents.items()
     }
     keys = {"agent", "description", "dependencies"}
     tasks = {name: task.model_dump(include=keys) for name, task in crew.tasks.items()}
-    return {"story": desk.order.story.text, "agents": agents, "tasks_of_the_crew": tasks}
+    return {"story": run.config.story.text, "agents": agents, "tasks_of_the_crew": tasks}
 
 
-def standing(seat: Seat) -> View:
-    desk, journal = seat.run.desk, seat.run.desk.journal
-    at_work = [task.task for task in seat.at_work.values()]
+def run_state(directed: DirectedRun) -> View:
+    run, journal = directed.run, directed.run.journal
+    at_work = [task.task for task in directed.at_work.values()]
     taken = {*at_work, *(each.task for each in journal.held)}
     return {
-        "workflow": desk.order.workflow,
+        "workflow": run.workflow,
         "round": journal.round,
-        "synthesis": synthesis_branch(desk.order.workflow),
+        "synthesis": synthesis_branch(run.workflow),
         "at_work": at_work,
         "to_synthesise": [each.task for each in journal.held],
         "to_assign_again": {name: why for name, why in journal.todo.items() if name not in taken},
@@ -85,10 +85,10 @@ def standing(seat: Seat) -> View:
     }
 
 
-def deliveries(seat: Seat) -> list[View]:
+def deliveries(directed: DirectedRun) -> list[View]:
     """The latest of each task, with its diff."""
-    repository, journal = seat.run.desk.repository, seat.run.desk.journal
-    planned = {task.task for task in seat.run.plan}
+    repository, journal = directed.run.repository, directed.run.journal
+    planned = {task.task for task in journal.tasks}
     latest = {
         each.task: each for each in [*journal.deliveries, *journal.held] if each.task in planned
     }

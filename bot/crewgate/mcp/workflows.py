@@ -14,11 +14,12 @@ from pydantic import BaseModel, ValidationError
 from crewgate.crews import Story, find_crew
 from crewgate.errors import CrewgateError
 from crewgate.gate.cases import named
-from crewgate.orchestrator.desk import Handling
-from crewgate.orchestrator.journal import RunFolder
-from crewgate.orchestrator.order import Connection, Order, place_order
-from crewgate.orchestrator.run import open_run
-from crewgate.orchestrator.seat import Seat, Wish
+from crewgate.llm.model import Connection
+from crewgate.orchestrator.config import RunConfig, configure_run
+from crewgate.orchestrator.external import DirectedRun, TaskRequest
+from crewgate.orchestrator.folder import RunFolder
+from crewgate.orchestrator.run import planned_run
+from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
@@ -27,7 +28,7 @@ from crewgate.text import one_line
 _LINES_KEPT = 20
 
 
-class Opening(BaseModel):
+class WorkflowInputs(BaseModel):
     story: Story
     crew: str | None
     inputs: dict[str, str]
@@ -35,7 +36,7 @@ class Opening(BaseModel):
     crew_commit: str  # a crew may run programs, so only a committed one counts
 
 
-class News:
+class ProgressLog:
     """A run's progress, for whoever polls."""
 
     def __init__(self) -> None:
@@ -46,6 +47,9 @@ class News:
         self.latest = one_line(message, 500)
         self.lines.append(self.latest)
         print(self.latest, file=sys.stderr, flush=True)
+
+    def warn(self, message: str) -> None:
+        self.say(f"warning: {message}")
 
     def download(self, label: str, done: int, total: int) -> None:
         self.latest = f"{one_line(label)}: {done} of {total}"
@@ -64,87 +68,89 @@ class Workflow:
     """Holds its run open, and so locked, only during a call or while an agent is at work."""
 
     def __init__(self, repository: Repository, name: str, connection: Connection) -> None:
-        self.news = News()
+        self.log = ProgressLog()
         self.faults: dict[str, str] = {}  # by task: what stopped it that is no agent's doing
-        self.at_rest = threading.Event()
-        self.at_rest.set()
+        self.idle = threading.Event()
+        self.idle.set()
         self._repository = repository
         self._name = named(name, "workflow id")
         self._folder = RunFolder(repository, name)
         self._connection = connection
         self._lock = threading.RLock()
         self._cleanup = ExitStack()
-        self._seat: Seat | None = None
+        self._directed: DirectedRun | None = None
 
     @contextmanager
-    def opened(self, opening: Opening, fresh: bool) -> Iterator[Seat]:
+    def opened(self, inputs: WorkflowInputs, fresh: bool) -> Iterator[DirectedRun]:
         """As `crewgate run` does, it resumes an earlier run unless its inputs have changed."""
         with self._lock:
-            if self._seat:
+            if self._directed:
                 raise CrewgateError(
                     f"{self._name} is open, with agents at work: collect deliveries"
                 )
-            self._sit_down(replace(self._order(opening), fresh=fresh))
-            with self.seat() as seat:
-                self._folder.opening.write_text(opening.model_dump_json(), encoding="utf-8")
-                seat.run.save()
-                yield seat
+            self._open(replace(self._config(inputs), fresh=fresh))
+            with self.directed() as directed:
+                self._folder.inputs.write_text(inputs.model_dump_json(), encoding="utf-8")
+                directed.run.synthesis.save()
+                yield directed
 
     @contextmanager
-    def seat(self) -> Iterator[Seat]:
+    def directed(self) -> Iterator[DirectedRun]:
         with self._lock:
-            seat = self._seat or self._sit_down(self._order_so_far())
+            directed = self._directed or self._open(self._saved_config())
             try:
-                yield seat
+                yield directed
             finally:
-                if not seat.at_work:
-                    self._seat = None
+                if not directed.at_work:
+                    self._directed = None
                     self._cleanup.close()
-                    self.at_rest.set()
+                    self.idle.set()
 
-    def assign(self, wish: Wish) -> bool:
+    def assign(self, request: TaskRequest) -> bool:
         """Whether an agent started."""
-        with self.seat() as seat:
-            if (started := seat.assign(wish)) is None:
+        with self.directed() as directed:
+            if (started := directed.assign(request)) is None:
                 return False
-            self.faults.pop(wish.task, None)
-            self.at_rest.clear()
-            [task] = (each for each in seat.at_work.values() if each.task == wish.task)
+            self.faults.pop(request.task, None)
+            self.idle.clear()
+            [task] = (each for each in directed.at_work.values() if each.task == request.task)
         started[0].add_done_callback(partial(self._on_end, task, started[1]))
         return True
 
-    def _on_end(self, task: PlannedTask, handling: Handling, ended: Future[Delivery]) -> None:
-        with self.seat() as seat:
-            del seat.at_work[task.agent]
+    def _on_end(self, task: PlannedTask, task_run: TaskRun, ended: Future[Delivery]) -> None:
+        with self.directed() as directed:
+            del directed.at_work[task.agent]
             try:
-                seat.hold(ended.result(), handling)
+                directed.hold(ended.result(), task_run)
             except Exception as error:  # no call is there to raise it in
                 self.faults[task.task] = f"{one_line(str(error), 500)}. Assign the task again"
 
-    def _sit_down(self, order: Order) -> Seat:
-        run = self._cleanup.enter_context(open_run(self._repository, order, self.news))
-        self._seat = Seat(run, order.crew)
-        return self._seat
+    def _open(self, config: RunConfig) -> DirectedRun:
+        run = self._cleanup.enter_context(planned_run(self._repository, config, self.log))
+        self._directed = DirectedRun(run, config.crew)
+        return self._directed
 
-    def _order(self, opening: Opening) -> Order:
-        tree, say = CommitSnapshot(self._repository, opening.crew_commit), self.news.say
-        crew = find_crew(tree, opening.crew or opening.story.crew, say)
-        order = place_order(
-            opening.story,
+    def _config(self, inputs: WorkflowInputs) -> RunConfig:
+        tree, say = CommitSnapshot(self._repository, inputs.crew_commit), self.log.say
+        crew = find_crew(tree, inputs.crew or inputs.story.crew, say)
+        config = configure_run(
+            inputs.story,
             crew,
-            opening.inputs,
+            inputs.inputs,
             say,
-            model=opening.model,
+            model=inputs.model,
             connection=self._connection,
         )
-        return replace(order, is_directed=True)
+        return replace(config, is_directed=True)
 
-    def _order_so_far(self) -> Order:
-        journal = self._folder.load()
+    def _saved_config(self) -> RunConfig:
+        journal = self._folder.load_journal()
         try:
-            order = self._order(Opening.model_validate_json(self._folder.opening.read_bytes()))
+            config = self._config(
+                WorkflowInputs.model_validate_json(self._folder.inputs.read_bytes())
+            )
         except (FileNotFoundError, ValidationError):
-            order = None
-        if not (journal and order and order.key == journal.key):
+            config = None
+        if not (journal and config and config.key == journal.key):
             raise CrewgateError(f"{self._name} is not open here: call open_workflow first")
-        return replace(order, start=journal.base, model=journal.model)
+        return replace(config, start=journal.base, model=journal.model)

@@ -18,7 +18,7 @@ STRATEGIES = {  # where a passage may end, by order of preference
 
 
 @dataclass(frozen=True)
-class Chunking:
+class ChunkSettings:
     strategy: str = "recursive"
     max_tokens: int = 512
     overlap: int = 64
@@ -46,7 +46,7 @@ def start_of(text: str, tokens: int) -> str:
     return text[:size].encode(errors="replace")[:size].decode(errors="ignore")
 
 
-def passages(path: str, text: str, chunking: Chunking) -> Iterator[Passage]:
+def passages(path: str, text: str, chunking: ChunkSettings) -> Iterator[Passage]:
     text, start, line = text.replace("\r\n", "\n"), 0, 1
     size = chunking.max_tokens * BYTES_A_TOKEN
     while start < len(text):

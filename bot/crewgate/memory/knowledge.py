@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from crewgate.memory.chunking import Chunking, Passage, passages, start_of, tokens_in
-from crewgate.memory.ranking import Ranking
+from crewgate.memory.chunking import ChunkSettings, Passage, passages, start_of, tokens_in
+from crewgate.memory.ranking import WordRanking
 
 _SEPARATOR = "\n\n"
 
@@ -19,8 +19,8 @@ class Wanted:
     max_context_tokens: int = 2000
 
 
-class Collection:
-    def __init__(self, documents: Mapping[str, str], chunking: Chunking) -> None:
+class DocumentSet:
+    def __init__(self, documents: Mapping[str, str], chunking: ChunkSettings) -> None:
         self.passages = [
             passage
             for path, text in documents.items()
@@ -34,8 +34,8 @@ class Collection:
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    collections: Mapping[str, Collection] = field(default_factory=dict)
+class KnowledgeBase:
+    collections: Mapping[str, DocumentSet] = field(default_factory=dict)
 
     def search(self, query: str, names: Iterable[str], top_k: int) -> list[Passage]:
         # Scores of different collections do not compare, so their best are ranked again.
@@ -75,5 +75,5 @@ def _label(passage: Passage) -> str:
     return f"[{passage.citation}]\n"
 
 
-def _ranking_of(found: Iterable[Passage]) -> Ranking:
-    return Ranking(f"{passage.path}\n{passage.text}" for passage in found)
+def _ranking_of(found: Iterable[Passage]) -> WordRanking:
+    return WordRanking(f"{passage.path}\n{passage.text}" for passage in found)

@@ -9,7 +9,7 @@ from typing import Self
 
 from crewgate.analysis.secrets import redact
 from crewgate.errors import CrewgateError
-from crewgate.memory.ranking import Ranking
+from crewgate.memory.ranking import WordRanking
 from crewgate.memory.stores import Store, open_store
 from crewgate.text import digest, one_line, printable, shorten
 
@@ -88,7 +88,7 @@ class Memory:
         """The entries that share words with `query`, best first."""
         with self._memories.store() as store:
             entries = sorted(store.candidates(self._space, redact(query)))
-        return [entries[position] for position, _ in Ranking(entries).best(query, limit)]
+        return [entries[position] for position, _ in WordRanking(entries).best(query, limit)]
 
 
 def _digest_of(key: str) -> str:

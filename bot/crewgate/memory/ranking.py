@@ -28,7 +28,7 @@ def terms_of(text: str) -> list[str]:
     return [_ENDING.sub("", word) for word in words if word not in _COMMON]
 
 
-class Ranking:
+class WordRanking:
     def __init__(self, texts: Iterable[str]) -> None:
         self._counts: dict[str, dict[int, int]] = defaultdict(dict)  # by term, then by text
         self._lengths: list[int] = []

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from crewgate.contracts.globs import Globs, checked_glob
 from crewgate.errors import CrewgateError
-from crewgate.memory.chunking import Chunking
-from crewgate.memory.knowledge import Collection
+from crewgate.memory.chunking import ChunkSettings
+from crewgate.memory.knowledge import DocumentSet
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import one_line, printable
 
 
 def read_collection(
-    tree: CommitSnapshot, name: str, sources: Sequence[str], chunking: Chunking
-) -> Collection:
+    tree: CommitSnapshot, name: str, sources: Sequence[str], chunking: ChunkSettings
+) -> DocumentSet:
     where = f"rag collection '{one_line(name)}'"
     try:
         wanted = Globs(map(_checked, sources))
@@ -30,7 +30,7 @@ def read_collection(
                 f"{where}: '{one_line(source)}' matches no committed UTF-8 text file; "
                 "commit the documents, and give their path from the repository's root"
             )
-    return Collection(documents, chunking)
+    return DocumentSet(documents, chunking)
 
 
 def _checked(source: str) -> str:

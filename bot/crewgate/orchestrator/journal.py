@@ -1,15 +1,17 @@
-"""Where a run stands. It is saved whole after every step, so any crash can be resumed from."""
+"""Where a run stands. It is saved after every step, so a run that dies can be resumed.
+
+Only the methods of `Journal` change it. Each replaces a field and never edits one in place,
+because one thread may be saving while another records something.
+"""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Literal
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, Self
 
-from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PrivateAttr
 
 from crewgate.agents.assignment import Consent
-from crewgate.errors import CrewgateError
 from crewgate.records.dossier import (
     Conflict,
     Delivery,
@@ -19,52 +21,70 @@ from crewgate.records.dossier import (
     PlannedTask,
     Review,
 )
-from crewgate.repository.git import Repository
+
+Todo = Mapping[str, Sequence[str]]  # tasks, each with its feedback
 
 
-class Stop(BaseModel):
+class Stop(BaseModel, frozen=True):
     """What was left when the budget ran out."""
 
     reason: str
-    todo: dict[str, list[str]] = {}  # each task with its feedback
-    is_unreviewed: bool = False  # the confrontation, or a rule's review, is unfinished
+    todo: Todo = {}
+    is_unreviewed: bool = False
 
 
 class Journal(BaseModel):
+    # The run.
     format: Literal[1] = 1
     run: str
-    key: str
+    key: str  # `RunConfig.key`
     model: str | None
-    policy: str
+    options: Mapping[str, float] = {}  # `RunConfig.options`
+    policy: str  # its digest
     base: str
     base_ref: str | None
+    plan: Sequence[PlannedTask] | None = None  # none: not made yet
+
+    # Its work so far.
     synthesis: str
-    heads: dict[str, str] = {}  # by agent
+    heads: Mapping[str, str] = {}  # by agent
+    must_rebuild: bool = False  # a commit holds a secret
+    deliveries: Sequence[Delivery] = []
+    conflicts: Sequence[Conflict] = []
+    objections: Sequence[Objection] = []
+    failed_controls: Mapping[str, bool] = {}  # by question and model: see review/calibration.py
+
+    # What humans answered.
+    answers: Mapping[str, str] = {}  # by task
+    consents: Mapping[str, Consent] = {}  # by the key of a tool call
+    rejections_seen: Sequence[str] = []
+
+    # The current round.
     first_round: int
     round: int
     reworks: int = 0  # since the start, or since a human last decided
-    plan: list[PlannedTask] | None = None  # none: not yet made
-    todo: dict[str, list[str]]  # this round's unfinished tasks, each with its feedback
-    must_rebuild: bool = False  # a commit holds a secret
-    deliveries: list[Delivery] = []
-    conflicts: list[Conflict] = []
-    answers: dict[str, str] = {}  # by task: a human's input
-    consents: dict[str, Consent] = {}  # by the key of a tool's call
-    held: list[Delivery] = []  # on their branches, until an outside orchestrator synthesises
-    held_disputes: dict[str, Conflict] = {}  # by task
-    objections: list[Objection] = []
-    confronted: bool = False  # in this round
-    reviews: list[Review] | None = None  # none: not yet made in this round
-    exceptions: list[ExceptionRequest] = []
-    rejections_seen: list[str] = []
+    todo: Todo
+    confronted: bool = False  # its objections were collected
+    reviews: Sequence[Review] | None = None  # none: not made yet
+    exceptions: Sequence[ExceptionRequest] = []
     ended_on: str | None = None  # the verdict at which the run last stopped
-    options: dict[str, float] = {}  # as `Order.options`, when it last worked
+
+    # After the budget ran out.
     stop: Stop | None = None
-    drafts: dict[str, Delivery] = {}  # by task: work whose approval the budget stopped
-    outdated: str | None = None  # the verdict on this round as the budget left it
-    failed_controls: dict[str, bool] = {}  # by question and model
-    graph_visits: dict[str, int] = {}  # by task, in this round, under an outside orchestrator
-    graph_seconds: float = 0  # likewise
+    drafts: Mapping[str, Delivery] = {}  # by task: work that still awaits a vote
+    outdated: str | None = None  # the verdict on the unfinished round
+
+    # Under an external orchestrator.
+    held: Sequence[Delivery] = []  # delivered, and not merged yet
+    held_disputes: Mapping[str, Conflict] = {}  # by task
+    graph_visits: Mapping[str, int] = {}  # by task, in this round
+    graph_seconds: float = 0
+
+    _file: Path = PrivateAttr()
+
+    @property
+    def tasks(self) -> Sequence[PlannedTask]:
+        return self.plan or ()
 
     def latest(self, task: str) -> Delivery | None:
         return next((each for each in reversed(self.deliveries) if each.task == task), None)
@@ -73,12 +93,12 @@ class Journal(BaseModel):
         return any(each.task == task and each.outcome.finished for each in self.deliveries)
 
     def can_be_built_on(self, task: str) -> bool:
-        return self.is_finished(task) or self.holder_of(task) is not None
+        return self.is_finished(task) or self.author_of(task) is not None
 
     def files_of(self, task: str) -> list[str]:
         return sorted({path for each in self.merged if each.task == task for path in each.files})
 
-    def holder_of(self, task: str) -> str | None:
+    def author_of(self, task: str) -> str | None:
         """The agent whose work on `task` is in the synthesis."""
         return next((each.agent for each in reversed(self.merged) if each.task == task), None)
 
@@ -101,48 +121,168 @@ class Journal(BaseModel):
         kept = (Outcome.DELIVERED, Outcome.DEGRADED)
         return [each for each in self.deliveries if each.files and each.outcome in kept]
 
+    def is_out_of_rework(self, most: int) -> bool:
+        return self.reworks >= most or self.has_searched_in_vain
 
-class RunFolder:
-    """A workflow's journal, transcripts and worktrees, inside Git's own folder."""
+    def kept_in(self, file: Path) -> Self:
+        self._file = file
+        return self
 
-    def __init__(self, repository: Repository, workflow: str) -> None:
-        self._workflow = workflow
-        self._folder = repository.state_dir / "runs" / workflow
-        self._journal = self._folder / "journal.json"
-        self.costs = self._folder / "costs.json"
-        self.audit = self._folder / "audit"
-        self.worktrees = self._folder / "worktrees"
-        self.tapes = self._folder / "tapes"  # of Python agents that are paused
-        self.opening = self._folder / "opening.json"  # what an outside orchestrator asked for
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, however it dies."""
-        self.audit.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._folder / "lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            problem = f"{self._workflow} is already running in this repository"
-            raise CrewgateError(f"{problem}: wait for that run, or stop it") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def load(self) -> Journal | None:
-        if not self._journal.exists():
-            return None
-        try:
-            return Journal.model_validate_json(self._journal.read_bytes())
-        except ValidationError:
-            fix = "run with --fresh, which keeps the branches made so far"
-            raise CrewgateError(f"{self._journal} is damaged: {fix}") from None
-
-    def save(self, journal: Journal) -> None:
-        draft = self._journal.with_suffix(".draft")
+    def save(self) -> None:
+        draft = self._file.with_suffix(".draft")
         with draft.open("w", encoding="utf-8") as file:
-            file.write(journal.model_dump_json(indent=1))
+            file.write(self.model_dump_json(indent=1))
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._journal)
+        draft.replace(self._file)
+
+    # Planning.
+
+    def resume_with(self, model: str | None, options: Mapping[str, float]) -> None:
+        self.model, self.options = model, options
+
+    def set_plan(self, plan: Sequence[PlannedTask], advice: Sequence[str]) -> None:
+        self.plan, self.todo = plan, {task.task: advice for task in plan}
+        self.save()
+
+    def add_to_plan(self, task: PlannedTask, feedback: Sequence[str]) -> None:
+        """A task that was planned before keeps its place, and its earlier feedback."""
+        self.plan = list({each.task: each for each in [*self.tasks, task]}.values())
+        self.add_todo({task.task: [*self.todo.get(task.task, ()), *feedback]})
+
+    def add_todo(self, todo: Todo) -> None:
+        self.todo = {**self.todo, **todo}
+
+    # Deliveries. The caller saves, once the commits and the delivery are both recorded.
+
+    def move_head(self, agent: str, commit: str) -> None:
+        self.heads = {**self.heads, agent: commit}
+
+    def move_synthesis(self, commit: str) -> None:
+        self.synthesis = commit
+
+    def add_delivery(self, delivery: Delivery, conflicts: Iterable[Conflict] = ()) -> None:
+        if delivery.commit:  # new work, so the votes on the old no longer count
+            self.conflicts = [c for c in self.conflicts if not _is_vote_on(c, delivery.task)]
+        for conflict in conflicts:
+            self.add_conflict(conflict)
+        self.deliveries = [*self.deliveries, delivery]
+        self.todo = {task: each for task, each in self.todo.items() if task != delivery.task}
+
+    def add_conflict(self, conflict: Conflict) -> None:
+        if conflict not in self.conflicts:
+            self.conflicts = [*self.conflicts, conflict]
+
+    def hold(self, delivery: Delivery, dispute: Conflict | None) -> None:
+        self.held = [*self.held, delivery]
+        if delivery.commit:
+            self.move_head(delivery.agent, delivery.commit)
+        if dispute:
+            self.held_disputes = {**self.held_disputes, delivery.task: dispute}
+
+    def release_held(self) -> tuple[Delivery, Conflict | None]:
+        """The oldest delivery that is held."""
+        (delivery, *self.held), disputes = self.held, dict(self.held_disputes)
+        dispute = disputes.pop(delivery.task, None)
+        self.held_disputes = disputes
+        return delivery, dispute
+
+    def count_graph(self, visits: Mapping[str, int], seconds: float) -> None:
+        self.graph_visits, self.graph_seconds = visits, seconds
+
+    def clear_branches(self) -> None:
+        self.synthesis, self.heads = self.base, {}
+
+    def point_deliveries_at_heads(self) -> None:
+        self.deliveries = [
+            each.model_copy(update={"commit": each.commit and self.heads.get(each.agent)})
+            for each in self.deliveries
+        ]
+
+    def finish_rebuild(self) -> None:
+        self.must_rebuild = False
+        self.save()
+
+    # Reviews.
+
+    def open_objections(self, objections: Sequence[Objection], todo: Todo) -> None:
+        self.objections, self.todo = objections, todo
+        self.confronted = self.stop is None  # else more code is to come, and is reviewed too
+        self.save()
+
+    def close_objections(self, settled: Sequence[Objection], conflicts: Sequence[Conflict]) -> None:
+        self.objections, self.conflicts = settled, conflicts
+
+    def set_reviews(self, reviews: Sequence[Review]) -> None:
+        self.reviews = reviews
+        self.save()
+
+    def forget_reviews(self) -> None:
+        self.reviews = None
+
+    def set_calibration(self, key: str, has_failed: bool) -> None:
+        self.failed_controls = {**self.failed_controls, key: has_failed}
+
+    # Verdicts and rounds.
+
+    def end_on(self, verdict: str) -> None:
+        self.ended_on = verdict
+        self.save()
+
+    def request_exceptions(self, requests: Sequence[ExceptionRequest]) -> None:
+        self.exceptions, self.ended_on = requests, None
+        self.save()
+
+    def note_rejections(self, digests: Collection[str]) -> None:
+        """A new answer from a human starts the count of reworks again."""
+        if new := sorted(set(digests).difference(self.rejections_seen)):
+            self.rejections_seen, self.reworks = [*self.rejections_seen, *new], 0
+
+    def add_answer(self, task: str, answer: str) -> None:
+        self.answers = {**self.answers, task: answer}
+
+    def add_consent(self, call: str, consent: Consent) -> None:
+        self.consents = {**self.consents, call: consent}
+
+    def start_round(
+        self, todo: Todo, conflicts: Sequence[Conflict], has_secret: bool, is_rework: bool
+    ) -> None:
+        self.round += 1
+        self.reworks += is_rework
+        self.todo, self.conflicts, self.must_rebuild = todo, conflicts, has_secret
+        self.confronted, self.reviews, self.exceptions = False, None, []
+        self.stop = self.ended_on = None
+        self.count_graph({}, 0)
+        self.save()
+
+    # The budget.
+
+    def stop_task(self, task: str, reason: str) -> None:
+        stop = self.stop or Stop(reason=reason)
+        self.stop = stop.model_copy(update={"todo": {**stop.todo, task: self.todo[task]}})
+
+    def stop_unreviewed(self, reason: str) -> None:
+        self.stop = (self.stop or Stop(reason=reason)).model_copy(update={"is_unreviewed": True})
+
+    def stop_before_rework(self, reason: str, verdict: str) -> None:
+        self.stop = Stop(reason=reason)
+        self.end_on(verdict)
+
+    def resume_stopped(self, todo: Todo, verdict: str | None) -> None:
+        if todo or (self.stop and self.stop.is_unreviewed):
+            self.add_todo(todo)
+            self.reviews, self.outdated = None, verdict or self.outdated
+        self.stop = self.ended_on = None
+        self.save()
+
+    def keep_draft(self, task: str, draft: Delivery) -> None:
+        self.drafts = {**self.drafts, task: draft}
+
+    def take_draft(self, task: str) -> Delivery | None:
+        draft = self.drafts.get(task)
+        self.drafts = {name: each for name, each in self.drafts.items() if name != task}
+        return draft
+
+
+def _is_vote_on(conflict: Conflict, task: str) -> bool:
+    return conflict.kind == "dispute" and conflict.task == task and not conflict.paths

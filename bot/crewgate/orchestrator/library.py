@@ -7,8 +7,9 @@ from os import PathLike
 from pathlib import Path
 
 from crewgate.crews import Crew, load_story
-from crewgate.orchestrator.budget import parse_limit
-from crewgate.orchestrator.order import Connection, place_order
+from crewgate.llm.model import Connection
+from crewgate.orchestrator.config import configure_run
+from crewgate.orchestrator.limits.budget import parse_limit
 from crewgate.orchestrator.run import Result, run_story
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository
@@ -18,8 +19,10 @@ _LOG = logging.getLogger("crewgate")
 
 class LoggedProgress:
     def say(self, message: str) -> None:
-        warning = message.removeprefix("warning: ")
-        _LOG.log(logging.INFO if warning == message else logging.WARNING, warning)
+        _LOG.info(message)
+
+    def warn(self, message: str) -> None:
+        _LOG.warning(message)
 
     def download(self, label: str, done: int, total: int) -> None:
         _LOG.debug("%s: %d of %d bytes", label, done, total)
@@ -49,7 +52,7 @@ def run_crew(
     limit = None if budget is None else parse_limit(budget)
     with Repository(Path(repository).resolve()) as opened:
         told = load_story(opened.folder / story, opened.folder, _LOG.warning)
-        order = place_order(
+        config = configure_run(
             told, crew, inputs or {}, _LOG.warning, model=model, fresh=fresh, connection=connection
         )
-        return run_story(opened, replace(order, budget=limit), LoggedProgress())
+        return run_story(opened, replace(config, budget=limit), LoggedProgress())

@@ -2,15 +2,12 @@
 
 from typing import Protocol
 
+from crewgate.llm.model import Listener
 from crewgate.records.dossier import Delivery, PlannedTask
 
 
-class Progress(Protocol):
+class Progress(Listener, Protocol):
     """`tokens` is called from the agents' threads, and the others from the run's own."""
-
-    def say(self, message: str) -> None: ...
-
-    def download(self, label: str, done: int, total: int) -> None: ...
 
     def started(self, task: PlannedTask, round: int) -> None: ...
 

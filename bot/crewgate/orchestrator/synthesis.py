@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from crewgate.orchestrator.commit_messages import agent_message, merge_message
+from crewgate.orchestrator.config import RunConfig
 from crewgate.orchestrator.journal import Journal
-from crewgate.orchestrator.messages import agent_message, merge_message
-from crewgate.orchestrator.order import Order
 from crewgate.records.change import FileChange
 from crewgate.records.dossier import Delivery
 from crewgate.records.names import agent_branch, synthesis_branch
@@ -20,11 +20,15 @@ class Synthesis:
     """Commits are written first, then the journal, and last the branches."""
 
     def __init__(
-        self, repository: Repository, order: Order, journal: Journal, say: Callable[[str], None]
+        self,
+        repository: Repository,
+        config: RunConfig,
+        journal: Journal,
+        say: Callable[[str], None],
     ) -> None:
         self._repository = repository
-        self._workflow = order.workflow
-        self._title = order.story.title
+        self._workflow = config.workflow
+        self._title = config.story.title
         self._journal = journal
         self._say = say
 
@@ -35,23 +39,34 @@ class Synthesis:
     def merge(self, agent: str, commit: str) -> list[str]:
         """Returns the paths in conflict. With any, the synthesis stays as it was."""
         journal = self._journal
-        journal.heads[agent] = commit
+        journal.move_head(agent, commit)
         parents = [journal.synthesis, commit]
         tree, conflicts = self._merged(parents)
         if not conflicts:
             message = merge_message(self._workflow, agent_branch(self._workflow, agent))
-            journal.synthesis = self._repository.write_commit(
-                tree, parents, message, "orchestrator"
+            journal.move_synthesis(
+                self._repository.write_commit(tree, parents, message, "orchestrator")
             )
         return sorted(conflicts)
 
-    def rebuild(self) -> None:
+    def save(self) -> None:
+        self._journal.save()
+        self._move_branches(keep_old=not self._journal.must_rebuild)
+
+    def drop_history_with_secrets(self) -> None:
+        if self._journal.must_rebuild:
+            self._say("Rebuilding the branches, so that no commit keeps the secret")
+            self._rebuild()
+            self.save()
+            self._journal.finish_rebuild()
+
+    def _rebuild(self) -> None:
         """Give each agent one commit with its files as they are now, and no history."""
         journal = self._journal
         merged = journal.merged
         last_writer = {path: delivery.agent for delivery in merged for path in delivery.files}
         changes = diff(self._repository, journal.base, journal.synthesis)
-        journal.synthesis, journal.heads = journal.base, {}
+        journal.clear_branches()
         for agent in dict.fromkeys(delivery.agent for delivery in merged):
             if own := [file for file in changes if last_writer.get(file.path) == agent]:
                 deliveries = [delivery for delivery in merged if delivery.agent == agent]
@@ -60,13 +75,10 @@ class Synthesis:
         if others := [file for file in changes if file.path not in last_writer]:
             message = f"{self._workflow}: keep the changes that people made\n"
             tree = self.tree_with(journal.synthesis, others)
-            journal.synthesis = self._repository.write_commit(
-                tree, [journal.synthesis], message, "orchestrator"
+            journal.move_synthesis(
+                self._repository.write_commit(tree, [journal.synthesis], message, "orchestrator")
             )
-        journal.deliveries = [
-            each.model_copy(update={"commit": each.commit and journal.heads.get(each.agent)})
-            for each in journal.deliveries
-        ]
+        journal.point_deliveries_at_heads()
 
     def adopt_commits_by_people(self) -> None:
         """Whatever a person added to the branches between two runs is kept, and judged."""
@@ -74,15 +86,17 @@ class Synthesis:
         tips = self._tips()
         tip = tips.get(synthesis_branch(self._workflow), journal.synthesis)
         if tip != journal.synthesis and self._repository.is_ancestor(journal.synthesis, tip):
-            journal.synthesis, journal.reviews = tip, None
-        for agent, head in list(journal.heads.items()):
+            journal.move_synthesis(tip)
+            journal.forget_reviews()
+        for agent, head in journal.heads.items():
             tip = tips.get(agent_branch(self._workflow, agent), head)
             if tip != head and self._repository.is_ancestor(head, tip):
-                journal.heads[agent], journal.reviews = tip, None
+                journal.move_head(agent, tip)
+                journal.forget_reviews()
                 if not self._repository.is_ancestor(tip, journal.synthesis):
                     self.merge(agent, tip)
 
-    def move_branches(self, keep_old: bool = True) -> None:
+    def _move_branches(self, keep_old: bool) -> None:
         """Make the branches what the journal says. Commits that they would lose are archived."""
         wanted = {agent_branch(self._workflow, a): sha for a, sha in self._journal.heads.items()}
         wanted[synthesis_branch(self._workflow)] = self._journal.synthesis
@@ -117,7 +131,7 @@ class Synthesis:
         return older in self._parents_of(newer) or self._repository.is_ancestor(older, newer)
 
     def _parents_of(self, commit: str) -> list[str]:
-        """Costs no Git process."""
+        """Read from the object, which starts no Git process."""
         headers = self._repository.read_object(commit).partition(b"\n\n")[0].split(b"\n")
         return [line[7:].decode() for line in headers if line.startswith(b"parent ")]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from crewgate.contracts.models import BUILT_IN_RULES
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import Finding, PmoVerdict
 from crewgate.text import counted, one_line
 

@@ -11,10 +11,7 @@ from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
 from crewgate.records.dossier import Dossier, ExceptionRequest
-
-# Editions of the built-in rules. A verdict is replayed under the one that it records.
-FIRST_RULES = 1
-STORY_RULES = 2  # adds NOT-DONE and UNPROVEN
+from crewgate.records.rules import LATEST_RULES
 
 # Like `map`, but free to work elsewhere meanwhile, or to decline with None.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any] | None]
@@ -36,7 +33,7 @@ class Case:
     decisions: Sequence[Decision] = ()  # the workflow's, oldest first
     # Requests to waive a finding that no human has answered yet, by that finding's binding.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
-    rules: int = STORY_RULES
+    rules: int = LATEST_RULES
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different
 
     @property

@@ -1,6 +1,7 @@
 """A changed file with its content, read and parsed once for all the rules that look inside."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Protocol
@@ -31,8 +32,6 @@ class Edit:
     @cached_property
     def added_lines(self) -> frozenset[int]:
         """The numbers of the new lines that the old file did not have, or had fewer times."""
-        from collections import Counter
-
         unused = Counter(self.old.data.splitlines() if self.old else ())
         added = set()
         for number, line in enumerate(self.new.data.splitlines() if self.new else (), 1):

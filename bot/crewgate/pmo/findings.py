@@ -1,8 +1,8 @@
 """Makes findings, each with its rule's own words."""
 
-from crewgate.contracts.models import BUILT_IN_RULES
 from crewgate.contracts.policy import Module, Rule
 from crewgate.records.base import Status
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import printable
 
@@ -27,7 +27,7 @@ def built_in(
         line=line,
         agent=agent and printable(agent),
         message=printable(message),
-        rule_text=BUILT_IN_RULES[rule],
+        rule_text=BUILT_IN_RULES[rule].text,
         required_action=printable(action),
         about=about and printable(about),
     )

@@ -8,6 +8,7 @@ from crewgate.records.cost import Cost
 from crewgate.records.search import Search
 
 SETUP = "setup"
+COMMAND_NOT_FOUND = 127  # the exit code of a shell
 
 
 class CheckResult(Record):
@@ -58,6 +59,10 @@ class PlannedTask(Record):
     assigned_by: str | None = None  # none: the crew's file
     steps: list[str] = []  # with `planning`
 
+    def ended(self, round: int, outcome: "Outcome", note: str | None = None) -> "Delivery":
+        """With no work from its agent."""
+        return Delivery(task=self.task, agent=self.agent, round=round, outcome=outcome, note=note)
+
 
 class Outcome(StrEnum):
     DELIVERED = "delivered"
@@ -100,6 +105,15 @@ class Delivery(Record):
     states: list[str] | None = None  # under a circuit breaker: those that it went through
     failing: CheckResult | None = None  # with `mustFail`: its tests, run without the fix
     search: Search | None = None  # for the fix of a bug
+    diagnosis: str | None = None  # the cause that the agent found, for the tasks that follow
+    left_out: bool | None = None  # its `when` did not hold, so no model was called
+
+
+class TaskResult(Record):
+    """Of a task that was done on another machine."""
+
+    delivery: Delivery
+    costs: list[Cost] = []
 
 
 class Position(Record):

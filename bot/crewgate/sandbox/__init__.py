@@ -2,6 +2,6 @@
 
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.session import Sandbox, SetupFailed, collect_evidence
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.workspace import SandboxCopy
 
-__all__ = ["Sandbox", "SetupFailed", "Workspace", "bubblewrap_problem", "collect_evidence"]
+__all__ = ["Sandbox", "SandboxCopy", "SetupFailed", "bubblewrap_problem", "collect_evidence"]

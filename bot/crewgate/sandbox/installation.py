@@ -17,7 +17,7 @@ from crewgate.repository.copies import check_out_copy
 from crewgate.repository.git import Repository
 from crewgate.sandbox import overlay
 from crewgate.sandbox.reads import ReadWatch, nearest
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.workspace import SandboxCopy
 
 # Installers look for these without listing a folder, so a new one leaves no trace of a read.
 _SETTINGS = re.compile(
@@ -32,7 +32,7 @@ class Installation:
 
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: SandboxCopy,
         commit: str,
         files: Mapping[str, Entry],
         result: CheckResult,
@@ -56,7 +56,7 @@ class Installation:
         return not any(self._depends_on(path, files.get(path)) for path in self._differing(files))
 
     def bring_to(
-        self, copy: Workspace, repository: Repository, commit: str, files: Mapping[str, Entry]
+        self, copy: SandboxCopy, repository: Repository, commit: str, files: Mapping[str, Entry]
     ) -> None:
         if commit == self._commit:
             return
@@ -74,12 +74,12 @@ class Installation:
                     else:
                         overlay.remove(copy.copy, place)
 
-    def write(self, copy: Workspace, changes: Mapping[str, str | None]) -> None:
+    def write(self, copy: SandboxCopy, changes: Mapping[str, str | None]) -> None:
         for path, text in changes.items():
             for place in self._places(copy, path):
                 overlay.write_text(copy.copy, place, text)
 
-    def _places(self, copy: Workspace, path: str) -> list[str]:
+    def _places(self, copy: SandboxCopy, path: str) -> list[str]:
         """The path and its installed copy. With none, notes in `copy` if the set-up read it."""
         if (folder := nearest(path, self._installed_at)) is not None:
             twin = f"{self._installed_at[folder]}/{path.removeprefix(folder).lstrip('/')}"

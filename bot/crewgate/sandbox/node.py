@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.workspace import SandboxCopy
 
 _NO_PACKAGES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # tools write there
 
 
-def lend_node_modules(workspace: Workspace, files: Iterable[str]) -> None:
+def lend_node_modules(workspace: SandboxCopy, files: Iterable[str]) -> None:
     packages = {Path(file).parent for file in files if f"/{file}".endswith("/package.json")}
     for folder in sorted(package / "node_modules" for package in {Path(), *packages}):
         own, twin = workspace.checkout / folder, workspace.copy / folder
@@ -20,7 +20,7 @@ def lend_node_modules(workspace: Workspace, files: Iterable[str]) -> None:
         workspace.path.insert(0, workspace.root / "node_modules/.bin")
 
 
-def _mirror(workspace: Workspace, own: Path, twin: Path, lent: Path) -> None:
+def _mirror(workspace: SandboxCopy, own: Path, twin: Path, lent: Path) -> None:
     """Link each package on its own, so that links between workspaces lead into the copy."""
     twin.mkdir()
     for entry in own.iterdir():

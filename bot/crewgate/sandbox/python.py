@@ -10,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 
 from crewgate.errors import CrewgateError
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.workspace import SandboxCopy
 from crewgate.text import one_line
 
 _VENV_SECONDS = 300
@@ -18,7 +18,7 @@ _MAX_SCRIPT_BYTES = 100_000
 _HOOK = "_crewgate_relocation"
 
 
-def make_fresh_environment(workspace: Workspace, setup: str, files: Collection[str]) -> None:
+def make_fresh_environment(workspace: SandboxCopy, setup: str, files: Collection[str]) -> None:
     """An empty `.venv` in the copy, so that no set-up installs into the user's."""
     own = _own_environment(workspace.checkout)
     python = _interpreter(own) if own else Path(sys.executable).resolve()
@@ -36,13 +36,13 @@ def make_fresh_environment(workspace: Workspace, setup: str, files: Collection[s
     _activate(workspace, workspace.root / ".venv")
 
 
-def compile_packages(workspace: Workspace) -> None:
+def compile_packages(workspace: SandboxCopy) -> None:
     """uv leaves no bytecode, and commands write none, so each would compile its imports again."""
     # A file that does not compile is only slower to import.
     workspace.run(".venv/bin/python -I -S -m compileall -qq .venv/lib", _VENV_SECONDS)
 
 
-def lend_own_environment(workspace: Workspace) -> None:
+def lend_own_environment(workspace: SandboxCopy) -> None:
     """The user's packages, with the copy in the place of whatever came from the checkout."""
     hook = _relocation_hook(workspace)
     (workspace.home / ".crewgate").mkdir()
@@ -62,7 +62,7 @@ def lend_own_environment(workspace: Workspace) -> None:
         _activate(workspace, place)
 
 
-def show_named_environments(workspace: Workspace, commands: Iterable[str]) -> None:
+def show_named_environments(workspace: SandboxCopy, commands: Iterable[str]) -> None:
     """A check may call `/opt/envs/shop/bin/pytest`. Only virtual environments open so easily."""
     named = re.findall(r"(?<![\w./-])(/[\w./+@-]+)/bin/\w", " ".join(commands))
     for venv in map(Path, map(os.path.normpath, named)):
@@ -90,12 +90,12 @@ def _linked_from(venv: Path) -> list[Path]:
     return [Path(value.strip()) for key, _, value in rows if key.strip() == "home"]
 
 
-def _activate(workspace: Workspace, venv: Path) -> None:
+def _activate(workspace: SandboxCopy, venv: Path) -> None:
     workspace.path.insert(0, venv / "bin")
     workspace.variables["VIRTUAL_ENV"] = str(venv)
 
 
-def _relocation_hook(workspace: Workspace) -> str:
+def _relocation_hook(workspace: SandboxCopy) -> str:
     source = (resources.files(__package__) / "relocation.py").read_text(encoding="utf-8")
     return f"{source}\n\nrelocate({str(workspace.checkout)!a}, {str(workspace.root)!a})\n"
 

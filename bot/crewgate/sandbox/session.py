@@ -24,7 +24,7 @@ from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.installation import Installation
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
-from crewgate.sandbox.workspace import Workspace, remove_folder
+from crewgate.sandbox.workspace import SandboxCopy, remove_folder
 from crewgate.text import one_line
 
 _START_SECONDS = 60
@@ -146,7 +146,7 @@ class Sandbox:
         changes: Mapping[str, str | None] = _NOTHING,
         *,
         setup_of: str | None = None,
-    ) -> Iterator[Workspace]:
+    ) -> Iterator[SandboxCopy]:
         """The commit with `changes`, where None removes a file. Raises `SetupFailed`.
 
         The set-up has the network, so it never sees `changes`: it is that of `setup_of`, or else
@@ -167,7 +167,7 @@ class Sandbox:
         changes: Mapping[str, str | None],
         setup_of: str | None,
         is_last_use: bool = False,
-    ) -> Iterator[Workspace]:
+    ) -> Iterator[SandboxCopy]:
         with self._turn(), ExitStack() as cleanup:
             with self._preparing:
                 if self._setup:
@@ -200,12 +200,12 @@ class Sandbox:
         folder = TemporaryDirectory(prefix="crewgate-", ignore_cleanup_errors=True)
         return Path(self._cleanup.enter_context(folder)).resolve()
 
-    def _workspace(self, commit: str, cleanup: ExitStack) -> Workspace:
+    def _workspace(self, commit: str, cleanup: ExitStack) -> SandboxCopy:
         scratch = Path(mkdtemp(dir=self._scratch))
         cleanup.callback(remove_folder, scratch)
-        return Workspace(self._repository, commit, scratch, not self.problem, self._memory)
+        return SandboxCopy(self._repository, commit, scratch, not self.problem, self._memory)
 
-    def _lend_environment(self, copy: Workspace, commit: str) -> None:
+    def _lend_environment(self, copy: SandboxCopy, commit: str) -> None:
         node.lend_node_modules(copy, self._files(commit))
         python.lend_own_environment(copy)
         if not self._has_started:
@@ -253,7 +253,9 @@ class Sandbox:
                 copy.save()
         installation.is_compiled = True
 
-    def _run(self, copy: Workspace, name: str, command: str, network: bool = False) -> CheckResult:
+    def _run(
+        self, copy: SandboxCopy, name: str, command: str, network: bool = False
+    ) -> CheckResult:
         self._say(f"{one_line(name)}: {one_line(command, 200)}")
         started = time.monotonic()
         exit_code, output = copy.run(command, self.timeout, network)

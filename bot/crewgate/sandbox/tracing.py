@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel
 
 from crewgate.analysis.localization.traces import Call, Lines, Trace
-from crewgate.sandbox.workspace import Workspace
+from crewgate.sandbox.workspace import SandboxCopy
 
 _MODULE = "_crewgate_line_recorder"
 _MAX_REPORT_BYTES = 100 * 2**20
@@ -27,7 +27,7 @@ class _Run(BaseModel):
     calls: list[Call]
 
 
-def trace_of(copy: Workspace, command: str, timeout: float, memory: int, fails: bool) -> Trace:
+def trace_of(copy: SandboxCopy, command: str, timeout: float, memory: int, fails: bool) -> Trace:
     """Under pytest each test counts by its own result. Any other process counts by `fails`.
 
     What was recorded before the timeout is kept. A command that records nothing gives no lines.
@@ -48,7 +48,7 @@ def trace_of(copy: Workspace, command: str, timeout: float, memory: int, fails: 
     )
 
 
-def _install_recorder(copy: Workspace, reports: Path, keeps_values: bool) -> None:
+def _install_recorder(copy: SandboxCopy, reports: Path, keeps_values: bool) -> None:
     source = (resources.files(__package__) / "line_recorder.py").read_text(encoding="utf-8")
     start = f"{_MODULE}.record({str(copy.root)!a}, {str(reports)!a}, {keeps_values})"
     packages = [

@@ -22,7 +22,7 @@ from crewgate.text import one_line, plain_output
 _INSIDE = Path("/run/crewgate")
 
 
-class Workspace:
+class SandboxCopy:
     """A copy of a commit, with a home and a temporary folder of its own."""
 
     def __init__(
@@ -118,7 +118,7 @@ class Workspace:
         remove_folder(self._saved)
 
     @contextmanager
-    def restored(self, is_last_use: bool = False) -> Iterator["Workspace"]:
+    def restored(self, is_last_use: bool = False) -> Iterator["SandboxCopy"]:
         """A throwaway workspace with the saved files. The last use takes them, and copies none."""
         twin, spare = copy.copy(self), Path(mkdtemp(dir=self.scratch))
         twin.variables, twin.path = dict(self.variables), list(self.path)

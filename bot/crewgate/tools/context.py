@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from crewgate.memory.knowledge import Knowledge
+from crewgate.memory.knowledge import KnowledgeBase
 
 Changes = Mapping[str, str | None]  # by path, the new text; None deletes
 Shell = Callable[[str, Changes], tuple[int | None, str]]  # the exit code and the output
@@ -42,5 +42,5 @@ class ToolContext:
     files: Files
     hosts: Sequence[str] = ()
     shell: Shell | None = None
-    knowledge: Knowledge = field(default_factory=Knowledge)
+    knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)
     questions: list[str] = field(default_factory=list)  # for the AMBIGUITY gate

@@ -5,8 +5,8 @@ import time
 import regex
 
 from crewgate.contracts.globs import Globs, checked_glob
-from crewgate.memory.chunking import Chunking
-from crewgate.memory.knowledge import Collection, cited
+from crewgate.memory.chunking import ChunkSettings
+from crewgate.memory.knowledge import DocumentSet, cited
 from crewgate.text import one_line
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import ToolError, tool
@@ -14,7 +14,7 @@ from crewgate.tools.paths import listing, plain, under
 
 _GREP_SECONDS = 10.0
 _PASSAGES = 5
-_PASSAGE = Chunking(max_tokens=200, overlap=0)
+_PASSAGE = ChunkSettings(max_tokens=200, overlap=0)
 
 
 @tool
@@ -58,4 +58,4 @@ def grep(context: ToolContext, pattern: str, path: str = ".", ignore_case: bool 
 def directory_search(context: ToolContext, query: str, path: str = ".") -> str:
     """Find the passages of a folder's files that are most about some words."""
     texts = {file: context.files.text(file) or "" for file in under(context.files, path)}
-    return cited(Collection(texts, _PASSAGE).search(query, _PASSAGES)) or "No match."
+    return cited(DocumentSet(texts, _PASSAGE).search(query, _PASSAGES)) or "No match."

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from crewgate.agents.fences import fenced
-from crewgate.agents.repair.asking import Changes
-from crewgate.agents.repair.site import Site
+from crewgate.agents.repair.requests import Changes
+from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Repair
+from crewgate.agents.reply.fences import fenced
 from crewgate.agents.workspace import Workspace
 from crewgate.records.search import Result
 from crewgate.text import shorten

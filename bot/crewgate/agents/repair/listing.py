@@ -6,8 +6,9 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from crewgate.agents.python_source import parsed
+from crewgate.agents.edits.indentation import indent_of
 from crewgate.analysis import language_of
+from crewgate.analysis.python_ast import parsed
 from crewgate.analysis.symbols import Symbol
 
 LONG = 30  # lines of code, above which the parts that did not run are left out
@@ -123,12 +124,8 @@ class Listing:
         }
 
 
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
 def _python_function(lines: Sequence[str]) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
     """Parsed under one more line, so that an indented method parses too."""
-    opening = "if 1:" if indent_of(lines[0]) else ""
-    nodes = ast.walk(parsed("\n".join([opening, *lines])))
+    start = "if 1:" if indent_of(lines[0]) else ""
+    nodes = ast.walk(parsed("\n".join([start, *lines])))
     return next((n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)), None)

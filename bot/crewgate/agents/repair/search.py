@@ -5,16 +5,16 @@ from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 
-from crewgate.agents.actions import Refused
-from crewgate.agents.assignment import DIAGNOSIS, Assignment, Work
+from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.model import Halted, Model, OnTokens, PromptTooLong
-from crewgate.agents.repair.asking import Asker, Changes
 from crewgate.agents.repair.candidates import Candidates, Survivor
-from crewgate.agents.repair.site import Site
-from crewgate.agents.repair.sites import sites_for
+from crewgate.agents.repair.choice import sites_for
+from crewgate.agents.repair.requests import Asker, Changes
+from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Repair
+from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace
+from crewgate.llm.model import Halted, Model, OnTokens, PromptTooLong
 from crewgate.records.dossier import Outcome
 from crewgate.records.search import Search
 from crewgate.text import counted, one_line
@@ -47,7 +47,7 @@ def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens
     best, tried = searcher.candidates.best, [site.place for site in searcher.visited]
     record = Search(places=tried, fixed=best.site.function.name if best else None)
     if best:
-        note = f"{DIAGNOSIS}the bug was in {record.fixed}, in {best.site.function.path}"
+        note = f"the bug was in {record.fixed}, in {best.site.function.path}"
         outcome, files = Outcome.DELIVERED, workspace.land(best.changes)
     else:
         places = "; ".join(place.summary for place in tried) or "no function"
@@ -55,7 +55,9 @@ def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens
         outcome, files = Outcome.FAILED, []
     conversation.record(f"Outcome: {outcome}", note)
     tokens = conversation.prompt_tokens, conversation.reply_tokens
-    return Work(outcome, files, note, (), (), *tokens, search=record)
+    return Work(
+        outcome, files, note, (), (), *tokens, search=record, diagnosis=note if best else ""
+    )
 
 
 class _Searcher:
@@ -107,7 +109,7 @@ class _Searcher:
         asker, is_first = self._asker, not site.results
 
         def edit() -> Changes:
-            return asker.completed(site, *site.next_opening())
+            return asker.completed(site, *site.next_edit_start())
 
         if is_first and self._is_affordable(site):
             yield "function", partial(asker.function, site, True)
@@ -122,9 +124,9 @@ class _Searcher:
             if miss and self._is_affordable(site):
                 yield "corrected", partial(asker.function, site, False, miss)
                 site.near_miss = ""
-            opening, is_new = site.next_opening()
-            way = f"explained {opening.kind}" if site.explanation else opening.kind
-            yield way, partial(asker.completed, site, opening, is_new)
+            start, is_new = site.next_edit_start()
+            way = f"explained {start.kind}" if site.explanation else start.kind
+            yield way, partial(asker.completed, site, start, is_new)
         if site.miss and not is_first and self._is_affordable(site):
             yield "corrected", partial(asker.function, site, False, site.miss)
 

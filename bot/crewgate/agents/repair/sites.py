@@ -1,57 +1,118 @@
-"""Chooses the few functions in which an agent looks for a bug."""
+"""A suspect function, with all that a prompt says about it."""
 
-from contextlib import suppress
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import cycle
 
-from pydantic import BaseModel
+from crewgate.agents.repair.edit_starts import EditStart, edit_starts
+from crewgate.agents.repair.listing import Listing
+from crewgate.analysis.localization.index import Index
+from crewgate.analysis.localization.ranking import Suspect
+from crewgate.analysis.localization.traces import Call, Trace, frames_in
+from crewgate.records.search import Place, Result
 
-from crewgate.agents.conversation import Conversation
-from crewgate.agents.fences import fenced
-from crewgate.agents.forms import NoAnswer, fill_in
-from crewgate.agents.model import Message
-from crewgate.agents.prompts import render
-from crewgate.agents.repair.site import Site
-from crewgate.agents.repair.task import Repair
-from crewgate.agents.workspace import Workspace
-from crewgate.analysis.localization.index import Index, is_indexed
-from crewgate.analysis.localization.ranking import IN_TRACEBACK, NAMED, RUN, Suspect, rank
-
-_MOST_SITES = 5
-_MOST_FILES = 3000
-
-
-class _Choice(BaseModel):
-    function: str
+_LONGEST_HELPER = 160
+_HELPERS_SIZE = 400
+_VALUES_SIZE = 200
+_QUOTED = re.compile(r"`([^`]{3,})`")
 
 
-def sites_for(conversation: Conversation, workspace: Workspace, repair: Repair) -> list[Site]:
-    """Empty if the likeliest function is another agent's, or nothing points to any."""
-    job, run = conversation.assignment, repair.trace.failing
-    paths = sorted(filter(is_indexed, workspace.files), key=lambda path: (path not in run, path))
-    index = Index({path: workspace.text(path) or "" for path in paths[:_MOST_FILES]})
-    story = "\n".join([job.story, *job.feedback, *map(fenced, job.acceptance)])
-    ranked = rank(index, story, repair.output, repair.trace)
-    seen_running = [each for each in ranked if RUN in each.reasons]
-    suspects = (seen_running or ranked)[:_MOST_SITES]
-    # Shared words alone are too weak: the bug may be in no function at all.
-    is_pointed_to = any({RUN, IN_TRACEBACK, NAMED}.intersection(s.reasons) for s in suspects)
-    if not is_pointed_to or suspects[0].function.path not in workspace.perimeter:
-        return []
-    suspects = [each for each in suspects if each.function.path in workspace.perimeter]
-    if not seen_running and len(suspects) > 1:
-        suspects = _with_the_models_pick_first(conversation, suspects)
-    return [Site(each, index, repair.trace, repair.output) for each in suspects]
+@dataclass
+class Site:
+    suspect: Suspect
+    index: Index
+    trace: Trace
+    output: str  # of the failing command
+    results: Counter[Result] = field(default_factory=Counter)
+    near_miss: str = ""  # the latest candidate that passed the example, and what is wrong with it
+    miss: str = ""  # the latest that did not
+    explanation: str = ""  # the model's latest account of the bug
+
+    def __post_init__(self) -> None:
+        self.function = self.suspect.function
+        self._run = self.trace.failing.get(self.function.path, ())
+        self.listing = Listing(self.function, self._run)
+        self._tried: set[EditStart] = set()
+        self.explain("")
+
+    def explain(self, explanation: str) -> None:
+        """Small edits start again, at the lines that the explanation quotes."""
+        self.explanation = explanation
+        self._edit_starts = cycle(edit_starts(self.listing, self._suspect_lines()))
+
+    def next_edit_start(self) -> tuple[EditStart, bool]:
+        """With whether it is new."""
+        start = next(self._edit_starts)
+        is_new = start not in self._tried
+        self._tried.add(start)
+        return start, is_new
+
+    @cached_property
+    def call(self) -> Call | None:
+        own = (each for each in self.trace.calls if each.path == self.function.path)
+        inside = [each for each in own if each.line in self.function.lines]
+        return min(inside, key=lambda each: each.line, default=None)
+
+    @property
+    def is_entered(self) -> bool:
+        """Whether the example is known to get past the function's signature."""
+        return bool(self.listing.run)
+
+    @property
+    def values(self) -> list[str]:
+        """What its last call was given, and what it computed."""
+        call = self.call
+        return [_assignments(call.arguments), _assignments(call.variables)] if call else ["", ""]
+
+    @cached_property
+    def helpers(self) -> str:
+        """The short constants and the signatures that its shown lines use."""
+        texts, room = [], _HELPERS_SIZE
+        for symbol in self.index.used_by(self.function):
+            text = symbol.text.strip() if symbol.kind == "constant" else f"{symbol.signature} ..."
+            is_near = symbol.path == self.function.path and "." not in symbol.name
+            is_used = is_near and symbol.short_name in self.listing.text
+            if is_used and len(text) <= min(room, _LONGEST_HELPER):
+                texts.append(text)
+                room -= len(text)
+        return "\n".join(texts)
+
+    @property
+    def place(self) -> Place:
+        return Place(
+            path=self.function.path,
+            line=self.function.first,
+            function=self.function.name,
+            reasons=list(self.suspect.reasons),
+            samples=dict(self.results),
+        )
+
+    def _suspect_lines(self) -> list[int]:
+        """Those quoted, those of the traceback, those that few passing tests run, the last."""
+        function, listing = self.function, self.listing
+        in_traceback = {line for _, line in frames_in(self.output, [function.path])}
+        passing = [each[function.path] for each in self.trace.passing if function.path in each]
+        numbers = {at: function.first + place for at, place in enumerate(listing.places)}
+        run = [at for at, number in numbers.items() if number in self._run] or list(numbers)[1:]
+
+        quoted = [each for each in _QUOTED.findall(self.explanation) if each != function.short_name]
+
+        def order(at: int) -> tuple[int, bool, int, int]:
+            quotes = sum(len(each) for each in set(quoted) if each in listing.lines[at])
+            tests = sum(numbers[at] in lines for lines in passing)
+            return -quotes, numbers[at] not in in_traceback, tests.bit_length(), -at
+
+        return sorted(run, key=order)
 
 
-def _with_the_models_pick_first(
-    conversation: Conversation, suspects: list[Suspect]
-) -> list[Suspect]:
-    job, names = conversation.assignment, [each.function.name for each in suspects]
-    messages = [
-        Message("system", f"You are {job.agent}, {job.role}."),
-        Message("user", render("pick", job=job, suspects=suspects)),
-    ]
-    schema = {**_Choice.model_json_schema(), "properties": {"function": {"enum": names}}}
-    with suppress(NoAnswer):
-        picked = fill_in(conversation, messages, _Choice, tries=1, schema=schema).function
-        return sorted(suspects, key=lambda each: each.function.name != picked)
-    return suspects
+def _assignments(values: Mapping[str, str]) -> str:
+    """An object's default text, such as <Parser object>, tells nothing."""
+    texts: list[str] = []
+    for name, value in values.items():
+        text = f"{name} = {value}"
+        if not value.startswith("<") and sum(map(len, texts)) + len(text) <= _VALUES_SIZE:
+            texts.append(text)
+    return ", ".join(texts)

@@ -5,8 +5,8 @@ import sys
 import textwrap
 from collections.abc import Sequence
 
-from crewgate.agents.actions import Refused
 from crewgate.agents.repair.listing import Listing
+from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.symbols import Symbol, symbols_in
 
 _IMPORT = re.compile(r"^(?:from [\w.]+ )?import [^(\\{\n]*(?:\{.*)?$", re.MULTILINE)

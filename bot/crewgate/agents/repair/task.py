@@ -8,7 +8,7 @@ from crewgate.records.search import Result
 
 
 @dataclass(frozen=True)
-class Fault:
+class Rejection:
     result: Result
     output: str
 
@@ -18,7 +18,7 @@ class Repair:
     output: str  # of the command that fails
     failure: str  # the lines of it that say what went wrong
     trace: Trace
-    fault_of: Callable[[Mapping[str, str | None]], Fault | None]  # tests a candidate's files
+    fault_of: Callable[[Mapping[str, str | None]], Rejection | None]  # tests a candidate's files
     doubts_of: Callable[[Mapping[str, str | None]], list[str]]  # of one that passes
     samples: int
     say: Callable[[str], None]

@@ -11,10 +11,10 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.model import Message, PromptTooLong, Reply
-from crewgate.agents.replies import without_thinking
+from crewgate.agents.reply.parser import without_thinking
+from crewgate.agents.sdk.call_log import CallLog
 from crewgate.agents.sdk.errors import AgentError, ApprovalNeeded
-from crewgate.agents.sdk.tape import Tape
+from crewgate.llm.model import Message, PromptTooLong, Reply
 from crewgate.memory.memories import Memory
 from crewgate.text import shorten
 from crewgate.tools.definition import Tool, ToolError
@@ -36,7 +36,7 @@ class _Said(BaseModel):
 
 
 @dataclass(frozen=True)
-class Llm:
+class ModelAccess:
     conversation: Conversation
 
     async def chat(self, system: str, user: str) -> Completion:
@@ -51,8 +51,8 @@ class Llm:
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Mapping[str, Any]] = ()) -> Reply:
         job, model = self.conversation.assignment, self.conversation.model
-        most = job.max_tokens or min(_MAX_REPLY_TOKENS, model.context_tokens // 3)
-        temperature = _TEMPERATURE if job.temperature is None else job.temperature
+        most = job.settings.max_tokens or min(_MAX_REPLY_TOKENS, model.context_tokens // 3)
+        temperature = _TEMPERATURE if job.settings.temperature is None else job.settings.temperature
         try:
             reply = self.conversation.ask(messages, most, temperature, tools=tools)
         except PromptTooLong:
@@ -67,7 +67,7 @@ class Tools:
     toolbox: Toolbox
     guarded: Collection[str]
     conversation: Conversation
-    tape: Tape
+    log: CallLog
     awaited: ApprovalNeeded | None = None  # kept, as the agent's code may swallow it
 
     @property
@@ -76,12 +76,15 @@ class Tools:
 
     async def call(self, name: str, input: Mapping[str, Any] | None = None) -> str:
         """Raises ToolError."""
+        return self.call_now(name, input)
+
+    def call_now(self, name: str, input: Mapping[str, Any] | None) -> str:
         if self.awaited:
             raise self.awaited
         self.conversation.assignment.on_event("tool-call")
         given = json.dumps(dict(input or {}), sort_keys=True, ensure_ascii=False, default=str)
         self.conversation.record("Tool call", f"{name} {given}")
-        failed, text = self.tape.play([name, given], partial(self._run, name, given))
+        failed, text = self.log.play([name, given], partial(self._run, name, given))
         self.conversation.record("Tool error" if failed else "Tool result", text)
         if failed:
             raise ToolError(text)
@@ -96,17 +99,17 @@ class Tools:
         except ToolError as error:
             return True, str(error)
         finally:
-            self.tape.files.clear()
-            self.tape.files.update(self.toolbox.context.files.changes)
+            self.log.files.clear()
+            self.log.files.update(self.toolbox.context.files.changes)
 
     def _require_approval(self, name: str, given: str, repeat: int) -> None:
         job = self.conversation.assignment
         again = f", for time number {repeat}" if repeat > 1 else ""
         question = f"May I call {name}{again}, with {shorten(given, _MAX_CALL_SHOWN)}?"
         needed = ApprovalNeeded(
-            question, job.agent, job.task, self.tape.occasion, name, given, repeat
+            question, job.agent, job.task, self.log.occasion, name, given, repeat
         )
-        if (consent := job.consents.get(needed.key)) is None:
+        if (consent := job.resources.consents.get(needed.key)) is None:
             self.awaited = needed
             raise needed
         if not consent.granted:
@@ -145,7 +148,7 @@ class AgentMemory:
 
 @dataclass(frozen=True)
 class Ctx:
-    llm: Llm
+    llm: ModelAccess
     tools: Tools
     memory: AgentMemory
     datasources: Datasources

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from crewgate.agents.sdk.errors import AgentConfigError
-from crewgate.agents.sdk.manifest import HOOK, Manifest, Method, Skill, accepts, name_of
+from crewgate.agents.sdk.manifest import HOOK, AgentManifest, Method, Skill, accepts, name_of
 from crewgate.errors import CrewgateError
 from crewgate.tools.definition import Tool, input_model
 
@@ -48,7 +48,9 @@ def agent(
         skills, on_message = _handlers(cls)
         _check_entry(cls, prompt is not None, bool(skills or on_message))
         identity = (cls, name, version, description)
-        manifest = Manifest(*identity, tools, sources, guarded_names, prompt, skills, on_message)
+        manifest = AgentManifest(
+            *identity, tools, sources, guarded_names, prompt, skills, on_message
+        )
         cls.__crewgate_manifest__ = manifest  # type: ignore[attr-defined]
         return cls
 

@@ -11,15 +11,16 @@ from typing import Any
 
 from pydantic import RootModel
 
-from crewgate.agents.actions import Refused
-from crewgate.agents.forms import NoAnswer, fill_in
-from crewgate.agents.model import Message
+from crewgate.agents.loop import NoAnswer
 from crewgate.agents.planner import Step, free_step_ids, plan_steps
-from crewgate.agents.prompts import render
+from crewgate.agents.prompt.templates import render
+from crewgate.agents.reply.actions import Refused
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.manifest import HOOK, accepts
 from crewgate.agents.sdk.plan_cache import PlanCache
+from crewgate.agents.structured import ask_structured
+from crewgate.llm.model import Message
 from crewgate.text import digest, one_line
 from crewgate.tools.definition import Tool, ToolError
 
@@ -57,7 +58,7 @@ class Engine:
     async def answer(self, instance: object) -> str:
         """Raises AgentError."""
         key = self._cache_key()
-        cached = self.ctx.tools.tape.play("cached plan", lambda _: self._cached(key))
+        cached = self.ctx.tools.log.play("cached plan", lambda _: self._cached(key))
         steps = [Step.model_validate(each) for each in cached] or self._plan()
         while failure := await self._act(steps):
             self.cache.drop(key)
@@ -125,7 +126,7 @@ class Engine:
     def _input_for(self, tool: Tool, messages: list[Message]) -> dict[str, Any]:
         conversation, check = self.ctx.llm.conversation, partial(_check_input, tool)
         options: dict[str, Any] = {"tries": _INPUT_TRIES, "schema": tool.parameters, "check": check}
-        return fill_in(conversation, messages, _ToolInput, **options).root
+        return ask_structured(conversation, messages, _ToolInput, **options).root
 
     async def _conclude(self, instance: object) -> str:
         hook = getattr(instance, HOOK, None)

@@ -26,7 +26,7 @@ class Skill:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class AgentManifest:
     cls: type
     name: str
     version: str
@@ -39,7 +39,7 @@ class Manifest:
     on_message: Method | None
 
 
-def manifest_of(target: object) -> Manifest | None:
+def manifest_of(target: object) -> AgentManifest | None:
     """A subclass of an agent is none until it is decorated itself."""
     return vars(target).get("__crewgate_manifest__") if inspect.isclass(target) else None
 

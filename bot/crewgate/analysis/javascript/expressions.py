@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.javascript.literals import name_of, unescape
 from crewgate.analysis.javascript.scopes import CLASSES, FUNCTIONS, binder_of
-from crewgate.analysis.javascript.variables import Variables, class_around
+from crewgate.analysis.javascript.variables import ScriptVariables, class_around
 from crewgate.analysis.nodes import field_text, parts
 from crewgate.analysis.values import (
     UNKNOWN,
@@ -28,7 +28,7 @@ from crewgate.analysis.values import (
 REQUIRE = "globalThis.require"
 
 
-class Expressions(Variables):
+class ScriptExpressions(ScriptVariables):
     chained_fields: ClassVar[Mapping[str, str]] = {
         "member_expression": "object",
         "subscript_expression": "object",

@@ -17,7 +17,7 @@ _ROOT_ALIAS = re.compile(r"^(?:[@~#]/|#)")
 
 
 @dataclass(frozen=True, slots=True)
-class ImportedName:
+class ScriptImportedName:
     """One thing that a statement takes from a module."""
 
     statement: SgNode
@@ -27,7 +27,7 @@ class ImportedName:
     type_only: bool
 
 
-def imported_names(root: SgNode) -> list[ImportedName]:
+def imported_names(root: SgNode) -> list[ScriptImportedName]:
     found = []
     for statement in of_kinds(root, "import_statement", "export_statement"):
         clauses = parts(statement)
@@ -39,7 +39,7 @@ def imported_names(root: SgNode) -> list[ImportedName]:
         type_only = _is_type(statement) or statement.text().startswith("export /*type*/ *")
         members = list(_members(statement)) or [("*" if is_export else None, None, False)]
         found += [
-            ImportedName(
+            ScriptImportedName(
                 statement, name_of(source), member, None if is_export else local, type_only or typed
             )
             for member, local, typed in members

@@ -7,17 +7,17 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.catalogue import catalogue_of
 from crewgate.analysis.facts import Import, Use
-from crewgate.analysis.javascript.expressions import Expressions
+from crewgate.analysis.javascript.expressions import ScriptExpressions
 from crewgate.analysis.javascript.imports import bare, imported_names, is_relative, locations
 from crewgate.analysis.javascript.literals import name_of
-from crewgate.analysis.javascript.scopes import Scopes
+from crewgate.analysis.javascript.scopes import ScriptScopes
 from crewgate.analysis.javascript.uses import JavaScriptTracer, type_around
 from crewgate.analysis.nodes import line_of, of_kinds, parent_of, use_at
 from crewgate.analysis.values import names_in
 
 
 class JavaScriptReader:
-    def __init__(self, path: str, root: SgNode) -> None:
+    def __init__(self, path: str, text: str, root: SgNode) -> None:
         self._path = path
         self._root = root
         self._imported = imported_names(root)
@@ -60,8 +60,8 @@ class JavaScriptReader:
     def _trace(self) -> tuple[Mapping[str, Sequence[Use]], list[tuple[SgNode, str]]]:
         """The uses of each capability, and the dynamic imports met on the way."""
         catalogue = catalogue_of("javascript")
-        scopes = Scopes(self._root, _has_types(self._root))
-        resolver = Expressions(catalogue, scopes, self._imported)
+        scopes = ScriptScopes(self._root, _has_types(self._root))
+        resolver = ScriptExpressions(catalogue, scopes, self._imported)
         tracer = JavaScriptTracer(resolver)
         tracer.watch(name for name in scopes.occurrences if catalogue.lists(f"globalThis.{name}"))
         for name in self._imported:

@@ -78,7 +78,7 @@ def function_around(node: SgNode) -> SgNode | None:
     return next((it for it in ancestors(node) if it.kind() in FUNCTIONS), None)
 
 
-class Scopes:
+class ScriptScopes:
     def __init__(self, root: SgNode, is_typed: bool) -> None:
         self.root = root
         self.occurrences: dict[str, list[SgNode]] = defaultdict(list)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.javascript.expressions import Expressions
+from crewgate.analysis.javascript.expressions import ScriptExpressions
 from crewgate.analysis.javascript.literals import name_of
 from crewgate.analysis.javascript.scopes import FUNCTIONS, PARAMETERS, binder_of, function_around
 from crewgate.analysis.javascript.variables import FIELDS
@@ -63,7 +63,7 @@ class JavaScriptTracer(Tracer):
         }
     )
 
-    def __init__(self, resolver: Expressions) -> None:
+    def __init__(self, resolver: ScriptExpressions) -> None:
         super().__init__(resolver, resolver.scopes.occurrences)
 
     def expression_at(self, identifier: SgNode) -> SgNode | None:

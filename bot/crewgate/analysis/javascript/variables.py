@@ -6,13 +6,13 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.annotations import promised
 from crewgate.analysis.catalogue import Catalogue
-from crewgate.analysis.javascript.imports import ImportedName, catalogue_name, is_relative
+from crewgate.analysis.javascript.imports import ScriptImportedName, catalogue_name, is_relative
 from crewgate.analysis.javascript.literals import name_of
 from crewgate.analysis.javascript.scopes import (
     CLASSES,
     FUNCTIONS,
     PARAMETERS,
-    Scopes,
+    ScriptScopes,
     binder_of,
     function_around,
 )
@@ -36,8 +36,10 @@ FIELDS = frozenset({"field_definition", "public_field_definition"})
 _SEE_THROUGH = frozenset({"default", "call", "apply"})
 
 
-class Variables(Resolver):
-    def __init__(self, catalogue: Catalogue, scopes: Scopes, imported: Sequence[ImportedName]):
+class ScriptVariables(Resolver):
+    def __init__(
+        self, catalogue: Catalogue, scopes: ScriptScopes, imported: Sequence[ScriptImportedName]
+    ):
         super().__init__(catalogue)
         self.scopes = scopes
         self._imported = {name.local: name for name in imported if name.local}
@@ -46,7 +48,7 @@ class Variables(Resolver):
         is_local = is_relative(specifier) or not specifier
         return UNKNOWN if is_local else self.dotted(catalogue_name(specifier))
 
-    def imported(self, name: ImportedName) -> Values:
+    def imported(self, name: ScriptImportedName) -> Values:
         module = self.module(name.module)
         return module if name.member in (None, "*") else self.member(module, name.member or "")
 

@@ -8,8 +8,8 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, parent_of, parts
 from crewgate.analysis.python.imports import absolute, below
 from crewgate.analysis.python.literals import argument, positional_arguments, unescape
-from crewgate.analysis.python.scopes import Role, is_target, name_of, role_of
-from crewgate.analysis.python.variables import Variables
+from crewgate.analysis.python.scopes import NameRole, is_target, name_of, role_of
+from crewgate.analysis.python.variables import PythonVariables
 from crewgate.analysis.values import (
     UNKNOWN,
     Defined,
@@ -36,7 +36,7 @@ _REORDERING = frozenset(
 )
 
 
-class Expressions(Variables):
+class PythonExpressions(PythonVariables):
     chained_fields: ClassVar[Mapping[str, str]] = {
         "attribute": "object",
         "call": "function",
@@ -48,7 +48,7 @@ class Expressions(Variables):
     def evaluate(self, node: SgNode) -> Values:
         match node.kind():
             case "identifier":
-                if role_of(node) is Role.BIND:
+                if role_of(node) is NameRole.BIND:
                     return self.assigned(node)
                 return self.read(name_of(node), node)
             case "attribute":

@@ -19,7 +19,7 @@ _TYPE_CHECKING_FORGED = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class ImportedName:
+class PythonImportedName:
     """One name that an import statement binds."""
 
     statement: SgNode
@@ -44,7 +44,7 @@ def below(module: str, name: str) -> str:
     return module + name if module.endswith(".") or not module else f"{module}.{name}"
 
 
-def imported_names(root: SgNode, text: str) -> list[ImportedName]:
+def imported_names(root: SgNode, text: str) -> list[PythonImportedName]:
     if "import" not in text:
         return []
     has_guards = "TYPE_CHECKING" in text and not _TYPE_CHECKING_FORGED.search(text)
@@ -57,11 +57,11 @@ def imported_names(root: SgNode, text: str) -> list[ImportedName]:
             name = _dotted(item.field("name") or item)
             local = item.field("alias") or item.child(0) or item
             member = name if module else None
-            found.append(ImportedName(statement, module or name, member, local, type_only))
+            found.append(PythonImportedName(statement, module or name, member, local, type_only))
     return found
 
 
-def as_imports(names: list[ImportedName]) -> list[Import]:
+def as_imports(names: list[PythonImportedName]) -> list[Import]:
     members: dict[tuple[SgNode, str, bool], list[str]] = {}
     for name in names:
         listed = members.setdefault((name.statement, name.module, name.type_only), [])

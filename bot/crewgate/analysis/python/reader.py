@@ -9,9 +9,14 @@ from ast_grep_py import SgNode
 from crewgate.analysis.catalogue import Catalogue, catalogue_of, catalogue_text
 from crewgate.analysis.facts import Import, Use
 from crewgate.analysis.nodes import line_of, use_at
-from crewgate.analysis.python.expressions import Expressions
-from crewgate.analysis.python.imports import ImportedName, absolute, as_imports, imported_names
-from crewgate.analysis.python.scopes import Role, Scopes, name_of, normalised, role_of
+from crewgate.analysis.python.expressions import PythonExpressions
+from crewgate.analysis.python.imports import (
+    PythonImportedName,
+    absolute,
+    as_imports,
+    imported_names,
+)
+from crewgate.analysis.python.scopes import NameRole, PythonScopes, name_of, normalised, role_of
 from crewgate.analysis.python.uses import PythonTracer
 
 _DIVIDED_BY_TEXT = re.compile(r"""/(?:(?<=[\w)\]]/)f?["'][\w{]|(?<=\s/)=?\s+[fr]?["'])""")
@@ -74,8 +79,8 @@ class PythonReader:
         return sorted(uses, key=lambda use: use.line)
 
     @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self._root)
+    def _scopes(self) -> PythonScopes:
+        return PythonScopes(self._root)
 
     @cached_property
     def _dynamic_imports(self) -> list[tuple[SgNode, str]]:
@@ -98,7 +103,7 @@ class PythonReader:
         words = [word for word in _ENTRY_BUILTINS if _names_builtin(self._text, word)]
         if not (entries or words or _DIVIDED_BY_TEXT.search(self._text)):
             return None
-        tracer = PythonTracer(Expressions(catalogue, self._scopes, self._imported, package))
+        tracer = PythonTracer(PythonExpressions(catalogue, self._scopes, self._imported, package))
         tracer.watch([*words, *(name_of(name.local) for name in entries)])
         if any(name.member == "*" for name in entries):
             tracer.watch(self._scopes.occurrences)
@@ -121,12 +126,14 @@ class PythonReader:
     def _may_name(self, members: Iterable[str]) -> bool:
         return any(word in self._text for word in (*members, *_REFLECTING_WORDS))
 
-    def _is_only_passed_on(self, name: ImportedName, catalogue: Catalogue) -> bool:
+    def _is_only_passed_on(self, name: PythonImportedName, catalogue: Catalogue) -> bool:
         """An import that the file never reads is there for other files to use."""
         if name.type_only or name.member == "*" or not catalogue.follows(name.full_name):
             return False
         local = name_of(name.local)
-        is_read = any(role_of(it) is Role.READ for it in self._scopes.occurrences.get(local, ()))
+        is_read = any(
+            role_of(it) is NameRole.READ for it in self._scopes.occurrences.get(local, ())
+        )
         quoted = rf"""(?::|->) *(?:[\w.]+\[)*["']{re.escape(local)}\b"""
         return not is_read and not re.search(quoted, self._text)
 

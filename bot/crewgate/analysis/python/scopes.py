@@ -52,7 +52,7 @@ _STATEMENTS_THAT_BIND = frozenset(
 )
 
 
-class Role(Enum):
+class NameRole(Enum):
     READ = auto()
     BIND = auto()
     MEMBER = auto()  # after a dot
@@ -78,24 +78,24 @@ def is_target(node: SgNode, parent: SgNode) -> bool:
     return kind in _ALWAYS_BINDING
 
 
-def role_of(identifier: SgNode) -> Role:
+def role_of(identifier: SgNode) -> NameRole:
     parent = parent_of(identifier)
     match parent.kind():
         case "attribute":
-            return Role.MEMBER if is_field(parent, "attribute", identifier) else Role.READ
+            return NameRole.MEMBER if is_field(parent, "attribute", identifier) else NameRole.READ
         case "keyword_argument":
-            return Role.LABEL if is_field(parent, "name", identifier) else Role.READ
+            return NameRole.LABEL if is_field(parent, "name", identifier) else NameRole.READ
         case "keyword_pattern":
-            return Role.LABEL
+            return NameRole.LABEL
         case "global_statement" | "nonlocal_statement":
-            return Role.DECLARE
+            return NameRole.DECLARE
         case "delete_statement":
-            return Role.DELETE
+            return NameRole.DELETE
         case "dotted_name":
-            return Role.BIND if _binds_dotted(identifier, parent) else Role.LABEL
+            return NameRole.BIND if _binds_dotted(identifier, parent) else NameRole.LABEL
         case "as_pattern" if identifier.prev() is not None:
-            return Role.BIND
-    return Role.BIND if is_target(identifier, parent) else Role.READ
+            return NameRole.BIND
+    return NameRole.BIND if is_target(identifier, parent) else NameRole.READ
 
 
 def _binds_dotted(identifier: SgNode, dotted: SgNode) -> bool:
@@ -110,7 +110,7 @@ def _binds_dotted(identifier: SgNode, dotted: SgNode) -> bool:
     return False
 
 
-class Scopes:
+class PythonScopes:
     def __init__(self, root: SgNode) -> None:
         self.root = root
         self.occurrences: dict[str, list[SgNode]] = defaultdict(list)
@@ -174,13 +174,13 @@ class Scopes:
         roles = [(node, role_of(node)) for node in self.occurrences.get(name, ())]
         nonlocals = set()
         for node, role in roles:
-            if role is Role.DELETE:
+            if role is NameRole.DELETE:
                 self._deleted.add((name, self.around(node)[0]))
-            elif role is Role.DECLARE and parent_of(node).kind() == "global_statement":
+            elif role is NameRole.DECLARE and parent_of(node).kind() == "global_statement":
                 self._globals.add((name, self.around(node)[0]))
-            elif role is Role.DECLARE:
+            elif role is NameRole.DECLARE:
                 nonlocals.add(self.around(node)[0])
-        placed = [self._place(node) for node, role in roles if role is Role.BIND]
+        placed = [self._place(node) for node, role in roles if role is NameRole.BIND]
         owners = {scopes[0] for scopes, _ in placed} - nonlocals
         by_scope: dict[SgNode, list[Binding]] = defaultdict(list)
         for (scope, *outer), binding in placed:

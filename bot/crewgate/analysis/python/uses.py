@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from ast_grep_py import SgNode
 
 from crewgate.analysis.nodes import ancestors, field_text, has_token, is_field, parent_of, parts
-from crewgate.analysis.python.expressions import Expressions
+from crewgate.analysis.python.expressions import PythonExpressions
 from crewgate.analysis.python.literals import argument, positional_arguments
-from crewgate.analysis.python.scopes import Role, is_target, name_of, role_of
+from crewgate.analysis.python.scopes import NameRole, is_target, name_of, role_of
 from crewgate.analysis.tracer import Tracer, outermost
 from crewgate.analysis.values import Text, is_constant, names_in, union
 
@@ -38,16 +38,16 @@ class PythonTracer(Tracer):
     conduits = frozenset({"argument_list", "pair", "keyword_argument"})
     naming_kinds = frozenset({"identifier", "attribute", "call", "subscript"})
 
-    def __init__(self, resolver: Expressions) -> None:
+    def __init__(self, resolver: PythonExpressions) -> None:
         super().__init__(resolver, resolver.scopes.occurrences)
         self._scopes = resolver.scopes
 
     def expression_at(self, identifier: SgNode) -> SgNode | None:
         role = role_of(identifier)
-        if role is Role.MEMBER:
+        if role is NameRole.MEMBER:
             attribute = parent_of(identifier)
             return None if is_target(attribute, parent_of(attribute)) else attribute
-        return identifier if role is Role.READ else None
+        return identifier if role is NameRole.READ else None
 
     def follow(self, node: SgNode) -> None:
         annotation = _annotation_around(node)

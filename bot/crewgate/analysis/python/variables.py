@@ -7,8 +7,14 @@ from ast_grep_py import SgNode
 from crewgate.analysis.annotations import promised
 from crewgate.analysis.catalogue import Catalogue
 from crewgate.analysis.nodes import ancestors, is_field, parent_of, parts, start_of
-from crewgate.analysis.python.imports import ImportedName, absolute, below
-from crewgate.analysis.python.scopes import PARAMETER_LISTS, UNPACKINGS, Scopes, is_target, name_of
+from crewgate.analysis.python.imports import PythonImportedName, absolute, below
+from crewgate.analysis.python.scopes import (
+    PARAMETER_LISTS,
+    UNPACKINGS,
+    PythonScopes,
+    is_target,
+    name_of,
+)
 from crewgate.analysis.resolver import Resolver
 from crewgate.analysis.values import (
     NOTHING,
@@ -26,12 +32,12 @@ from crewgate.analysis.values import (
 PATH = "pathlib.Path()"
 
 
-class Variables(Resolver):
+class PythonVariables(Resolver):
     def __init__(
         self,
         catalogue: Catalogue,
-        scopes: Scopes,
-        imported: Sequence[ImportedName],
+        scopes: PythonScopes,
+        imported: Sequence[PythonImportedName],
         package: str | None = None,
     ) -> None:
         """Without a `package`, relative imports lead nowhere."""

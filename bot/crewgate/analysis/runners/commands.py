@@ -39,14 +39,14 @@ def narrowing_options(options: str) -> list[str]:
     return [" ".join(it.replace("=", " ").split()) for it in _NARROWING.findall(options)]
 
 
-class Run(NamedTuple):
+class RunnerCall(NamedTuple):
     line: int
     tricks: frozenset[tuple[str, str]]  # what each does to hide failures, and its option
 
 
-def runner_commands(source: Source) -> dict[str, list[Run]]:
+def runner_commands(source: Source) -> dict[str, list[RunnerCall]]:
     """By the name of their script or target."""
-    found: dict[str, list[Run]] = {}
+    found: dict[str, list[RunnerCall]] = {}
     for name, line, command in _commands(source):
         tricks = set()
         is_idle = _NO_OPERATION.fullmatch(command.strip().lstrip("@"))
@@ -59,7 +59,7 @@ def runner_commands(source: Source) -> dict[str, list[Run]]:
         elif name == "test" and is_idle:
             tricks.add(IDLE)
         if runner or tricks:
-            found.setdefault(name, []).append(Run(line, frozenset(tricks)))
+            found.setdefault(name, []).append(RunnerCall(line, frozenset(tricks)))
     return found
 
 

@@ -34,7 +34,7 @@ _REGEX_SECONDS = 0.5
 
 
 @dataclass
-class Selection:
+class RunnerSelection:
     runner: str
     folder: str
     patterns: dict[str, list[str]] = field(default_factory=dict)  # by the runner's own key
@@ -60,12 +60,12 @@ def is_read_unasked(path: str) -> bool:
     return not re.search(r"\.\w+\.config\.\w+$", path)
 
 
-def read_selection(source: Source) -> Selection:
+def read_selection(source: Source) -> RunnerSelection:
     """Raises Unreadable."""
     folder, name = posixpath.split(source.path)
     if _PYTEST_FILES.fullmatch(name):
-        return _pytest(source, Selection("pytest", folder))
-    selection = Selection("script", folder)
+        return _pytest(source, RunnerSelection("pytest", folder))
+    selection = RunnerSelection("script", folder)
     if source.language:
         settings = _script_settings(source)
     else:
@@ -82,7 +82,7 @@ def read_selection(source: Source) -> Selection:
     return selection
 
 
-def _pytest(source: Source, selection: Selection) -> Selection:
+def _pytest(source: Source, selection: RunnerSelection) -> RunnerSelection:
     if source.path.endswith(".toml"):
         document = read_toml(source.text)
         own = table(document, "tool", "pytest") or table(document, "pytest")

@@ -1,9 +1,13 @@
 """What a file declares for others to call or implement."""
 
+from typing import cast
+
+from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.signatures.model import Declaration
 from crewgate.analysis.source import Source
+from crewgate.imports import load
 
-READ_LANGUAGES = ("python", "typescript", "javascript")
+READ_LANGUAGES = tuple(name for name, row in LANGUAGES.items() if row.declarations)
 
 
 def declarations(source: Source) -> dict[str, Declaration]:
@@ -12,10 +16,5 @@ def declarations(source: Source) -> dict[str, Declaration]:
 
 
 def _declarations(source: Source) -> dict[str, Declaration]:
-    if source.language == "python":
-        from crewgate.analysis.signatures import python
-
-        return python.declarations(source.root)
-    from crewgate.analysis.signatures import javascript
-
-    return javascript.declarations(source.root)
+    read = load("crewgate.analysis", LANGUAGES[source.language or ""].declarations or "")
+    return cast(dict[str, Declaration], read(source.root))

@@ -1,7 +1,11 @@
 """The tests in a file: what each asserts, and what keeps it from running."""
 
+from typing import cast
+
+from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.source import Source
 from crewgate.analysis.suites.model import Suite
+from crewgate.imports import load
 
 
 def read_suite(source: Source) -> Suite:
@@ -10,10 +14,5 @@ def read_suite(source: Source) -> Suite:
 
 
 def _suite(source: Source) -> Suite:
-    if source.language == "python":
-        from crewgate.analysis.suites.python import PythonSuite
-
-        return PythonSuite(source.root).read()
-    from crewgate.analysis.suites.javascript import ScriptSuite
-
-    return ScriptSuite(source.root).read()
+    read = load("crewgate.analysis", LANGUAGES[source.language or ""].suite or "")
+    return cast(Suite, read(source.root))

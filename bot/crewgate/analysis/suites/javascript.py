@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from crewgate.analysis.nodes import field_text, line_of, parts
-from crewgate.analysis.suites.javascript_bodies import Bodies
+from crewgate.analysis.suites.javascript_bodies import ScriptBodies
 from crewgate.analysis.suites.javascript_checks import arguments, chain, spelt, truth
-from crewgate.analysis.suites.model import ALWAYS, Suite, Test, Trace
+from crewgate.analysis.suites.model import ALWAYS, BodyTrace, Suite, Test
 
 _TESTS = ("it", "test", "xit", "xtest", "fit", "specify")
 _GROUPS = ("describe", "xdescribe", "fdescribe", "suite")
@@ -18,13 +18,17 @@ _OPTION = re.compile(r"\b(skip|todo|fails|only):(?!false)")
 _UNFOCUSED = "another test has .only"
 
 
+def read_suite(root: SgNode) -> Suite:
+    return ScriptSuite(root).read()
+
+
 class ScriptSuite:
     def __init__(self, root: SgNode) -> None:
         self._root = root
-        self._bodies = Bodies(root)
+        self._bodies = ScriptBodies(root)
 
     def read(self) -> Suite:
-        found = list(self._tests(self._root, "", Trace(), is_focused=False))
+        found = list(self._tests(self._root, "", BodyTrace(), is_focused=False))
         has_focus = any(is_focused for _, is_focused in found)
         tests = [
             test._replace(skips=(*test.skips, _UNFOCUSED)) if has_focus and not is_focused else test
@@ -37,7 +41,7 @@ class ScriptSuite:
         return Suite(tests, helpers)
 
     def _tests(
-        self, node: SgNode | None, prefix: str, outer: Trace, is_focused: bool
+        self, node: SgNode | None, prefix: str, outer: BodyTrace, is_focused: bool
     ) -> Iterator[tuple[Test, bool]]:
         for child in parts(node):
             trace = outer
@@ -63,7 +67,7 @@ class ScriptSuite:
                 return
 
     def _declared(
-        self, names: list[str], calls: list[SgNode], prefix: str, trace: Trace, is_focused: bool
+        self, names: list[str], calls: list[SgNode], prefix: str, trace: BodyTrace, is_focused: bool
     ) -> Iterator[tuple[Test, bool]]:
         given = arguments(calls[-1])
         if not given:
@@ -97,6 +101,6 @@ class ScriptSuite:
         body = body or next(
             (it for arg in given[1:] for it in arg.find_all(kind="arrow_function")), None
         )
-        trace.add_body(self._bodies.trace(body) if body else Trace())
+        trace.add_body(self._bodies.trace(body) if body else BodyTrace())
         text = field_text(body, "body") if body else ""
         yield trace.as_test(prefix + title, title, line_of(calls[-1]), text), is_focused

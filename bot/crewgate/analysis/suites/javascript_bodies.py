@@ -7,9 +7,9 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, line_of, of_kinds, parts
 from crewgate.analysis.suites import javascript_checks as checks
 from crewgate.analysis.suites.javascript_checks import arguments, chain, spelt, truth
-from crewgate.analysis.suites.model import ALWAYS, Assertion, Trace
+from crewgate.analysis.suites.model import ALWAYS, Assertion, BodyTrace
 from crewgate.analysis.suites.scoped import Scoped
-from crewgate.analysis.suites.tracing import Tracer
+from crewgate.analysis.suites.tracing import BodyTracer
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _ENDINGS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
@@ -17,7 +17,7 @@ _WORD = re.compile(r"[\w$]+")
 _TELLING = re.compile(r"[eE]xpect|assert|check|verify|should|fail|skip|throw|return")
 
 
-class Bodies(Tracer):
+class ScriptBodies(BodyTracer):
     def __init__(self, root: SgNode) -> None:
         super().__init__()
         self._functions = Scoped()
@@ -49,7 +49,7 @@ class Bodies(Tracer):
         rows = parts(table)
         return None if any(it.kind() == "spread_element" for it in rows) else list(map(spelt, rows))
 
-    def _walk(self, node: SgNode | None, trace: Trace, guard: str) -> None:
+    def _walk(self, node: SgNode | None, trace: BodyTrace, guard: str) -> None:
         if node is None or not self._may_matter(text := node.text()):
             return
         kind = node.kind()
@@ -79,7 +79,7 @@ class Bodies(Tracer):
         is_declared = node.kind() in ("variable_declarator", "function_declaration")
         return is_declared and (node.field("value") or node).kind() in FUNCTIONS
 
-    def _branches(self, node: SgNode, trace: Trace) -> None:
+    def _branches(self, node: SgNode, trace: BodyTrace) -> None:
         condition, consequence = node.field("condition") or node, node.field("consequence") or node
         fixed, guard = truth(condition), spelt(condition)
         if fixed is not False:
@@ -95,11 +95,13 @@ class Bodies(Tracer):
         if not fixed:
             self._walk(node.field("alternative"), trace, "else")
 
-    def _loop(self, table: SgNode | None, body: SgNode | None, trace: Trace, guard: str) -> None:
-        self._walk(body, inner := Trace(), guard)
+    def _loop(
+        self, table: SgNode | None, body: SgNode | None, trace: BodyTrace, guard: str
+    ) -> None:
+        self._walk(body, inner := BodyTrace(), guard)
         trace.add_loop(self.rows(table), inner)
 
-    def _call(self, node: SgNode, trace: Trace, guard: str) -> None:
+    def _call(self, node: SgNode, trace: BodyTrace, guard: str) -> None:
         names, calls = chain(node)
         helper = self._functions.seen_from(node, names[0]) if len(names) == 1 else None
         given = [it for call in calls for it in arguments(call)]

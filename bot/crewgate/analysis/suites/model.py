@@ -41,7 +41,7 @@ class Suite(NamedTuple):
 
 
 @dataclass
-class Trace:
+class BodyTrace:
     """What a walk through one body has met so far."""
 
     assertions: list[Assertion] = field(default_factory=list)
@@ -51,16 +51,18 @@ class Trace:
     is_open_ended: bool = False
     marks: frozenset[str] = frozenset()
 
-    def copy(self) -> "Trace":
-        return Trace([], [*self.skips], [*self.cases], self.runs, self.is_open_ended, self.marks)
+    def copy(self) -> "BodyTrace":
+        return BodyTrace(
+            [], [*self.skips], [*self.cases], self.runs, self.is_open_ended, self.marks
+        )
 
-    def add_body(self, body: "Trace") -> None:
+    def add_body(self, body: "BodyTrace") -> None:
         self.assertions += body.assertions
         self.skips += body.skips
         self.cases += body.cases
         self.is_open_ended |= body.is_open_ended
 
-    def add_loop(self, rows: list[str] | None, body: "Trace") -> None:
+    def add_loop(self, rows: list[str] | None, body: "BodyTrace") -> None:
         """A loop that asserts nothing only sets the scene."""
         times = 1 if rows is None else len(rows)
         self.skips += body.skips
@@ -74,7 +76,7 @@ class Trace:
         self.runs *= 1 if rows is None else len(rows)
         self.is_open_ended |= rows is None
 
-    def add_call(self, helper: "Trace", call: Assertion) -> None:
+    def add_call(self, helper: "BodyTrace", call: Assertion) -> None:
         if helper.assertions:
             self.assertions.append(call._replace(weight=0))
         # One of each: helpers that call helpers would otherwise multiply without bound.

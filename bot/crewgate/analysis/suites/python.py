@@ -8,22 +8,26 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, line_of, parts
 from crewgate.analysis.python import definitions as syntax
 from crewgate.analysis.python.definitions import decorators, last_name, statements
-from crewgate.analysis.suites.model import ALWAYS, Suite, Test, Trace
-from crewgate.analysis.suites.python_bodies import Bodies
+from crewgate.analysis.suites.model import ALWAYS, BodyTrace, Suite, Test
+from crewgate.analysis.suites.python_bodies import PythonBodies
 from crewgate.analysis.suites.python_checks import spelt
 from crewgate.analysis.suites.python_names import Names, skip_condition
 
 _SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setUpModule", "setup_method", "setup_class")
 
 
+def read_suite(root: SgNode) -> Suite:
+    return PythonSuite(root).read()
+
+
 class PythonSuite:
     def __init__(self, root: SgNode) -> None:
         self._root = root
         self._names = Names(root)
-        self._bodies = Bodies(self._names)
+        self._bodies = PythonBodies(self._names)
 
     def read(self) -> Suite:
-        tests = list(self._tests(self._root, "", Trace()))
+        tests = list(self._tests(self._root, "", BodyTrace()))
         helpers = {
             name: self._bodies.trace(node).as_test(name, name, line_of(node), "")
             for name, node in self._names.functions.items()
@@ -31,7 +35,7 @@ class PythonSuite:
         }
         return Suite(tests, helpers)
 
-    def _tests(self, scope: SgNode, prefix: str, outer: Trace) -> Iterator[Test]:
+    def _tests(self, scope: SgNode, prefix: str, outer: BodyTrace) -> Iterator[Test]:
         shared = outer.copy()
         for name, node in self._definitions(scope, shared).items():
             trace = shared.copy()
@@ -46,7 +50,7 @@ class PythonSuite:
                 trace.add_body(self._bodies.trace(node))
                 yield trace.as_test(prefix + name, name, line_of(node), field_text(node, "body"))
 
-    def _definitions(self, scope: SgNode, shared: Trace) -> dict[str, SgNode]:
+    def _definitions(self, scope: SgNode, shared: BodyTrace) -> dict[str, SgNode]:
         """Those that stand once the scope has run. What binds them all goes to `shared`."""
         found: dict[str, SgNode] = {}
         for node in statements(scope):

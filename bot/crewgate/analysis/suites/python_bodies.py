@@ -7,10 +7,10 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, line_of, parts
 from crewgate.analysis.python.definitions import decorators
 from crewgate.analysis.suites import python_checks as checks
-from crewgate.analysis.suites.model import ALWAYS, Assertion, Trace
+from crewgate.analysis.suites.model import ALWAYS, Assertion, BodyTrace
 from crewgate.analysis.suites.python_checks import spelt, truth
 from crewgate.analysis.suites.python_names import Names, skip_condition
-from crewgate.analysis.suites.tracing import Tracer
+from crewgate.analysis.suites.tracing import BodyTracer
 
 _ENDINGS = ("return_statement", "raise_statement", "continue_statement", "break_statement")
 _HOLDERS = (
@@ -19,25 +19,25 @@ _HOLDERS = (
 )
 
 
-class Bodies(Tracer):
+class PythonBodies(BodyTracer):
     def __init__(self, names: Names) -> None:
         super().__init__()
         self._names = names
 
-    def _walk(self, block: SgNode | None, trace: Trace, guard: str) -> None:
+    def _walk(self, block: SgNode | None, trace: BodyTrace, guard: str) -> None:
         for node in parts(block):
             self._statement(node, trace, guard)
             if node.kind() in _ENDINGS:
                 return
 
-    def _statement(self, node: SgNode, trace: Trace, guard: str) -> None:
+    def _statement(self, node: SgNode, trace: BodyTrace, guard: str) -> None:
         kind = node.kind()
         if kind == "assert_statement":
             trace.assertions += [_assertion(it, guard) for it in checks.conjuncts(parts(node)[0])]
         elif kind == "if_statement":
             self._branches(node, trace)
         elif kind == "for_statement":
-            self._walk(node.field("body"), body := Trace(), guard)
+            self._walk(node.field("body"), body := BodyTrace(), guard)
             trace.add_loop(self._names.rows(node.field("right")), body)
             self._walk(node.field("alternative"), trace, guard)
         elif kind in ("try_statement", "with_statement"):
@@ -53,7 +53,7 @@ class Bodies(Tracer):
         else:
             self._calls(node, trace, guard)
 
-    def _branches(self, node: SgNode, trace: Trace) -> None:
+    def _branches(self, node: SgNode, trace: BodyTrace) -> None:
         condition, consequence = node.field("condition") or node, node.field("consequence")
         fixed, guard = truth(condition), spelt(condition)
         if fixed is not False:
@@ -65,7 +65,7 @@ class Bodies(Tracer):
         for alternative in node.field_children("alternative") if not fixed else ():
             self._walk(alternative, trace, "else")
 
-    def _calls(self, node: SgNode, trace: Trace, guard: str) -> None:
+    def _calls(self, node: SgNode, trace: BodyTrace, guard: str) -> None:
         if node.kind() == "raise_statement" and "AssertionError" in node.text():
             trace.assertions.append(Assertion(f"not {guard}", line_of(node)))
         for call in node.find_all(kind="call"):

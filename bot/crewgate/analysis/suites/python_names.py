@@ -7,7 +7,7 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, parts
 from crewgate.analysis.python.definitions import assignment_in, base_names, last_name, statements
 from crewgate.analysis.python.literals import argument
-from crewgate.analysis.suites.model import ALWAYS, Trace
+from crewgate.analysis.suites.model import ALWAYS, BodyTrace
 from crewgate.analysis.suites.python_checks import spelt, truth
 from crewgate.analysis.suites.scoped import Scoped
 
@@ -52,7 +52,7 @@ class Names:
             return self._methods.seen_from(call, name) or inherited
         return None if receiver else self._functions.seen_from(call, name)
 
-    def mark(self, mark: SgNode, trace: Trace, depth: int = 0) -> None:
+    def mark(self, mark: SgNode, trace: BodyTrace, depth: int = 0) -> None:
         name = self.name(mark)
         value = None if _receiver(mark) else self._values.seen_from(mark, name)
         if mark.kind() in ("list", "tuple"):
@@ -87,7 +87,7 @@ class Names:
     def _row(self, row: SgNode) -> str | None:
         if row.kind() != "call" or last_name(row) != "param":
             return spelt(row)
-        marked = Trace()
+        marked = BodyTrace()
         if marks := argument(row, None, "marks"):
             self.mark(marks, marked)
         values = ",".join(spelt(it) for it in parts(row.field("arguments")) if not it.field("name"))

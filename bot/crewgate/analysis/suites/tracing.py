@@ -4,21 +4,21 @@ from abc import ABC, abstractmethod
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.suites.model import Trace
+from crewgate.analysis.suites.model import BodyTrace
 
 
-class Tracer(ABC):
+class BodyTracer(ABC):
     def __init__(self) -> None:
-        self._traces: dict[SgNode, Trace] = {}
+        self._traces: dict[SgNode, BodyTrace] = {}
 
-    def trace(self, function: SgNode) -> Trace:
+    def trace(self, function: SgNode) -> BodyTrace:
         if function not in self._traces:
-            self._traces[function] = Trace()  # a helper may call itself
-            trace = Trace()
+            self._traces[function] = BodyTrace()  # a helper may call itself
+            trace = BodyTrace()
             self._walk(function.field("body"), trace, "")
             self._traces[function] = trace
         return self._traces[function]
 
     @abstractmethod
-    def _walk(self, node: SgNode | None, trace: Trace, guard: str, /) -> None:
+    def _walk(self, node: SgNode | None, trace: BodyTrace, guard: str, /) -> None:
         """Adds to `trace` what can run, and whose failure the runner would see."""

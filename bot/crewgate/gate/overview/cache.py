@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from crewgate import __version__
 from crewgate.gate.overview.summaries import Summary, summarise
-from crewgate.gate.spreading import over_cores
+from crewgate.gate.parallel import over_cores
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 

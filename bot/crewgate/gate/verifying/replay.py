@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from crewgate import __version__, pmo
 from crewgate.errors import CrewgateError
 from crewgate.gate.cases import Request, read_case
+from crewgate.gate.evidence import with_evidence
 from crewgate.gate.history import open_exceptions
-from crewgate.gate.judging import with_evidence
 from crewgate.gate.verifying.report import Fault, Unreplayed
-from crewgate.pmo.case import FIRST_RULES
 from crewgate.records.decision import Decision
+from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger

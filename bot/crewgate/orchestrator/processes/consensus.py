@@ -2,41 +2,45 @@
 
 from collections import Counter
 
-from crewgate.agents.actions import Refused
-from crewgate.agents.forms import NoAnswer
-from crewgate.orchestrator.desk import Desk, Handling
-from crewgate.orchestrator.forms import Ranking
-from crewgate.orchestrator.messages import safe
+from crewgate.agents.loop import NoAnswer
+from crewgate.agents.reply.actions import Refused
+from crewgate.orchestrator.commit_messages import safe
+from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.planning.plan import reassigned
 from crewgate.orchestrator.processes.approval import MOST_ROUNDS, dispute, until_approved
+from crewgate.orchestrator.question_forms import Ranking
+from crewgate.orchestrator.questions import ask
+from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.records.dossier import Delivery, Exchange, PlannedTask
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import digest
 
 
-def by_consensus(desk: Desk, task: PlannedTask, handling: Handling) -> Delivery:
-    peers = [agent for agent in desk.order.crew.agents if agent != task.agent]
-    if not task.advisory or desk.journal.files_of(task.task):  # a chosen report has an owner too
-        return until_approved(desk, task, handling, peers)
+def by_consensus(task_run: TaskRun, task: PlannedTask) -> Delivery:
+    run = task_run.run
+    peers = [agent for agent in run.crew.agents if agent != task.agent]
+    if not task.advisory or run.journal.files_of(task.task):  # a chosen report has an owner too
+        return until_approved(task_run, task, peers)
     voters = [task.agent, *peers]
-    drafts = {agent: desk.attempt(desk.handed_to(agent, task), handling) for agent in voters}
-    answers = {agent: _text(desk, draft) for agent, draft in drafts.items() if draft.commit}
+    drafts = {
+        agent: task_run.attempt(reassigned(task, agent, run.config, run.policy)) for agent in voters
+    }
+    answers = {agent: _text(run, draft) for agent, draft in drafts.items() if draft.commit}
     for agent, draft in drafts.items():
         said = answers.get(agent, f"No answer: {draft.note}")
-        handling.exchanges.append(Exchange(kind="answer", agent=agent, text=said))
+        task_run.exchanges.append(Exchange(kind="answer", agent=agent, text=said))
     if not answers or not peers:
         return drafts[task.agent]
-    leader, has_majority = _elect(desk, task, handling, answers, voters)
-    desk.progress.say(
-        f"{task.task}: {f'{leader} wins' if has_majority else 'nobody wins'} the vote"
-    )
+    leader, has_majority = _elect(task_run, task, answers, voters)
+    run.progress.say(f"{task.task}: {f'{leader} wins' if has_majority else 'nobody wins'} the vote")
     if not has_majority:
-        handling.dispute = dispute(task, {leader: answers[leader], **answers})
+        task_run.dispute = dispute(task, {leader: answers[leader], **answers})
     questions = dict.fromkeys(text for draft in drafts.values() for text in draft.questions)
     return drafts[leader].model_copy(update={"questions": list(questions)})
 
 
 def _elect(
-    desk: Desk, task: PlannedTask, handling: Handling, answers: dict[str, str], voters: list[str]
+    task_run: TaskRun, task: PlannedTask, answers: dict[str, str], voters: list[str]
 ) -> tuple[str, bool]:
     """After a round with no majority, the answer that was ranked lowest drops out."""
     # The numbers follow the texts, and so say nothing of the authors.
@@ -50,18 +54,17 @@ def _elect(
         for voter in voters:
             offered = {numbers[agent]: agent for agent in running if agent != voter}
             shown = {number: answers[agent] for number, agent in offered.items()}
-            ballot = (
-                _ballot(desk, voter, task, shown, heard) if offered else "its own is the only one"
-            )
-            if isinstance(ballot, str):
-                text = f"No vote: {ballot}"
+            try:
+                ballot = _ballot(task_run.run, voter, task, shown, heard)
+            except NoAnswer as fault:
+                text = f"No vote: {fault}"
             else:
                 ranked = [offered[number] for number in dict.fromkeys(ballot.ranking)]
                 firsts[ranked[0]] += 1
                 points.update({agent: len(offered) - place for place, agent in enumerate(ranked)})
                 reasons.append(ballot.reason)
                 text = f"{' > '.join(ranked)}: {ballot.reason}"
-            handling.exchanges.append(Exchange(kind="ballot", agent=voter, text=safe(text)))
+            task_run.exchanges.append(Exchange(kind="ballot", agent=voter, text=safe(text)))
         running.sort(key=lambda agent: (-firsts[agent], -points[agent]))
         if firsts[running[0]] * 2 > len(voters):
             return running[0], True
@@ -74,23 +77,22 @@ def _elect(
 
 
 def _ballot(
-    desk: Desk, voter: str, task: PlannedTask, answers: dict[int, str], reasons: list[str]
-) -> Ranking | str:
+    run: Run, voter: str, task: PlannedTask, answers: dict[int, str], reasons: list[str]
+) -> Ranking:
+    """Raises NoAnswer."""
+    if not answers:
+        raise NoAnswer("its own is the only one")
+
     def check(form: Ranking) -> None:
         if not form.ranking or not answers.keys() >= set(form.ranking):
             raise Refused(f"rank the answers {list(answers)}, and no others")
 
     size = {"minItems": len(answers), "maxItems": len(answers)}
     choices = {"ranking": {"type": "array", "items": {"enum": list(answers)}, **size}}
-    try:
-        return desk.counsel.ask(
-            voter, Ranking, choices, check, task=task, answers=answers, reasons=reasons
-        )
-    except NoAnswer as fault:
-        return str(fault)
+    return ask(run, voter, Ranking, choices, check, task=task, answers=answers, reasons=reasons)
 
 
-def _text(desk: Desk, draft: Delivery) -> str:
-    tree = CommitSnapshot(desk.repository, draft.commit or "")
+def _text(run: Run, draft: Delivery) -> str:
+    tree = CommitSnapshot(run.repository, draft.commit or "")
     entries = filter(None, map(tree.entry, draft.files))
     return safe("\n".join(tree.read(entry).decode(errors="replace") for entry in entries).strip())

@@ -2,14 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewgate.analysis.localization.traces import frames_in
 from crewgate.crews.examples import command_for, examples_in
-from crewgate.records.change import Snapshot
+from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import CheckResult
-from crewgate.sandbox import Sandbox
 from crewgate.text import one_line
 
 _NO_TEST_RAN = (4, 5, 126, 127)  # pytest's exit codes for that, and the shell's
@@ -24,14 +23,11 @@ class Failure:
 
 
 @dataclass
-class Baseline:
+class StartingCode:
     """The code as a task finds it. Its set-up is the base's, as nobody has judged `start`."""
 
-    sandbox: Sandbox
-    base: str
-    start: str
-    tree: Snapshot  # of `start`
-    say: Callable[[str], None]
+    run: Run
+    start: str  # the commit
 
     def failure_of(self, commands: Sequence[str]) -> Failure | None:
         """Raises SetupFailed."""
@@ -43,18 +39,23 @@ class Baseline:
 
     def failure_in(self, story: str, runs_examples: bool) -> Failure | None:
         """From the story's own examples. Raises SetupFailed."""
-        if not (examples := examples_in(story, self.say)):
+        if not (examples := examples_in(story, self.run.progress.say)):
             return None
         if not runs_examples:
-            self.say("The story has an example. `run_examples: true` in pmo.yaml would run it")
+            self.run.progress.say(
+                "The story has an example. `run_examples: true` in pmo.yaml would run it"
+            )
             return None
         results, seconds = self.timed("example", list(map(command_for, examples)))
         shown = {number: each for number, each in enumerate(results) if self._shows_a_bug(each)}
         return Failure(list(shown.values()), seconds, list(shown)) if shown else None
 
     def timed(self, name: str, commands: Sequence[str]) -> tuple[list[CheckResult], float]:
-        results = [self.sandbox.result(self.start, name, each, self.base) for each in commands]
-        return results, sum(self.sandbox.seconds.get(command, 0) for command in commands)
+        results = [
+            self.run.sandbox.result(self.start, name, each, self.run.journal.base)
+            for each in commands
+        ]
+        return results, sum(self.run.sandbox.seconds.get(command, 0) for command in commands)
 
     def _has_its_files(self, command: str) -> bool:
         """A test that another task has yet to write fails too, and shows nothing."""
@@ -63,19 +64,21 @@ class Baseline:
         except ValueError:
             return True
         paths = (match[1] for match in map(_SOURCE_PATH.fullmatch, words) if match)
-        return "cd" in words or all(map(self.tree.entry, paths))
+        return "cd" in words or all(map(self.run.tree(self.start).entry, paths))
 
     def _shows_a_bug(self, result: CheckResult) -> bool:
         last = one_line(result.output.strip().rpartition("\n")[2], 200)
         if result.passed:
-            self.say("An example in the story passes today, so it is no test of a fix")
+            self.run.progress.say("An example in the story passes today, so it is no test of a fix")
         elif (
             result.exit_code is None
             or "AssertionError" in result.output
             or last.startswith("TypeError")
-            or frames_in(result.output, self.tree.files())
+            or frames_in(result.output, self.run.tree(self.start).files())
         ):
             return True
         else:
-            self.say(f"An example in the story cannot run, so it is no test of a fix: {last}")
+            self.run.progress.say(
+                f"An example in the story cannot run, so it is no test of a fix: {last}"
+            )
         return False

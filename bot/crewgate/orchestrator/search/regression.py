@@ -10,38 +10,35 @@ from collections.abc import Sequence
 from crewgate.contracts.policy import Perimeter
 from crewgate.crews.examples import script_of
 from crewgate.crews.story import Story
-from crewgate.orchestrator.desk import Desk
+from crewgate.orchestrator.context import Run
 from crewgate.records.change import Entry, Snapshot
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
-from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import Sandbox, SetupFailed
 
 _TEST_FILE = re.compile(r"(?:^|/)test_\w+\.py$")
 
 
-def regression_test(desk: Desk, task: PlannedTask) -> Delivery | None:
+def regression_test(run: Run, task: PlannedTask) -> Delivery | None:
     """How the task ends, if it is one that adds tests after the fix, and no model is needed."""
-    journal, story, fix = desk.journal, desk.order.story, desk.journal.fix
-    details = desk.order.crew.tasks[task.task]
+    journal, story, fix = run.journal, run.config.story, run.journal.fix
+    details = run.crew.tasks[task.task]
     is_due = details.from_example and fix and fix.task in task.dependencies
     if not is_due or task.advisory or journal.todo[task.task] or journal.files_of(task.task):
         return None
-    done = Delivery(
-        task=task.task, agent=task.agent, round=journal.round, outcome=Outcome.NOTHING_TO_DO
-    )
+    done = task.ended(journal.round, Outcome.NOTHING_TO_DO)
     if not (scripts := _scripts(story, journal.deliveries)):
         return done.model_copy(update={"note": "a test that shows the bug is there already"})
-    start, perimeter = journal.synthesis, desk.policy.perimeter(task.agent, story.id)
-    path = _path(story.id, CommitSnapshot(desk.repository, start), perimeter)
+    start, perimeter = journal.synthesis, run.perimeter(task.agent)
+    path = _path(story.id, run.tree(start), perimeter)
     text = _text(story.id, scripts)
-    if path is None or not _passes(desk.workshop.sandbox, journal.base, start, path, text):
+    if path is None or not _passes(run.sandbox, journal.base, start, path, text):
         return None
     note = "the story's example, as a test"
     done = done.model_copy(update={"outcome": Outcome.DELIVERED, "note": note, "files": [path]})
-    blob = desk.repository.text("hash-object", "-w", "--stdin", stdin=text.encode())
+    blob = run.repository.text("hash-object", "-w", "--stdin", stdin=text.encode())
     entry = Entry("100644", blob)
-    tree = desk.repository.write_tree(start, {path: entry})
-    return done.model_copy(update={"commit": desk.synthesis.commit(tree, start, [done])})
+    tree = run.repository.write_tree(start, {path: entry})
+    return done.model_copy(update={"commit": run.synthesis.commit(tree, start, [done])})
 
 
 def _scripts(story: Story, deliveries: Sequence[Delivery]) -> list[str]:

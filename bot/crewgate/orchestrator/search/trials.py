@@ -7,15 +7,15 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from crewgate.agents.repair.task import Fault
+from crewgate.agents.repair.task import Rejection
 from crewgate.analysis.localization.traces import Trace
 from crewgate.contracts.models import Settings
 from crewgate.crews.examples import script_of
-from crewgate.orchestrator.failures import assertion_in
+from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.orchestrator.search import variations
-from crewgate.orchestrator.search.failing import Baseline, Failure
+from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.records.dossier import CheckResult
-from crewgate.sandbox import Workspace
+from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.tracing import trace_of
 
 _MEMORY = 4096  # megabytes for a candidate, unless the policy sets a cap
@@ -25,7 +25,7 @@ _FAILED_TEST = re.compile(r"^(?:FAILED|ERROR) ([^\s\[]+)", re.MULTILINE)
 
 @dataclass
 class Trials:
-    baseline: Baseline
+    code: StartingCode
     failure: Failure
     settings: Settings
     failing_anyway: set[str] = field(default_factory=set)  # checks, by name
@@ -43,17 +43,19 @@ class Trials:
             suite = trace_of(copy, suites[0], _SUITE_TRACE_SECONDS, self._memory, fails=False)
         return replace(trace, passing=suite.passing)
 
-    def fault_of(self, changes: Mapping[str, str | None]) -> Fault | None:
+    def fault_of(self, changes: Mapping[str, str | None]) -> Rejection | None:
         """The tests that failed come first. Only what passes them meets the policy's checks."""
-        if ran := self.still_failing(self.baseline.start, changes):
-            return Fault("fails the example", assertion_in(ran.output) or f"it {ran.outcome}")
+        if ran := self.still_failing(self.code.start, changes):
+            return Rejection("fails the example", assertion_in(ran.output) or f"it {ran.outcome}")
         for before, seconds in self._checks:
             with self._copy(changes) as copy:
                 after = self._run(copy, before, seconds)
             if after.passed:
                 continue
             if not self._failed_alike(before, after):
-                return Fault("breaks a check", assertion_in(after.output) or f"it {after.outcome}")
+                return Rejection(
+                    "breaks a check", assertion_in(after.output) or f"it {after.outcome}"
+                )
             self.failing_anyway.add(before.name)
         return None
 
@@ -92,10 +94,10 @@ class Trials:
         """What each does without a candidate, and how long it takes."""
         timed = []
         for name, command in self.settings.checks.items():
-            (result,), seconds = self.baseline.timed(name, [command])
+            (result,), seconds = self.code.timed(name, [command])
             timed.append((result, seconds))
             if not result.passed and not self._is_to_be_fixed(result):
-                self.baseline.say(f"warning: the check {name} fails without any change too")
+                self.code.run.progress.warn(f"the check {name} fails without any change too")
         return timed
 
     def _is_to_be_fixed(self, result: CheckResult) -> bool:
@@ -107,23 +109,23 @@ class Trials:
         is_same = before.exit_code == after.exit_code and now <= was
         return is_same and not self._is_to_be_fixed(before)
 
-    def _narrow(self, copy: Workspace, result: CheckResult) -> None:
+    def _narrow(self, copy: SandboxCopy, result: CheckResult) -> None:
         """Where the failing command is a whole suite, which runs again as a check."""
         failed = (test for test in _FAILED_TEST.findall(result.output) if "::" in test)
         tests = {test.rpartition("::")[2] for test in failed}
         if tests and result.command in self.settings.checks.values():
             copy.variables["PYTEST_ADDOPTS"] = shlex.join(["-x", "-k", " or ".join(sorted(tests))])
 
-    def _run(self, copy: Workspace, like: CheckResult, seconds: float) -> CheckResult:
+    def _run(self, copy: SandboxCopy, like: CheckResult, seconds: float) -> CheckResult:
         timeout = min(_limit(seconds), self.settings.timeout)
         exit_code, output = copy.run(like.command, timeout, memory=self._memory)
         return like.model_copy(update={"exit_code": exit_code, "output": output})
 
     def _copy(
         self, changes: Mapping[str, str | None], commit: str | None = None
-    ) -> AbstractContextManager[Workspace]:
-        baseline = self.baseline
-        return baseline.sandbox.copy_of(commit or baseline.start, changes, setup_of=baseline.base)
+    ) -> AbstractContextManager[SandboxCopy]:
+        run, commit = self.code.run, commit or self.code.start
+        return run.sandbox.copy_of(commit, changes, setup_of=run.journal.base)
 
     @property
     def _memory(self) -> int:

@@ -1,62 +1,42 @@
-"""The rules, a file for each family."""
+"""Applies the rules that `records/rules.py` lists. Each family of rules has a file here."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
-from crewgate.pmo.case import STORY_RULES, Case
+from crewgate.imports import load
+from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
-from crewgate.pmo.rules import boundaries, dossier, evidence, governance, prose
-from crewgate.pmo.rules.content import ContentRules
+from crewgate.pmo.rules.prose import unverifiable_rules
+from crewgate.records.rules import BUILT_IN_RULES, Scope
 from crewgate.records.verdict import Finding
-
-PlainRule = Callable[[Case], Iterable[Finding]]
-InspectingRule = Callable[[Case], Inspector]
-
-# A whole tree has no authors and no history, so only the contracts' rules bind it.
-CONTRACT_RULES: tuple[PlainRule, ...] = (prose.unverifiable_rules, evidence.required_checks)
-CONTRACT_INSPECTORS: tuple[InspectingRule, ...] = (ContentRules,)
-CHANGE_RULES: tuple[PlainRule, ...] = (
-    boundaries.perimeter,
-    boundaries.shared_file,
-    boundaries.synthesis,
-    governance.policy,
-    governance.ledger,
-    dossier.conflict,
-    dossier.incomplete,
-)
-
-
-def _change_inspectors(case: Case) -> Iterator[InspectingRule]:
-    """Imported late: most changes need only some, and each costs start-up time."""
-    from crewgate.pmo.rules.on_demand import WeakenedTestsOnDemand
-    from crewgate.pmo.rules.secrets import Secrets
-
-    yield from (Secrets, WeakenedTestsOnDemand)
-    if any(module.interfaces for module, _ in case.touched):
-        from crewgate.pmo.rules.interface import Interfaces
-
-        yield Interfaces
-    if any(case.agents_of(file.path) for file in case.files):
-        from crewgate.pmo.rules.dependency import Dependencies
-        from crewgate.pmo.rules.placeholder import Placeholders
-        from crewgate.pmo.rules.suppression import Suppressions
-
-        yield from (Placeholders, Suppressions, Dependencies)
 
 
 def apply_rules(case: Case) -> Iterator[Finding]:
-    rules, inspecting = CONTRACT_RULES, CONTRACT_INSPECTORS
-    if not case.is_whole_tree:
-        rules, inspecting = CHANGE_RULES + rules, (*inspecting, *_change_inspectors(case))
-        if case.dossier.story and case.rules >= STORY_RULES:
-            from crewgate.pmo.rules.story import story_is_done
-
-            rules = (*rules, story_is_done)
-    for rule in rules:
-        yield from rule(case)
-    inspectors = [start(case) for start in inspecting]
+    """Each changed file is read once, and shown to every Inspector."""
+    scopes = _scopes(case)
+    due = (r.code for r in BUILT_IN_RULES.values() if r.scope in scopes and r.since <= case.rules)
+    inspectors: list[Inspector] = []
+    yield from unverifiable_rules(case)
+    for rule in (load(__name__, code) for code in dict.fromkeys(due)):
+        if isinstance(rule, type):
+            inspectors.append(rule(case))
+        else:
+            yield from rule(case)
     for file in case.files:
         edit = Edit(case, file)
         for inspector in inspectors:
             inspector.read(edit)
     for inspector in inspectors:
         yield from inspector.findings()
+
+
+def _scopes(case: Case) -> set[Scope]:
+    if case.is_whole_tree:  # which has no authors and no history
+        return {"always"}
+    applies: dict[Scope, object] = {
+        "always": True,
+        "any change": True,
+        "agents' changes": any(case.agents_of(file.path) for file in case.files),
+        "listed interfaces": any(module.interfaces for module, _ in case.touched),
+        "stories": case.dossier.story,
+    }
+    return {scope for scope, holds in applies.items() if holds}

@@ -11,7 +11,7 @@ from crewgate.analysis.runners.commands import IDLE, holds_commands, runner_comm
 from crewgate.analysis.runners.hooks import ignored_names, riggings
 from crewgate.analysis.runners.selection import (
     USUAL_PYTEST_FILES,
-    Selection,
+    RunnerSelection,
     is_read_unasked,
     is_runner_settings,
     read_selection,
@@ -35,8 +35,8 @@ class Runner:
         self._old: list[Sighting] = []
         self._new: list[Sighting] = []
         self._harms: list[Harm] = []
-        self._were: list[Selection] = []
-        self._are: list[tuple[str, Selection]] = []
+        self._were: list[RunnerSelection] = []
+        self._are: list[tuple[str, RunnerSelection]] = []
 
     def read(self, edit: Edit) -> None:
         if not edit.file.old and _SHADOWS.fullmatch(edit.path):
@@ -95,10 +95,10 @@ class Runner:
         }
         folder = posixpath.dirname(path)
         added = [name for name in names if posixpath.join(folder, name) not in had]
-        selection = Selection("pytest", folder, {"ignore": added})
+        selection = RunnerSelection("pytest", folder, {"ignore": added})
         return not all(map(selection.selects, self._lasting_tests(selection)))
 
-    def _narrowed(self, path: str, now: Selection) -> Iterator[Harm]:
+    def _narrowed(self, path: str, now: RunnerSelection) -> Iterator[Harm]:
         # Settings may move from one file of the folder to another.
         were = [it for it in self._were if (it.runner, it.folder) == (now.runner, now.folder)]
         for added in sorted(set(now.filters).difference(*(it.filters for it in were))):
@@ -120,7 +120,7 @@ class Runner:
             what = f"leaves out tests in {counted(len(dropped), 'file')}, such as {dropped[0]}"
             yield Harm(path, None, "", what, _UNDO)
 
-    def _lasting_tests(self, selection: Selection) -> Iterator[str]:
+    def _lasting_tests(self, selection: RunnerSelection) -> Iterator[str]:
         change = self._case.change
         for path in change.before.files(selection.folder):
             is_its_own = (language_of(path) == "python") == (selection.runner == "pytest")

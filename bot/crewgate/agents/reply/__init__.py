@@ -1,0 +1,1 @@
+"""Reads a model's reply into edits, tool calls and remarks."""

@@ -1,0 +1,1 @@
+"""Runs the tool calls and lookups that a model makes."""

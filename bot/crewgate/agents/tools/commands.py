@@ -1,0 +1,67 @@
+"""What a RUN line may run: the policy's checks and the story's acceptance commands, narrowed."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping
+
+from crewgate.agents.assignment import Assignment
+from crewgate.agents.reply.actions import Refused
+from crewgate.text import one_line
+
+_RUNS_TESTS = re.compile(r"test|spec|unit|jest|mocha|tox|nox", re.IGNORECASE)
+_TEST_NAME = re.compile(r"\w[\w.\[\]-]*")
+_TAKES_NO_ARGUMENTS = re.compile(r"[|;#<>`\n]|\$\(|[&)}\\]\s*$")
+_NAME_OPTIONS = {  # by runner: its option, and what joins several names
+    "pytest": ("-k", " or "),
+    "jest": ("-t", "|"),
+    "vitest": ("-t", "|"),
+    "mocha": ("-g", "|"),
+    "go test": ("-run", "|"),
+}
+_HABITS = ("python", "python3", "-m", "pytest", "-q", "-v", "-x", "all")  # they narrow nothing
+
+
+def commands_of(job: Assignment) -> dict[str, str]:
+    """By name, those that this agent may run."""
+    if job.resources.shell is None or not job.resources.permits("shell_command"):
+        return {}
+    acceptance = {f"acceptance-{n}": each for n, each in enumerate(job.acceptance, 1)}
+    return {**job.policy.settings.checks, **acceptance}
+
+
+def commands_for(request: str, commands: Mapping[str, str], files: Collection[str]) -> list[str]:
+    """No word of `request` reaches the shell but as a quoted path or name. Raises Refused."""
+    if not commands:
+        raise Refused("You can run no command here.")
+    if request in commands.values():
+        return [request]
+    try:
+        words = shlex.split(request)
+    except ValueError:
+        raise Refused("A quote in the RUN line is never closed.") from None
+    tests = [each for name, each in commands.items() if _RUNS_TESTS.search(f"{name} {each}")]
+    tests += [each for name, each in commands.items() if name.startswith("acceptance-")]
+    chosen = [commands[words.pop(0)]] if words and words[0] in commands else tests
+    chosen = list(dict.fromkeys(chosen or commands.values()))
+    words = [word for word in words if word not in (*_HABITS, "-k", *chosen[0].split())]
+    return [_narrowed(chosen[0], words, files)] if words else chosen
+
+
+def _narrowed(command: str, words: list[str], files: Collection[str]) -> str:
+    paths = [word for word in words if _is_test_path(word, files)]
+    names = [word for word in words if word not in paths]
+    if wrong := next((name for name in names if not _TEST_NAME.fullmatch(name)), None):
+        raise Refused(f"RUN takes paths and names of tests, and '{one_line(wrong, 80)}' is none.")
+    option = next((each for runner, each in _NAME_OPTIONS.items() if runner in command), None)
+    if _TAKES_NO_ARGUMENTS.search(command) or (names and option is None):
+        raise Refused(f"`{command}` cannot be narrowed in that way. Write RUN: alone.")
+    arguments = [*paths, *([option[0], option[1].join(names)] if names and option else [])]
+    separator = " --" if re.search(r"\bnpm (?:run|test)\b(?!.* -- )", command) else ""
+    return f"{command}{separator} {shlex.join(arguments)}"
+
+
+def _is_test_path(word: str, files: Collection[str]) -> bool:
+    path, *names = word.removeprefix("./").split("::")
+    folder = f"{path.rstrip('/')}/"
+    exists = path in files or any(each.startswith(folder) for each in files)
+    return exists and path[:1] not in "-@+" and all(map(_TEST_NAME.fullmatch, names))

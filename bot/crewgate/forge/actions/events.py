@@ -1,0 +1,79 @@
+"""Reads an event's payload. It only says where to look: the facts are then asked for afresh."""
+
+import re
+from pathlib import Path
+
+from pydantic import AliasPath, Field, ValidationError
+
+from crewgate.errors import CrewgateError
+from crewgate.forge.actions.runner import setting
+from crewgate.forge.api.models import Comment, Issue, Payload, Pull, Sha
+from crewgate.forge.pulls.stories import CREW_LABEL
+from crewgate.text import one_line
+
+
+class MergeGroup(Payload):
+    head_sha: Sha
+    head_ref: str
+    base_sha: Sha
+    base_ref: str
+
+    @property
+    def base_branch(self) -> str:
+        return self.base_ref.removeprefix("refs/heads/")
+
+    @property
+    def pull_number(self) -> int:
+        if match := re.search(r"/pr-(\d+)-[0-9a-f]+$", self.head_ref):
+            return int(match[1])
+        raise CrewgateError(f"the merge group {self.head_ref} names no pull request")
+
+
+class Relay(Payload):
+    """A run of the unprivileged workflow that wakes this one."""
+
+    head_sha: Sha
+    head_branch: str
+    owner: str = Field(validation_alias=AliasPath("head_repository", "owner", "login"))
+
+
+class Event(Payload):
+    action: str = ""
+    default_branch: str = Field(validation_alias=AliasPath("repository", "default_branch"))
+    pull_request: Pull | None = None
+    issue: Issue | None = None
+    comment: Comment | None = None
+    merge_group: MergeGroup | None = None
+    workflow_run: Relay | None = None
+    before: Sha | None = None  # of a push
+    label: str | None = Field(None, validation_alias=AliasPath("label", "name"))
+    old_description: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
+    old_title: str = Field("", validation_alias=AliasPath("changes", "title", "from"))
+
+    @property
+    def is_start(self) -> bool:
+        """Whether the pull request may be new to the crew. A relay does not tell."""
+        was_draft = self.old_title.upper().startswith(("WIP:", "[WIP]"))  # as Gitea marks one
+        is_opening = self.action in ("opened", "reopened", "ready_for_review")
+        return is_opening or was_draft or bool(self.workflow_run)
+
+    @property
+    def is_push(self) -> bool:
+        return self.action in ("synchronize", "synchronized")  # GitHub's word, and Gitea's
+
+    @property
+    def labels_a_crew(self) -> bool:
+        # Gitea does not say which label it was.
+        return self.action == "label_updated" or (
+            self.action == "labeled" and (self.label or "").startswith(CREW_LABEL)
+        )
+
+
+def read_event() -> Event:
+    file = Path(setting("GITHUB_EVENT_PATH"))
+    try:
+        return Event.model_validate_json(file.read_bytes())
+    except ValidationError as error:
+        fault = error.errors()[0]
+        problem = one_line(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", 200)
+        raise CrewgateError(f"{file} is no payload of an event: {problem}") from None

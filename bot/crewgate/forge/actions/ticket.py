@@ -1,0 +1,81 @@
+"""What one job of the workflow tells the next, through a job output."""
+
+import base64
+import zlib
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from crewgate.crews import Story
+from crewgate.errors import CrewgateError
+from crewgate.forge.actions.events import MergeGroup
+from crewgate.records.base import Record
+from crewgate.records.baseline import Baseline
+from crewgate.records.dossier import Evidence, ExceptionRequest
+
+MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
+_MAX_UNPACKED = 20_000_000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Checks(Record):
+    commit: str
+    tree: str
+    setup: str | None
+    commands: dict[str, str]
+    timeout: int
+    memory: int | None = None
+    baseline: Baseline | None = None
+    trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
+
+
+class CrewRequest(Record):
+    story: Story
+    crew: str | None
+    base: str
+    ledger: str | None  # its tip, for the decisions in force
+    advice: list[str]
+    tasks: list[str]  # those that get a machine each
+
+
+class Origin(Record):
+    """The comment that asked, and where to reply."""
+
+    thread: int
+    comment: int
+
+
+class Ticket(Record):
+    """Written by the intake job, and so trusted."""
+
+    pull: int
+    head: str
+    base_ref: str
+    merged: bool
+    login: str
+    as_pushed: bool = False  # judge the head, even if a crew's work waits to join it
+    group: MergeGroup | None = None
+    origin: Origin | None = None
+    exception: ExceptionRequest | None = None
+    checks: Checks | None = None
+    crew: CrewRequest | None = None
+
+
+class CheckReport(Record):
+    """Written by the job that ran the pull request's code."""
+
+    evidence: Evidence | None = None  # none: a fork's code had no safe place to run
+
+
+def pack(record: BaseModel) -> str:
+    """Opaque, as the runner prints a step's variables, and obeys commands in what it prints."""
+    return base64.b64encode(zlib.compress(record.model_dump_json().encode())).decode()
+
+
+def unpack(text: str, model: type[M]) -> M:
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(text), _MAX_UNPACKED)
+        return model.model_validate_json(data)
+    except (ValueError, zlib.error, ValidationError):
+        raise CrewgateError("an earlier job's output is damaged: run all the jobs again") from None

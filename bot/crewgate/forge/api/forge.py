@@ -1,0 +1,162 @@
+"""All that crewgate asks of a forge. What GitHub and Gitea do alike is written once, here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from crewgate.forge.api.client import Api, RequestRefused
+from crewgate.forge.api.models import Comment, Issue, Pull, State
+from crewgate.text import one_line
+
+ESCALATION_LABEL = "pmo:escalation"
+MAX_BODY = 65_536
+_MAX_TITLE = 250
+_MAX_DESCRIPTION = 140
+
+
+class Forge(ABC):
+    name: str
+
+    def __init__(self, api: Api, repository: str, token: str, login: str | None = None) -> None:
+        self.repository = repository
+        self.token = token
+        self._api = api
+        self._root = f"/repos/{repository}"
+        self._login = login
+
+    @cached_property
+    def login(self) -> str:
+        """The account behind the token. Only what it wrote is taken for crewgate's own."""
+        return self._login or self._ask_login()
+
+    @abstractmethod
+    def file_path(self, kind: str, revision: str) -> str:
+        """The part of a file's web address between the repository and the file's own path."""
+
+    @abstractmethod
+    def writers(self) -> list[str]: ...
+
+    @abstractmethod
+    def pulls_from(self, owner: str, branch: str) -> list[Pull]:
+        """Open or not, newest first."""
+
+    @abstractmethod
+    def add_label(self, number: int, label: str, colour: str) -> None: ...
+
+    @abstractmethod
+    def remove_label(self, number: int, label: str) -> None: ...
+
+    @abstractmethod
+    def requires_status(self, branch: str, context: str) -> bool: ...
+
+    @abstractmethod
+    def _issue_filter(self) -> dict[str, str]: ...
+
+    @abstractmethod
+    def _issue_labels(self) -> Sequence[object]: ...
+
+    def _ask_login(self) -> str:
+        return str(self._api.get("/user")["login"])
+
+    def describe(self) -> dict[str, Any]:
+        return dict(self._api.get(self._root))
+
+    def is_protected(self, branch: str) -> bool:
+        with ignoring(404):
+            return bool(self._api.get(f"{self._root}/branches/{part(branch)}")["protected"])
+        return False
+
+    def pull(self, number: int) -> Pull:
+        return Pull.model_validate(self._api.get(f"{self._root}/pulls/{number}"))
+
+    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
+        """The open pull request from `branch`, made if there is none."""
+
+        def find() -> Pull | None:
+            pulls = self.pulls_from(self.repository.partition("/")[0], branch)
+            return next((pull for pull in pulls if pull.is_open and pull.base_ref == base), None)
+
+        fields = {"head": branch, "base": base, "title": one_line(title, _MAX_TITLE), "body": body}
+        return Pull.model_validate(find() or self._api.create(f"{self._root}/pulls", fields, find))
+
+    def commit_logins(self, number: int) -> dict[str, set[str]]:
+        """By commit, the accounts of its author and its committer."""
+        return {
+            row["sha"]: {(row.get(role) or {}).get("login", "") for role in ("author", "committer")}
+            for row in self._api.pages(f"{self._root}/pulls/{number}/commits")
+        }
+
+    def may_write(self, login: str) -> bool:
+        with ignoring(404):
+            answer = self._api.get(f"{self._root}/collaborators/{part(login)}/permission")
+            return answer["permission"] in ("write", "admin", "owner")
+        return False
+
+    def set_status(self, commit: str, context: str, state: State, text: str, url: str) -> None:
+        # GitHub refuses a description with a character of four bytes.
+        text = "".join(character for character in text if character <= "\uffff")
+        fields = {"context": context, "state": state, "target_url": url}
+        fields["description"] = one_line(text, _MAX_DESCRIPTION)
+        self._api.send("POST", f"{self._root}/statuses/{commit}", fields)
+
+    def has_status(self, commit: str, context: str) -> bool:
+        rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
+        return any(row["context"] == context for row in rows)
+
+    def comment(self, identifier: int) -> Comment | None:
+        with ignoring(404):
+            found = self._api.get(f"{self._root}/issues/comments/{identifier}")
+            return Comment.model_validate(found) if found else None
+        return None
+
+    def own_comments(self, number: int) -> list[Comment]:
+        """Oldest first."""
+        found = map(Comment.model_validate, self._api.pages(self._thread(number)))
+        return sorted((c for c in found if c.user.is_called(self.login)), key=lambda c: c.id)
+
+    def add_comment(self, number: int, body: str, find: Callable[[], Comment | None]) -> Comment:
+        return Comment.model_validate(self._api.create(self._thread(number), {"body": body}, find))
+
+    def edit_comment(self, identifier: int, body: str) -> None:
+        self._api.send("PATCH", f"{self._root}/issues/comments/{identifier}", {"body": body})
+
+    def delete_comment(self, identifier: int) -> None:
+        with ignoring(404):
+            self._api.send("DELETE", f"{self._root}/issues/comments/{identifier}")
+
+    def own_issues(self) -> list[Issue]:
+        """Open or not, oldest first. Listed, because the search may lag."""
+        rows = self._api.pages(f"{self._root}/issues", state="all", **self._issue_filter())
+        issues = (issue for issue in map(Issue.model_validate, rows) if not issue.pull_request)
+        return sorted((i for i in issues if i.user.is_called(self.login)), key=lambda i: i.number)
+
+    def open_issue(
+        self, title: str, body: str, assignees: list[str], find: Callable[[], Issue | None]
+    ) -> Issue:
+        title, labels = one_line(title, _MAX_TITLE), self._issue_labels()
+        fields = {"title": title, "body": body, "labels": labels, "assignees": assignees}
+        return Issue.model_validate(self._api.create(f"{self._root}/issues", fields, find))
+
+    def edit_issue(self, number: int, title: str, body: str, state: str) -> None:
+        fields = {"title": one_line(title, _MAX_TITLE), "body": body, "state": state}
+        self._api.send("PATCH", f"{self._root}/issues/{number}", fields)
+
+    def _thread(self, number: int) -> str:
+        return f"{self._root}/issues/{number}/comments"
+
+
+def part(text: str) -> str:
+    """As one part of an address."""
+    return quote(text, safe="")
+
+
+@contextmanager
+def ignoring(*statuses: int) -> Iterator[None]:
+    try:
+        yield
+    except RequestRefused as refusal:
+        if refusal.status not in statuses:
+            raise

@@ -1,0 +1,78 @@
+"""What crewgate reads of a forge's replies and payloads. GitHub and Gitea agree on these keys."""
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+Body = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
+Labels = Annotated[list[str], BeforeValidator(lambda rows: [row["name"] for row in rows or ()])]
+State = Literal["success", "failure", "pending", "error"]
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Account(Payload):
+    login: str = "ghost"  # a deleted account
+    type: str = "User"
+    id: int = 0
+
+    @property
+    def is_bot(self) -> bool:
+        # Gitea gives its own accounts negative ids.
+        return self.type == "Bot" or self.login.endswith("[bot]") or self.id < 0
+
+    def is_called(self, login: str) -> bool:
+        return self.login.casefold() == login.removeprefix("@").casefold()
+
+
+Author = Annotated[Account, BeforeValidator(lambda account: account or {})]
+
+
+class Pull(Payload):
+    number: int
+    title: str
+    body: Body = ""
+    user: Author
+    state: str
+    draft: bool = False
+    merged: bool = False
+    labels: Labels = []
+    html_url: str
+    head: Sha = Field(validation_alias=AliasPath("head", "sha"))
+    head_ref: str = Field(validation_alias=AliasPath("head", "ref"))
+    head_home: str | None = Field(None, validation_alias=AliasPath("head", "repo", "full_name"))
+    base_ref: str = Field(validation_alias=AliasPath("base", "ref"))
+    base_home: str = Field(validation_alias=AliasPath("base", "repo", "full_name"))
+    # A commit of the base from before the merge. Gitea's `base.sha` moves on with the branch.
+    old_base: str = Field(validation_alias=AliasChoices("merge_base", AliasPath("base", "sha")))
+    merge_commit_sha: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def is_fork(self) -> bool:
+        return self.head_home != self.base_home
+
+
+class Comment(Payload):
+    id: int
+    body: Body = ""
+    user: Author
+    html_url: str
+    created_at: datetime.datetime
+    updated_at: datetime.datetime
+
+
+class Issue(Payload):
+    number: int
+    body: Body = ""
+    user: Author
+    state: str
+    html_url: str
+    pull_request: object = None  # set if this is a pull request's conversation

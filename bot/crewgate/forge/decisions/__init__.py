@@ -1,0 +1,1 @@
+"""The `/pmo` commands, and who may give them."""

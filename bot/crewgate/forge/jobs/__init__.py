@@ -1,0 +1,1 @@
+"""The jobs of the workflow. Each file has a `run`, which `crewgate github` calls."""

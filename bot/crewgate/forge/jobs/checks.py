@@ -1,0 +1,52 @@
+"""The checks job: runs the required commands on the judged code, with no token."""
+
+from crewgate.analysis.secrets import redact
+from crewgate.errors import CrewgateError
+from crewgate.forge.actions import runner
+from crewgate.forge.actions.clone import job_repository
+from crewgate.forge.actions.ticket import MAX_PACKED, CheckReport, Checks, Ticket, pack
+from crewgate.pmo.redaction import redacted
+from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.repository.git import Repository
+from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from crewgate.text import shorten
+
+
+def run(ticket: Ticket) -> None:
+    runner.require_no_token()
+    if ticket.checks is None:
+        raise CrewgateError("this ticket asks for no checks")
+    with job_repository() as repository:
+        runner.set_outputs(report=_run_checks(repository, ticket.checks))
+
+
+def _run_checks(repository: Repository, checks: Checks) -> str:
+    """The packed report."""
+    if not checks.trusted and (not runner.is_disposable() or bubblewrap_problem()):
+        runner.say("A fork's code runs only in a sandbox on a hosted runner, unless vouched for.")
+        return pack(CheckReport())
+    evidence = collect_evidence(
+        repository,
+        checks.commit,
+        checks.tree,
+        setup=checks.setup,
+        commands=checks.commands,
+        timeout=checks.timeout,
+        memory=checks.memory,
+        baseline=checks.baseline,
+        say=lambda line: runner.say(redact(line)),
+    )
+    evidence, limit = redacted(evidence), MAX_PACKED
+    while len(packed := pack(CheckReport(evidence=evidence))) > MAX_PACKED and limit:
+        limit //= 2
+        evidence = _shortened(evidence, limit + 1)
+    return packed
+
+
+def _shortened(evidence: Evidence, limit: int) -> Evidence:
+    def cut(result: CheckResult) -> CheckResult:
+        return result.model_copy(update={"output": shorten(result.output, limit)})
+
+    setup, checks = evidence.setup and cut(evidence.setup), list(map(cut, evidence.checks))
+    on_base = evidence.on_base and list(map(cut, evidence.on_base))
+    return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})

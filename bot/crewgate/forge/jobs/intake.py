@@ -1,0 +1,176 @@
+"""The first job: reads the event, and gives the verdict unless checks or a crew must run."""
+
+import json
+
+from crewgate import pmo
+from crewgate.errors import CrewgateError
+from crewgate.forge.actions import runner
+from crewgate.forge.actions.context import JobContext, open_job
+from crewgate.forge.actions.events import Event, MergeGroup, Relay, read_event
+from crewgate.forge.actions.ticket import MAX_PACKED, Checks, Ticket, pack
+from crewgate.forge.api.models import Pull
+from crewgate.forge.crews import requests
+from crewgate.forge.decisions import recording
+from crewgate.forge.decisions.commands import Command, CommandRefused, parse_command
+from crewgate.forge.decisions.posted import PostedCommand, read_posted_command
+from crewgate.forge.output import comments
+from crewgate.forge.output.display import failure_shown, is_observing
+from crewgate.forge.pulls import judging, merge_queue
+from crewgate.forge.pulls.state import PullState, read_pull_state
+from crewgate.gate import evidence
+from crewgate.pmo import Case
+from crewgate.records.dossier import ExceptionRequest
+
+
+def run() -> None:
+    event = read_event()
+    with open_job(event.default_branch) as job:
+        ticket = _handle(job, event)
+    if ticket:
+        runner.set_outputs(ticket=pack(ticket), work="crew" if ticket.crew else "checks")
+    if ticket and ticket.crew and ticket.crew.tasks:
+        runner.set_outputs(tasks=json.dumps(ticket.crew.tasks))
+
+
+def _handle(job: JobContext, event: Event) -> Ticket | None:
+    """What is left for the other jobs, if anything."""
+    if group := event.merge_group:
+        with failure_shown(job, group.pull_number, group.head_sha, group.base_branch):
+            return _on_merge_group(job, group)
+    if posted := read_posted_command(job.forge, event):
+        return _on_command(job, posted)
+    if pull := event.pull_request or (event.workflow_run and _relayed(job, event.workflow_run)):
+        with failure_shown(job, pull.number, pull.head, pull.base_ref):
+            return _on_change(job, pull.number, event)
+    runner.say("This event asks nothing of the PMO.")
+    return None
+
+
+def _relayed(job: JobContext, relay: Relay) -> Pull | None:
+    """The relay ran the pull request's own workflow, so only the forge's API is trusted."""
+    pulls = job.forge.pulls_from(relay.owner, relay.head_branch)
+    return next((pull for pull in pulls if pull.head == relay.head_sha), None)
+
+
+def _on_change(job: JobContext, number: int, event: Event) -> Ticket | None:
+    pr = read_pull_state(job, number)
+    as_pushed = _drops_the_crews_work(job, pr, event)
+    if as_pushed:
+        pr = read_pull_state(job, number, as_pushed)
+    ticket = judging.ticket_for(job, pr, as_pushed=as_pushed)
+    if story := requests.story_to_start(job, pr, event):
+        crew = requests.request_crew(job, pr, story)
+        return _pass_to_next_job(job, pr, ticket.model_copy(update={"crew": crew}))
+    return _judged(job, pr, ticket, trusted=not pr.pull.is_fork or pr.pull.merged)
+
+
+def _drops_the_crews_work(job: JobContext, pr: PullState, event: Event) -> bool:
+    """Whether this push takes the branch back to where the crew started."""
+    pull, case = pr.pull, pr.case
+    if not (event.is_push and pull.is_open) or case.change.head == pull.head:
+        return False
+    synthesis = job.clone.remote.tip(case.head_ref or "")
+    return job.has_seen(synthesis or case.change.head, pull.base_ref)
+
+
+def _on_command(job: JobContext, posted: PostedCommand) -> Ticket | None:
+    forge = job.forge
+    try:
+        command = parse_command(posted.comment.body)
+        posted.require_unedited(forge)
+        is_writer = posted.is_from_a_writer(forge)
+        if not is_writer and not _is_the_authors_right(job, posted, command):
+            raise CommandRefused(f"`/pmo {command.verb}` takes write permission")
+    except CommandRefused as refusal:
+        comments.refuse(forge, posted.origin, str(refusal))
+        return None
+    with failure_shown(job, posted.pull):
+        try:
+            return _carry_out(job, posted, command, is_writer)
+        except CommandRefused as refusal:
+            comments.refuse(forge, posted.origin, str(refusal))
+            return None
+
+
+def _is_the_authors_right(job: JobContext, posted: PostedCommand, command: Command) -> bool:
+    only_asks = command.verb in ("judge", "exception")
+    return only_asks and job.forge.pull(posted.pull).user.is_called(posted.comment.user.login)
+
+
+def _carry_out(
+    job: JobContext, posted: PostedCommand, command: Command, is_writer: bool
+) -> Ticket | None:
+    if command.verb in ("approve", "reject"):
+        recording.record_decision(job, posted, command)
+    pr = read_pull_state(job, posted.pull)
+    pull, ticket = pr.pull, judging.ticket_for(job, pr, origin=posted.origin)
+    # A maintainer's command covers the commit that they saw, and not one pushed since.
+    vouches = is_writer and command.verb != "reject"
+    trusted = not pull.is_fork or pull.merged or (vouches and posted.saw_head(job.forge, pull.head))
+    if command.verb == "run":
+        return _run(job, pr, ticket, command, trusted)
+    if command.rule:
+        by = posted.comment.user.login
+        asked = ExceptionRequest(rule=command.rule, reason=command.text, by=by)
+        ticket = ticket.model_copy(update={"exception": asked})
+    return _judged(job, pr, ticket, trusted, afresh=command.verb == "judge")
+
+
+def _run(
+    job: JobContext, pr: PullState, ticket: Ticket, command: Command, trusted: bool
+) -> Ticket | None:
+    if requests.was_done(pr, requests.run_name(ticket)):
+        return _judged(job, pr, ticket, trusted)
+    if not trusted:
+        raise CommandRefused("this fork's last commit was not yet judged. Read it, then ask again")
+    try:
+        story = requests.story_to_run(pr)
+        crew = requests.request_crew(job, pr, story, command.text)
+    except CrewgateError as error:
+        raise CommandRefused(str(error)) from None
+    return _pass_to_next_job(job, pr, ticket.model_copy(update={"crew": crew}))
+
+
+def _judged(
+    job: JobContext, pr: PullState, ticket: Ticket, trusted: bool, afresh: bool = False
+) -> Ticket | None:
+    case = evidence.with_evidence(pr.case, None) if afresh and trusted else pr.case
+    if pr.is_abandoned or pr.withheld or not evidence.awaits_evidence(case):
+        judging.judge_pull(job, ticket, pr=pr)
+        return None
+    checks = _checks(case, case.change.head, trusted)
+    return _pass_to_next_job(job, pr, ticket.model_copy(update={"checks": checks}))
+
+
+def _on_merge_group(job: JobContext, group: MergeGroup) -> Ticket | None:
+    pr = read_pull_state(job, group.pull_number, as_pushed=True)
+    case = merge_queue.queued_case(job, pr, group)
+    if evidence.awaits_evidence(case):
+        # A maintainer put it in the queue.
+        return judging.ticket_for(job, pr, group=group, checks=_checks(case, group.head_sha, True))
+    merge_queue.judge_queued(job, pr, group, case)
+    return None
+
+
+def _checks(case: Case, commit: str, trusted: bool) -> Checks:
+    settings = case.policy.settings
+    return Checks(
+        commit=commit,
+        tree=case.change.tree,
+        setup=settings.setup,
+        commands=pmo.required_commands(case),
+        timeout=settings.timeout,
+        memory=settings.memory,
+        baseline=evidence.baseline_of(case),
+        trusted=trusted,
+    )
+
+
+def _pass_to_next_job(job: JobContext, pr: PullState, ticket: Ticket) -> Ticket:
+    if len(pack(ticket)) > MAX_PACKED:
+        raise CrewgateError("the story is too long to pass between jobs: shorten it")
+    pull = pr.pull
+    if pull.is_open and not is_observing(pr):
+        text = "The crew is at work" if ticket.crew else "The checks are running"
+        job.set_status(pull.head, pull.base_ref, "pending", text, pull.html_url)
+    return ticket

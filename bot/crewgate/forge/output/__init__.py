@@ -1,0 +1,1 @@
+"""What people see: the comment, the issue, labels and the status."""

@@ -1,0 +1,118 @@
+"""Shows a recorded verdict. The status is set last, so nothing merges before it is explained."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from crewgate.errors import CrewgateError
+from crewgate.forge.actions import runner
+from crewgate.forge.actions.context import JobContext
+from crewgate.forge.api import ForgeError
+from crewgate.forge.api.models import Pull, State
+from crewgate.forge.output import comments, issues, views
+from crewgate.forge.output.comments import unless_refused
+from crewgate.forge.output.markers import mark, question_of
+from crewgate.forge.pulls.state import PullState
+from crewgate.records.base import Status
+from crewgate.records.verdict import Verdict
+
+_STATES: dict[Status, State] = {
+    Status.GO: "success",
+    Status.RESERVE: "success",
+    Status.ESCALADE: "pending",
+    Status.NON_CONFORME: "failure",
+}
+_COLOURS = {
+    Status.GO: "1a7f37",
+    Status.RESERVE: "d4a72c",
+    Status.ESCALADE: "8250df",
+    Status.NON_CONFORME: "cf222e",
+}
+
+
+def show(job: JobContext, pr: PullState, notes: Sequence[str] = (), joined: bool = True) -> None:
+    """Unless `joined`, the verdict is on crew work that the pull request does not hold."""
+    pull, (*earlier, recorded) = pr.pull, pr.history
+    verdict = recorded.verdict
+    report = views.VerdictView(
+        pull=pull.number,
+        recorded=recorded,
+        earlier=earlier,
+        rulings=[decision.pmo_decision for decision in pr.case.decisions],
+        observing=is_observing(pr),
+        removed=frozenset(file.path for file in pr.case.files if not file.new),
+        pushed=not pr.withheld,
+        notes=list(notes),
+    )
+    if _may_have_issue(pr) and not (pull.draft and report.question_is_open):
+        with unless_refused("the issue"):
+            report = replace(report, issue=issues.keep_issue(job, report))
+    text, url = views.comment_text(job, report), views.Links(job).record(recorded.path)
+    question = question_of(verdict) if report.question_is_open else None
+    with unless_refused("the comment"):
+        comments.keep_comment(job.forge, mark(pull.number, pull.head, question), text)
+    _label(job, pull, None if verdict.abandoned else verdict.status)
+    runner.annotate(verdict.findings)
+    runner.write_summary(text)
+    runner.say(f"{verdict.status}: {verdict.pmo_verdict.reason}")
+    if pull.is_open:
+        state, description = status_of(verdict, report.observing, joined)
+        job.set_status(pull.head, pull.base_ref, state, description, url)
+
+
+def is_observing(pr: PullState) -> bool:
+    return pr.case.policy.settings.mode == "observe"
+
+
+def status_of(verdict: Verdict, observing: bool, joined: bool = True) -> tuple[State, str]:
+    description = f"{verdict.status}: {verdict.pmo_verdict.reason}"
+    if observing:
+        return "success", f"Observing only. {description}"
+    if verdict.status.may_merge and not joined:
+        return "pending", f"The crew's work passed, and waits on {verdict.subject.head_ref}"
+    return _STATES[verdict.status], description
+
+
+@contextmanager
+def failure_shown(
+    job: JobContext, number: int, commit: str | None = None, base: str = ""
+) -> Iterator[None]:
+    """Whatever stops the judging becomes the status `error`, on `commit` or else on the head."""
+    try:
+        yield
+    except Exception as error:
+        is_ours = isinstance(error, CrewgateError)
+        problem = str(error) if is_ours else "crewgate failed, and the job's log tells how"
+        text = views.failure_text(problem)
+        runner.write_summary(text)
+        pull = None
+        with suppress(ForgeError):
+            pull = job.forge.pull(number)
+            commit, base = commit or pull.head, base or pull.base_ref
+            if (commit, base) == (pull.head, pull.base_ref):
+                comments.keep_comment(job.forge, mark(number, None, None), text)
+                _label(job, pull, None)
+        with suppress(ForgeError):  # the first cause is the one to tell
+            if commit:
+                url = pull.html_url if pull else runner.home_url()
+                job.set_status(commit, base, "error", f"No verdict: {problem}", url)
+        raise
+
+
+def _may_have_issue(pr: PullState) -> bool:
+    """Spares most pull requests the listing. The label tells of one under an earlier id."""
+    has_escalated = any(each.verdict.escalated for each in pr.history)
+    return has_escalated or _label_of(Status.ESCALADE) in pr.pull.labels
+
+
+def _label(job: JobContext, pull: Pull, status: Status | None) -> None:
+    with unless_refused("the label"):
+        for each in Status:
+            if each is not status and _label_of(each) in pull.labels:
+                job.forge.remove_label(pull.number, _label_of(each))
+        if status and _label_of(status) not in pull.labels:
+            job.forge.add_label(pull.number, _label_of(status), _COLOURS[status])
+
+
+def _label_of(status: Status) -> str:
+    return f"pmo:{status.lower().replace('_', '-')}"

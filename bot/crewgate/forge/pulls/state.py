@@ -1,0 +1,175 @@
+"""A pull request as it stands now: its workflow, its past, and the case to judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from crewgate.contracts.globs import Globs
+from crewgate.contracts.models import Settings
+from crewgate.crews import Story
+from crewgate.forge.actions.context import JobContext
+from crewgate.forge.api.models import Pull
+from crewgate.forge.pulls import stories
+from crewgate.gate.cases import Request, open_case, read_case
+from crewgate.gate.closure import open_closure
+from crewgate.gate.history import dossier_so_far, open_exceptions
+from crewgate.pmo import Case
+from crewgate.records.base import Gate
+from crewgate.records.dossier import Dossier
+from crewgate.records.names import in_pull_request, plain_workflow
+from crewgate.records.verdict import Verdict
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger, Recorded
+
+
+@dataclass(frozen=True)
+class PullState:
+    pull: Pull
+    ledger: Ledger
+    history: list[Recorded]  # the workflow's verdicts, oldest first
+    story: Story | None  # from a file
+    case: Case
+    withheld: bool = False  # the last verdict is on crew work that holds a secret, and stands
+
+    @property
+    def latest(self) -> Recorded | None:
+        return self.history[-1] if self.history else None
+
+    @property
+    def is_abandoned(self) -> bool:
+        return not self.pull.is_open and not self.pull.merged
+
+    def request(self, head: str, dossier: Dossier, gate: Gate = Gate.CONFORMITY_CHECK) -> Request:
+        """For another commit under this pull request's name."""
+        return Request(
+            base=self.case.change.base,
+            head=head,
+            workflow=self.case.workflow,
+            agent=self.case.claimed_by,
+            gate=gate,
+            dossier=dossier,
+            base_ref=self.pull.base_ref,
+            head_ref=self.pull.head_ref,
+            pull_request=self.pull.number,
+        )
+
+
+def read_pull_state(job: JobContext, number: int, as_pushed: bool = False) -> PullState:
+    """Unless `as_pushed`, crew work that waits to join the head is judged in its place."""
+    # In this order, a run that wins the ledger has seen a head no older than any record in it.
+    ledger = job.clone.fetch_ledger()
+    pull = job.forge.pull(number)
+    job.clone.remote.fetch(pull.head)
+    pr = _as_pushed(job, ledger, pull)
+    last = pr.latest.verdict if pr.latest else None
+    if pull.merged:
+        pr = replace(pr, case=_landed(job, pr))
+    elif last and pull.is_open and not as_pushed and _waits_to_join(last, pull):
+        if holds_secret(last):
+            return replace(pr, withheld=True)
+        job.clone.remote.fetch(last.subject.head)
+        request = pr.request(last.subject.head, _carried(last.dossier))
+        request = replace(request, head_ref=last.subject.head_ref)
+        pr = replace(pr, case=open_case(job.repository, request, ledger))
+    return replace(pr, case=_with_recorded_evidence(pr.case, pr.history))
+
+
+def holds_secret(verdict: Verdict) -> bool:
+    return any(finding.rule == "SECRET" for finding in verdict.findings)
+
+
+def _as_pushed(job: JobContext, ledger: Ledger, pull: Pull) -> PullState:
+    repository = job.repository
+    if pull.is_open:
+        base = job.clone.fetch_branch(pull.base_ref)
+    else:
+        job.clone.remote.fetch(base := pull.old_base)
+    request = Request(
+        base, pull.head, base_ref=pull.base_ref, head_ref=pull.head_ref, pull_request=pull.number
+    )
+    case = read_case(repository, request, ledger)
+    story, wanted = _story_and_name(case, pull)
+    workflow = _own_workflow(ledger, wanted, pull.number)
+    story = story and replace(story, id=workflow)
+    history = [Recorded(path, ledger.read(path)) for path in ledger.verdict_paths(workflow)]
+    case = replace(
+        case,
+        workflow=workflow,
+        claimed_by=_outside_agent(case.policy.settings, pull),
+        dossier=_dossier(repository, ledger, case, history, story),
+        decisions=ledger.decisions(workflow),
+        open_exceptions=open_exceptions(history[-1].verdict if history else None),
+    )
+    return PullState(pull, ledger, history, story, case)
+
+
+def _story_and_name(case: Case, pull: Pull) -> tuple[Story | None, str]:
+    tree, paths = case.change.after, stories.changed_stories(case.change)
+    if len(paths) == 1 and (story := stories.read_story(tree, paths[0])):
+        return story, story.id
+    if any("workflow" in commit.trailers for commit in case.change.commits):
+        path = f"stories/{plain_workflow(case.workflow)}.md"
+        return stories.read_story(tree, path), case.workflow
+    return None, f"PR-{pull.number}"
+
+
+def _own_workflow(ledger: Ledger, workflow: str, number: int) -> str:
+    """Decisions belong to a workflow, so a workflow belongs to one pull request."""
+    paths = ledger.verdict_paths(workflow)
+    if not paths or ledger.read(paths[0]).subject.pull_request == number:
+        return workflow
+    renamed = in_pull_request(workflow, number)
+    return _own_workflow(ledger, f"PR-{number}" if renamed == workflow else renamed, number)
+
+
+def _outside_agent(settings: Settings, pull: Pull) -> str | None:
+    login = pull.user.login.casefold().removesuffix("[bot]")
+    for name, agent in settings.agents.items():
+        authors = {author.casefold().removesuffix("[bot]") for author in agent.authors}
+        if login in authors or pull.head_ref in Globs(agent.branches):
+            return name
+    return None
+
+
+def _dossier(
+    repository: Repository, ledger: Ledger, case: Case, past: list[Recorded], story: Story | None
+) -> Dossier:
+    """The crew's, if the change holds its work. Else the story's acceptance still binds."""
+    runs = [each.verdict for each in past if each.verdict.dossier.run and not each.verdict.closes]
+    if runs and (kept := dossier_so_far(repository, ledger, runs[-1], case.change, case.gate)).run:
+        return kept
+    return Dossier(story=story.reference if story else None)
+
+
+def _waits_to_join(verdict: Verdict, pull: Pull) -> bool:
+    is_ahead = verdict.dossier.start == pull.head != verdict.subject.head
+    return is_ahead and verdict.subject.base_ref == pull.base_ref
+
+
+def _carried(dossier: Dossier) -> Dossier:
+    return dossier.model_copy(update={"evidence": None, "exceptions": []})
+
+
+def _landed(job: JobContext, pr: PullState) -> Case:
+    repository, pull = job.repository, pr.pull
+    landed = pull.merge_commit_sha or pull.head
+    job.clone.remote.fetch(landed)
+    request = pr.request(pull.head, pr.case.dossier, Gate.CLOSURE)
+    as_reviewed = open_case(repository, request, pr.ledger)
+    if landed == pull.head:
+        return as_reviewed
+    case = open_closure(repository, replace(request, base=landed), pr.ledger)
+    # A squash pins people's files, such as the story, on the agents that its message names.
+    is_blurred = len(case.change.commits) == 1 < len(as_reviewed.change.commits)
+    if (
+        is_blurred
+        and case.files == as_reviewed.files
+        and "agent" in case.change.commits[0].trailers
+    ):
+        return open_case(repository, replace(request, base=case.change.base), pr.ledger)
+    return case
+
+
+def _with_recorded_evidence(case: Case, history: Sequence[Recorded]) -> Case:
+    recorded = (each.verdict.dossier.evidence for each in reversed(history))
+    found = next((each for each in recorded if each and each.tree == case.change.tree), None)
+    return evidence.without_stale_evidence(evidence.with_evidence(case, found))

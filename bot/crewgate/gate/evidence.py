@@ -1,0 +1,80 @@
+"""Which evidence a case needs, and whether the evidence that it has is still good."""
+
+import dataclasses
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from crewgate import pmo
+from crewgate.documents import Document
+from crewgate.errors import ConfigError
+from crewgate.pmo import Case
+from crewgate.pmo.decisions import lacks_evidence
+from crewgate.pmo.redaction import redacted_command
+from crewgate.records.baseline import Baseline
+from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.records.verdict import Finding
+from crewgate.text import one_line
+
+_NEED_THE_BASE = ("NOT-DONE", "UNPROVEN")
+
+
+def awaits_evidence(case: Case) -> bool:
+    """Whether commands must run before the case can be judged."""
+    if case.dossier.evidence or not pmo.required_commands(case):
+        return False
+    # DEPENDENCY binds agents only, so people's changes are spared a first reading.
+    has_agents = any(case.agents_of(file.path) for file in case.files)
+    return not (has_agents and pmo.evidence_must_wait(pmo.judge(case).findings))
+
+
+def baseline_of(case: Case) -> Baseline | None:
+    """The acceptance commands, and the commit that shows what they do without the change."""
+    names, base = list(pmo.acceptance_commands(case)), case.change.merge_base
+    is_off = all(case.policy.settings.statuses.get(rule) == "OFF" for rule in _NEED_THE_BASE)
+    return Baseline(commit=base, names=names) if base and names and not is_off else None
+
+
+def findings_without_checks(case: Case) -> list[Finding]:
+    """All that can be known with no command run. It is no verdict."""
+    return [finding for finding in pmo.judge(case).findings if not lacks_evidence(finding)]
+
+
+def with_evidence(case: Case, evidence: Evidence | None) -> Case:
+    if evidence:
+        # Recorded evidence has the secrets in its commands masked.
+        commands = [*pmo.required_commands(case).values(), case.policy.settings.setup or ""]
+        unmasked = {redacted_command(command): command for command in commands}
+
+        def restored(run: CheckResult) -> CheckResult:
+            return run.model_copy(update={"command": unmasked.get(run.command, run.command)})
+
+        setup, checks = evidence.setup and restored(evidence.setup), map(restored, evidence.checks)
+        evidence = evidence.model_copy(update={"setup": setup, "checks": list(checks)})
+    return dataclasses.replace(case, dossier=case.dossier.model_copy(update={"evidence": evidence}))
+
+
+def without_stale_evidence(case: Case) -> Case:
+    """Keep the dossier's evidence only if it is for this tree, and of every required command."""
+    case = with_evidence(case, case.dossier.evidence)
+    evidence = case.dossier.evidence
+    if evidence is None:
+        return case
+    setup = evidence.setup
+    ran = {(result.name, result.command) for result in evidence.checks}
+    complete = ran >= set(pmo.required_commands(case).items()) or (setup and not setup.passed)
+    same_setup = (setup.command if setup else None) == case.policy.settings.setup
+    usable = evidence.tree == case.change.tree and same_setup and complete
+    return case if usable else with_evidence(case, None)
+
+
+def read_evidence(file: Path) -> Evidence:
+    """From a YAML or JSON file that holds evidence, or a verdict with its evidence."""
+    value = Document(str(file), file.read_bytes()).value
+    if isinstance(value, dict) and isinstance(value.get("dossier"), dict):
+        value = value["dossier"].get("evidence")
+    try:
+        return Evidence.model_validate(value)
+    except ValidationError as error:
+        problem = f"this is neither evidence nor a verdict with some: {one_line(str(error), 200)}"
+        raise ConfigError(str(file), None, problem) from None

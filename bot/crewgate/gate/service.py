@@ -1,0 +1,63 @@
+"""The one way to a verdict, for the command line, MCP, the orchestrator and the forge."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from crewgate import pmo
+from crewgate.gate import evidence
+from crewgate.gate.cases import Request, open_case
+from crewgate.pmo import Case
+from crewgate.records.base import Gate
+from crewgate.records.verdict import Verdict
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger, Recorded
+
+if TYPE_CHECKING:  # a change with no checks never loads the sandbox
+    from crewgate.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class GateService:
+    """`open` a case, `judge` it, and `record` the verdict."""
+
+    repository: Repository
+    say: Callable[[str], None]
+    ledger: Ledger | None = None  # default: the clone's own
+    sandbox: "Sandbox | None" = None  # one that has run the set-up spares running it again
+    runs_checks: bool = True  # false wherever a token can write
+
+    def open(self, request: Request) -> Case:
+        """At the CLOSURE gate, the case is that of the commits that landed."""
+        if request.gate is not Gate.CLOSURE:
+            return open_case(self.repository, request, self.ledger)
+        from crewgate.gate.closure import open_closure
+
+        return open_closure(self.repository, request, self.ledger)
+
+    def judge(self, case: Case) -> Verdict:
+        return pmo.judge(self.run_checks(case))
+
+    def record(self, case: Case, verdict: Verdict) -> Recorded:
+        branch = case.policy.settings.verdicts_branch
+        return (self.ledger or Ledger.local(self.repository, branch)).append(verdict)
+
+    def judge_and_record(self, case: Case) -> Recorded:
+        return self.record(case, self.judge(case))
+
+    def run_checks(self, case: Case) -> Case:
+        """The case with evidence of its required commands, unless it has some or needs none."""
+        if not (self.runs_checks and evidence.awaits_evidence(case)):
+            return case
+        from crewgate.sandbox import Sandbox
+
+        settings, change = case.policy.settings, case.change
+        asked = change.head, change.tree, pmo.required_commands(case)
+        baseline = evidence.baseline_of(case)
+        # A resumed run may be judged by another policy than the one that its sandbox was made for.
+        if self.sandbox and self.sandbox.follows(settings):
+            found = self.sandbox.evidence(*asked, baseline=baseline)
+        else:
+            with Sandbox.under(self.repository, settings, self.say) as own:
+                found = own.evidence(*asked, baseline=baseline, is_last_use=True)
+        return evidence.with_evidence(case, found)

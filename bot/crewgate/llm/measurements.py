@@ -1,0 +1,109 @@
+"""What a model's replies have shown of it, kept in the user's cache folder for the next run."""
+
+import os
+import statistics
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from crewgate.llm.model import Speed
+from crewgate.llm.streams import Collected
+from crewgate.text import digest
+
+_KEPT = 9  # their median ignores a request that met a loading model, or a cache we did not expect
+_CHARACTERS_A_TOKEN = 4.0  # until it is measured
+# Below these, a request's fixed costs outweigh what is measured.
+_FEWEST_READ = 48
+_FEWEST_WRITTEN = 8
+_SHORTEST_SECONDS = 0.1
+
+_Samples = list[Annotated[float, Field(gt=0, allow_inf_nan=False)]]
+
+
+class _Record(BaseModel):
+    reads: _Samples = []
+    writes: _Samples = []
+    characters_a_token: _Samples = []
+    thinks: bool = False
+
+
+def _cache_folder() -> Path:
+    if own := os.environ.get("CREWGATE_CACHE_DIR"):
+        return Path(own)
+    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (base if base.is_absolute() else Path("~/.cache").expanduser()) / "crewgate"
+
+
+class Measurements:
+    """Of one model on one server. A cache that is damaged or cannot be written is done without."""
+
+    def __init__(self, server: str, model: str) -> None:
+        self._file: Path | None = None
+        self._record = _Record()
+        self._last_prompt = ""
+        self._lock = threading.Lock()
+        with suppress(OSError, RuntimeError, ValidationError):  # RuntimeError: no home folder
+            self._file = _cache_folder() / "models" / f"{digest([server, model])}.json"
+            self._record = _Record.model_validate_json(self._file.read_bytes())
+
+    @property
+    def speed(self) -> Speed | None:
+        with self._lock:
+            reads, writes = self._record.reads, self._record.writes
+            if not (reads and writes):
+                return None
+            return Speed(statistics.median_low(reads), statistics.median_low(writes))
+
+    @property
+    def thinks(self) -> bool:
+        return self._record.thinks
+
+    def tokens_in(self, prompt: str) -> int:
+        """An estimate."""
+        with self._lock:
+            ratio = statistics.median(self._record.characters_a_token or [_CHARACTERS_A_TOKEN])
+        return max(round(len(prompt) / ratio), 1)
+
+    def add(self, prompt: str, got: Collected, was_alone: bool) -> None:
+        """Unless the request `was_alone`, our clock also counted its wait for its turn."""
+        usage = got.usage
+        tokens = usage.prompt_tokens or self.tokens_in(prompt)
+        with self._lock:
+            record, cached = self._record, usage.cached_tokens
+            if cached is None:  # a server keeps the start that a prompt shares with the last one
+                shared = len(os.path.commonprefix([prompt, self._last_prompt]))  # noqa: RUF071
+                cached = round(tokens * shared / max(len(prompt), 1))
+            self._last_prompt = prompt
+            if seconds := usage.read_seconds or (was_alone and _timed(got.wait_seconds)):
+                _add(record.reads, tokens - cached, seconds, _FEWEST_READ)
+            if usage.write_seconds:
+                _add(record.writes, usage.reply_tokens, usage.write_seconds, _FEWEST_WRITTEN)
+            elif seconds := _timed(got.write_seconds):
+                written = (usage.reply_tokens or got.tokens) - 1
+                _add(record.writes, written, seconds, _FEWEST_WRITTEN)
+            if usage.prompt_tokens >= _FEWEST_READ:
+                _add(record.characters_a_token, len(prompt), usage.prompt_tokens, _FEWEST_READ)
+            record.thinks = record.thinks or got.thought_tokens > 0
+            self._save()
+
+    def _save(self) -> None:
+        if self._file is None:
+            return
+        with suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as draft:
+                draft.write(self._record.model_dump_json().encode())
+            Path(draft.name).replace(self._file)
+
+
+def _timed(seconds: float) -> float:
+    return seconds if seconds >= _SHORTEST_SECONDS else 0
+
+
+def _add(samples: list[float], amount: int, per: float, least: int) -> None:
+    if amount >= least and per > 0:
+        samples[:] = [*samples, amount / per][-_KEPT:]

@@ -1,0 +1,1 @@
+"""Ollama: its server, its protocol, and getting models into it."""

@@ -1,0 +1,1 @@
+"""Servers that speak OpenAI's chat protocol, such as llama.cpp and vLLM."""

@@ -1,0 +1,163 @@
+"""Reaches an OpenAI-compatible server, and hands out its models."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import httpx
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
+
+from crewgate.errors import CrewgateError
+from crewgate.llm.client import DEFAULT_CONTEXT_TOKENS, Slots
+from crewgate.llm.hosts import OPENAI, find_openai_host, require_consent, require_local_model
+from crewgate.llm.measurements import Measurements
+from crewgate.llm.model import OPENAI_PREFIX, SILENT, Listener, Model, ModelUnavailable, Tuning
+from crewgate.llm.openai.client import OpenAiClient
+from crewgate.llm.transport import ServerError, Transport, reported_faults, retried_while_busy
+from crewgate.text import one_line
+
+_UNTOLD_CONTEXT_TOKENS = 4096  # the usual default of a local server
+_CONTEXT_KEYS = AliasChoices(
+    AliasPath("default_generation_settings", "n_ctx"),  # llama.cpp
+    "max_model_len",  # vLLM
+    "loaded_context_length",  # LM Studio
+    "context_length",
+)
+
+
+class _Facts(BaseModel):
+    """Beyond the id, each server has its own keys."""
+
+    id: str = ""
+    owned_by: Any = None
+    context: int | None = Field(None, validation_alias=_CONTEXT_KEYS)
+    capabilities: Any = None
+    template: Any = Field(None, validation_alias="chat_template_caps")
+
+    @property
+    def calls_tools(self) -> bool:
+        if isinstance(self.template, dict):
+            return bool(self.template.get("supports_tools"))
+        listed = self.capabilities if isinstance(self.capabilities, list) else []
+        return "tools" in listed or "tool_use" in listed
+
+
+class _Listing(BaseModel):
+    data: list[_Facts] | None
+
+
+@dataclass
+class OpenAiServer:
+    transport: Transport
+    listed: list[_Facts]
+    allow_remote: bool
+    context_tokens: int | None
+    slots: Slots
+    listener: Listener
+    _measurements: dict[str, Measurements] = field(default_factory=dict)
+
+    @property
+    def host(self) -> str:
+        return self.transport.url
+
+    def model(self, name: str, tuning: Tuning | None = None) -> Model:
+        tag = name.removeprefix(OPENAI_PREFIX)
+        if not tag.strip() or not tag.isprintable():
+            raise CrewgateError(f"write the model '{one_line(name, 80)}' as openai:NAME")
+        require_local_model(name, self.allow_remote)
+        entry = self._entry(tag)
+        facts = [entry, self._llama_cpp or self._lm_studio(tag)]
+        most = next((each.context for each in facts if each.context and each.context > 0), None)
+        if most is None and self.context_tokens is None:
+            self.listener.warn(
+                f"{self.host} does not tell the context size of {tag}, so "
+                f"{_UNTOLD_CONTEXT_TOKENS} tokens are assumed; --context gives the true size"
+            )
+            most = _UNTOLD_CONTEXT_TOKENS
+        wanted = self.context_tokens or DEFAULT_CONTEXT_TOKENS
+        return OpenAiClient(
+            name,
+            min(wanted, most or wanted),
+            tag,
+            self.transport,
+            self.slots,
+            self._measurements.setdefault(tag, Measurements(self.host, entry.id)),
+            tuning or Tuning(),
+            calls_tools=any(each.calls_tools for each in facts),
+            is_llama_cpp=self._llama_cpp is not None,
+        )
+
+    def _entry(self, tag: str) -> _Facts:
+        for entry in self.listed:
+            if entry.id in (tag, f"{tag}:latest"):
+                return entry
+        if not self.listed:
+            return _Facts(id=tag)
+        if len(self.listed) == 1 and self._llama_cpp:  # its one model answers to any name
+            return self.listed[0]
+        names = one_line(", ".join(entry.id for entry in self.listed), 300)
+        raise CrewgateError(f"{self.host} has no model {one_line(tag, 80)}; it has {names}")
+
+    @cached_property
+    def _llama_cpp(self) -> _Facts | None:
+        with reported_faults(OPENAI, self.host, "telling its settings"):
+            try:
+                told = self._beside("/props")
+                if "default_generation_settings" in told:
+                    return _Facts.model_validate(told)
+            except ServerError as error:
+                # llama.cpp lists its models to anyone, and asks for the key only here.
+                if error.status == 401 and any(m.owned_by == "llamacpp" for m in self.listed):
+                    raise
+            except (httpx.HTTPError, ValueError):
+                pass  # another server need not have this page
+        return None
+
+    def _lm_studio(self, tag: str) -> _Facts:
+        with suppress(ServerError, httpx.HTTPError, ValueError):
+            for entry in _Listing.model_validate(self._beside("/api/v0/models")).data or ():
+                if entry.id == tag:
+                    return entry
+        return _Facts()
+
+    def _beside(self, path: str) -> dict[str, Any]:
+        return self.transport.call(self.host.removesuffix("/v1") + path)
+
+
+@contextmanager
+def connect_openai(
+    host: str | None = None,
+    *,
+    allow_remote: bool = False,
+    timeout: float = 600,
+    context_tokens: int | None = None,
+    jobs: int = 2,
+    listener: Listener = SILENT,
+) -> Iterator[OpenAiServer]:
+    """The keywords are those of a Connection."""
+    address = find_openai_host(host)
+    require_consent(OPENAI, address, allow_remote)
+    with closing(Transport(address, timeout, os.environ.get(OPENAI.key_variable, ""))) as transport:
+        with reported_faults(OPENAI, address.url, "listing its models"):
+            listed = _listed(transport)
+        yield OpenAiServer(transport, listed, allow_remote, context_tokens, Slots(jobs), listener)
+
+
+def _listed(transport: Transport) -> list[_Facts]:
+    try:
+        listing = retried_while_busy(lambda: transport.call("/models"))  # it may still be loading
+    except (httpx.ConnectError, httpx.ConnectTimeout):
+        raise ModelUnavailable(
+            f"no server answers at {transport.url}; start it, or correct {OPENAI.variable}"
+        ) from None
+    except ServerError as error:
+        if error.status != 404:
+            raise
+        raise ModelUnavailable(
+            f"{transport.url}/models does not exist; correct {OPENAI.variable}, "
+            "which usually ends in /v1"
+        ) from None
+    return _Listing.model_validate(listing).data or []

@@ -1,0 +1,81 @@
+"""What a run is asked to do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from crewgate.crews import Crew, Story
+from crewgate.crews.models import Agent
+from crewgate.crews.placeholders import fill
+from crewgate.crews.sections import Llm
+from crewgate.llm.model import DEFAULT_MODEL, Connection
+from crewgate.orchestrator.limits.budget import Limit
+from crewgate.text import digest
+
+_ORCHESTRATOR = Agent(role="who plans a team's work", goal="Get the story delivered")
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    story: Story
+    crew: Crew  # with its placeholders filled
+    model: str | None = None  # overrides every agent's
+    fresh: bool = False
+    connection: Connection = field(default_factory=Connection)
+    start: str = "HEAD"
+    base: str | None = None  # whose policy binds the work, if not the start's
+    advice: tuple[str, ...] = ()  # people's answers to an earlier run, for every agent
+    samples: int | None = None  # overrides every task's
+    is_directed: bool = False  # an external orchestrator makes the plan, task by task
+    budget: Limit | None = None  # for this command alone
+
+    @property
+    def workflow(self) -> str:
+        return self.story.id
+
+    @property
+    def key(self) -> str:
+        """A digest of the story and the crew. A run is resumed only if it is the same."""
+        return digest(self.story.reference.digest, self.crew.model_dump(exclude_defaults=True))
+
+    @property
+    def options(self) -> dict[str, float]:
+        """Those that were given, and that can turn a failure into a success."""
+        timeout = self.connection.timeout
+        given = {
+            "--samples": self.samples,
+            "--context": self.connection.context_tokens,
+            "--timeout": None if timeout == Connection.timeout else timeout,
+        }
+        return {name: value for name, value in given.items() if value is not None}
+
+    def agent(self, name: str) -> Agent:
+        """A name that is not in the crew is the orchestrator's."""
+        return self.crew.agents.get(name, _ORCHESTRATOR)
+
+    def llm_of(self, agent: str, task: str | None = None) -> Llm:
+        return self.crew.llm_for(task, agent) if task else self.crew.llm_of(agent)
+
+    def model_for(self, agent: str, task: str | None = None) -> str:
+        return self.model or self.llm_of(agent, task).model or DEFAULT_MODEL
+
+    def producer_of(self, agent: str, task: str) -> str:
+        """For the `Model:` trailer. The model behind a program is not known."""
+        command = self.crew.agents[agent].command
+        return f"program {PurePath(command[0]).name}" if command else self.model_for(agent, task)
+
+
+def configure_run(
+    story: Story,
+    crew: Crew,
+    inputs: Mapping[str, str],
+    warn: Callable[[str], None],
+    *,
+    model: str | None = None,
+    fresh: bool = False,
+    connection: Connection | None = None,
+) -> RunConfig:
+    """Fill the crew's placeholders: from the story, then its inputs, then `inputs`."""
+    values = {"story": story.text, "title": story.title, "workflow": story.id}
+    crew = fill(crew, {**values, **story.inputs, **inputs}, warn)
+    return RunConfig(story, crew, model, fresh, connection or Connection())

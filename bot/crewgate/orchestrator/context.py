@@ -1,0 +1,47 @@
+"""What all stages of a run share. The stages themselves are functions that take it."""
+
+from dataclasses import dataclass
+
+from crewgate.contracts.policy import Perimeter, Policy
+from crewgate.crews import Crew
+from crewgate.orchestrator.config import RunConfig
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.limits.budget import Budget
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.synthesis import Synthesis
+from crewgate.orchestrator.tasks.pool import AgentPool
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import Ledger
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Run:
+    repository: Repository
+    config: RunConfig
+    policy: Policy
+    journal: Journal
+    synthesis: Synthesis
+    agents: AgentPool
+    sandbox: Sandbox
+    budget: Budget
+    progress: Progress
+
+    @property
+    def crew(self) -> Crew:
+        return self.config.crew
+
+    @property
+    def workflow(self) -> str:
+        return self.config.workflow
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger.local(self.repository, self.policy.settings.verdicts_branch)
+
+    def perimeter(self, agent: str) -> Perimeter:
+        return self.policy.perimeter(agent, self.workflow)
+
+    def tree(self, commit: str) -> CommitSnapshot:
+        return CommitSnapshot(self.repository, commit)

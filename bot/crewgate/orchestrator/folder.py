@@ -1,0 +1,54 @@
+"""A workflow's journal, transcripts and worktrees, inside Git's own folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from crewgate.errors import CrewgateError
+from crewgate.orchestrator.journal import Journal
+from crewgate.repository.git import Repository
+from crewgate.repository.worktrees import Worktree
+
+
+class RunFolder:
+    def __init__(self, repository: Repository, workflow: str) -> None:
+        self._repository = repository
+        self._workflow = workflow
+        self._folder = repository.state_dir / "runs" / workflow
+        self.journal = self._folder / "journal.json"
+        self.costs = self._folder / "costs.json"
+        self.audit = self._folder / "audit"
+        self.worktrees = self._folder / "worktrees"
+        self.call_logs = self._folder / "tapes"  # of Python agents that wait for an approval
+        self.inputs = self._folder / "opening.json"  # what an external orchestrator asked for
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, however it dies."""
+        self.audit.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._folder / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            problem = f"{self._workflow} is already running in this repository"
+            raise CrewgateError(f"{problem}: wait for that run, or stop it") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def load_journal(self) -> Journal | None:
+        if not self.journal.exists():
+            return None
+        try:
+            return Journal.model_validate_json(self.journal.read_bytes()).kept_in(self.journal)
+        except ValidationError:
+            fix = "run with --fresh, which keeps the branches made so far"
+            raise CrewgateError(f"{self.journal} is damaged: {fix}") from None
+
+    def remove_worktrees(self) -> None:
+        """Those that a crash left behind."""
+        for folder in self.worktrees.glob("*"):
+            Worktree(self._repository, folder).remove()

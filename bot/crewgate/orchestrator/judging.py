@@ -1,0 +1,122 @@
+"""Hands a round's work to the gate, and finds what must be redone. The verdict is the PMO's."""
+
+from dataclasses import replace
+
+from crewgate.gate.cases import Request
+from crewgate.gate.service import GateService
+from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.journal import Todo
+from crewgate.orchestrator.questions import ORCHESTRATOR
+from crewgate.orchestrator.review.rules import collect_reviews
+from crewgate.orchestrator.rework.routing import Routing
+from crewgate.records.base import Gate, Status
+from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, Outcome
+from crewgate.records.names import synthesis_branch
+from crewgate.records.verdict import Verdict
+from crewgate.repository.ledger import Recorded
+from crewgate.text import counted, digest
+
+_REVIEW = "(review)"  # no task can have this id
+
+
+def gate_of(run: Run) -> GateService:
+    return GateService(run.repository, run.progress.say, sandbox=run.sandbox)
+
+
+def check_and_judge(run: Run) -> tuple[Recorded, Todo]:
+    """This round's verdict, and the tasks to do again because of it."""
+    journal = run.journal
+    run.synthesis.drop_history_with_secrets()
+    recorded = current_verdict(run) or _judge(run)
+    rework = {} if journal.stop else _rework(run, recorded.verdict)
+    is_stuck = recorded.verdict.status is Status.NON_CONFORME and not (rework or journal.stop)
+    if is_stuck and recorded.path == journal.ended_on:  # the user may have repaired the machine
+        recorded = _judge(run)
+        rework = _rework(run, recorded.verdict)
+    if rework:
+        decisions = (each.decision for each in recorded.verdict.findings if each.decision)
+        journal.note_rejections({digest(each.document()) for each in decisions})
+        if journal.is_out_of_rework(run.policy.settings.max_rework):
+            recorded = recorded if journal.exceptions else _ask_for_exception(run, recorded.verdict)
+            rework = {}
+    if not rework:
+        journal.end_on(recorded.path)
+    return recorded, rework
+
+
+def current_verdict(run: Run) -> Recorded | None:
+    """The ledger's latest verdict, if it is about this round's synthesis."""
+    journal, latest = run.journal, run.ledger.latest(run.workflow)
+    if latest is None or latest.path == journal.outdated:
+        return None
+    dossier = latest.verdict.dossier
+    judged = (dossier.run, dossier.round, latest.verdict.subject.head)
+    is_current = judged == (journal.run, journal.round, journal.synthesis)
+    lacks_exception = journal.exceptions and journal.ended_on is None and not dossier.exceptions
+    return latest if is_current and not lacks_exception else None
+
+
+def dossier_of(run: Run, evidence: Evidence | None = None) -> Dossier:
+    journal, stop = run.journal, run.journal.stop
+    left = stop.todo if stop else {}
+    deliveries = list(journal.deliveries)
+    missing = [t.task for t in journal.tasks if t.task in left or not journal.is_finished(t.task)]
+    if stop and stop.is_unreviewed:
+        who = {"task": _REVIEW, "agent": ORCHESTRATOR, "round": journal.round}
+        ending = {"outcome": Outcome.FAILED, "note": stop.reason}
+        deliveries.append(Delivery.model_validate(who | ending))
+        missing.append(_REVIEW)
+    return Dossier(
+        run=journal.run,
+        round=journal.round,
+        story=run.config.story.reference_after(journal.deliveries),
+        crew=run.crew.name,
+        plan=list(journal.tasks),
+        deliveries=deliveries,
+        missing=missing,
+        conflicts=list(journal.conflicts),
+        objections=list(journal.objections),
+        reviews=list(journal.reviews or ()),
+        exceptions=list(journal.exceptions),
+        evidence=evidence,
+        costs=run.agents.meter.costs or None,
+    )
+
+
+def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
+    journal, gate = run.journal, gate_of(run)
+    usual = Gate.AMBIGUITY if journal.conflicts else Gate.CONFORMITY_CHECK
+    request = Request(
+        base=run.config.base or journal.base,
+        base_ref=journal.base_ref,
+        head=f"refs/heads/{synthesis_branch(run.workflow)}",
+        workflow=run.workflow,
+        gate=Gate.EXCEPTION if journal.exceptions else usual,
+        dossier=dossier_of(run, evidence),
+    )
+    case = gate.open(request)
+    if journal.reviews is None:
+        stops = run.budget.stops
+        reviews = list(collect_reviews(run, case))
+        if run.budget.stops > stops:
+            journal.stop_unreviewed(run.budget.reason)
+        journal.set_reviews(reviews)
+        case = replace(case, dossier=dossier_of(run, evidence))
+    verdict = gate.judge(case)
+    run.progress.say(f"Round {journal.round}: {verdict.status}. {verdict.pmo_verdict.reason}")
+    return gate.record(case, verdict)
+
+
+def _rework(run: Run, verdict: Verdict) -> Todo:
+    return Routing(run).tasks_for(verdict) if verdict.status is Status.NON_CONFORME else {}
+
+
+def _ask_for_exception(run: Run, verdict: Verdict) -> Recorded:
+    reason = f"it remains after {counted(run.journal.reworks, 'round')} of rework"
+    broken = (each.rule for each in verdict.findings if each.status is Status.NON_CONFORME)
+    requests = [
+        ExceptionRequest(rule=rule, reason=reason, by=ORCHESTRATOR)
+        for rule in dict.fromkeys(broken)
+    ]
+    run.journal.request_exceptions(requests)
+    return _judge(run, verdict.dossier.evidence)

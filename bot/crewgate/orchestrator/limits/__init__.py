@@ -1,0 +1,1 @@
+"""Budgets, circuit breakers and rate limits."""

@@ -1,0 +1,139 @@
+"""Counts each agent's calls, tokens and time, and holds them to the budget."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from crewgate.agents.assignment import Work
+from crewgate.errors import CrewgateError
+from crewgate.llm.model import Halted, Message, Model, OnTokens, Reply
+from crewgate.orchestrator.limits.breaker import State, TaskMachine
+from crewgate.orchestrator.limits.budget import Budget
+from crewgate.orchestrator.limits.supervision import in_background
+from crewgate.records.cost import Cost, by_agent
+from crewgate.records.dossier import Outcome
+
+_CHARACTERS_A_TOKEN = 4  # a server tells a prompt's size only at the reply's end
+_POLL_SECONDS = 0.05
+_SECONDS_TO_HANG_UP = 0.5
+
+
+class _Saved(BaseModel):
+    run: str
+    costs: list[Cost]
+
+
+class Meter:
+    """Saved after every call, apart from the journal, which only one thread may write."""
+
+    def __init__(self, file: Path, budget: Budget) -> None:
+        self.budget = budget
+        self.costs: list[Cost] = []
+        self._file = file
+        self._run = ""
+        self._lock = threading.Lock()
+
+    def open(self, run: str, is_new: bool) -> None:
+        """Count on from what `run` has cost so far."""
+        self._run = run
+        if is_new:
+            self._file.unlink(missing_ok=True)
+        elif self._file.exists():
+            try:
+                saved = _Saved.model_validate_json(self._file.read_bytes())
+            except ValidationError:
+                fix = "delete it, and the run's cost is counted from here"
+                raise CrewgateError(f"{self._file} is damaged: {fix}") from None
+            self.costs = saved.costs if saved.run == run else []
+
+    def add(self, costs: Iterable[Cost]) -> None:
+        with self._lock:
+            self.costs = by_agent([*self.costs, *costs])
+            draft = self._file.with_suffix(".draft")
+            draft.write_text(_Saved(run=self._run, costs=self.costs).model_dump_json(), "utf-8")
+            draft.replace(self._file)
+
+    def run_program(self, agent: str, job: Callable[[], Work], machine: TaskMachine | None) -> Work:
+        """A program's calls cannot be seen, so only its time counts."""
+        if self.budget.is_spent:
+            self.budget.stops += 1
+            return Work(Outcome.FAILED, note=self.budget.reason)
+        if machine:
+            machine.budget = self.budget
+        began, stops = time.monotonic(), self.budget.stops
+        try:
+            work = job()
+        finally:
+            self.add([Cost(agent=agent, seconds=time.monotonic() - began)])
+        is_stopped = work.outcome is Outcome.DEGRADED and self.budget.stops > stops
+        return replace(work, outcome=Outcome.FAILED, files=[]) if is_stopped else work
+
+
+@dataclass(frozen=True)
+class MeteredModel:
+    model: Model
+    agent: str
+    meter: Meter
+    machine: TaskMachine | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.model, name)
+
+    def chat(
+        self, messages: Sequence[Message], *, on_tokens: OnTokens | None = None, **options: Any
+    ) -> Reply:
+        """Raises Halted."""
+        budget = self.meter.budget
+        estimate = sum(len(message.content) for message in messages) // _CHARACTERS_A_TOKEN
+        budget.check(estimate)
+        budget.charge(estimate)
+        began, streamed = time.monotonic(), 0
+
+        def watched(count: int, per_second: float) -> None:
+            nonlocal streamed
+            budget.charge(count - streamed)
+            streamed = count
+            budget.check()  # raises Halted, which closes the connection
+            if on_tokens and count:
+                on_tokens(count, per_second)
+
+        def record(prompt_tokens: int, reply_tokens: int, calls: int = 1) -> None:
+            budget.charge(prompt_tokens + reply_tokens - estimate - streamed)
+            cost = Cost(
+                agent=self.agent,
+                calls=calls,
+                prompt_tokens=prompt_tokens,
+                reply_tokens=reply_tokens,
+                seconds=time.monotonic() - began,
+            )
+            self.meter.add([cost])
+
+        try:
+            reply = self._in_budget(lambda: self.model.chat(messages, on_tokens=watched, **options))
+        except (Halted, KeyboardInterrupt):
+            # A circuit breaker may trip before the request leaves.
+            was_sent = streamed or not self.machine or self.machine.states[-1] is State.EXECUTING
+            record(estimate if was_sent else 0, streamed, calls=1 if was_sent else 0)
+            raise
+        except Exception:
+            record(estimate if streamed else 0, streamed)
+            raise
+        record(reply.prompt_tokens or estimate, reply.reply_tokens or streamed)
+        return reply
+
+    def _in_budget(self, ask: Callable[[], Reply]) -> Reply:
+        """A server is silent while it reads a prompt, so the wait is in another thread."""
+        budget = self.meter.budget
+        if budget.limit is None:
+            return ask()
+        asked = in_background(ask)
+        while not wait([asked], _POLL_SECONDS).done:
+            if budget.is_spent and not wait([asked], _SECONDS_TO_HANG_UP).done:
+                budget.check()
+        return asked.result()

@@ -1,0 +1,1 @@
+"""Decides who does which task, and in which order."""

@@ -1,0 +1,1 @@
+"""Agents review each other's work before the verdict."""

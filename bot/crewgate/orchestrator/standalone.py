@@ -1,0 +1,100 @@
+"""Runs one Python agent alone, to try it. It reads the work tree, and writes nothing there."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crewgate.agents.assignment import Assignment, Consent, Resources
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.sdk.call_log import CallLog, ReplayingModel
+from crewgate.agents.sdk.errors import ApprovalNeeded
+from crewgate.agents.sdk.loader import LoadedAgent
+from crewgate.agents.sdk.runner import AgentCall, Ending, run_agent
+from crewgate.agents.sdk.skills import skill_for
+from crewgate.agents.workspace import Workspace
+from crewgate.contracts.loader import load_policy
+from crewgate.contracts.models import OutsideAgent
+from crewgate.contracts.policy import Policy
+from crewgate.crews.sections import Llm
+from crewgate.llm.model import Connection
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.tasks.models import Models
+from crewgate.records.dossier import PlannedTask
+from crewgate.records.names import as_name
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.sandbox import Sandbox
+from crewgate.sandbox.trial import try_command
+
+_TASK = "trial"
+
+
+@dataclass(frozen=True)
+class StandaloneRun:
+    repository: Repository | None  # outside one, the agent has no files
+    model: str
+    connection: Connection
+    progress: Progress
+    approve: Callable[[str], bool | None]  # None: there is nobody to ask
+
+    def run(
+        self, agent: LoadedAgent, skill: str | None, text: str
+    ) -> tuple[Ending, dict[str, str | None]]:
+        """How it ended, and the files that it would have delivered."""
+        skill_for(agent.manifest, skill)
+        with ExitStack() as cleanup:
+            job = self._assignment(as_name(agent.manifest.name), text, cleanup)
+            task = PlannedTask(task=_TASK, agent=job.agent, description="")
+            scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="crewgate-")))
+            root = self.repository.folder if self.repository else scratch
+            state = self.repository.state_dir if self.repository else scratch
+            audit, call = (
+                state / "trials" / f"{job.agent}.md",
+                AgentCall(agent, state / "plans", skill),
+            )
+            if self.repository:
+                self.progress.say(f"Transcript: {audit}")
+            models = Models(self.connection, self.progress, cleanup)
+            reach = partial(models.get, self.model, Llm(), job.agent, None, None)
+            while True:
+                log, workspace = (
+                    CallLog(scratch / "calls", text),
+                    Workspace(root, job.files, job.perimeter),
+                )
+                model, on_tokens = (
+                    ReplayingModel(self.model, reach, log),
+                    partial(self.progress.tokens, task),
+                )
+                ending = run_agent(call, Conversation(job, model, audit, on_tokens), workspace, log)
+                asked = ending.question
+                if (
+                    not isinstance(asked, ApprovalNeeded)
+                    or (yes := self.approve(str(asked))) is None
+                ):
+                    return ending, workspace.pending
+                consents = {**job.resources.consents, asked.key: Consent(yes, "not now")}
+                job = replace(job, resources=replace(job.resources, consents=consents))
+
+    def _assignment(self, agent: str, text: str, cleanup: ExitStack) -> Assignment:
+        policy, files, resources = Policy(), list[str](), Resources()
+        if repository := self.repository:
+            tree = WorkTreeSnapshot(repository)
+            policy, files = load_policy(tree), list(tree.files())
+            if head := repository.find_commit("HEAD"):
+                sandbox = Sandbox.under(repository, policy.settings, self.progress.say)
+                cleanup.enter_context(sandbox)
+                resources = Resources(shell=partial(try_command, sandbox, head, head))
+        anywhere = policy.settings.model_copy(update={"agents": {agent: OutsideAgent()}})
+        return Assignment(
+            workflow=_TASK,
+            task=_TASK,
+            agent=agent,
+            round=1,
+            description=text,
+            policy=Policy(anywhere),
+            files=files,
+            resources=resources,
+        )

@@ -1,0 +1,1 @@
+"""Runs the plan's tasks, and merges what they deliver."""

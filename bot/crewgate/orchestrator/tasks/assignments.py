@@ -1,0 +1,111 @@
+"""Writes what an agent is handed, from the crew's file, the policy and the journal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from crewgate.agents.assignment import (
+    Assignment,
+    EarlierWork,
+    Handover,
+    ModelSettings,
+    Persona,
+)
+from crewgate.agents.repair.task import Repair
+from crewgate.contracts.policy import Policy
+from crewgate.orchestrator.config import RunConfig
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.planning.wording import (
+    description_of,
+    expectation_of,
+    guardrail_text,
+    output_of,
+)
+from crewgate.orchestrator.rework.failures import summary_of
+from crewgate.records.dossier import Delivery, PlannedTask
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What one attempt at a task starts from."""
+
+    start: str  # the commit
+    handed_by: Sequence[str]
+    feedback: Sequence[str]
+    drafted: Sequence[str] = ()  # the task's own files in `start`, which are not merged yet
+    sample: int | None = None
+    repair: Repair | None = None
+
+
+def bare_assignment(config: RunConfig, policy: Policy, task: PlannedTask, round: int) -> Assignment:
+    """With no files, and nothing of the crew's task: enough for a question or a review."""
+    agent, llm = config.agent(task.agent), config.llm_of(task.agent)
+    if task.advisory and not policy.perimeter(task.agent, config.workflow).is_advisory:
+        # A policy with no owners leaves it only its reports.
+        policy = Policy(policy.settings.model_copy(update={"agents": {}}))
+    persona = Persona(
+        role=agent.role,
+        goal=agent.goal,
+        backstory=agent.backstory,
+        crew_goal=config.crew.goal,
+        guardrails=guardrail_text([agent.guardrails], ()),
+        system_template=agent.system_template or Persona.system_template,
+        prompt_template=agent.prompt_template or Persona.prompt_template,
+    )
+    turns = agent.max_iter or ModelSettings.max_turns
+    return Assignment(
+        workflow=config.workflow,
+        task=task.task,
+        agent=task.agent,
+        round=round,
+        policy=policy,
+        story=config.story.text,
+        description=task.description,
+        expected_output="A short report in Markdown",
+        persona=persona,
+        settings=ModelSettings(llm.temperature, llm.max_tokens, turns),
+    )
+
+
+def for_the_task(
+    job: Assignment,
+    task: PlannedTask,
+    attempt: Attempt,
+    config: RunConfig,
+    policy: Policy,
+    journal: Journal,
+) -> Assignment:
+    """Adds what the crew's file says of the task, and what earlier tasks delivered."""
+    crew, perimeter = config.crew, policy.perimeter(task.agent, config.workflow)
+    details, llm = crew.tasks[task.task], crew.llm_for(task.task, task.agent)
+    output = output_of(crew, task.task, task.agent, perimeter, task.advisory)
+    guardrails = [config.agent(task.agent).guardrails, details.guardrails]
+    tools = crew.tools_for(task.task, task.agent)
+    handed = filter(None, map(journal.latest, attempt.handed_by))
+    earlier = EarlierWork(
+        diff=job.earlier.diff,
+        handovers=[_handover(each, journal) for each in handed],
+        feedback=attempt.feedback,
+        delivered=sorted({*journal.files_of(task.task), *attempt.drafted}),
+    )
+    return replace(
+        job,
+        description=description_of(task, details, journal.answers.get(task.task)),
+        expected_output=expectation_of(details, output),
+        output=output,
+        acceptance=config.story.acceptance,
+        persona=replace(job.persona, guardrails=guardrail_text(guardrails, tools)),
+        settings=replace(job.settings, temperature=llm.temperature, max_tokens=llm.max_tokens),
+        earlier=earlier,
+        sample=attempt.sample,
+        repair=attempt.repair,
+    )
+
+
+def _handover(delivery: Delivery, journal: Journal) -> Handover:
+    """The delivery's own note is left out: an agent's conversation stays private."""
+    note = "" if journal.is_finished(delivery.task) else "That task was not finished."
+    if failing := delivery.failing:
+        note = f"`{failing.command}` now fails:\n{summary_of(failing.output)}"
+    if delivery.diagnosis:
+        note = f"{note}\nDiagnosis: {delivery.diagnosis}".strip()
+    return Handover(delivery.task, delivery.agent, journal.files_of(delivery.task), note)

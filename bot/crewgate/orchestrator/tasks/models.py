@@ -1,0 +1,48 @@
+"""Each agent's model, with the crew's settings and the agent's limit on requests."""
+
+import threading
+from contextlib import ExitStack
+from functools import cached_property
+
+from crewgate.crews.sections import Llm
+from crewgate.llm.claude_code import find_claude_code
+from crewgate.llm.model import Connection, Model, Tuning
+from crewgate.llm.servers import Servers
+from crewgate.orchestrator.limits.breaker import TaskMachine
+from crewgate.orchestrator.limits.supervision import SupervisedModel, Throttle
+from crewgate.orchestrator.progress import Progress
+
+
+class Models:
+    def __init__(self, connection: Connection, progress: Progress, cleanup: ExitStack) -> None:
+        self._timeout = connection.timeout
+        self._progress = progress
+        self._servers = Servers(connection, progress, cleanup)
+        self._throttles: dict[str, Throttle] = {}
+        self._lock = threading.Lock()
+
+    def get(
+        self, name: str, llm: Llm, agent: str, max_rpm: int | None, machine: TaskMachine | None
+    ) -> Model:
+        with self._lock:
+            model = self._servers.model(name, llm.host, _tuning(llm))
+            if max_rpm and agent not in self._throttles:
+                self._throttles[agent] = Throttle(
+                    max_rpm, lambda wait: self._progress.say(f"{agent} waits {wait:.0f} s: maxRpm")
+                )
+        return SupervisedModel(model, self._throttles.get(agent), machine)
+
+    @cached_property
+    def claude_code(self) -> Model:
+        model = find_claude_code(self._timeout)
+        self._progress.say("Claude Code orchestrates: it is sent the story and the change")
+        return model
+
+
+def _tuning(llm: Llm) -> Tuning:
+    thinking = llm.thinking
+    if thinking is None:
+        return Tuning(llm.top_p)
+    return Tuning(
+        llm.top_p, thinking.enabled is not False and (thinking.effort or thinking.enabled)
+    )

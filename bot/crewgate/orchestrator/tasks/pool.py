@@ -1,0 +1,184 @@
+"""The crew's agents, each with its model and its worktree, ready to be set to work."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self, cast
+
+from crewgate.agents.assignment import Assignment, Work
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.prompt.selection import Selection
+from crewgate.agents.workspace import Workspace
+from crewgate.contracts.policy import Policy
+from crewgate.llm.model import Model
+from crewgate.llm.servers import host_for
+from crewgate.orchestrator.config import RunConfig
+from crewgate.orchestrator.folder import RunFolder
+from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.limits.breaker import TaskMachine
+from crewgate.orchestrator.limits.metering import Meter, MeteredModel
+from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.rework.renames import notices_for, unfinished_renames
+from crewgate.orchestrator.tasks.assignments import Attempt, bare_assignment, for_the_task
+from crewgate.orchestrator.tasks.models import Models
+from crewgate.orchestrator.tasks.perimeter_reset import reset_outside_perimeter
+from crewgate.orchestrator.tasks.producers import Job, Producers
+from crewgate.orchestrator.tasks.resources import CrewResources
+from crewgate.records.dossier import Outcome, PlannedTask
+from crewgate.repository.changes import patch
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.repository.worktrees import Worktree
+from crewgate.sandbox import Sandbox
+
+
+@dataclass
+class AgentPool:
+    """Reaches a model server only once an agent has work. Use it in `with`."""
+
+    repository: Repository
+    config: RunConfig  # replaced once the plan has added its tasks and agents
+    policy: Policy
+    journal: Journal
+    folder: RunFolder
+    sandbox: Sandbox
+    meter: Meter
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        repository, config = self.repository, self.config
+        base = repository.commit(config.base) if config.base else self.journal.base
+        self._cleanup = ExitStack()
+        self._worktrees: dict[str, Worktree] = {}
+        self._models = Models(config.connection, self.progress, self._cleanup)
+        self._resources = CrewResources(repository, self.sandbox, self._cleanup)
+        self._producers = Producers(
+            CommitSnapshot(repository, base),
+            repository.state_dir / "plans",
+            config.connection.timeout,
+        )
+        self._preparing = threading.Lock()  # Git cannot add two worktrees at once
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._preparing:
+            self._cleanup.close()
+
+    def work_on(self, task: PlannedTask, attempt: Attempt, machine: TaskMachine) -> Work:
+        repository, journal, start = self.repository, self.journal, attempt.start
+        reset: list[str] = []
+        if self.config.agent(task.agent).command:
+            perimeter = self.policy.perimeter(task.agent, self.config.workflow)
+            start, reset = reset_outside_perimeter(
+                repository, journal, task.agent, perimeter, start
+            )
+        if reset:
+            notice = f"These are put back as they were, so leave them alone: {', '.join(reset)}"
+            attempt = replace(attempt, feedback=[*attempt.feedback, notice])
+        renames = [] if task.advisory else unfinished_renames(repository, journal.base, start)
+        job = self._in_worktree(task, start)
+        job = for_the_task(job, task, attempt, self.config, self.policy, journal)
+        earlier = replace(job.earlier, notices=notices_for(task.agent, self.policy, renames))
+        job = replace(job, earlier=earlier, on_event=machine.on_event)
+        with self._preparing:
+            job = self._resources.added_to(job, self.config.crew, journal, attempt.start)
+        return _with_files(self._prepared(task, job, machine)(), reset)
+
+    def report_on_synthesis(self, task: PlannedTask) -> str | None:
+        """The agent's report, if it gives one. Nothing is committed."""
+        work = self._prepared(task, self._in_worktree(task, self.journal.synthesis), None)()
+        files = [self.worktree(task.agent).folder / path for path in work.files]
+        texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
+        return "\n".join(texts) or None
+
+    def conversation(self, agent: str, topic: str) -> Conversation:
+        """For one question, with no worktree."""
+        task = PlannedTask(task=f"{agent}.{topic}", agent=agent, description="", advisory=True)
+        job = bare_assignment(self.config, self.policy, task, self.journal.round)
+        on_tokens = partial(self.progress.tokens, task)
+        return Conversation(job, self.model_of(agent), self._transcript(task), on_tokens)
+
+    def files_for_the_story(self, agent: str) -> list[str]:
+        """Those that the agent may write, the most relevant first."""
+        job = self._in_worktree(
+            PlannedTask(task=agent, agent=agent, description=""), self.journal.base
+        )
+        workspace = Workspace(self.worktree(agent).folder, job.files, job.perimeter)
+        return Selection(job, workspace).ranked
+
+    def require_ready(self, task: PlannedTask) -> None:
+        """A missing model, class or program should stop a run before any work."""
+        agent, details = self.config.agent(task.agent), self.config.crew.tasks[task.task]
+        reach_model = partial(self.model_of, task.agent, task.task)
+        self._producers.require(task.agent, agent, details, reach_model)
+
+    def model_of(
+        self, agent: str, task: str | None = None, machine: TaskMachine | None = None
+    ) -> Model:
+        config = self.config
+        if config.crew.is_led_by_claude and agent not in config.crew.agents:
+            return cast(Model, MeteredModel(self._models.claude_code, agent, self.meter))
+        name, llm = config.model_for(agent, task), config.llm_of(agent, task)
+        model = self._models.get(name, llm, agent, config.agent(agent).max_rpm, machine)
+        return cast(Model, MeteredModel(model, agent, self.meter, machine))
+
+    def host_of(self, task: PlannedTask) -> str:
+        host = self.config.llm_of(task.agent, task.task).host
+        if self.config.agent(task.agent).command:  # a program finds its own server
+            return host or ""
+        return host_for(self.config.model_for(task.agent, task.task), host).url
+
+    def worktree(self, agent: str) -> Worktree:
+        if agent not in self._worktrees:
+            self._worktrees[agent] = Worktree(self.repository, self.folder.worktrees / agent)
+            self._cleanup.callback(self._worktrees[agent].remove)
+        return self._worktrees[agent]
+
+    def _in_worktree(self, task: PlannedTask, start: str) -> Assignment:
+        with self._preparing:
+            worktree = self.worktree(task.agent)
+            worktree.start_from(start)
+        base = self.journal.base
+        diff = "" if start == base else patch(self.repository, base, start, [])
+        job = bare_assignment(self.config, self.policy, task, self.journal.round)
+        return replace(job, files=worktree.files(), earlier=replace(job.earlier, diff=diff))
+
+    def _prepared(
+        self, task: PlannedTask, assignment: Assignment, machine: TaskMachine | None
+    ) -> Callable[[], Work]:
+        """A review has no state machine, and no task in the crew's file."""
+        journal, name = self.journal, task.task if machine else None
+        job = Job(
+            agent=self.config.agent(task.agent),
+            details=self.config.crew.tasks[name] if name else None,
+            assignment=assignment,
+            worktree=self.worktree(task.agent),
+            audit=self._transcript(task),
+            call_log=self.folder.call_logs / f"{journal.run}-{task.agent}-{task.task}.json",
+            rounds_before=journal.round - journal.first_round,
+            on_tokens=partial(self.progress.tokens, task),
+            model_name=self.config.model_for(task.agent, name),
+            reach_model=partial(self.model_of, task.agent, name, machine),
+            machine=machine,
+        )
+        work = self._producers.prepare(job)
+        return (
+            partial(self.meter.run_program, task.agent, work, machine)
+            if job.agent.command
+            else work
+        )
+
+    def _transcript(self, task: PlannedTask) -> Path:
+        return self.folder.audit / f"round-{self.journal.round}-{task.task}.md"
+
+
+def _with_files(work: Work, files: list[str]) -> Work:
+    if not files or work.outcome is Outcome.FAILED:
+        return work
+    outcome = Outcome.DELIVERED if work.outcome.finished else work.outcome
+    return replace(work, outcome=outcome, files=sorted({*work.files, *files}))

@@ -1,0 +1,81 @@
+"""Shows that a new test fails on the code as it was before the fix."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from crewgate.analysis.roles import is_test_path
+from crewgate.errors import CrewgateError
+from crewgate.orchestrator.context import Run
+from crewgate.records.dossier import COMMAND_NOT_FOUND, CheckResult, PlannedTask
+from crewgate.repository.changes import diff
+from crewgate.sandbox import SetupFailed
+
+_WRITE_ONE = "Write a test that fails because of the bug."
+_TEST_NAME = re.compile(r"^acceptance-|test|spec|unit", re.IGNORECASE)
+_TEST_COMMAND = re.compile(r"\b(\w*test|jest|mocha|rspec|phpunit|tox|nox)(\s|$)")
+
+
+class NotReproduced(Exception):
+    """The message tells the agent why its test shows no bug."""
+
+
+def require_reproducible(run: Run, plan: Sequence[PlannedTask]) -> None:
+    for task in plan:
+        if not run.crew.tasks[task.task].must_fail:
+            continue
+        problem = f"the task {task.task} must deliver a test that fails"
+        if task.advisory:
+            fix = f"name {task.agent} as the `owner` of the tests, in a contract"
+            raise CrewgateError(f"{problem}, and its agent may write none: {fix}")
+        if not _commands(run):
+            fix = "add `checks` to contracts/pmo.yaml, or `acceptance` to the story"
+            raise CrewgateError(f"{problem}, and no command runs tests: {fix}")
+
+
+def _commands(run: Run) -> dict[str, str]:
+    numbered = enumerate(run.config.story.acceptance, 1)
+    return {**{f"acceptance-{n}": command for n, command in numbered}, **run.policy.settings.checks}
+
+
+def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) -> CheckResult:
+    """The command that the tests among `files` make fail. Raises NotReproduced."""
+    # Tests alone: a new manifest would be installed before the judge had seen it.
+    changes = diff(run.repository, unfixed, delivered)
+    tests = [each for each in changes if each.path in files and is_test_path(each.path)]
+    if not any(each.new for each in tests):
+        raise NotReproduced(f"No test file was delivered. {_WRITE_ONE}")
+    tree = run.synthesis.tree_with(unfixed, tests)
+    trial = run.repository.write_commit(tree, [unfixed], "Try the test\n", "orchestrator")
+    run.progress.say("Running the checks without the new test, and then with it")
+    names = [posixpath.basename(each.path) for each in tests]
+    results = list(zip(_results(run, unfixed), _results(run, trial), strict=False))
+    for before, after in results:
+        # A linter may refuse the file too, which shows no bug.
+        if _is_new_failure(before, after, names) and _runs_tests(after):
+            return after
+    if results and all(after.passed for _, after in results):
+        raise NotReproduced(f"The test passes without any fix. {_WRITE_ONE}")
+    raise NotReproduced(
+        "The checks fail, and not as a run of the new test. Write a test that they run."
+    )
+
+
+def _results(run: Run, commit: str) -> list[CheckResult]:
+    try:
+        return [run.sandbox.result(commit, name, each) for name, each in _commands(run).items()]
+    except SetupFailed:
+        return []
+
+
+def _is_new_failure(before: CheckResult, after: CheckResult, names: list[str]) -> bool:
+    if after.passed or after.exit_code in (None, COMMAND_NOT_FOUND):
+        return False
+    # A command that names the new file fails without it too, but in another way.
+    named_before, named_after = (any(n in each.output for n in names) for each in (before, after))
+    differs = not named_before or before.exit_code != after.exit_code
+    return before.passed or (named_after and differs)
+
+
+def _runs_tests(result: CheckResult) -> bool:
+    return bool(_TEST_NAME.search(result.name) or _TEST_COMMAND.search(result.command))

@@ -1,0 +1,70 @@
+"""Turns a crew's `tools`, `memory`, `rag` and `knowledge` into each agent's resources."""
+
+import threading
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+from crewgate.agents.assignment import Assignment, Resources
+from crewgate.crews.models import Crew
+from crewgate.memory.chunking import ChunkSettings
+from crewgate.memory.knowledge import KnowledgeBase, Wanted
+from crewgate.memory.memories import Memories, Memory
+from crewgate.memory.sources import read_collection
+from crewgate.orchestrator.journal import Journal
+from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import Sandbox
+from crewgate.sandbox.trial import try_command
+
+_TURNS_WITH_TOOLS = 20
+
+
+class CrewResources:
+    """Opens the store and reads the documents once, when the first agent has work."""
+
+    def __init__(self, repository: Repository, sandbox: Sandbox, cleanup: ExitStack) -> None:
+        self._repository = repository
+        self._sandbox = sandbox
+        self._cleanup = cleanup
+        self._opening = threading.Lock()
+        self._memories: Memories | None = None
+        self._knowledge: KnowledgeBase | None = None
+
+    def added_to(self, job: Assignment, crew: Crew, journal: Journal, start: str) -> Assignment:
+        """Documents come from the base, where no agent wrote. The task works on `start`."""
+        base = journal.base
+        agent, tools = crew.agents[job.agent], crew.tools_for(job.task, job.agent)
+        wanted = [
+            Wanted(each.collection, each.top_k, each.min_score or 0, each.max_context_tokens)
+            for each in agent.knowledge
+        ]
+        shell = partial(try_command, self._sandbox, base, start)
+        with self._opening:
+            knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
+        turns = _TURNS_WITH_TOOLS if tools and not agent.max_iter else job.settings.max_turns
+        resources = Resources(
+            tools, shell, knowledge, wanted, memory, agent.tool_policy.permits, journal.consents
+        )
+        return replace(job, resources=resources, settings=replace(job.settings, max_turns=turns))
+
+    def _memory(self, crew: Crew, agent: str) -> Memory | None:
+        if not crew.memory:
+            return None
+        if self._memories is None:
+            provider, state_dir = crew.memory_provider or "Sqlite", self._repository.state_dir
+            memories = Memories(provider, state_dir, crew.name or "")
+            self._memories = self._cleanup.enter_context(memories)
+        return self._memories.of(agent)
+
+    def _documents(self, crew: Crew, base: str) -> KnowledgeBase:
+        if self._knowledge is None:
+            tree = CommitSnapshot(self._repository, base)
+            collections = {
+                name: read_collection(
+                    tree, name, each.sources, ChunkSettings(**dict(each.chunking))
+                )
+                for name, each in crew.rag.collections.items()
+            }
+            self._knowledge = KnowledgeBase(collections)
+        return self._knowledge

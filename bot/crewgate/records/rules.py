@@ -1,0 +1,75 @@
+"""The built-in rules. A new one is a file in `pmo/rules/`, and a row here."""
+
+from typing import Literal, NamedTuple
+
+# Editions of the rules. A verdict records its edition, and `verify` replays it under that one.
+FIRST_RULES = 1
+STORY_RULES = 2
+LATEST_RULES = STORY_RULES
+
+# When a rule's code is loaded and applied. All but "always" leave out `judge --all`.
+Scope = Literal["always", "any change", "agents' changes", "listed interfaces", "stories"]
+
+
+class BuiltInRule(NamedTuple):
+    text: str  # part of what a decision is bound to: changing it makes approvals lapse
+    code: str  # "module:name" in `pmo/rules/`: a function from a Case to findings, or an Inspector
+    scope: Scope = "any change"
+    since: int = FIRST_RULES
+
+
+BUILT_IN_RULES = {
+    "PERIMETER": BuiltInRule(
+        "An agent changes nothing outside its perimeter", "boundaries:perimeter"
+    ),
+    "SHARED-FILE": BuiltInRule("No file is changed by two agents", "boundaries:shared_file"),
+    "SYNTHESIS": BuiltInRule(
+        "A merge adds nothing to what Git merges by itself", "boundaries:synthesis"
+    ),
+    "POLICY": BuiltInRule("A change to the rules is a human's decision", "governance:policy"),
+    "LEDGER": BuiltInRule("Only the PMO writes verdicts", "governance:ledger"),
+    "CHECK": BuiltInRule(
+        "Every required command passes on the judged tree", "evidence:required_checks", "always"
+    ),
+    "SECRET": BuiltInRule("No commit adds a key or a token", "secrets:Secrets"),
+    "INTERFACE": BuiltInRule(
+        "A listed interface keeps working for its callers and implementers",
+        "interface:Interfaces",
+        "listed interfaces",
+    ),
+    "UNREADABLE": BuiltInRule(
+        "Source under content rules can be analysed", "content:ContentRules", "always"
+    ),
+    "TEST-WEAKENED": BuiltInRule(
+        "Tests are not removed, skipped or weakened", "on_demand:WeakenedTestsOnDemand"
+    ),
+    "PLACEHOLDER": BuiltInRule(
+        "Working code does not give way to an elision or a stub",
+        "placeholder:Placeholders",
+        "agents' changes",
+    ),
+    "SUPPRESSION": BuiltInRule(
+        "Lint and type errors are mended, not silenced",
+        "suppression:Suppressions",
+        "agents' changes",
+    ),
+    "DEPENDENCY": BuiltInRule(
+        "A new third-party package is a human's decision",
+        "dependency:Dependencies",
+        "agents' changes",
+    ),
+    "CONFLICT": BuiltInRule("Questions and conflicts go to a human", "dossier:conflict"),
+    "INCOMPLETE": BuiltInRule("The crew finishes every task", "dossier:incomplete"),
+    "NOT-DONE": BuiltInRule(
+        "A story that asks for code is not met by documentation or tests alone",
+        "story:story_is_done",
+        "stories",
+        STORY_RULES,
+    ),
+    "UNPROVEN": BuiltInRule(
+        "A story's acceptance commands fail without the change",
+        "story:story_is_done",
+        "stories",
+        STORY_RULES,
+    ),
+}
