@@ -51,7 +51,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         gate=case.gate,
         date=case.date,
         crewgate=__version__,
-        rules=case.rules if case.dossier.story else None,
+        rules=case.rules,
         findings=findings,
         waived=waived,
         subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 # Editions of the rules. A verdict records its edition, and `verify` replays it under that one.
 FIRST_RULES = 1
-STORY_RULES = 2
-LATEST_RULES = STORY_RULES
+SECOND_RULES = 2
+LATEST_RULES = SECOND_RULES
 
 # When a rule's code is loaded and applied. All but "always" leave out `judge --all`.
 Scope = Literal["always", "any change", "agents' changes", "listed interfaces", "stories"]
@@ -64,12 +64,12 @@ BUILT_IN_RULES = {
         "A story that asks for code is not met by documentation or tests alone",
         "story:story_is_done",
         "stories",
-        STORY_RULES,
+        SECOND_RULES,
     ),
     "UNPROVEN": BuiltInRule(
         "A story's acceptance commands fail without the change",
         "story:story_is_done",
         "stories",
-        STORY_RULES,
+        SECOND_RULES,
     ),
 }

@@ -72,7 +72,7 @@ class Verdict(Record):
     gate: Gate
     date: datetime.date
     crewgate: str
-    rules: int | None = None  # with a story: the edition of the built-in rules. None: the first
+    rules: int | None = None  # the edition of the built-in rules. None: the first
     findings: list[Finding] = []
     waived: list[Finding] = []
     subject: Subject

@@ -9,6 +9,7 @@ from crewgate.crews import Story
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import Pull
 from crewgate.forge.pulls import stories
+from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case, read_case
 from crewgate.gate.closure import open_closure
 from crewgate.gate.history import dossier_so_far, open_exceptions
