@@ -12,6 +12,7 @@ from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption
 from crewgate.cli.output import say
 from crewgate.errors import CrewgateError
+from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import read_evidence, with_evidence
 from crewgate.gate.parallel import over_cores
@@ -19,6 +20,20 @@ from crewgate.gate.service import GateService
 from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.repository.git import Repository
+
+_EXCLUSIVE = [
+    ("--worktree", "--staged", "choose one"),
+    ("--no-checks", "--record", "a recorded verdict needs its checks"),
+    ("--no-checks", "--evidence", "choose one"),
+    *(
+        (flag, other, why)
+        for flag in ("--worktree", "--staged")
+        for other, why in (
+            ("--record", "only commits can be recorded, so commit the work first"),
+            ("--gate", "the other gates judge commits"),
+        )
+    ),
+]
 
 
 def command(
@@ -45,28 +60,60 @@ def command(
     ] = False,
     record: Annotated[bool, Option("--record", help="Add the verdict to the ledger.")] = False,
     form: VerdictFormatOption = VerdictFormat.TEXT,
+    worktree: Annotated[
+        bool, Option("--worktree", help="Judge uncommitted and untracked work too.")
+    ] = False,
+    staged: Annotated[bool, Option("--staged", help="Judge what is staged too.")] = False,
+    no_checks: Annotated[
+        bool, Option("--no-checks", help="Apply the static rules alone, and run no command.")
+    ] = False,
 ) -> None:
-    """Judge committed work. Exit 0: GO or RESERVE. 1: NON_CONFORME. 3: ESCALADE. 2: no verdict."""
+    """Judge a change. Exit 0: GO or RESERVE. 1: NON_CONFORME. 3: ESCALADE. 2: no verdict."""
     if question is not None and gate is not Gate.AMBIGUITY:
         raise CrewgateError("--question goes with --gate AMBIGUITY")
     if whole_tree and gate in (Gate.AMBIGUITY, Gate.CLOSURE):
         raise CrewgateError(f"the {gate} gate judges a change: leave out --all")
+    given = {
+        "--worktree": worktree,
+        "--staged": staged,
+        "--no-checks": no_checks,
+        "--record": record,
+        "--evidence": evidence,
+        "--gate": gate is not Gate.CONFORMITY_CHECK,
+    }
+    for flag, other, why in _EXCLUSIVE:
+        if given[flag] and given[other]:
+            raise CrewgateError(f"{flag} does not go with {other}: {why}")
     # Python's last sweep for cycles takes a tenth of a small judgement, and frees nothing of use.
     atexit.register(gc.freeze)
     with Repository(Path.cwd()) as repository:
         service = GateService(repository, say)
-        case = service.open(Request(base, head, workflow, agent, gate, whole_tree))
+        request = Request(base, head, workflow, agent, gate, whole_tree)
+        if worktree or staged:
+            tree = (uncommitted.tree_of_work if worktree else uncommitted.tree_of_index)(repository)
+            request = uncommitted.as_committed(repository, request, tree)
+            # The rules come from a commit, even when the whole tree is judged.
+            request = replace(request, base=base or "HEAD") if whole_tree else request
+        case = service.open(request)
         if evidence:
             case = with_evidence(case, read_evidence(evidence))
         if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
             case = _put_before_a_human(service, case, question)
         if not case.files:
-            say("The change is empty. Only commits are judged: see --base and --head.")
-        verdict = service.judge(replace(case, spread=over_cores))
+            say("The change is empty: see --base and --head.")
+        if not (worktree or staged) and _leaves_work_out(repository, head, case):
+            say("warning: uncommitted work is left out. Commit it, or judge it with --worktree.")
+        judge = service.judge_without_checks if no_checks else service.judge
+        verdict = judge(replace(case, spread=over_cores))
         if record:
             path, verdict = service.record(case, verdict)
             say(f"Recorded as {path}")
     verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())
+
+
+def _leaves_work_out(repository: Repository, head: str, case: Case) -> bool:
+    is_checked_out = head == "HEAD" or repository.find_commit("HEAD") == case.change.head
+    return is_checked_out and uncommitted.has_uncommitted_work(repository)
 
 
 def _put_before_a_human(service: GateService, case: Case, question: str | None) -> Case:

@@ -8,10 +8,13 @@ from crewgate import pmo
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case
 from crewgate.pmo import Case
+from crewgate.pmo.canonical import sum_up
+from crewgate.pmo.decisions import lacks_evidence
 from crewgate.records.base import Gate
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
+from crewgate.text import one_line
 
 if TYPE_CHECKING:  # a change with no checks never loads the sandbox
     from crewgate.sandbox import Sandbox
@@ -37,6 +40,16 @@ class GateService:
 
     def judge(self, case: Case) -> Verdict:
         return pmo.judge(self.run_checks(case))
+
+    def judge_without_checks(self, case: Case) -> Verdict:
+        """By the static rules alone. Its reason says so, and it must not be recorded."""
+        verdict = pmo.judge(case)
+        findings = [finding for finding in verdict.findings if not lacks_evidence(finding)]
+        summary = sum_up(case.workflow, case.gate, findings, verdict.waived)
+        not_run = ", ".join(pmo.required_commands(case))
+        note = f"static rules only; not run: {not_run}" if not_run else "static rules only"
+        summary = summary.model_copy(update={"reason": f"{summary.reason} ({one_line(note)})"})
+        return verdict.model_copy(update={"pmo_verdict": summary, "findings": findings})
 
     def record(self, case: Case, verdict: Verdict) -> Recorded:
         branch = case.policy.settings.verdicts_branch
