@@ -1,14 +1,12 @@
 """What a Git hook is about to let through, as a case for the judge."""
 
 import os
-from pathlib import Path
 
 from crewgate.gate.cases import Request, open_case
+from crewgate.gate.uncommitted import commit_of, next_parents, tree_of_index
 from crewgate.pmo import Case
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
-
-_NOBODY = {"GIT_COMMITTER_NAME": "crewgate", "GIT_COMMITTER_EMAIL": "crewgate@crewgate.invalid"}
 
 
 def staged_case(repository: Repository, base: str | None, agent: str | None) -> Case | None:
@@ -19,17 +17,8 @@ def staged_case(repository: Repository, base: str | None, agent: str | None) -> 
     if repository.find_commit("HEAD") is None:
         return None
     base = base or branches.default_branch(repository)
-    # `git commit -a` and `git commit PATH` hand their hooks an index of their own.
-    index = os.environ.get("GIT_INDEX_FILE")
-    variables = {"GIT_INDEX_FILE": str(Path(index).absolute())} if index else {}
-    tree = repository.text("write-tree", variables=variables)
-    parents = filter(None, map(repository.find_commit, ("HEAD", "MERGE_HEAD")))
-    fork = repository.optional("merge-base", repository.commit(base), *parents)
-    commit = repository.text(
-        "commit-tree",
-        *("-p", fork or "HEAD", "-m", "Staged", tree),
-        variables=_NOBODY | {key.replace("COMMITTER", "AUTHOR"): v for key, v in _NOBODY.items()},
-    )
+    fork = repository.optional("merge-base", repository.commit(base), *next_parents(repository))
+    commit = commit_of(repository, tree_of_index(repository), [fork or "HEAD"])
     head_ref = branches.branch_name(repository, "HEAD")
     return open_case(repository, Request(base, commit, agent=agent, head_ref=head_ref))
 
