@@ -15,6 +15,7 @@ from crewgate.analysis import CAPABILITIES, LANGUAGES
 from crewgate.contracts.models import ContractFile, PolicyFile
 from crewgate.crews.models import Crew
 from crewgate.records.decision import Decision
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import Verdict
 
 Schema = dict[str, Any]
@@ -77,7 +78,7 @@ class EditorSchema(RecordSchema):
             keys |= {"capability": _words(CAPABILITIES), "language": _words(LANGUAGES)}
         if model.__name__ == "Settings":
             status = keys["statuses"]["additionalProperties"]
-            keys["statuses"]["properties"] = dict.fromkeys(status)
+            keys["statuses"]["properties"] = dict.fromkeys(BUILT_IN_RULES, status)
         for name, field in model.model_fields.items():
             key = field.alias or name
             if not field.is_required():
