@@ -36,6 +36,7 @@ _EXPORTS = {
     "orchestrator.library": ("run_crew",),
     "tools.definition": ("ToolError", "tool"),
 }
+__all__ = [name for names in _EXPORTS.values() for name in names]
 
 
 def __getattr__(name: str) -> object:
@@ -48,4 +49,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *(name for names in _EXPORTS.values() for name in names)]
+    return [*globals(), *__all__]
