@@ -119,6 +119,7 @@ class Settings(Section):
     unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"
     statuses: dict[str, StatusOrOff] = {}
     agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}
+    detect_agents: bool = True  # know Claude Code, Copilot and the like by their marks
     approvers: OneOrMore[Text] = []
     self_approval: bool = False
     run_examples: bool = False  # in a story that reports a bug

@@ -13,6 +13,8 @@ from crewgate.text import digest
 
 REPORT_SUFFIXES = (".md", ".txt", ".json", ".yaml")
 _CODEOWNERS_FOLDERS = ("", ".github", ".gitea", ".gitlab", "docs")
+_WORKFLOW_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
+_OWN_WORKFLOWS = tuple(f"{folder}crewgate" for folder in _WORKFLOW_FOLDERS)
 
 
 def is_contract_path(path: str) -> bool:
@@ -21,7 +23,7 @@ def is_contract_path(path: str) -> bool:
 
 
 def is_workflow_path(path: str) -> bool:
-    return path.lower().startswith((".github/workflows/", ".gitea/workflows/"))
+    return path.lower().startswith(_WORKFLOW_FOLDERS)
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,7 @@ class Policy:
         return (
             is_contract_path(lower)
             or lower in ("contracts", "crews", ".github", ".github/workflows")
-            or lower.startswith(
-                ("crews/", ".github/workflows/crewgate", ".gitea/workflows/crewgate")
-            )
+            or lower.startswith(("crews/", *_OWN_WORKFLOWS))
             or (name == "codeowners" and folder in _CODEOWNERS_FOLDERS)
             or path in self._protected
         )

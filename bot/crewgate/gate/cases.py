@@ -10,6 +10,7 @@ from crewgate.contracts.policy import Policy, is_contract_path
 from crewgate.errors import ConfigError, CrewgateError
 from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
+from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
 from crewgate.records.dossier import Dossier
@@ -65,6 +66,10 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     policy = _policy_in_force(repository, change)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
+    claimed_by = request.agent and named(request.agent, "agent id")
+    if head_ref and not (claimed_by or request.whole_tree):
+        branch = _without_remote(repository, head_ref)
+        claimed_by = agent_of_change(policy.settings, change.commits, branch)
     return Case(
         workflow=_workflow(request, change, head_ref),
         policy=policy,
@@ -72,7 +77,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
         date=today(),
         gate=request.gate,
         dossier=request.dossier or Dossier(),
-        claimed_by=request.agent and named(request.agent, "agent id"),
+        claimed_by=claimed_by,
         ledger_copies=_ledger_copies(repository, ledger, policy, change),
         base_ref=request.base_ref or _branch_behind(repository, base_name, base),
         head_ref=head_ref,
@@ -95,6 +100,11 @@ def is_ledger_copy(file: FileChange, ledgers: Sequence[Ledger]) -> bool:
 
 def _branch_behind(repository: Repository, revision: str, commit: str) -> str | None:
     return None if revision == commit else branches.branch_name(repository, revision)
+
+
+def _without_remote(repository: Repository, branch: str) -> str:
+    is_remote = "/" in branch and repository.find_commit(f"refs/remotes/{branch}")
+    return branch.partition("/")[2] if is_remote else branch
 
 
 def _policy_in_force(repository: Repository, change: Change) -> Policy:

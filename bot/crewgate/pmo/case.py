@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from crewgate.contracts.policy import Module, Policy, Rule
+from crewgate.pmo.authorship import agents_of_commit
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
 from crewgate.records.dossier import Dossier, ExceptionRequest
-from crewgate.records.rules import LATEST_RULES
+from crewgate.records.rules import LATEST_RULES, SECOND_RULES
 
 # Like `map`, but free to work elsewhere meanwhile, or to decline with None.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any] | None]
@@ -75,13 +76,7 @@ class Case:
         """The agents behind a commit. A squashed one may name several."""
         if self.claimed_by:
             return [self.claimed_by]
-        # A forge writes "Copilot" as "123+Copilot@…" too.
-        login = commit.author_email.partition("@")[0].rpartition("+")[2]
-        names = {name.casefold() for name in (commit.author_name, commit.author_email, login)}
-        for agent, outside in self.policy.settings.agents.items():
-            if any(author.casefold() in names for author in outside.authors):
-                return [agent]
-        return sorted(set(commit.trailers.get("agent", ())))
+        return agents_of_commit(self.policy.settings, commit, detect=self.rules >= SECOND_RULES)
 
     @cached_property
     def _agents_by_path(self) -> dict[str, list[str]]:

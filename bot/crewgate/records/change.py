@@ -58,6 +58,7 @@ class Commit(NamedTuple):
     trailers: dict[str, list[str]]  # by lower-case key
     files: Sequence[FileChange]  # for a merge: where it differs from Git's automatic merge
     conflicts: frozenset[str]  # for a merge: where the automatic merge stopped
+    message: str = ""
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,7 @@ def _read_commits(repository: Repository, base: str, head: str) -> list[Commit]:
                 trailers=parse_trailers(message),
                 files=files.get(sha, []),
                 conflicts=conflicts.get(sha, frozenset()),
+                message=message,
             )
         )
     return commits

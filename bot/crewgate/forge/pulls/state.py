@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from crewgate.contracts.globs import Globs
-from crewgate.contracts.models import Settings
 from crewgate.crews import Story
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import Pull
@@ -14,6 +12,7 @@ from crewgate.gate.cases import Request, open_case, read_case
 from crewgate.gate.closure import open_closure
 from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
+from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import in_pull_request, plain_workflow
@@ -95,7 +94,9 @@ def _as_pushed(job: JobContext, ledger: Ledger, pull: Pull) -> PullState:
     case = replace(
         case,
         workflow=workflow,
-        claimed_by=_outside_agent(case.policy.settings, pull),
+        claimed_by=agent_of_change(
+            case.policy.settings, case.change.commits, pull.head_ref, pull.user.login
+        ),
         dossier=_dossier(repository, ledger, case, history, story),
         decisions=ledger.decisions(workflow),
         open_exceptions=open_exceptions(history[-1].verdict if history else None),
@@ -120,15 +121,6 @@ def _own_workflow(ledger: Ledger, workflow: str, number: int) -> str:
         return workflow
     renamed = in_pull_request(workflow, number)
     return _own_workflow(ledger, f"PR-{number}" if renamed == workflow else renamed, number)
-
-
-def _outside_agent(settings: Settings, pull: Pull) -> str | None:
-    login = pull.user.login.casefold().removesuffix("[bot]")
-    for name, agent in settings.agents.items():
-        authors = {author.casefold().removesuffix("[bot]") for author in agent.authors}
-        if login in authors or pull.head_ref in Globs(agent.branches):
-            return name
-    return None
 
 
 def _dossier(
