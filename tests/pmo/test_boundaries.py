@@ -29,7 +29,7 @@ def test_an_outside_agent_is_known_by_its_author_whatever_it_claims(vault):
     vault.change({**CACHE, ".github/workflows/docs.yml": "name: Docs\n"}, "backend")
 
     path = ".github/workflows/docs.yml"
-    assert seen(vault.verdict()) == [("PERIMETER", "NON_CONFORME", path, "copilot")]
+    assert seen(vault.verdict()) == [("POLICY", "ESCALADE", path, "copilot")]
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ def command(
     """Show what today's rules would have stopped among past merges. Runs no code."""
     with Repository(Path.cwd()) as repository:
         result = backtest(repository, head, last, agent and named(agent, "agent id"), output.say)
-    output.show(result.document(), _lines(result), form)
+    output.show(result.document(), describe(result), form)
 
 
-def _lines(result: Backtest) -> Iterator[str]:
+def describe(result: Backtest) -> Iterator[str]:
     for landing in result.landings:
         if not (landing.status and landing.status.may_merge):
             yield from _stopped(landing)
@@ -43,6 +43,10 @@ def _lines(result: Backtest) -> Iterator[str]:
     yield f"The built-in rules and {rules} would have stopped {stopped} of {landings}."
     yield "  " + ", ".join(f"{count} {status}" for status, count in totals.items())
     yield from output.table([(str(n), rule) for rule, n in result.stopped_by.items()], "  ")
+    if result.by_agent:
+        marked = sum(bool(landing.agents) for landing in result.landings)
+        each = ", ".join(f"{name} {count}" for name, count in result.by_agent.items())
+        yield f"Agents had a part in {marked}: {each}."
     if result.checks_not_run:
         yield f"Not run: {', '.join(result.checks_not_run)}"
 

@@ -1,5 +1,6 @@
 """Today's rules over past landings. It runs no code and records nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -9,6 +10,7 @@ from crewgate.gate.cases import is_ledger_copy, today
 from crewgate.gate.evidence import findings_without_checks
 from crewgate.gate.ledgers import all_ledgers
 from crewgate.pmo import Case
+from crewgate.pmo.authorship import agent_of_change
 from crewgate.pmo.redaction import redacted
 from crewgate.records.base import Record, Status
 from crewgate.records.names import as_name
@@ -20,6 +22,9 @@ from crewgate.repository.mainline import Mainline, describe_commit
 from crewgate.repository.snapshots import CommitSnapshot, WorkTreeSnapshot
 from crewgate.text import one_line
 
+# The title of a merge is all that remains of the branch's name.
+_MERGED_BRANCH = re.compile(r"Merge pull request #\d+ from [^/ ]+/(\S+)|Merge branch '([^']+)'$")
+
 
 class PastLanding(Record):
     commit: str
@@ -29,6 +34,7 @@ class PastLanding(Record):
     status: Status | None = None  # none: see `problem`
     problem: str | None = None
     findings: list[Finding] = []
+    agents: list[str] = []
 
 
 class Backtest(Record):
@@ -36,6 +42,7 @@ class Backtest(Record):
     modules: int
     checks_not_run: list[str]
     totals: dict[str, int]
+    by_agent: dict[str, int] = {}  # how many landings each agent had a part in
     stopped_by: dict[str, int]  # how many landings each rule would have stopped
     landings: list[PastLanding]  # newest first
 
@@ -52,7 +59,7 @@ def backtest(
     for number, (before, commit) in enumerate(past, 1):
         if number % 25 == 0:
             say(f"{number} of {len(past)}")
-        landings.append(redacted(_judge(repository, policy, ledgers, before, commit, agent)))
+        landings.append(redacted(judge_landing(repository, policy, ledgers, before, commit, agent)))
     statuses = Counter(landing.status for landing in landings)
     stops = Counter(
         name
@@ -70,6 +77,7 @@ def backtest(
         modules=len(policy.modules),
         checks_not_run=[*policy.settings.checks, *commands],
         totals={status.value: statuses[status] for status in Status},
+        by_agent=dict(Counter(name for each in landings for name in each.agents).most_common()),
         stopped_by=dict(stops.most_common()),
         landings=landings,
     )
@@ -83,7 +91,7 @@ def _todays_policy(repository: Repository) -> tuple[Policy, str]:
     return load_policy(CommitSnapshot(repository, repository.commit("HEAD"))), "HEAD"
 
 
-def _judge(
+def judge_landing(
     repository: Repository,
     policy: Policy,
     ledgers: list[Ledger],
@@ -103,6 +111,8 @@ def _judge(
     except GitError as error:
         return landing.model_copy(update={"problem": str(error)})
     named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
+    if not agent and (merged := _MERGED_BRANCH.match(facts["title"])):
+        agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
     case = Case(
         workflow=(named or [as_name(commit[:12])])[-1],
         policy=policy,
@@ -113,4 +123,5 @@ def _judge(
     )
     findings = findings_without_checks(case)
     status = findings[0].status if findings else Status.GO
-    return landing.model_copy(update={"status": status, "findings": findings})
+    agents = sorted({one_line(name) for each in change.commits for name in case.authors_of(each)})
+    return landing.model_copy(update={"status": status, "findings": findings, "agents": agents})

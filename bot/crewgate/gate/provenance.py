@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from crewgate.analysis.coding_agents import agent_of_commit
 from crewgate.gate.landings import LONGEST_REBASE, How, Judged, Landing, Landings
 from crewgate.gate.ledgers import all_ledgers
 from crewgate.records.base import Record
+from crewgate.records.change import Commit
 from crewgate.records.decision import Ruling
 from crewgate.records.verdict import Verdict
 from crewgate.repository.changes import parse_trailers
@@ -51,8 +53,7 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
     if not matches and repository.shallow_boundary:
         raise GitError("this clone is shallow, so it cannot tell: run `git fetch --unshallow`")
     facts = describe_commit(repository, commit)
-    message = repository.read_object(commit).decode(errors="replace").partition("\n\n")[2]
-    agents = set(parse_trailers(message).get("agent", ()))
+    agents = _agents_named(repository, commit, facts["author"])
     found = Provenance(
         commit=commit,
         title=one_line(facts["title"]),
@@ -89,6 +90,13 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
             "verdict": verdict,
         }
     )
+
+
+def _agents_named(repository: Repository, sha: str, author: str) -> set[str]:
+    message = repository.read_object(sha).decode(errors="replace").partition("\n\n")[2]
+    name, _, email = author.removesuffix(">").rpartition(" <")
+    commit = Commit(sha, False, name, email, parse_trailers(message), (), frozenset(), message)
+    return set(commit.trailers.get("agent") or filter(None, [agent_of_commit(commit)]))
 
 
 def _rank(ledger: Ledger, path: str, match: _Match) -> tuple[object, ...]:

@@ -1,27 +1,67 @@
 """Who may change what: PERIMETER, SHARED-FILE and SYNTHESIS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
-from crewgate.contracts.policy import Perimeter
+from crewgate.analysis.coding_agents import known_agents
+from crewgate.contracts.globs import Globs
+from crewgate.contracts.policy import Perimeter, is_workflow_path
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange, follow_links
+from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
+
+_EVERYWHERE = Globs(["**"])
+
+
+class _OutsidePerimeter(Perimeter):
+    """Unlike a crew's, it may hold workflows. POLICY then asks a human about them."""
+
+    def __contains__(self, path: str) -> bool:
+        if is_workflow_path(path) and not self.policy.is_policy_file(path):
+            return any(path in area for area in self.areas)
+        return super().__contains__(path)
+
+
+def perimeters(case: Case) -> Callable[[str], Perimeter]:
+    """Where each agent may write in this case."""
+    coding_agents, declared = _coding_agents(case), case.policy.settings.agents
+
+    @cache
+    def perimeter_of(agent: str) -> Perimeter:
+        own = case.policy.perimeter(agent, case.workflow)
+        if agent in coding_agents or (agent in declared and case.rules >= SECOND_RULES):
+            areas = own.areas if agent in declared else (_EVERYWHERE,)
+            return _OutsidePerimeter(own.policy, areas, own.reports)
+        return own
+
+    return perimeter_of
+
+
+def _coding_agents(case: Case) -> set[str]:
+    """The known ones, less any whose name an agent of a crew bears."""
+    if case.rules < SECOND_RULES:
+        return set()
+    crew = {name for commit in case.change.commits for name in commit.trailers.get("agent", ())}
+    return {name for name in known_agents() if name not in crew and not case.policy.owned_by(name)}
 
 
 def perimeter(case: Case) -> Iterator[Finding]:
-    perimeter_of = cache(lambda agent: case.policy.perimeter(agent, case.workflow))
+    perimeter_of = perimeters(case)
     for file in case.files:
         for agent in case.agents_of(file.path):
             allowed = perimeter_of(agent)
             if overstep := _overstep(case, file, allowed):
+                way_out = f"keep to {allowed.describe()}"
+                if case.rules >= SECOND_RULES and any(file.path in area for area in allowed.areas):
+                    way_out = "leave that change to a person"
                 yield built_in(
                     "PERIMETER",
                     Status.NON_CONFORME,
                     f"{agent} {overstep}",
-                    f"undo the change to {file.path}, and keep to {allowed.describe()}",
+                    f"undo the change to {file.path}, and {way_out}",
                     path=file.path,
                     agent=agent,
                     about=agent,
@@ -50,10 +90,13 @@ def _stays_inside(case: Case, link: str, allowed: Perimeter) -> bool:
 
 
 def shared_file(case: Case) -> Iterator[Finding]:
+    # Coding agents take turns on a branch, as people do: one writes, and another's review amends.
+    coding_agents = _coding_agents(case)
     for file in case.files:
-        agents = case.agents_of(file.path)
+        agents = [agent for agent in case.agents_of(file.path) if agent not in coding_agents]
         if len(agents) > 1:
-            keeper = case.agent_of(file.path)
+            owner = case.policy.owner_of(file.path)
+            keeper = owner if owner in agents else agents[0]
             yield built_in(
                 "SHARED-FILE",
                 Status.NON_CONFORME,
@@ -65,8 +108,11 @@ def shared_file(case: Case) -> Iterator[Finding]:
 
 
 def synthesis(case: Case) -> Iterator[Finding]:
-    if not any(map(case.authors_of, case.change.commits)):
+    agents = {agent for commit in case.change.commits for agent in case.authors_of(commit)}
+    if not agents:
         return
+    # Bringing a branch up to date is part of a coding agent's job, and its result is judged.
+    is_routine = agents <= _coding_agents(case)
     for commit in case.change.commits:
         if not commit.is_merge:
             continue
@@ -81,6 +127,8 @@ def synthesis(case: Case) -> Iterator[Finding]:
             if path in commit.conflicts:
                 message = f"{merge} settles a conflict in {path}"
                 action = f"leave the conflict in {path} to a person"
-                if not agent:
+                if is_routine or not agent:
                     status, action = Status.RESERVE, f"review how {merge} settled {path}"
+            elif is_routine:
+                status, action = Status.RESERVE, f"review what {merge} changes in {path}"
             yield built_in("SYNTHESIS", status, message, action, path=path, agent=agent)

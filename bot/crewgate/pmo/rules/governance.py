@@ -1,14 +1,22 @@
-"""The gate's own files: POLICY and LEDGER."""
+"""The gate's own files, and those that steer agents and checks: POLICY and LEDGER."""
 
+import posixpath
 from collections.abc import Iterator
 
+from crewgate.analysis.steering import ACTION, WORKFLOW, Steering, steering_of
+from crewgate.analysis.workflows import describe_change
+from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path, is_workflow_path
 from crewgate.errors import ConfigError
 from crewgate.pmo.case import Case
+from crewgate.pmo.edits import source_at
 from crewgate.pmo.findings import built_in
+from crewgate.pmo.rules.boundaries import perimeters
 from crewgate.records.base import Status
+from crewgate.records.change import FileChange, follow_links
 from crewgate.records.names import is_ledger_path
+from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 
 
@@ -24,21 +32,59 @@ def policy(case: Case) -> Iterator[Finding]:
             line=fault.line,
             about="invalid",
         )
-    # An agent meets PERIMETER on these files, unless the policy has softened that rule.
+    # An agent meets PERIMETER outside its perimeter, unless the policy has softened that rule.
     perimeter_stands = "PERIMETER" not in case.policy.settings.statuses
-    for path in (file.path for file in case.files):
-        agent = case.agent_of(path)
-        if (agent and perimeter_stands) or (fault and fault.path == path):
+    perimeter_of, linked = perimeters(case), _linked_instructions(case)
+    for file in case.files:
+        path, agent = file.path, case.agent_of(file.path)
+        if fault and fault.path == path:
+            continue
+        if agent and perimeter_stands and path not in perimeter_of(agent):
             continue
         if case.policy.is_policy_file(path):
-            status, action = Status.ESCALADE, f"approve or reject the change to {path}"
             message = f"{path} is part of the rules, and it changes"
-        elif is_workflow_path(path):
-            status, action = Status.RESERVE, f"check what {path} may now do"
-            message = f"the workflow {path} changes"
-        else:
-            continue
-        yield built_in("POLICY", status, message, action, path=path, agent=agent)
+            action = f"approve or reject the change to {path}"
+            yield built_in("POLICY", Status.ESCALADE, message, action, path=path, agent=agent)
+        elif case.rules < SECOND_RULES:
+            if is_workflow_path(path):
+                message, action = f"the workflow {path} changes", f"check what {path} may now do"
+                yield built_in("POLICY", Status.RESERVE, message, action, path=path, agent=agent)
+        elif (agent or is_workflow_path(path)) and (kind := steering_of(path) or linked.get(path)):
+            yield _steering_change(case, file, kind)
+
+
+def _steering_change(case: Case, file: FileChange, steering: Steering) -> Finding:
+    path = file.path
+    verb = "is added" if not file.old else "changes" if file.new else "is deleted"
+    message = f"{path} {verb}, and it is {steering.kind}"
+    if steering.kind in (WORKFLOW, ACTION) and path.lower().endswith((".yml", ".yaml")):
+        old, new = source_at(case.change.before, path), source_at(case.change.after, path)
+        powers = describe_change(old.data if old else b"", new.data if new else b"")
+        noun = "workflow" if steering.kind == WORKFLOW else "action"
+        message = f"the {noun} {path} {verb}; {powers}"
+    ungranted = [name for name in case.agents_of(path) if not _grants(case, name, path, steering)]
+    status, action = Status.RESERVE, f"check what {path} may now do"
+    if ungranted:
+        status, action = Status.ESCALADE, f"approve or reject the change to {path}"
+    agent = ungranted[0] if ungranted else case.agent_of(path)
+    return built_in("POLICY", status, message, action, path=path, agent=agent)
+
+
+def _grants(case: Case, agent: str, path: str, steering: Steering) -> bool:
+    """Whether the agent's paths name this kind of file. A wildcard such as `**` does not."""
+    areas = case.policy.perimeter(agent, case.workflow).areas
+    patterns = (pattern for area in areas if path in area for pattern in area.patterns)
+    return any(steering.name in pattern and path in Globs([pattern]) for pattern in patterns)
+
+
+def _linked_instructions(case: Case) -> dict[str, Steering]:
+    """Where AGENTS.md or CLAUDE.md is a link, its target holds the instructions."""
+    tree, linked = case.change.after, {}
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+        target = follow_links(tree, name)
+        if target and (steering := steering_of(name)):
+            linked[target] = Steering(steering.kind, posixpath.basename(target))
+    return linked
 
 
 def _fault_left_behind(case: Case) -> ConfigError | None:
