@@ -97,7 +97,7 @@ def test_output_names_files_as_the_repository_does(project):
 
 def test_a_flood_of_output_keeps_its_ends_in_bounded_memory(project):
     tracemalloc.start()
-    check = project.check("echo first; yes | head -c 50000000; echo last")
+    check = project.check("echo first; head -c 50000000 <(yes); echo last")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert check.output.startswith("first\n")

@@ -15,10 +15,12 @@ from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
+from crewgate.records.rules import LATEST_RULES, SECOND_RULES
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change, read_whole_tree
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
+from crewgate.repository.moved_base import as_it_will_land
 from crewgate.repository.snapshots import CommitSnapshot
 
 
@@ -36,6 +38,7 @@ class Request:
     base_ref: str | None = None  # the branch behind a `base` that is a commit id
     head_ref: str | None = None  # likewise
     pull_request: int | None = None
+    rules: int = LATEST_RULES
 
 
 def today() -> datetime.date:
@@ -64,6 +67,8 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     )
     base = repository.commit(base_name)
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
+    if request.rules >= SECOND_RULES:
+        change = as_it_will_land(repository, change)
     policy = _policy_in_force(repository, change)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")
@@ -82,6 +87,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
         base_ref=request.base_ref or _branch_behind(repository, base_name, base),
         head_ref=head_ref,
         pull_request=request.pull_request,
+        rules=request.rules,
     )
 
 

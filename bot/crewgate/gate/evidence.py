@@ -30,7 +30,7 @@ def awaits_evidence(case: Case) -> bool:
 
 def baseline_of(case: Case) -> Baseline | None:
     """The acceptance commands, and the commit that shows what they do without the change."""
-    names, base = list(pmo.acceptance_commands(case)), case.change.merge_base
+    names, base = list(pmo.acceptance_commands(case)), case.change.checked_base
     is_off = all(case.policy.settings.statuses.get(rule) == "OFF" for rule in _NEED_THE_BASE)
     return Baseline(commit=base, names=names) if base and names and not is_off else None
 

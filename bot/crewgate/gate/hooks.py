@@ -1,6 +1,7 @@
 """What a Git hook is about to let through, as a case for the judge."""
 
 import os
+from dataclasses import replace
 
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.uncommitted import commit_of, next_parents, tree_of_index
@@ -20,7 +21,9 @@ def staged_case(repository: Repository, base: str | None, agent: str | None) -> 
     fork = repository.optional("merge-base", repository.commit(base), *next_parents(repository))
     commit = commit_of(repository, tree_of_index(repository), [fork or "HEAD"])
     head_ref = branches.branch_name(repository, "HEAD")
-    return open_case(repository, Request(base, commit, agent=agent, head_ref=head_ref))
+    case = open_case(repository, Request(base, commit, agent=agent, head_ref=head_ref))
+    # Work must be committed before the base can be merged into it.
+    return replace(case, change=replace(case.change, conflicts=frozenset()))
 
 
 def pushed_case(repository: Repository, base: str | None, agent: str | None) -> Case:

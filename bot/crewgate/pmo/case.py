@@ -47,6 +47,12 @@ class Case:
         return sorted(kept, key=lambda file: file.path)
 
     @cached_property
+    def landing_paths(self) -> list[str]:
+        """The changed paths, also under the names that the base has since moved them to."""
+        merged = (path for path in self.change.merged_paths or () if path not in self.ledger_copies)
+        return sorted({*merged, *(file.path for file in self.files)})
+
+    @cached_property
     def touched(self) -> list[tuple[Module, list[str]]]:
         """The modules that change, each with its changed paths."""
         paths = [file.path for file in self.files]

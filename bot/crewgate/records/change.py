@@ -66,11 +66,19 @@ class Change:
     base: str
     merge_base: str | None  # none: the change is the whole tree
     head: str
-    tree: str  # the digest that evidence is bound to
+    tree: str  # the digest that evidence is bound to: that of the head merged into the base
     files: Sequence[FileChange]
     commits: Sequence[Commit]
     before: Snapshot
     after: Snapshot
+    # At most one of these is set, and only if the base has moved on since the merge base.
+    merged_paths: Sequence[str] | None = None  # where the merge differs from the base
+    conflicts: frozenset[str] = frozenset()  # with any, `tree` is the head's own
+
+    @property
+    def checked_base(self) -> str | None:
+        """The commit that is `tree` without the change."""
+        return self.merge_base if self.merged_paths is None else self.base
 
 
 def follow_links(snapshot: Snapshot, path: str) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from crewgate.records.names import is_ledger_path
 from crewgate.repository.git import NO_CONFIGURATION, Git, Repository
 from crewgate.repository.merges import borrow_objects
+from crewgate.repository.partial import require_files
 from crewgate.repository.snapshots import CommitSnapshot
 
 
@@ -16,6 +17,7 @@ def check_out_copy(repository: Repository, commit: str, folder: Path) -> None:
 
     It has the history and the tags, from which many builds take their version.
     """
+    require_files(repository, commit)
     folder.mkdir()
     git = Git(folder, NO_CONFIGURATION)
     git.run("init", "--template=", f"--object-format={repository.object_format}")
@@ -25,6 +27,13 @@ def check_out_copy(repository: Repository, commit: str, folder: Path) -> None:
     git.run("checkout", "--quiet", "--detach", commit)
     for path in filter(is_ledger_path, CommitSnapshot(repository, commit).files("verdicts")):
         (folder / path).unlink(missing_ok=True)
+
+
+def changed_files(repository: Repository, base: str | None, commit: str) -> list[str]:
+    """As `git diff --name-only` spells them. With no base, every file is new."""
+    listing = ("diff-tree", "--no-renames", base) if base else ("ls-tree",)
+    names = repository.text("-c", "core.quotePath=false", *listing, "-r", "--name-only", commit)
+    return [name for name in names.split("\n") if name and not is_ledger_path(name)]
 
 
 def trust_modification_times(copy: Path, files: Iterable[str]) -> None:

@@ -16,8 +16,9 @@ from crewgate.errors import CrewgateError
 from crewgate.records.baseline import Baseline
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
-from crewgate.repository.copies import trust_modification_times
+from crewgate.repository.copies import changed_files, trust_modification_times
 from crewgate.repository.git import Repository
+from crewgate.repository.partial import require_files
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import node, overlay, python
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
@@ -64,6 +65,7 @@ class Sandbox:
         self._installations: list[Installation] = []  # the most recently used is last
         self._failures: dict[str, CheckResult] = {}
         self._results: dict[tuple[str, str, str], CheckResult] = {}
+        self._differences: dict[tuple[str | None, str], list[str]] = {}
         self._commands: set[str] = set()  # the policy's and the story's, never a model's
         self._has_started = False
 
@@ -97,11 +99,15 @@ class Sandbox:
         commit: str,
         tree: str,
         commands: Mapping[str, str],
+        base: str | None = None,
         *,
         baseline: Baseline | None = None,
         is_last_use: bool = False,
     ) -> Evidence:
-        """Each check starts from the files as the set-up left them. If that fails, none runs."""
+        """Each check starts from the files as the set-up left them. If that fails, none runs.
+
+        `base` is `commit` without the change. With none, the change is the whole tree.
+        """
         evidence = Evidence(tree=tree, sandbox="none" if self.problem else "bubblewrap")
         self._commands.update(commands.values())
         self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
@@ -112,17 +118,18 @@ class Sandbox:
                 with self._turn(), self._preparing:
                     setup = self._installation(commit).result
             for number, (name, command) in enumerate(commands.items(), 1):
-                with self._copy(commit, {}, None, is_last_use and number == len(commands)) as copy:
+                is_last = is_last_use and number == len(commands)
+                with self._copy(commit, {}, None, base, is_last) as copy:
                     checks.append(self._run(copy, name, command))
         except SetupFailed as failure:
             setup, checks = failure.result, []
         for result in checks:
             self._results.setdefault((commit, result.command, commit), result)
         if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
-            base = baseline.commit
-            self._say(f"Running the acceptance commands on the base, {base[:10]}")
+            before = baseline.commit
+            self._say(f"Running the acceptance commands on the base, {before[:10]}")
             try:
-                on_base = [self.result(base, name, commands[name]) for name in baseline.names]
+                on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:
                 on_base = [failure.result]
         return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
@@ -135,7 +142,7 @@ class Sandbox:
         key = commit, command, setup_of or commit
         with self._turn(), self._remembering:
             if key not in self._results:
-                with self._copy(commit, {}, setup_of) as copy:
+                with self._copy(commit, {}, setup_of, setup_of or commit) as copy:
                     self._results[key] = self._run(copy, name, command)
         return self._results[key].model_copy(update={"name": name})
 
@@ -146,18 +153,20 @@ class Sandbox:
         changes: Mapping[str, str | None] = _NOTHING,
         *,
         setup_of: str | None = None,
+        base: str | None = None,
     ) -> Iterator[SandboxCopy]:
         """The commit with `changes`, where None removes a file. Raises `SetupFailed`.
 
         The set-up has the network, so it never sees `changes`: it is that of `setup_of`, or else
         of `commit`. What it may have built from older text is in the copy's `newer_than_setup`.
+        Commands are told what changed since `base`, which is by default the set-up's commit.
         """
         for path in changes:
             overlay.require_plain_path(path)
         if self._setup:
             with self._turn(), self._preparing:
                 self._compile(self._installation(setup_of or commit))
-        with self._copy(commit, changes, setup_of) as copy:
+        with self._copy(commit, changes, setup_of, base or setup_of or commit) as copy:
             yield copy
 
     @contextmanager
@@ -166,6 +175,7 @@ class Sandbox:
         commit: str,
         changes: Mapping[str, str | None],
         setup_of: str | None,
+        base: str | None,
         is_last_use: bool = False,
     ) -> Iterator[SandboxCopy]:
         with self._turn(), ExitStack() as cleanup:
@@ -183,7 +193,15 @@ class Sandbox:
                         overlay.write_text(copy.copy, path, text)
                     self._lend_environment(copy, commit)
             python.show_named_environments(copy, self._commands.copy())
+            copy.describe_change(base or commit, sorted({*self._changed(base, commit), *changes}))
             yield copy
+
+    def _changed(self, base: str | None, commit: str) -> list[str]:
+        if base != commit and (base, commit) not in self._differences:
+            if base:  # for `git diff "$CREWGATE_BASE"`
+                require_files(self._repository, base)
+            self._differences[base, commit] = changed_files(self._repository, base, commit)
+        return self._differences.get((base, commit), [])
 
     def _turn(self) -> AbstractContextManager[object]:
         """Without bubblewrap, all copies of a set-up need the one path that it was made at."""
@@ -278,6 +296,7 @@ def collect_evidence(
     say: Callable[[str], None],
     memory: int | None = None,
     baseline: Baseline | None = None,
+    base: str | None = None,
 ) -> Evidence:
     with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
-        return sandbox.evidence(commit, tree, commands, baseline=baseline, is_last_use=True)
+        return sandbox.evidence(commit, tree, commands, base, baseline=baseline, is_last_use=True)

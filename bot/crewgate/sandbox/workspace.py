@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -13,13 +13,17 @@ from tempfile import TemporaryDirectory, mkdtemp
 from crewgate.errors import CrewgateError
 from crewgate.repository.copies import borrow_objects_at, check_out_copy, object_folders
 from crewgate.repository.git import Repository
-from crewgate.sandbox import environment, visible
+from crewgate.sandbox import environment, overlay, visible
 from crewgate.sandbox.bubblewrap import sandbox_arguments
 from crewgate.sandbox.memory import default_megabytes
 from crewgate.sandbox.process import run_process
 from crewgate.text import one_line, plain_output
 
 _INSIDE = Path("/run/crewgate")
+_CHANGED_FILES = ".crewgate-changed-files"
+# As GitHub Actions runs a step with `shell: bash`. The sandbox always shows these folders.
+_BASH = shutil.which("bash", path="/bin:/usr/bin")
+_SHELL = (_BASH, "--noprofile", "--norc", "-eo", "pipefail") if _BASH else ("/bin/sh", "-e")
 
 
 class SandboxCopy:
@@ -96,6 +100,13 @@ class SandboxCopy:
             place.unlink(missing_ok=True)
         return place
 
+    def describe_change(self, base: str, paths: Iterable[str]) -> None:
+        """Tell commands what the copy is to be compared with, and where it differs."""
+        lines = "".join(f"{path}\n" for path in paths)
+        overlay.write_text(self.home, _CHANGED_FILES, lines)
+        self.variables["CREWGATE_BASE"] = base
+        self.variables["CREWGATE_CHANGED_FILES"] = str(self.home_inside / _CHANGED_FILES)
+
     def run(
         self, command: str, timeout: float, network: bool = False, *, memory: int | None = None
     ) -> tuple[int | None, str]:
@@ -104,7 +115,7 @@ class SandboxCopy:
         variables = self.variables | downloads | {"PATH": os.pathsep.join(map(str, self.path))}
         wrapper = self._wrapper(downloads, network) if self.sandboxed else []
         arguments, cap = (
-            [*wrapper, "/bin/sh", "-c", command],
+            [*wrapper, *_SHELL, "-c", command],
             min(memory or self._memory, self._memory),
         )
         done = run_process(arguments, self.copy, variables, timeout, memory=cap)

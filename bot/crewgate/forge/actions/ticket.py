@@ -21,6 +21,7 @@ M = TypeVar("M", bound=BaseModel)
 
 class Checks(Record):
     commit: str
+    base: str | None = None  # `commit` is merged into it
     tree: str
     setup: str | None
     commands: dict[str, str]

@@ -8,6 +8,8 @@ from crewgate.forge.actions.ticket import MAX_PACKED, CheckReport, Checks, Ticke
 from crewgate.pmo.redaction import redacted
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.repository.git import Repository
+from crewgate.repository.moved_base import commit_to_check
+from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import bubblewrap_problem, collect_evidence
 from crewgate.text import shorten
 
@@ -25,15 +27,19 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
     if not checks.trusted and (not runner.is_disposable() or bubblewrap_problem()):
         runner.say("A fork's code runs only in a sandbox on a hosted runner, unless vouched for.")
         return pack(CheckReport())
+    commit = commit_to_check(repository, checks.base, checks.commit)
+    if CommitSnapshot(repository, commit).evidence_digest() != checks.tree:
+        raise CrewgateError("Git merges otherwise here than in the intake job: use one Git version")
     evidence = collect_evidence(
         repository,
-        checks.commit,
+        commit,
         checks.tree,
         setup=checks.setup,
         commands=checks.commands,
         timeout=checks.timeout,
         memory=checks.memory,
         baseline=checks.baseline,
+        base=checks.base,
         say=lambda line: runner.say(redact(line)),
     )
     evidence, limit = redacted(evidence), MAX_PACKED

@@ -9,7 +9,7 @@ def run(ticket: Ticket) -> None:
     with job_repository() as repository:
         remote = forge_remote(repository, runner.setting("GITHUB_TOKEN"))
         if ticket.checks:
-            remote.fetch(ticket.checks.commit)
+            remote.fetch(ticket.checks.commit, *filter(None, [ticket.checks.base]))
         if ticket.crew:
             remote.fetch(ticket.head, ticket.crew.base, *filter(None, [ticket.crew.ledger]))
         remote.fetch_tags()  # many builds take their version from them

@@ -59,11 +59,11 @@ class Replayer:
             gate=verdict.gate,
             whole_tree=subject.merge_base is None,
             dossier=verdict.dossier,
+            rules=verdict.rules or FIRST_RULES,
         )
         case = dataclasses.replace(
             read_case(self._repository, request, self._ledger),
             date=verdict.date,
-            rules=verdict.rules or FIRST_RULES,
             decisions=decisions,
             open_exceptions=open_exceptions(verdict),
         )

@@ -1,7 +1,8 @@
-"""Commands that must pass: CHECK, and the contracts' `command` rules."""
+"""What must hold on the merged tree: MERGE, CHECK, and the contracts' `command` rules."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
+from crewgate.contracts.checks import PolicyCheck
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in, of_contract
@@ -12,11 +13,27 @@ from crewgate.records.verdict import Finding
 NO_EVIDENCE = "no evidence"
 
 
+def merge(case: Case) -> Iterator[Finding]:
+    for path in sorted(case.change.conflicts):
+        yield built_in(
+            "MERGE",
+            Status.NON_CONFORME,
+            "this file conflicts with the base, so what will land is not known",
+            "merge the base into this branch, or rebase on it, and settle the conflict",
+            path=path,
+        )
+
+
+def due_checks(case: Case) -> dict[str, PolicyCheck]:
+    """The policy's checks, less those whose `paths` the change leaves alone."""
+    checks = {} if case.is_whole_tree else case.policy.settings.checks_
+    return {name: check for name, check in checks.items() if check.is_due(case.landing_paths)}
+
+
 def required_commands(case: Case) -> dict[str, str]:
     """By name, every command that the verdict needs evidence of."""
-    commands = {}
-    if not case.is_whole_tree:
-        commands.update(case.policy.settings.checks | acceptance_commands(case))
+    commands = {name: check.command for name, check in due_checks(case).items() if check.run}
+    commands |= acceptance_commands(case)
     for module, rule, _ in case.rules_in_play():
         if rule.check and rule.check.command:
             commands[_free_name(_name(module, rule), commands)] = rule.check.command
@@ -24,7 +41,7 @@ def required_commands(case: Case) -> dict[str, str]:
 
 
 def acceptance_commands(case: Case) -> dict[str, str]:
-    story, taken = case.dossier.story, case.policy.settings.checks
+    story, taken = case.dossier.story, case.policy.settings.checks_
     numbered = enumerate(story.acceptance if story and not case.is_whole_tree else [], 1)
     return {_free_name(f"acceptance-{number}", taken): command for number, command in numbered}
 
@@ -79,5 +96,5 @@ def _name(module: Module, rule: Rule) -> str:
     return f"{module.name}/{rule.id}"
 
 
-def _free_name(name: str, taken: dict[str, str]) -> str:
+def _free_name(name: str, taken: Container[str]) -> str:
     return _free_name(f"{name}+", taken) if name in taken else name

@@ -1,0 +1,55 @@
+"""One of the policy's `checks`: a command, or a mapping that says more about it."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+)
+
+from crewgate.contracts.globs import Globs, checked_glob
+from crewgate.documents import OneOrMore, Section, Text, key_error
+
+
+class PolicyCheck(Section):
+    run: Text
+    paths: OneOrMore[Annotated[Text, AfterValidator(checked_glob)]] = []
+    env: dict[str, Annotated[str, BeforeValidator(lambda v: "" if v is None else v)]] = {}
+
+    @property
+    def command(self) -> str:
+        """`run` with `env` exported first, so that evidence and messages hold both."""
+        pairs = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.env.items())
+        return f"export {pairs} && {self.run}" if pairs else self.run
+
+    def is_due(self, changed: Iterable[str]) -> bool:
+        if not self.paths:
+            return True
+        only_excludes = all(pattern.startswith("!") for pattern in self.paths)
+        watched = Globs(["**", *self.paths] if only_excludes else self.paths)
+        return any(path in watched for path in changed)
+
+    @field_validator("env")
+    @classmethod
+    def _names_variables(cls, env: dict[str, str]) -> dict[str, str]:
+        for name in env:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise key_error(name, f"'{name}' is no variable's name: use letters, digits and _")
+        return env
+
+    @model_serializer(mode="wrap")
+    def _as_written(self, as_mapping: SerializerFunctionWrapHandler) -> Any:
+        return self.run if self.model_fields_set == {"run"} else as_mapping(self)
+
+
+def _command_as_mapping(value: Any) -> Any:
+    return {"run": value} if isinstance(value, str) else value
+
+
+CheckLine = Annotated[PolicyCheck, BeforeValidator(_command_as_mapping)]
