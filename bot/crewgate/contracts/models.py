@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from crewgate import analysis
+from crewgate.contracts.checks import CheckLine
 from crewgate.contracts.globs import checked_glob
 from crewgate.contracts.hosts import checked_host
 from crewgate.documents import OneOrMore, Section, Text, key_error
@@ -111,7 +112,7 @@ class OutsideAgent(Section):
 class Settings(Section):
     mode: Annotated[Literal["enforce", "observe"], BeforeValidator(_lower)] = "enforce"
     setup: Text | None = None
-    checks: dict[Text, Text] = {}
+    checks_: dict[Text, CheckLine] = Field({}, alias="checks")
     timeout: int = Field(900, gt=0)  # seconds, for each command
     memory: int | None = Field(None, gt=0)  # megabytes, for each command
     protected: OneOrMore[Glob] = []
@@ -125,6 +126,11 @@ class Settings(Section):
     run_examples: bool = False  # in a story that reports a bug
     max_rework: int = Field(2, ge=0)
     verdicts_branch: Text = "pmo/verdicts"
+
+    @property
+    def checks(self) -> dict[str, str]:
+        """By name, the command of each check that crewgate runs."""
+        return {name: check.command for name, check in self.checks_.items() if check.run}
 
     @field_validator("statuses")
     @classmethod

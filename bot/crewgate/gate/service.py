@@ -14,6 +14,7 @@ from crewgate.records.base import Gate
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
+from crewgate.repository.moved_base import commit_to_check
 from crewgate.text import one_line
 
 if TYPE_CHECKING:  # a change with no checks never loads the sandbox
@@ -65,7 +66,8 @@ class GateService:
         from crewgate.sandbox import Sandbox
 
         settings, change = case.policy.settings, case.change
-        asked = change.head, change.tree, pmo.required_commands(case)
+        commit = commit_to_check(self.repository, change.checked_base, change.head)
+        asked = commit, change.tree, pmo.required_commands(case), change.checked_base
         baseline = evidence.baseline_of(case)
         # A resumed run may be judged by another policy than the one that its sandbox was made for.
         if self.sandbox and self.sandbox.follows(settings):

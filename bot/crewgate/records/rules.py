@@ -31,6 +31,9 @@ BUILT_IN_RULES = {
     "CHECK": BuiltInRule(
         "Every required command passes on the judged tree", "evidence:required_checks", "always"
     ),
+    "MERGE": BuiltInRule(
+        "A change merges into its base without conflict", "evidence:merge", since=SECOND_RULES
+    ),
     "SECRET": BuiltInRule("No commit adds a key or a token", "secrets:Secrets"),
     "INTERFACE": BuiltInRule(
         "A listed interface keeps working for its callers and implementers",

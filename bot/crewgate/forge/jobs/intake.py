@@ -156,6 +156,7 @@ def _checks(case: Case, commit: str, trusted: bool) -> Checks:
     settings = case.policy.settings
     return Checks(
         commit=commit,
+        base=case.change.checked_base,
         tree=case.change.tree,
         setup=settings.setup,
         commands=pmo.required_commands(case),
