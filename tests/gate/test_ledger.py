@@ -46,7 +46,7 @@ def test_of_two_racing_answers_only_one_is_recorded(vault):
             repository, ledger, ledger.latest("US-1"), choice, "Because", APPROVER
         )
 
-    done = race(escalate(vault), [answer(choice) for choice in Choice])
+    done = race(escalate(vault), [answer(choice) for choice in (Choice.APPROVE, Choice.REJECT)])
 
     assert sorted(isinstance(each.exception(), Overtaken) for each in done) == [False, True]
     assert vault.git("rev-list", "--count", "pmo/verdicts") == "2"

@@ -61,6 +61,8 @@ def load_module(document: Document, tree: Snapshot) -> Module:
         rules=tuple(_rules(contract, document)),
         file=document.path,
         line=document.line(["code_contract", "paths"]),
+        approvers=tuple(contract.approvers),
+        approvals=contract.approvals,
     )
 
 
@@ -116,4 +118,6 @@ def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
                 excepted=Globs(entry.except_),
                 status=Status(entry.status),
                 line=document.line(location),
+                approvers=tuple(entry.approvers),
+                approvals=entry.approvals,
             )

@@ -81,6 +81,8 @@ class RuleEntry(Section):
     check: Check | None = None
     except_: OneOrMore[Glob] = Field([], alias="except")
     status: RuleStatus = "NON_CONFORME"
+    approvers: OneOrMore[Text] = []
+    approvals: int | None = Field(None, gt=0)
 
 
 def _prose_as_entry(value: Any) -> Any:
@@ -97,6 +99,8 @@ class CodeContract(Section):
     interfaces: OneOrMore[Text] = []
     invariants: OneOrMore[RuleLine] = []
     forbidden: OneOrMore[RuleLine] = []
+    approvers: OneOrMore[Text] = []
+    approvals: int | None = Field(None, gt=0)
 
 
 class ContractFile(Section):
@@ -123,6 +127,7 @@ class Settings(Section):
     detect_agents: bool = True  # know Claude Code, Copilot and the like by their marks
     approvers: OneOrMore[Text] = []
     self_approval: bool = False
+    reviews: bool = False  # an approver's approving review decides
     run_examples: bool = False  # in a story that reports a bug
     max_rework: int = Field(2, ge=0)
     verdicts_branch: Text = "pmo/verdicts"

@@ -35,6 +35,8 @@ class Rule:
     excepted: Globs
     status: Status
     line: int
+    approvers: tuple[str, ...] = ()
+    approvals: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Module:
     rules: tuple[Rule, ...]
     file: str
     line: int  # of its paths
+    approvers: tuple[str, ...] = ()
+    approvals: int | None = None
 
 
 @dataclass(frozen=True)

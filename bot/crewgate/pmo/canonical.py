@@ -45,7 +45,7 @@ def _reason(finding: Finding, others: int) -> str:
         rule = f"Rule {finding.rule} of {finding.module}"
         reason = f"{rule} {state}: {one_line(finding.rule_text, 300)}"
     if finding.decision:
-        verb = "answered" if awaited_task(finding) else "rejected"
+        verb = "answered" if awaited_task(finding) else finding.decision.choice.past
         reason += f"; {verb} by {finding.decision.by}"
     if finding.lapsed:
         reason += f"; an earlier decision lapsed, as {one_line(finding.lapsed.why, 300)}"

@@ -32,7 +32,7 @@ class Case:
     head_ref: str | None = None
     pull_request: int | None = None
     decisions: Sequence[Decision] = ()  # the workflow's, oldest first
-    # Requests to waive a finding that no human has answered yet, by that finding's binding.
+    # Requests to waive a finding that no human has refused, by its binding and its fingerprint.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
     rules: int = LATEST_RULES
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different

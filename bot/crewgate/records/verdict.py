@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from crewgate.records.base import Gate, Record, Status
-from crewgate.records.decision import Lapse, Ruling
+from crewgate.records.decision import Approvers, Lapse, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.seals import Link
 
@@ -27,6 +27,7 @@ class Finding(Record):
     exception: ExceptionRequest | None = None  # the request that sends it to a human
     decision: Ruling | None = None  # the approval that waives it, or the rejection
     lapsed: Lapse | None = None
+    approvers: Approvers | None = None  # set by the judge
 
     @property
     def name(self) -> str:
@@ -78,6 +79,7 @@ class Verdict(Record):
     subject: Subject
     dossier: Dossier = Field(default_factory=Dossier)
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
+    issue: str | None = None  # on a forge: the address of the workflow's escalation issue
     previous: Link | None = None  # the ledger sets these two
     seal: str | None = None
 

@@ -7,7 +7,7 @@ from crewgate.gate.history import open_exceptions
 from crewgate.gate.verifying.report import Fault
 from crewgate.pmo import evidence_must_wait
 from crewgate.pmo.canonical import sum_up
-from crewgate.pmo.decisions import can_be_waived, decision_on, rulings_in_force
+from crewgate.pmo.decisions import can_be_waived, decision_on, ruling_on, rulings_in_force
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
@@ -55,7 +55,8 @@ class History:
     def _answer(self, path: str, decision: Decision) -> str | None:
         ruling = decision.pmo_decision
         escalation = self.verdicts.get(ruling.escalation)
-        if not escalation or not escalation.escalated or decision_path(ruling.escalation) != path:
+        is_due = escalation and (escalation.escalated or ruling.choice is Choice.REVOKE)
+        if not escalation or not is_due or decision_path(ruling.escalation) != path:
             return f"it answers {ruling.escalation}, which is not the escalation beside it"
         due = decision_on(escalation, ruling)
         if ruling.workflow != self._workflow or (due.covers, due.files) != (
@@ -109,18 +110,18 @@ def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
         yield "it is dated before a decision that precedes it"
     rulings = rulings_in_force(decisions, verdict.pmo_verdict.workflow, verdict.date)
     for finding in verdict.waived:
-        ruling = rulings.get(finding.binding) if can_be_waived(finding) else None
+        ruling = ruling_on(finding, rulings) if can_be_waived(finding) else None
         if awaited_task(finding):
             ruling = None  # an input is answered, and never waived
         if not (ruling and ruling.choice is Choice.APPROVE and _quotes(finding.decision, ruling)):
             yield f"it waives {finding.name}, which no approval covers on {verdict.date}"
     for finding in filter(can_be_waived, verdict.findings):
-        ruling = rulings.get(finding.binding)
+        ruling = ruling_on(finding, rulings)
         if ruling is None and finding.decision:
             yield f"it quotes a decision on {finding.name} that does not hold"
         elif ruling and (
             finding.status is not Status.NON_CONFORME
-            or not (ruling.choice is Choice.REJECT or awaited_task(finding))
+            or not (ruling.choice is not Choice.APPROVE or awaited_task(finding))
             or not _quotes(finding.decision, ruling)
         ):
             yield f"it ignores that {finding.name} was {ruling.choice.past}"
@@ -134,5 +135,6 @@ def _quotes(quoted: Ruling | None, ruling: Ruling) -> bool:
 def _exceptions(verdict: Verdict, asked: set[str]) -> Iterator[str]:
     requests = verdict.dossier.exceptions if verdict.gate is Gate.EXCEPTION else []
     for finding in verdict.findings:
-        if finding.exception and finding.binding not in asked and finding.exception not in requests:
+        is_new = asked.isdisjoint((finding.binding, finding.fingerprint))
+        if finding.exception and is_new and finding.exception not in requests:
             yield f"it softens {finding.name}, for which nobody asked an exception"
