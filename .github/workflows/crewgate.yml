@@ -9,6 +9,10 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [opened, reopened, synchronize, edited, labeled, ready_for_review, closed]
   issue_comment:
     types: [created]
+  issues:
+    types: [labeled, closed] # a label calls a crew; a closed escalation gets a reply
+  schedule:
+    - cron: "7 0 * * *" # a decision's last day ends at midnight, UTC
   merge_group:
   workflow_run:
     workflows: [crewgate-relay]
@@ -28,7 +32,11 @@ jobs:
   intake:
     name: Intake
     if: >-
-      (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/pmo'))
+      (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/pmo')
+        || startsWith(github.event.comment.body, 'pmo ') || startsWith(github.event.comment.body, '/pom ')
+        || contains(github.event.issue.labels.*.name, 'pmo:escalation'))
+      && (github.event_name != 'issues' || github.event.action != 'closed'
+        || contains(github.event.issue.labels.*.name, 'pmo:escalation'))
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'success')
       && (github.event.action != 'labeled' || startsWith(github.event.label.name, 'crew:'))
     runs-on: ${{ vars.CREWGATE_PMO_RUNNER || 'ubuntu-latest' }}

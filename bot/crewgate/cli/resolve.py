@@ -22,7 +22,9 @@ from crewgate.text import one_line
 
 def command(
     workflow: WorkflowArgument,
-    choice: Annotated[Choice, Argument(metavar="approve|reject", case_sensitive=False)],
+    choice: Annotated[
+        Choice, Argument(metavar="approve|reject|answer|revoke", case_sensitive=False)
+    ],
     reason: Annotated[
         str, Option(metavar="TEXT", help="Why. After a rejection it is the required action.")
     ],
@@ -30,14 +32,27 @@ def command(
         str | None, Option(metavar="DATE", help="The decision's last day, as YYYY-MM-DD, in UTC.")
     ] = None,
     form: VerdictFormatOption = VerdictFormat.TEXT,
+    finding: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only the findings of this rule, path or id. Repeatable."),
+    ] = None,
 ) -> None:
-    """Decide the open escalation, and judge again. Exit codes are those of `judge`."""
+    """Decide the open escalation, or revoke a decision, and judge again. Exits as `judge` does."""
     last_day = None if until is None else _day(until)
+    if last_day and choice is Choice.REVOKE:
+        raise CrewgateError("--until: a revocation has no last day")
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
         escalation = decisions.latest_verdict(ledger, workflow)
         decider = decisions.local_decider(repository)
-        decisions.decide(repository, ledger, escalation, choice, reason, decider, last_day)
+        if choice is Choice.REVOKE:
+            decisions.revoke(repository, ledger, escalation, reason, decider, finding or ())
+        else:
+            shown = decisions.open_findings(escalation.verdict)
+            meant = decisions.named_findings(shown, finding or ())
+            decisions.decide(
+                repository, ledger, escalation, choice, reason, decider, last_day, meant
+            )
         say(f"Recorded as {decision_path(escalation.path)}")
         if last_day and last_day < today():
             say(f"Warning: {last_day} has passed, so this decision covers nothing.")

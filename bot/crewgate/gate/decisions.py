@@ -1,20 +1,23 @@
-"""A human answers an escalation, and the workflow is judged again."""
+"""A human answers an escalation, or takes an answer back, and the workflow is judged again."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from crewgate.errors import CrewgateError
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case, read_case, today
 from crewgate.gate.ledgers import unknown_workflow
 from crewgate.pmo import Case
-from crewgate.pmo.decisions import decision_on
+from crewgate.pmo.decisions import can_be_waived, decision_on, rulings_in_force
 from crewgate.pmo.redaction import redacted
+from crewgate.pmo.rules.dossier import awaited_call
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Gate
 from crewgate.records.decision import Choice, Decision, Ruling
 from crewgate.records.names import synthesis_branch
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded, decision_path
 from crewgate.text import one_line, printable
@@ -40,6 +43,44 @@ def latest_verdict(ledger: Ledger, workflow: str) -> Recorded:
     raise unknown_workflow(workflow, [ledger])
 
 
+def finding_id(finding: Finding) -> str:
+    """What a person types to name one finding. It stays the same when others come and go."""
+    return f"F-{finding.fingerprint[:6]}"
+
+
+def is_named(finding: Finding, word: str) -> bool:
+    is_id = word.casefold() == finding_id(finding).casefold()
+    return is_id or word in (finding.rule, finding.name, finding.path, finding.place)
+
+
+def named_findings(findings: Sequence[Finding], words: Sequence[str]) -> list[Finding]:
+    """Each word is a finding's id, rule or path. No word means all."""
+    for word in words:
+        if not any(is_named(finding, word) for finding in findings):
+            known = [f"{finding_id(f)} ({f'{f.name} {f.place}'.strip()})" for f in findings]
+            raise CrewgateError(
+                f"'{one_line(word, 100)}' names none of the findings in question: "
+                + one_line(", ".join(known), 1000)
+            )
+    return [f for f in findings if not words or any(is_named(f, word) for word in words)]
+
+
+def open_findings(verdict: Verdict) -> list[Finding]:
+    if not verdict.escalated:
+        hint = "" if verdict.status.may_merge else "; mend it, or ask for an exception to a rule"
+        raise CrewgateError(
+            f"{verdict.pmo_verdict.workflow} has no open escalation: "
+            f"its latest verdict is {verdict.status}{hint}"
+        )
+    return verdict.escalated
+
+
+def is_question(finding: Finding) -> bool:
+    """Whether it asks for words. Leave to call a tool is a yes or a no."""
+    asks = finding.rule == "CONFLICT" and finding.message.startswith(f"{finding.agent} asks: ")
+    return asks and not awaited_call(finding)
+
+
 def decide(
     repository: Repository,
     ledger: Ledger,
@@ -48,41 +89,84 @@ def decide(
     reason: str,
     decider: Decider,
     until: datetime.date | None = None,
+    findings: Sequence[Finding] | None = None,
 ) -> Decision:
-    """Record the answer to `escalation`, the verdict that the human was shown.
+    """Record the answer to `escalation`, the verdict that the human was shown, or to `findings`.
 
     Raises Overtaken if a later verdict exists. The same answer given twice is recorded once.
     """
-    path, verdict = escalation
+    shown = open_findings(escalation.verdict)
+    meant = shown if findings is None else findings
+    if choice is Choice.ANSWER and not (meant := list(filter(is_question, meant))):
+        raise CrewgateError("no agent asks a question here: approve or reject instead")
+    if not any(map(can_be_waived, meant)):
+        raise CrewgateError(f"{meant[0].rule} cannot be waived here: mend the change")
+    some = [each.fingerprint for each in meant] if len(meant) < len(shown) else None
+    ruling = _ruling(escalation, choice, reason, decider, until=until, findings=some)
+    return _append(repository, ledger, escalation.verdict, ruling)
+
+
+def revocable(
+    ledger: Ledger, verdict: Verdict, decider: str, words: Sequence[str] = ()
+) -> tuple[Ruling, list[Finding]]:
+    """The decider's own last decision in force, or else anyone's, and the findings under it."""
     workflow = verdict.pmo_verdict.workflow
-    if not verdict.escalated:
-        hint = "" if verdict.status.may_merge else "; mend it, or ask for an exception to a rule"
-        raise CrewgateError(
-            f"{workflow} has no open escalation: its latest verdict is {verdict.status}{hint}"
-        )
-    ruling = Ruling(
-        workflow=workflow,
-        escalation=path,
+    rulings = rulings_in_force(ledger.decisions(workflow), workflow, today())
+    decided = [f for f in [*verdict.findings, *verdict.waived] if rulings.get(f.binding)]
+    if not decided:
+        raise CrewgateError(f"no decision on {workflow} is in force, so none can be revoked")
+    meant = named_findings(decided, words)
+    last = max(
+        (ruling for finding in meant for ruling in rulings[finding.binding]),
+        key=lambda each: (each.by == decider, len(each.escalation), each.escalation),
+    )
+    return last, [finding for finding in meant if last in rulings[finding.binding]]
+
+
+def revoke(
+    repository: Repository,
+    ledger: Ledger,
+    latest: Recorded,
+    reason: str,
+    decider: Decider,
+    words: Sequence[str] = (),
+) -> Decision:
+    """Record, beside the latest verdict, that a decision is taken back."""
+    taken, findings = revocable(ledger, latest.verdict, decider.name, words)
+    some = [each.fingerprint for each in findings]
+    ruling = _ruling(
+        latest, Choice.REVOKE, reason, decider, findings=some, revokes=taken.escalation
+    )
+    return _append(repository, ledger, latest.verdict, ruling)
+
+
+def _ruling(shown: Recorded, choice: Choice, reason: str, decider: Decider, **more: Any) -> Ruling:
+    return Ruling(
+        workflow=shown.verdict.pmo_verdict.workflow,
+        escalation=shown.path,
         choice=choice,
         by=one_line(decider.name),
         established=decider.established,
         reason=checked_reason(reason),
         date=today(),
-        until=until,
+        **more,
     )
+
+
+def _append(repository: Repository, ledger: Ledger, shown: Verdict, ruling: Ruling) -> Decision:
+    path = ruling.escalation
     if ledger.entry(decision_path(path)):
         earlier = ledger.read_decision(decision_path(path))
-        if (earlier.pmo_decision.choice, earlier.pmo_decision.until) == (choice, until):
+        gist = {"choice", "until", "findings", "revokes"}
+        if earlier.pmo_decision.model_dump(include=gist) == ruling.model_dump(include=gist):
             return earlier
         raise CrewgateError(
             f"{path} was already {one_line(earlier.pmo_decision.describe(), 300)}. "
-            f"To apply that, run `crewgate judge --workflow {workflow} --record`"
+            f"To apply that, run `crewgate judge --workflow {ruling.workflow} --record`"
         )
     ledger.require_intact(path)
-    decision = decision_on(verdict, redacted(ruling, _secrets_of(repository, ledger, verdict)))
-    if not decision.covers:
-        raise CrewgateError(f"{verdict.escalated[0].rule} cannot be waived here: mend the change")
-    return ledger.append_decision(decision)
+    masked = redacted(ruling, _secrets_of(repository, ledger, shown))
+    return ledger.append_decision(decision_on(shown, masked))
 
 
 def reopen(repository: Repository, ledger: Ledger, verdict: Verdict) -> Case:

@@ -9,8 +9,14 @@ from crewgate.repository.ledger import Ledger
 
 
 def open_exceptions(verdict: Verdict | None) -> dict[str, ExceptionRequest]:
-    findings = verdict.findings if verdict else []
-    return {finding.binding: finding.exception for finding in findings if finding.exception}
+    """By each finding's binding, and by its fingerprint, which edits leave alone."""
+    findings = [*verdict.findings, *verdict.waived] if verdict else []
+    return {
+        key: finding.exception
+        for finding in findings
+        if finding.exception
+        for key in (finding.binding, finding.fingerprint)
+    }
 
 
 def dossier_so_far(

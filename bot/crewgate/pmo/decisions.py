@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Sequence
 
+from crewgate.pmo.approvers import Rulings, with_approvers
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import awaited_task
@@ -10,10 +11,12 @@ from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Covered, Decision, Lapse, Ruling
 from crewgate.records.dossier import ExceptionRequest
+from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import counted
 
 _FILES_NAMED = 3
+_CREW = "orchestrator"
 
 
 def lacks_evidence(finding: Finding) -> bool:
@@ -24,26 +27,39 @@ def can_be_waived(finding: Finding) -> bool:
     return finding.rule != "LEDGER" and not lacks_evidence(finding)
 
 
-def decision_on(escalation: Verdict, ruling: Ruling) -> Decision:
-    """Covers what the escalation showed, as it showed it, and nothing else."""
+def decision_on(shown: Verdict, ruling: Ruling) -> Decision:
+    """Covers what the verdict showed, as it showed it, and nothing else."""
+    is_revocation = ruling.choice is Choice.REVOKE
+    findings = [*shown.findings, *shown.waived] if is_revocation else shown.escalated
     covers = [
         Covered(rule=f.rule, module=f.module, path=f.path, about=f.about, binding=f.binding)
-        for f in escalation.escalated
-        if can_be_waived(f)
+        for f in findings
+        if can_be_waived(f) and (ruling.findings is None or f.fingerprint in ruling.findings)
     ]
-    return Decision(pmo_decision=ruling, covers=covers, files=escalation.subject.files or {})
+    files = {} if is_revocation else shown.subject.files or {}
+    return Decision(pmo_decision=ruling, covers=covers, files=files)
 
 
-def rulings_in_force(
-    decisions: Iterable[Decision], workflow: str, day: datetime.date
-) -> dict[str, Ruling]:
-    """By the binding that each covers. A rejection prevails, and then the latest."""
-    rulings: dict[str, Ruling] = {}
-    for decision in sorted(decisions, key=lambda each: each.pmo_decision.choice is Choice.REJECT):
+def rulings_in_force(decisions: Iterable[Decision], workflow: str, day: datetime.date) -> Rulings:
+    """Those that have neither expired nor been revoked."""
+    rulings: dict[str, list[Ruling]] = {}
+    for decision in decisions:
         ruling = decision.pmo_decision
-        if ruling.workflow == workflow and ruling.holds_on(day):
-            rulings.update((covered.binding, ruling) for covered in decision.covers)
+        if ruling.workflow != workflow or not ruling.holds_on(day):
+            continue
+        for binding in {covered.binding for covered in decision.covers}:
+            kept = [each for each in rulings.get(binding, ()) if each.escalation != ruling.revokes]
+            rulings[binding] = kept if ruling.choice is Choice.REVOKE else [*kept, ruling]
     return rulings
+
+
+def ruling_on(finding: Finding, rulings: Rulings) -> Ruling | None:
+    """A rejection or an answer prevails. Else the last approval, once there are enough."""
+    held = rulings.get(finding.binding, ())
+    if against := [each for each in held if each.choice is not Choice.APPROVE]:
+        return against[-1]
+    needed = finding.approvers.needed if finding.approvers else 1
+    return held[-1] if len({each.by.casefold() for each in held}) >= needed else None
 
 
 def apply_decisions(
@@ -55,15 +71,17 @@ def apply_decisions(
         each for each in case.decisions if each.pmo_decision.workflow == case.workflow
     )
     standing, waived = [], []
-    for finding in findings:
-        ruling = rulings.get(finding.binding)
+    for finding in with_approvers(case, findings, rulings):
+        ruling = ruling_on(finding, rulings)
         if not can_be_waived(finding):
             standing.append(finding)
         elif ruling is None:
             lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case.date)
             standing.append(_with_exception(case, finding.model_copy(update={"lapsed": lapse})))
         elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
-            waived.append(finding.model_copy(update={"decision": ruling}))
+            # The request stays with the finding, to be asked again if the approval lapses.
+            request = _open_request(case, finding) if case.rules >= SECOND_RULES else None
+            waived.append(finding.model_copy(update={"decision": ruling, "exception": request}))
         else:
             rejected = {"status": Status.NON_CONFORME, "required_action": ruling.reason}
             standing.append(finding.model_copy(update={**rejected, "decision": ruling}))
@@ -71,10 +89,18 @@ def apply_decisions(
 
 
 def _with_exception(case: Case, finding: Finding) -> Finding:
-    request = _new_request(case, finding) or case.open_exceptions.get(finding.binding)
+    request = _new_request(case, finding) or _open_request(case, finding)
     if request is None:
         return finding
     return finding.model_copy(update={"status": Status.ESCALADE, "exception": request})
+
+
+def _open_request(case: Case, finding: Finding) -> ExceptionRequest | None:
+    """A person's request outlasts edits. After an edit, a crew has its rounds of rework again."""
+    if request := case.open_exceptions.get(finding.binding):
+        return request
+    request = case.open_exceptions.get(finding.fingerprint)
+    return request if request and request.by != _CREW and case.rules >= SECOND_RULES else None
 
 
 def _new_request(case: Case, finding: Finding) -> ExceptionRequest | None:
@@ -103,8 +129,14 @@ def _lapse(
     bindings: Bindings,
     day: datetime.date,
 ) -> Lapse | None:
+    revoked: dict[tuple[str | None, str], Ruling] = {}
     for decision, covered in reversed(earlier):
         ruling = decision.pmo_decision
+        if ruling.revokes:
+            revoked[ruling.revokes, covered.binding] = ruling
+            continue
+        if revocation := revoked.get((ruling.escalation, covered.binding)):
+            return Lapse(why=f"it was revoked by {revocation.by}", decision=ruling)
         if not ruling.holds_on(day):
             return Lapse(why=f"it expired after {ruling.until}", decision=ruling)
         if covered.binding.partition(".")[0] != finding.binding.partition(".")[0]:

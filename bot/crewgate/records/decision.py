@@ -1,4 +1,4 @@
-"""A human's answer to one escalation, as the ledger stores it."""
+"""A human's decision, as the ledger stores it."""
 
 import datetime
 from enum import StrEnum
@@ -11,23 +11,35 @@ from crewgate.records.seals import Link
 class Choice(StrEnum):
     APPROVE = "approve"
     REJECT = "reject"
+    ANSWER = "answer"  # to an agent's question. Like a rejection, it sends the work back
+    REVOKE = "revoke"
 
     @property
     def past(self) -> str:
-        return "approved" if self is Choice.APPROVE else "rejected"
+        return f"{self.removesuffix('e')}ed"
+
+
+class Approvers(Record):
+    """Whose approvals a finding takes, where its rule or its contract says so."""
+
+    names: list[str] = []  # none: the policy's
+    needed: int = 1
+    given: list[str] = []  # who has approved so far
 
 
 class Ruling(Record):
     """Who decided what, and why. Every finding that it covers quotes it."""
 
     workflow: str
-    escalation: str  # the ledger's path of the verdict that it answers
+    escalation: str  # the ledger's path of the verdict that the human was shown
     choice: Choice
     by: str
     established: str  # how `by` is known
     reason: str
     date: datetime.date
     until: datetime.date | None = None  # its last day
+    findings: list[str] | None = None  # fingerprints, if it is about only some that were shown
+    revokes: str | None = None  # the `escalation` of the decision that it takes back
 
     def holds_on(self, day: datetime.date) -> bool:
         return self.until is None or day <= self.until
