@@ -1,21 +1,15 @@
 """Reads the YAML that users write, so that every fault is named with its file and line."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated, Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Protocol, Self, TypeVar
 
 import yaml
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    StringConstraints,
-    ValidationError,
-    model_validator,
-)
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails, PydanticCustomError, ValidationError
 
 from crewgate.errors import ConfigError
+from crewgate.fields import BeforeValidator, Limits
+from crewgate.light_models import LightModel, model_validator
 from crewgate.text import one_line, suggestion
 
 MAX_BYTES = 1_000_000
@@ -36,28 +30,31 @@ def _as_list(value: object) -> object:
     return [item for item in value if item is not None] if isinstance(value, list) else [value]
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[str, Limits(strip_whitespace=True, min_length=1)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 
 
-class Section(BaseModel):
+class Section(LightModel):
     """A mapping in a user's file. An unknown key is refused, and an empty one is absent."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True, extra="forbid")
 
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        names = {field.alias or name: name for name, field in cls.model_fields.items()}
-        for key in given:
-            if key not in names and key not in cls.model_fields:
-                hint = "put a line that holds ': ' in quotes" if " " in key else None
-                raise key_error(key, f"unknown key '{key}'; {hint or suggestion(key, names)}")
-            if names.get(key, key) != key and names[key] in given:
-                raise key_error(key, f"'{key}' and '{names[key]}' are one key; keep one")
-        return {key: value for key, value in given.items() if value is not None}
+        return checked_keys(cls.model_fields, given)
+
+
+def checked_keys(fields: Mapping[str, Any], given: Any) -> Any:
+    """`given` without its empty keys. Raises at a key that is none of a model's `fields`."""
+    if not isinstance(given, dict):
+        return given
+    names = {field.alias or name: name for name, field in fields.items()}
+    for key in given:
+        if key not in names and key not in fields:
+            hint = "put a line that holds ': ' in quotes" if " " in key else None
+            raise key_error(key, f"unknown key '{key}'; {hint or suggestion(key, names)}")
+        if names.get(key, key) != key and names[key] in given:
+            raise key_error(key, f"'{key}' and '{names[key]}' are one key; keep one")
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def key_error(key: str, problem: str) -> PydanticCustomError:
@@ -65,7 +62,12 @@ def key_error(key: str, problem: str) -> PydanticCustomError:
     return PydanticCustomError("key", "{problem}", {"key": key, "problem": problem})
 
 
-S = TypeVar("S", bound=Section)
+class _Validating(Protocol):
+    @classmethod
+    def model_validate(cls, given: Any, /) -> Self: ...
+
+
+S = TypeVar("S", bound=_Validating)
 
 
 class Document:

@@ -1,11 +1,12 @@
 """The command line. Only the command that is asked for is imported."""
 
 import gc
-import importlib
 import os
 import sys
 
+from crewgate.cli.parameters import declared_for_typer, plain_values
 from crewgate.errors import CrewgateError
+from crewgate.imports import load
 from crewgate.text import printable
 
 NO_VERDICT = 2
@@ -31,6 +32,8 @@ COMMANDS = (
     "doctor",
     "github",
 )
+# These do without typer where they can, so they import nothing from it.
+_STARTED_OFTEN = ("judge", "hook")
 
 
 def main() -> None:
@@ -65,16 +68,32 @@ def run_command(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    if arguments and arguments[0] in _STARTED_OFTEN:
+        command = load(__name__, f"{arguments[0]}:command")
+        if (values := plain_values(command, arguments[1:])) is not None:
+            command(**values)
+            sys.exit(0)
+    _dispatch_with_typer(arguments)
+
+
+def _dispatch_with_typer(arguments: list[str]) -> None:
     import typer
 
     from crewgate.cli.options import root
 
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback()(root)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(declared_for_typer(root))
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
-        command = importlib.import_module(f"{__name__}.{name}").command
+        command = load(__name__, f"{name}:command")
         if isinstance(command, typer.Typer):
+            for callback in filter(None, (each.callback for each in command.registered_commands)):
+                declared_for_typer(callback)
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name)(declared_for_typer(command))
     app(arguments, prog_name="crewgate")

@@ -7,9 +7,9 @@ from typing import Any
 
 import pydantic_core
 import yaml
-from pydantic import BaseModel, ConfigDict
 from pydantic_core import PydanticSerializationError
 
+from crewgate.light_models import LightModel
 from crewgate.text import printable
 
 
@@ -37,9 +37,7 @@ class Gate(StrEnum):
     CLOSURE = "CLOSURE"
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
+class Record(LightModel):
     def document(self) -> dict[str, Any]:
         """The one document that both YAML and JSON hold."""
         return self.model_dump(mode="json", exclude_none=True)
