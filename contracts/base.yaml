@@ -6,8 +6,10 @@ code_contract:
     - bot/crewgate/text.py
     - bot/crewgate/documents.py
     - bot/crewgate/extras.py
+    - bot/crewgate/fields.py
     - bot/crewgate/imports.py
+    - bot/crewgate/light_models.py
   forbidden:
     - id: LAYERS
       text: Imports of any layer, as every layer stands on these files
-      check: {regex: "^\\s*(from|import) crewgate(?!\\.(errors|text)\\b)"}
+      check: {regex: "^\\s*(from|import) crewgate(?!\\.(errors|fields|light_models|text)\\b)"}

@@ -5,10 +5,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
-
 from crewgate.cli import output, verdicts
 from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.parameters import Argument, Option
 from crewgate.gate import evidence, hooks
 from crewgate.gate.service import GateService
 from crewgate.records.base import Status
@@ -43,7 +42,7 @@ def command(
     stops = any(finding.status is Status.NON_CONFORME for finding in findings)
     document = {"stopped": stops, "findings": [finding.document() for finding in findings]}
     output.show(document, _lines(findings, stops), form)
-    raise Exit(int(stops))
+    raise SystemExit(int(stops))
 
 
 def _lines(findings: list[Finding], stops: bool) -> Iterator[str]:

@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption
 from crewgate.cli.output import say
+from crewgate.cli.parameters import Option
 from crewgate.errors import CrewgateError
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request

@@ -4,8 +4,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
-import typer
-
 from crewgate.cli import output
 from crewgate.cli.options import VerdictFormat
 from crewgate.records.base import Status, to_json
@@ -38,7 +36,7 @@ def finish(verdict: Verdict, form: VerdictFormat, epilogue: Iterable[str] = ()) 
         output.write(to_json(to_sarif(verdict)))
     else:
         output.show(verdict.document(), (), form)
-    raise typer.Exit(EXIT_CODES[verdict.status])
+    raise SystemExit(EXIT_CODES[verdict.status])
 
 
 def describe(verdict: Verdict) -> Iterator[str]:

@@ -3,13 +3,13 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
-
 from crewgate import analysis
 from crewgate.contracts.checks import CheckLine
 from crewgate.contracts.globs import checked_glob
 from crewgate.contracts.hosts import checked_host
 from crewgate.documents import OneOrMore, Section, Text, key_error
+from crewgate.fields import AfterValidator, BeforeValidator, Field
+from crewgate.light_models import field_validator, model_validator
 from crewgate.records.names import checked_name
 from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.text import suggestion

@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from crewgate.analysis.facts import CAPABILITIES
 from crewgate.contracts.models import Glob
-from crewgate.documents import OneOrMore, Section, Text, key_error
+from crewgate.documents import OneOrMore, Text, checked_keys, key_error
 from crewgate.memory.chunking import STRATEGIES
 from crewgate.text import one_line, suggestion
 
@@ -57,8 +57,19 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 BreakerPreset = Annotated[str, one_of(("strict", "default", "permissive"), "preset")]
 
 
-class CrewSection(Section):
-    model_config = ConfigDict(alias_generator=to_camel)
+class CrewSection(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        defer_build=True,
+        populate_by_name=True,
+        extra="forbid",
+        alias_generator=to_camel,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        return checked_keys(cls.model_fields, given)
 
     def overridden_by(self, other: Self) -> Self:
         """Field by field, inner blocks included."""

@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic_core import ValidationError
 
 from crewgate import pmo
 from crewgate.documents import Document

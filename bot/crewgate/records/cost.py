@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from pydantic import Field
-
+from crewgate.fields import Field
 from crewgate.records.base import Record
 
 

@@ -3,8 +3,7 @@
 import datetime
 from typing import Literal
 
-from pydantic import Field
-
+from crewgate.fields import Field
 from crewgate.records.base import Gate, Record, Status
 from crewgate.records.decision import Approvers, Lapse, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest

@@ -4,7 +4,7 @@ import base64
 import zlib
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from crewgate.crews import Story
 from crewgate.errors import CrewgateError
@@ -16,7 +16,7 @@ from crewgate.records.dossier import Evidence, ExceptionRequest
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
 _MAX_UNPACKED = 20_000_000
 
-M = TypeVar("M", bound=BaseModel)
+M = TypeVar("M", bound=Record)
 
 
 class Checks(Record):
@@ -69,7 +69,7 @@ class CheckReport(Record):
     evidence: Evidence | None = None  # none: a fork's code had no safe place to run
 
 
-def pack(record: BaseModel) -> str:
+def pack(record: Record) -> str:
     """Opaque, as the runner prints a step's variables, and obeys commands in what it prints."""
     return base64.b64encode(zlib.compress(record.model_dump_json().encode())).decode()
 
