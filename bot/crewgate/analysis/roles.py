@@ -7,19 +7,26 @@ _SAMPLE_FOLDERS = frozenset(
     {"testdata", "test_data", "fixtures", "__fixtures__", "__mocks__", "__snapshots__"}
 )
 _PYTHON_TESTS = re.compile(r"(?:test.*|.*_tests?)\.py")
-_SCRIPT_TESTS = re.compile(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?")
+_SCRIPT_TESTS = re.compile(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?|.*\.cy\.[jt]sx?")
 _SCRIPT = re.compile(r".*\.[cm]?[jt]sx?")
+_COMPILED_TESTS = re.compile(
+    r"(?:.*/)?(?:[^/_.][^/]*_test\.go|(?:Test[A-Z]\w*|\w*(?:Tests?|TestCase|[a-z]IT))\.java)"
+    r"|(?:.*/)?src/test/.*\.java"
+)
+_RUST_TESTS = re.compile(r"(?:tests?|.*_tests?)\.rs")
 _ANY_TESTS = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
 _LOCK_FILE = re.compile(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
 
 
 def is_collected(path: str) -> bool:
-    """Whether pytest, unittest, jest or vitest looks for tests in this file by default."""
+    """Whether the language's usual runners take this file for one of tests by default."""
     *folders, name = path.split("/")
     if _SCRIPT.fullmatch(name):
         in_suite = "__tests__" in folders or "test" in folders
         return bool(_SCRIPT_TESTS.fullmatch(name)) or in_suite
-    return bool(_PYTHON_TESTS.fullmatch(name))
+    if name.endswith(".rs"):
+        return "tests" in folders or bool(_RUST_TESTS.fullmatch(name))
+    return bool(_PYTHON_TESTS.fullmatch(name) or _COMPILED_TESTS.fullmatch(path))
 
 
 def is_test_code(path: str) -> bool:

@@ -1,11 +1,11 @@
 """Text to a syntax tree without errors, or Unreadable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ast_grep_py import Rule, SgNode, SgRoot
 
 from crewgate.analysis.facts import Unreadable
-from crewgate.analysis.nodes import line_of
+from crewgate.analysis.nodes import end_of, line_of, start_of
 
 # The parser marks what it skips as ERROR, and makes up what is missing as an empty node.
 _FAULTS: list[Rule] = [{"kind": "ERROR"}, {"regex": r"\A\z"}]
@@ -28,6 +28,18 @@ def first_fault(root: SgNode) -> SgNode | None:
         return None
     # An error that swallows the whole file says less than one inside it.
     return faults[1] if faults[0] == root and len(faults) > 1 else faults[0]
+
+
+def blanked(root: SgNode, nodes: Iterable[SgNode]) -> str:
+    """The file's text with these nodes, given in order, left out. No line moves."""
+    text, offset = root.text(), start_of(root)
+    pieces, position = ["\n" * (line_of(root) - 1)], 0
+    for node in nodes:
+        start, end = start_of(node) - offset, end_of(node) - offset
+        if start >= position:
+            pieces += [text[position:start], " ", "\n" * text.count("\n", start, end)]
+            position = end
+    return "".join([*pieces, text[position:]])
 
 
 def _attempts(text: str, grammar: str) -> Iterator[tuple[str, str]]:

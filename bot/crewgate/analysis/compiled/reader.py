@@ -11,7 +11,8 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.catalogue import catalogue_of
 from crewgate.analysis.facts import Import, Use
-from crewgate.analysis.nodes import end_of, line_of, of_kinds, squeeze, start_of, use_at
+from crewgate.analysis.nodes import line_of, of_kinds, squeeze, use_at
+from crewgate.analysis.syntax import blanked
 
 _QUALIFIED_NAME = re.compile(
     r"(?<![\w.])(new\s+|namespace\s+)?(?:global::)?"
@@ -92,7 +93,7 @@ class CompiledReader(ABC):
     @cached_property
     def _mentions(self) -> list[list[Use]]:
         """For each qualified name in the code, all that it may be short for."""
-        code = self._code()
+        code = blanked(self._root, of_kinds(self._root, *self.not_code.split()))
         aliases = {it.local: it.module for it in self._declarations if it.local}
         opened = [it.module for it in self._declarations if it.is_open]
         opened += self.implicit
@@ -123,17 +124,6 @@ class CompiledReader(ABC):
             catalogue = catalogue_of(self.language)
             names = (f"{module}{self.separator}{first}" for module in opened)
             yield from (name for name in names if catalogue.lists(_SEPARATOR.sub(".", name)))
-
-    def _code(self) -> str:
-        """The text with comments, strings and imports blanked out."""
-        text, offset = self._root.text(), start_of(self._root)
-        pieces, position = ["\n" * (line_of(self._root) - 1)], 0
-        for node in of_kinds(self._root, *self.not_code.split()):
-            start, end = start_of(node) - offset, end_of(node) - offset
-            if start >= position:
-                pieces += [text[position:start], " ", "\n" * text.count("\n", start, end)]
-                position = end
-        return "".join([*pieces, text[position:]])
 
 
 def segments_of(name: str) -> list[str]:
