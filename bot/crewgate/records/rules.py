@@ -51,6 +51,12 @@ BUILT_IN_RULES = {
         "placeholder:Placeholders",
         "agents' changes",
     ),
+    "OVERFIT": BuiltInRule(
+        "Code does not give its tests their answers, or ask whether it is under test",
+        "overfit:Overfitting",
+        "agents' changes",
+        SECOND_RULES,
+    ),
     "SUPPRESSION": BuiltInRule(
         "Lint and type errors are mended, not silenced",
         "suppression:Suppressions",
