@@ -139,7 +139,7 @@ def _of_branch(node: SgNode, values: Scoped) -> Iterator[_Branch]:
                 if is_guard
                 else otherwise
             )
-            yield node, ways, after and _result(after)
+            yield node, ways, _result(after) if after else None
 
 
 def _of_arm(arm: SgNode, values: Scoped) -> Iterator[_Branch]:
@@ -186,6 +186,7 @@ def _of_lookup(node: SgNode, values: Scoped) -> Iterator[_Branch]:
     if not (table and keys):
         return
     name = re.sub(r"^(?:self|cls|this)\.", "", table.text())
+    ways: list[Alternative]
     for key, value in _entries(values.seen_from(table, name) or table):
         if key.kind() == "property_identifier":
             ways = [(Equality(keys[0].text(), (key.text(),)),)]
