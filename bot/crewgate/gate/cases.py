@@ -62,9 +62,7 @@ def open_case(repository: Repository, request: Request, ledger: Ledger | None = 
 def read_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
     """The case as if its workflow had no past."""
     head = repository.commit(request.head)
-    base_name = request.base or (
-        request.head if request.whole_tree else branches.default_branch(repository)
-    )
+    base_name = _base_name(repository, request)
     base = repository.commit(base_name)
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     if request.rules >= SECOND_RULES:
@@ -102,6 +100,14 @@ def is_ledger_copy(file: FileChange, ledgers: Sequence[Ledger]) -> bool:
     if not file.new or not is_ledger_path(file.path):
         return False
     return any(ledger.entry(file.path) == file.new for ledger in ledgers)
+
+
+def _base_name(repository: Repository, request: Request) -> str:
+    if request.whole_tree and request.base is None:
+        return request.head
+    if request.gate is Gate.CLOSURE:  # the work may have landed here, and not yet on the remote
+        return request.base or branches.default_branch(repository)
+    return branches.base_branch(repository, request.base)
 
 
 def _branch_behind(repository: Repository, revision: str, commit: str) -> str | None:

@@ -8,6 +8,8 @@ from crewgate.gate.uncommitted import commit_of, next_parents, tree_of_index
 from crewgate.pmo import Case
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
+from crewgate.repository.merges import merge_commit
+from crewgate.repository.partial import merge_bases
 
 
 def staged_case(repository: Repository, base: str | None, agent: str | None) -> Case | None:
@@ -17,9 +19,10 @@ def staged_case(repository: Repository, base: str | None, agent: str | None) -> 
     """
     if repository.find_commit("HEAD") is None:
         return None
-    base = base or branches.default_branch(repository)
-    fork = repository.optional("merge-base", repository.commit(base), *next_parents(repository))
-    commit = commit_of(repository, tree_of_index(repository), [fork or "HEAD"])
+    base = branches.base_branch(repository, base)
+    forks = merge_bases(repository, repository.commit(base), *next_parents(repository), *_merging())
+    parents = [merge_commit(repository, forks)] if len(forks) > 1 else forks or ["HEAD"]
+    commit = commit_of(repository, tree_of_index(repository), parents)
     head_ref = branches.branch_name(repository, "HEAD")
     case = open_case(repository, Request(base, commit, agent=agent, head_ref=head_ref))
     # Work must be committed before the base can be merged into it.
@@ -36,3 +39,8 @@ def pushed_case(repository: Repository, base: str | None, agent: str | None) -> 
     head = os.environ.get("PRE_COMMIT_TO_REF", name)
     head_ref = branches.branch_name(repository, name)
     return open_case(repository, Request(base, head, agent=agent, head_ref=head_ref))
+
+
+def _merging() -> list[str]:
+    """`git merge` writes MERGE_HEAD only after pre-merge-commit, but names its heads like this."""
+    return [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]

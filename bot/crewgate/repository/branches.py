@@ -1,11 +1,14 @@
 """Reads and moves branches, never one that the user has checked out."""
 
+import re
 import time
 
 from crewgate.repository.git import GitError, Repository, decode
 from crewgate.text import one_line
 
 _LOCK_PATIENCE_SECONDS = 2
+_FULL_NAME = re.compile(r"refs/.*|[0-9a-f]{40}|[0-9a-f]{64}")
+_FETCH_ALL = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 
 
 class BranchMoved(GitError):
@@ -39,7 +42,39 @@ def default_branch(repository: Repository) -> str:
     for name in [*preferred, "main", "master", "origin/main", "origin/master"]:
         if repository.find_commit(name):
             return name
+    _refuse_if_shallow(repository, "main")
     raise GitError("there is no main or master branch to judge against: name one with --base")
+
+
+def base_branch(repository: Repository, name: str | None) -> str:
+    """Where a change to the branch `name` will land: on the remote's, if that has more commits."""
+    name = name or default_branch(repository)
+    if _FULL_NAME.fullmatch(name):
+        return name
+    local, remote = f"refs/heads/{name}", f"refs/remotes/origin/{name}"
+    layout = "--format=%(refname) %(objectname) %(upstream)"
+    listing = repository.text("for-each-ref", layout, local, f"refs/remotes/*/{name}")
+    rows = {ref: rest for ref, *rest in (row.split(" ") for row in listing.splitlines())}
+    if local not in rows:
+        if repository.find_commit(name):
+            return name
+        if remote in rows:
+            return f"origin/{name}"
+        _refuse_if_shallow(repository, name)
+        return name
+    ours, upstream = rows[local]
+    remote = upstream if upstream in rows and upstream != local else remote
+    theirs = rows[remote][0] if remote in rows else ours
+    is_stale = theirs != ours and repository.optional("merge-base", ours, theirs) not in (
+        None,
+        theirs,
+    )
+    return remote.removeprefix("refs/remotes/") if is_stale else name
+
+
+def _refuse_if_shallow(repository: Repository, missing: str) -> None:
+    if repository.shallow_boundary:
+        raise GitError(f"this clone is shallow, and lacks '{missing}': run `{_FETCH_ALL}`")
 
 
 def require_movable(repository: Repository, branches: list[str]) -> None:

@@ -9,6 +9,8 @@ from crewgate.repository.git import Git, Repository, decode, encode
 from crewgate.repository.merges import borrow_objects
 
 _WHOLE_TREE = ("-c", "core.sparseCheckout=false")
+# Agents write LF whatever the user's checkout holds, and Git's conversion loses nothing of theirs.
+_STAGING = (*_WHOLE_TREE, "-c", "core.safecrlf=false")
 
 
 class Worktree:
@@ -36,7 +38,7 @@ class Worktree:
         """The starting tree, with these paths as they are on disk now."""
         names = encode("".join(f"{path}\0" for path in paths))
         flags = ("--add", "--remove", "--replace", "-z", "--stdin")
-        self._git.run(*_WHOLE_TREE, "update-index", *flags, stdin=names)
+        self._git.run(*_STAGING, "update-index", *flags, stdin=names)
         return self._git.text("write-tree")
 
     @contextmanager
@@ -55,6 +57,7 @@ class Worktree:
             self._repository.run("init", "--template=", "-b", agent, kind, str(self.folder))
             borrow_objects(self._repository, link)
             own.run("reset", "--quiet", head, "--")
+            own.run("config", "--local", "core.safecrlf", "false")
             own.run("config", "--local", "user.name", agent)
             own.run("config", "--local", "user.email", f"{agent}@crewgate.invalid")
             yield changed
@@ -65,7 +68,7 @@ class Worktree:
             shutil.rmtree(link, ignore_errors=True)
             link.unlink(missing_ok=True)
             link.write_bytes(pointer)
-        self._git.attempt(*_WHOLE_TREE, "add", "--all", "--ignore-errors")
+        self._git.attempt(*_STAGING, "add", "--all", "--ignore-errors")
         left = self._git.run("diff-index", "--cached", "--name-only", "-z", head)
         changed += sorted(set(decode(left + added).split("\0")[:-1]))
 

@@ -10,30 +10,57 @@ from importlib import resources
 from pathlib import Path
 
 from crewgate.errors import CrewgateError
+from crewgate.sandbox.interpreters import WantedPython, find_python, wanted_python
 from crewgate.sandbox.workspace import SandboxCopy
 from crewgate.text import one_line
 
 _VENV_SECONDS = 300
 _MAX_SCRIPT_BYTES = 100_000
+_BRINGS_ITS_OWN_PYTHON = re.compile(r"\b(uv|conda|(micro)?mamba|pixi|pyenv|mise|asdf)\b")
 _HOOK = "_crewgate_relocation"
 
 
 def make_fresh_environment(workspace: SandboxCopy, setup: str, files: Collection[str]) -> None:
     """An empty `.venv` in the copy, so that no set-up installs into the user's."""
     own = _own_environment(workspace.checkout)
-    python = _interpreter(own) if own else Path(sys.executable).resolve()
-    workspace.show_programs(python.parent)
+    usual = [*([_interpreter(own)] if own else []), Path(sys.executable).resolve()]
     workspace.make_room(".venv")
     # Installing pip takes seconds, which other languages' projects are spared.
-    wants_pip = "pip" in setup or any(file.endswith(".py") for file in files)
-    command = [str(python), "-I", "-m", "venv", *([] if wants_pip else ["--without-pip"]), ".venv"]
+    is_python = "pip" in setup or any(file.endswith(".py") for file in files)
+    wanted = wanted_python(workspace.copy) if is_python else None
+    python = find_python(wanted, usual, workspace.checkout) if wanted else None
+    if wanted and not python and not _BRINGS_ITS_OWN_PYTHON.search(setup):
+        _make_with_downloaded_python(workspace, wanted)
+    else:
+        _make_with(workspace, python or usual[0], with_pip=is_python)
+    (workspace.copy / ".venv/.gitignore").write_text("*\n")
+    _activate(workspace, workspace.root / ".venv")
+
+
+def _make_with(workspace: SandboxCopy, python: Path, with_pip: bool) -> None:
+    workspace.show_programs(python.parent)
+    command = [str(python), "-I", "-m", "venv", *([] if with_pip else ["--without-pip"]), ".venv"]
     exit_code, output = workspace.run(shlex.join(command), _VENV_SECONDS)
     if exit_code != 0:
         raise CrewgateError(
             f"{python} cannot make a virtual environment for the set-up: {one_line(output, 400)}"
         )
-    (workspace.copy / ".venv/.gitignore").write_text("*\n")
-    _activate(workspace, workspace.root / ".venv")
+
+
+def _make_with_downloaded_python(workspace: SandboxCopy, wanted: WantedPython) -> None:
+    """uv puts it in the throwaway home."""
+    cause = "install one, or uv, which downloads it"
+    if shutil.which("uv"):
+        version = str(wanted.exactly or wanted.versions)
+        flags = ["--no-config", "--no-project", "--seed", "--python", version]
+        command = shlex.join(["uv", "venv", *flags, ".venv"])
+        exit_code, output = workspace.run(command, _VENV_SECONDS, network=True)
+        if exit_code == 0:
+            return
+        cause = f"install one, as uv could not download it: {one_line(output, 400)}"
+    raise CrewgateError(
+        f"{wanted.file} asks for Python {wanted.versions}, and this machine has none: {cause}"
+    )
 
 
 def compile_packages(workspace: SandboxCopy) -> None:
