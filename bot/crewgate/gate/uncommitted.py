@@ -31,7 +31,7 @@ def tree_of_index(repository: Repository) -> str:
 def tree_of_work(repository: Repository) -> str:
     """What `git add --all` would stage."""
     with _copy_of_index(repository) as index:
-        repository.run("add", "--all", variables=index)
+        repository.run("-c", "core.safecrlf=false", "add", "--all", variables=index)
         return repository.text("write-tree", variables=index)
 
 

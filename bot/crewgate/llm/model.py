@@ -90,6 +90,10 @@ class Message:
     tool_call: ToolCall | None = None  # that the assistant made
     tool_name: str | None = None  # whose result this is
 
+    def __post_init__(self) -> None:
+        # A file's name may hold bytes that are not UTF-8, which no request can carry.
+        object.__setattr__(self, "content", self.content.encode(errors="backslashreplace").decode())
+
 
 @dataclass(frozen=True)
 class Reply:

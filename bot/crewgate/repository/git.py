@@ -82,7 +82,8 @@ class Git:
     ) -> bytes:
         done = self.attempt(*arguments, stdin=stdin, variables=variables)
         if done.returncode:
-            raise GitError(f"git {arguments[0]} failed: {one_line(decode(done.stderr), 400)}")
+            verb = next(word for word in arguments[::2] if word != "-c")
+            raise GitError(f"git {verb} failed: {one_line(decode(done.stderr), 400)}")
         return done.stdout
 
     def text(
