@@ -5,16 +5,10 @@ import shlex
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    SerializerFunctionWrapHandler,
-    field_validator,
-    model_serializer,
-)
-
 from crewgate.contracts.globs import Globs, checked_glob
 from crewgate.documents import OneOrMore, Section, Text, key_error
+from crewgate.fields import AfterValidator, BeforeValidator
+from crewgate.light_models import field_validator
 
 
 class PolicyCheck(Section):
@@ -27,6 +21,9 @@ class PolicyCheck(Section):
         """`run` with `env` exported first, so that evidence and messages hold both."""
         pairs = " ".join(f"{name}={shlex.quote(value)}" for name, value in self.env.items())
         return f"export {pairs} && {self.run}" if pairs else self.run
+
+    def as_written(self) -> object:
+        return self.run if self.model_fields_set == {"run"} else self.model_dump(exclude_unset=True)
 
     def is_due(self, changed: Iterable[str]) -> bool:
         if not self.paths:
@@ -42,10 +39,6 @@ class PolicyCheck(Section):
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
                 raise key_error(name, f"'{name}' is no variable's name: use letters, digits and _")
         return env
-
-    @model_serializer(mode="wrap")
-    def _as_written(self, as_mapping: SerializerFunctionWrapHandler) -> Any:
-        return self.run if self.model_fields_set == {"run"} else as_mapping(self)
 
 
 def _command_as_mapping(value: Any) -> Any:
