@@ -94,7 +94,8 @@ class Survey:
             self._add_crew(load_crew_file(file, self.warnings.append))
 
     def _add_settings(self, settings: Settings) -> None:
-        self.document["pmo"] = settings.model_dump(mode="json", by_alias=True)
+        checks = {name: check.as_written() for name, check in settings.checks_.items()}
+        self.document["pmo"] = settings.model_dump(mode="json", by_alias=True) | {"checks": checks}
 
     def _add_module(self, module: Module) -> None:
         self.warnings.extend(doubts(module, self._tree))
