@@ -2,6 +2,7 @@
 
 import re
 import time
+import unicodedata
 from typing import TYPE_CHECKING
 
 from crewgate.analysis.facts import Unreadable, Use
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 REGEX_SECONDS_PER_FILE = 2.0
 _GO_CALL = re.compile(r"[\w$.]+\(.*\)", re.DOTALL)
+_LINE_BREAK = re.compile(r"\n|\\n")
+_SET_OR_BACKSLASH = re.compile(r"\\[\\\[]|\[(?:\\.|[^\]\\])*\]")
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\\.""")
 
 
@@ -55,20 +58,31 @@ def pattern_problem(pattern: str, language: str) -> str | None:
 
 
 def regex_matches(source: Source, expression: str) -> list[Use]:
-    """The lines that match. A Use is named after the expression: the match may be a secret."""
+    """The lines that match. Only an expression that spells a line break can span lines.
+
+    A Use is named after the expression: the match may be a secret.
+    """
     import regex
 
     try:
-        search = regex.compile(expression).search
+        compiled = regex.compile(expression, regex.MULTILINE)
     except (regex.error, RecursionError) as error:
         raise Unreadable(f"the regular expression is invalid: {error}") from None
-    lines = source.text.removesuffix("\n").split("\n") if source.text else []
+    text = source.text if expression.isascii() else unicodedata.normalize("NFC", source.text)
+    lines = text.removesuffix("\n").split("\n") if text else []
     deadline = time.process_time() + REGEX_SECONDS_PER_FILE
-    uses = []
-    for number, line in enumerate(lines, 1):
-        try:
-            if search(line, timeout=max(deadline - time.process_time(), 0)):
-                uses.append(Use(expression, number, squeeze(line)))
-        except (TimeoutError, MemoryError):
-            raise Unreadable("the regular expression takes too long on it", number) from None
-    return uses
+    found, number = {}, 1
+    try:
+        for number, line in enumerate(lines, 1):
+            if compiled.search(line, timeout=max(deadline - time.process_time(), 0)):
+                found[number] = line
+        if _LINE_BREAK.search(_SET_OR_BACKSLASH.sub("", expression)):
+            number, position = 1, 0
+            for match in compiled.finditer(text, timeout=max(deadline - time.process_time(), 0)):
+                number += text.count("\n", position, match.start())
+                position = match.start()
+                if "\n" in match[0]:
+                    found.setdefault(number, match[0])
+    except (TimeoutError, MemoryError):
+        raise Unreadable("the regular expression takes too long on it", number) from None
+    return [Use(expression, number, squeeze(code)) for number, code in sorted(found.items())]

@@ -45,6 +45,8 @@ def describe(verdict: Verdict) -> Iterator[str]:
     yield f"  {canonical.workflow}: {canonical.reason}"
     if verdict.findings:
         yield f"Required action: {canonical.required_action}"
+    if verdict.basis:
+        yield f"Rests on: {verdict.basis.describe()}"
     yield from list_findings(verdict.findings)
     yield from list_findings(verdict.waived, waived=True)
     if verdict.dossier.evidence:

@@ -1,9 +1,13 @@
 """Sets of paths, in gitignore style but anchored at the repository's root."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 
 from pathspec import PathSpec
+
+from crewgate.contracts.spelling import composed, paths_in
+from crewgate.records.change import Snapshot
 
 _WILDCARD = re.compile(r"\*+|\?|\[([^!^\]])[^\]]*\]")
 
@@ -11,33 +15,56 @@ _WILDCARD = re.compile(r"\*+|\?|\[([^!^\]])[^\]]*\]")
 def checked_glob(pattern: str) -> str:
     if re.search(r"\\(?![\[\]!#? ])", pattern):
         raise ValueError(f"write the path '{pattern}' with '/' between its folders")
-    if ".." in pattern.split("/"):
+    if any(".." in part.split("/") for part in paths_in(pattern)):
         raise ValueError(f"the path '{pattern}' must start at the repository's root, without '..'")
-    if re.search(r"\{.*,.*\}|, ", pattern):
+    if re.search(r"\{.*,.*\}", pattern):
         raise ValueError(f"'{pattern}' looks like several paths: list each on its own")
     Globs([pattern])
     return pattern
 
 
 def literal_glob(path: str) -> str:
-    return re.sub(r"[\[\]!#?*]", lambda match: "[*]" if match[0] == "*" else f"\\{match[0]}", path)
+    return re.sub(r"[*,;]", r"[\g<0>]", re.sub(r"[\[\]!#?]", r"\\\g<0>", path))
+
+
+def from_root(pattern: str) -> str:
+    return pattern.removeprefix("./").lstrip("/")
+
+
+def fixed_start(pattern: str) -> str:
+    """What every path that matches starts with."""
+    start = re.split(r"[*?\[\\]", from_root(pattern))[0]
+    return "" if start == "." else start
 
 
 class Globs:
     def __init__(self, patterns: Iterable[str]) -> None:
-        self.patterns = tuple(patterns)
-        self._spec = PathSpec.from_lines("gitignore", map(_anchor, self.patterns), backend="simple")
+        meant = [(composed(written), paths_in(written)) for written in patterns]
+        self.patterns = tuple(part for _, parts in meant for part in parts)
+        # A file's own name may hold a comma or a quote, so what was written counts too.
+        lines = (line for written, parts in meant for line in dict.fromkeys([written, *parts]))
+        self._spec = PathSpec.from_lines("gitignore", map(_anchor, lines), backend="simple")
 
     def __contains__(self, path: str) -> bool:
         # pathspec's expressions stop at a line feed, which a file's name may hold.
-        return self._spec.match_file(path.replace("\n", "\0"))
+        return self._spec.match_file(composed(path).replace("\n", "\0"))
+
+    @property
+    def included(self) -> list[str]:
+        return [pattern for pattern in self.patterns if not pattern.startswith("!")]
+
+    def files_in(self, tree: Snapshot) -> list[str]:
+        """Sorted. It lists only the folders that the patterns start from."""
+        # The tree may store an accent in another way than the pattern does.
+        starts = (re.split(r"[^\x00-\x7f]", fixed_start(each))[0] for each in self.included)
+        paths = {path for start in starts for path in tree.files(posixpath.dirname(start))}
+        return sorted(path for path in paths if path in self)
 
     def samples(self) -> dict[str, str]:
         """For each pattern, a path that it stands for."""
         paths = {
             pattern: _WILDCARD.sub(lambda match: match[1] or "_", _anchor(pattern)[1:])
-            for pattern in self.patterns
-            if not pattern.startswith("!")
+            for pattern in self.included
         }
         paths = {pattern: re.sub("/$", "/_", path) for pattern, path in paths.items()}
         return {pattern: path for pattern, path in paths.items() if path in self}
@@ -46,5 +73,5 @@ class Globs:
 def _anchor(pattern: str) -> str:
     if pattern.startswith("!"):
         return "!" + _anchor(pattern[1:])
-    relative = pattern.removeprefix("./").lstrip("/")
+    relative = from_root(pattern)
     return "/**" if relative in ("", ".") else f"/{relative}"

@@ -13,11 +13,12 @@ from crewgate.contracts.models import (
 )
 from crewgate.contracts.phrases import bound_capability
 from crewgate.contracts.policy import Module, Policy, Rule, is_contract_path
+from crewgate.contracts.unread import is_system_file
 from crewgate.documents import Document
 from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
-from crewgate.records.rules import BUILT_IN_RULES
+from crewgate.records.rules import BUILT_IN_RULES, FIRST_RULES
 from crewgate.text import digest
 
 SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
@@ -72,7 +73,7 @@ def _read_sources(tree: Snapshot) -> dict[str, bytes]:
         raise ConfigError("contracts", None, "must be a plain folder, not a link or a submodule")
     sources = {}
     for path, entry in sorted(tree.files("contracts").items()):
-        if is_contract_path(path):
+        if is_contract_path(path) and not is_system_file(path):
             if not entry.is_file:
                 raise ConfigError(path, None, "a contract must be a plain file, not a link")
             sources[path] = tree.read(entry)
@@ -97,7 +98,8 @@ def _default_paths(module: str, document: Document, tree: Snapshot) -> str:
 
 
 def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
-    taken = set(BUILT_IN_RULES)
+    # A stored contract may use an id that a later built-in rule took.
+    taken = {name for name, rule in BUILT_IN_RULES.items() if rule.since == FIRST_RULES}
     for key, prefix, entries in (
         ("invariants", "INV", contract.invariants),
         ("forbidden", "FORB", contract.forbidden),

@@ -7,6 +7,7 @@ from crewgate import analysis
 from crewgate.contracts.checks import CheckLine
 from crewgate.contracts.globs import checked_glob
 from crewgate.contracts.hosts import checked_host
+from crewgate.contracts.spelling import meant_regex, names_in, unquoted
 from crewgate.documents import OneOrMore, Section, Text, key_error
 from crewgate.fields import AfterValidator, BeforeValidator, Field
 from crewgate.light_models import field_validator, model_validator
@@ -25,6 +26,20 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _each_name(values: list[str]) -> list[str]:
+    return [name for value in values for name in names_in(value)]
+
+
+def _each_author(values: list[str]) -> list[str]:
+    # A person's own name may hold a comma.
+    return list(dict.fromkeys([*values, *_each_name(values)]))
+
+
+def _each_module(values: list[str]) -> list[str]:
+    return [word for name in _each_name(values) for word in name.split()]
+
+
+Names = Annotated[OneOrMore[Text], AfterValidator(_each_name)]
 Glob = Annotated[Text, AfterValidator(checked_glob)]
 Host = Annotated[Text, AfterValidator(checked_host)]
 AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
@@ -40,10 +55,11 @@ class Check(Section):
     """How a rule is checked: exactly one kind."""
 
     capability: Annotated[Text, BeforeValidator(_lower)] | None = None
-    imports: OneOrMore[Text] = []
-    pattern: Text | None = None
+    imports: Annotated[OneOrMore[Text], AfterValidator(_each_module)] = []
+    indirect: bool = False  # with `imports`: also by way of other files
+    pattern: Annotated[Text, AfterValidator(unquoted)] | None = None
     language: Annotated[Text, BeforeValidator(_lower)] | None = None
-    regex: str | None = None
+    regex: Annotated[str, AfterValidator(meant_regex)] | None = None
     command: Text | None = None
     review: AgentId | None = None
     human: bool = False
@@ -54,6 +70,8 @@ class Check(Section):
 
     def describe(self) -> str:
         value = ", ".join(self.imports) or getattr(self, self.kind)
+        if self.indirect:
+            value += ", directly or not"
         return "a human's review" if self.human else f"{self.kind}: {value}"
 
     @model_validator(mode="after")
@@ -62,6 +80,8 @@ class Check(Section):
             raise ValueError(f"a check takes exactly one of: {', '.join(_KINDS)}")
         if bool(self.pattern) != bool(self.language):
             raise ValueError("'pattern' and 'language' go together")
+        if self.indirect and not self.imports:
+            raise key_error("indirect", "'indirect' goes with 'imports'")
         for key, known in (("capability", analysis.CAPABILITIES), ("language", analysis.LANGUAGES)):
             if (word := getattr(self, key)) and word not in known:
                 raise key_error(key, f"unknown {key} '{word}'; {suggestion(word, known)}")
@@ -96,7 +116,7 @@ class CodeContract(Section):
     module: Text
     owner: AgentId | None = None
     paths: OneOrMore[Glob] = []
-    interfaces: OneOrMore[Text] = []
+    interfaces: Names = []
     invariants: OneOrMore[RuleLine] = []
     forbidden: OneOrMore[RuleLine] = []
     approvers: OneOrMore[Text] = []
@@ -108,7 +128,7 @@ class ContractFile(Section):
 
 
 class OutsideAgent(Section):
-    authors: OneOrMore[Text] = []
+    authors: Annotated[OneOrMore[Text], AfterValidator(_each_author)] = []
     branches: OneOrMore[Glob] = []
     paths: OneOrMore[Glob] = ["**"]
 
@@ -125,7 +145,7 @@ class Settings(Section):
     statuses: dict[str, StatusOrOff] = {}
     agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}
     detect_agents: bool = True  # know Claude Code, Copilot and the like by their marks
-    approvers: OneOrMore[Text] = []
+    approvers: Names = []
     self_approval: bool = False
     reviews: bool = False  # an approver's approving review decides
     run_examples: bool = False  # in a story that reports a bug

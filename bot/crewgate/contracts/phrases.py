@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from crewgate.contracts.spelling import unquoted
+
 _THINGS = {
     "filesystem": (
         "filesystem access",
@@ -91,7 +93,7 @@ _CATALOGUE = {
 
 def bound_capability(line: str, forbidden: bool) -> str | None:
     """The capability that a line rules out. An invariant must say "No": else it asks for it."""
-    phrase = _normalise(line)
+    phrase = _normalise(unquoted(line))
     for negation in _NEGATIONS:
         if phrase.startswith(negation):
             return _CATALOGUE.get(phrase.removeprefix(negation))

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic.alias_generators import to_snake
 
+from crewgate.contracts.unread import is_system_file
 from crewgate.crews.files import CrewFiles
 from crewgate.documents import Document, Loader, Location
 from crewgate.errors import ConfigError
@@ -81,8 +82,13 @@ def read_source(files: CrewFiles, path: str, warn: Callable[[str], None]) -> Cre
     return CrewSource(path, _read(files, path), name or stem)
 
 
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES) and not is_system_file(path)
+
+
 def yaml_file(folder: str, names: list[str], stem: str) -> str | None:
-    found = [posixpath.join(folder, stem + suffix) for suffix in SUFFIXES if stem + suffix in names]
+    named = (name for name in names if is_yaml(name) and posixpath.splitext(name)[0] == stem)
+    found = [posixpath.join(folder, name) for name in named]
     if len(found) > 1:
         raise ConfigError(found[1], None, f"{found[0]} has the same name; keep one")
     return next(iter(found), None)

@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from crewgate.crews.checking import Warn, checked_crew
 from crewgate.crews.files import CrewFiles, DiskFiles, TreeFiles
-from crewgate.crews.layouts import GROUPS, SETTINGS, SUFFIXES, CrewSource, read_source
+from crewgate.crews.layouts import GROUPS, SETTINGS, CrewSource, is_yaml, read_source
 from crewgate.crews.models import Crew
 from crewgate.crews.schemas import complete_schemas
 from crewgate.errors import ConfigError, CrewgateError
@@ -26,7 +26,7 @@ def crew_paths(tree: Snapshot) -> list[str]:
     for file in map(PurePosixPath, tree.files("crews")):
         _, name, *inside = file.parts
         is_part = not inside or PurePosixPath(inside[0]).stem in (*SETTINGS, *GROUPS)
-        if is_part and file.suffix in SUFFIXES:
+        if is_part and is_yaml(file.name):
             paths.add(f"crews/{name}")
     return sorted(paths)
 
@@ -35,10 +35,8 @@ def is_crew_folder(folder: Path) -> bool:
     """Whether a folder on disk is meant as a crew, and not as a repository or a part of one."""
     if not folder.is_dir() or (folder / ".git").exists():
         return False
-    files = [
-        *folder.glob("*.y*ml"),
-        *(f for group in GROUPS for f in folder.glob(f"{group}/*.y*ml")),
-    ]
+    found = [*folder.iterdir(), *(file for group in GROUPS for file in folder.glob(f"{group}/*"))]
+    files = (file for file in found if is_yaml(file.name))
     return any(file.parent != folder or file.stem in (*SETTINGS, *GROUPS) for file in files)
 
 
@@ -80,4 +78,4 @@ def parse_crew(source: CrewSource, files: CrewFiles, warn: Warn, strict_tools: b
 
 def _name_of(path: str) -> str:
     file = PurePosixPath(path)
-    return file.stem if file.suffix in SUFFIXES else file.name
+    return file.stem if is_yaml(path) else file.name

@@ -8,6 +8,7 @@ from crewgate.records.base import Gate, Record, Status
 from crewgate.records.decision import Approvers, Lapse, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.seals import Link
+from crewgate.text import counted
 
 
 class Finding(Record):
@@ -66,6 +67,25 @@ class Subject(Record):
     files: dict[str, str] | None = None  # on ESCALADE: the files that a decision would bind
 
 
+class Basis(Record):
+    """What a verdict rests on."""
+
+    changed_files: int
+    under_contract: int  # how many of them
+    checks: list[str] = []  # the names of those that ran on the judged tree
+    proved: list[str] = []  # a sentence for each thing that the evidence proves of the change
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.under_contract or self.checks)
+
+    def describe(self) -> str:
+        files = f"{self.under_contract} of {counted(self.changed_files, 'changed file')}"
+        ran = f"{counted(len(self.checks), 'check')} ran ({', '.join(self.checks)})"
+        parts = [f"{files} under a contract", ran if self.checks else "no check ran"]
+        return "; ".join([*parts, *(self.proved or ["nothing was proved"])])
+
+
 class Verdict(Record):
     pmo_verdict: PmoVerdict
     format: Literal[1] = 1
@@ -75,6 +95,7 @@ class Verdict(Record):
     rules: int | None = None  # the edition of the built-in rules. None: the first
     findings: list[Finding] = []
     waived: list[Finding] = []
+    basis: Basis | None = None  # none: judged under the first edition
     subject: Subject
     dossier: Dossier = Field(default_factory=Dossier)
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged

@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 
 from crewgate import __version__
+from crewgate.records.verdict import Basis
 from crewgate.text import counted, printable
 
 
@@ -20,6 +21,7 @@ def to_html(document: dict[str, Any], project: str) -> str:
         keep_trailing_newline=True,
     )
     templates.filters["counted"] = counted
+    templates.filters["basis"] = lambda fields: Basis.model_validate(fields).describe()
     name = "overview.html.j2" if "totals" in document else "workflow.html.j2"
     return templates.get_template(name).render(document, project=project, version=__version__)
 

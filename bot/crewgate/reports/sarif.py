@@ -22,11 +22,13 @@ def to_sarif(verdict: Verdict) -> dict[str, Any]:
     }
     results = [_result(each, indexes) for each in verdict.findings]
     results += [_result(each, indexes) | _suppression(each) for each in verdict.waived]
-    properties = {
+    properties: dict[str, Any] = {
         "pmo_verdict": verdict.pmo_verdict.document(),
         "gate": verdict.gate.value,
         "head": verdict.subject.head,
     }
+    if verdict.basis:
+        properties["basis"] = verdict.basis.document()
     run = {"tool": {"driver": driver}, "results": results, "properties": properties}
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 

@@ -1,8 +1,9 @@
 """The contracts' rules on what code does (capability, imports, pattern, regex), and UNREADABLE."""
 
-import posixpath
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from crewgate import analysis
@@ -13,13 +14,14 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in, of_contract
 from crewgate.pmo.novelty import Sighting, brought_in, sightings
+from crewgate.pmo.rules.imports.bans import Bans
+from crewgate.pmo.rules.imports.locator import SCRIPTS, Locator
 from crewgate.records.base import Status
-from crewgate.records.change import Snapshot
+from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, one_line
 
 _CONTENT_KINDS = ("capability", "imports", "pattern", "regex")
-_SCRIPT_FAMILY = {"typescript", "javascript"}
 
 
 class _Search(NamedTuple):
@@ -39,6 +41,8 @@ class _Reading(NamedTuple):
 class ContentRules:
     def __init__(self, case: Case) -> None:
         self._case = case
+        self._before, self._after = Locator(case.change.before), Locator(case.change.after)
+        self._bans = cache(Bans)
         self._searches: list[_Search] = []
         self._by_path: dict[str, list[int]] = {}
         for module, rule, paths in case.rules_in_play():
@@ -75,25 +79,43 @@ class ContentRules:
                 )
         for reading in readings:
             yield from reading.blind_spots
+        rules = (rule for module in self._case.policy.modules for rule in module.rules)
+        if any(rule.check and rule.check.indirect for rule in rules):
+            from crewgate.pmo.rules.imports.chains import indirect_imports
+
+            yield from indirect_imports(self._case, self._before, self._after)
 
     def _search(self, edit: Edit) -> _Reading:
-        change, reading = self._case.change, _Reading({}, {}, [])
-        unreadable = None
+        reading, unreadable = _Reading({}, {}, []), None
         for number in self._by_path[edit.path]:
             search = self._searches[number]
             if edit.old and not _why_unchecked(search.check, edit.old):
                 with suppress(Unreadable):  # then nothing old excuses anything new
-                    reading.old[number] = _find(search.check, edit.old, change.before)
+                    reading.old[number] = self._find(search.check, edit.old, self._before)
             if edit.new and (reason := _why_unchecked(search.check, edit.new)):
                 reading.blind_spots.append(self._unchecked(search, edit, reason))
             elif edit.new:
                 try:
-                    reading.new[number] = _find(search.check, edit.new, change.after)
+                    reading.new[number] = self._find(search.check, edit.new, self._after)
                 except Unreadable as error:
                     unreadable = unreadable or _unreadable(search.module, edit, error)
         if unreadable:
             reading.blind_spots.append(unreadable)
         return reading
+
+    def _find(self, check: Check, source: Source, locator: Locator) -> list[Sighting]:
+        if not source.language and (not check.regex or (source := _as_utf8(source)).is_binary):
+            return []
+        if check.capability:
+            uses = analysis.capability_uses(source, check.capability)
+        elif check.imports:
+            bans = self._bans(locator, tuple(check.imports))
+            uses = bans.as_written(source) if self._case.rules < SECOND_RULES else bans.uses(source)
+        elif check.pattern:
+            uses = analysis.pattern_matches(source, check.pattern)
+        else:
+            uses = analysis.regex_matches(source, check.regex or "")
+        return sightings(source, uses)
 
     def _unchecked(self, search: _Search, edit: Edit, reason: str) -> Finding:
         return of_contract(
@@ -117,39 +139,18 @@ def _why_unchecked(check: Check, source: Source) -> str | None:
     if not source.language:
         return "its language cannot be analysed"
     languages = {check.language, source.language}
-    if check.pattern and len(languages) > 1 and languages != _SCRIPT_FAMILY:
+    if check.pattern and len(languages) > 1 and languages != set(SCRIPTS):
         return f"the pattern is for {check.language}"
     return None
 
 
-def _find(check: Check, source: Source, tree: Snapshot) -> list[Sighting]:
-    if not source.language:
-        if not check.regex or source.is_binary:
-            return []
-        source = Source(source.path, source.data.decode(errors="replace").encode())
-    if check.capability:
-        uses = analysis.capability_uses(source, check.capability)
-    elif check.imports:
-        uses = analysis.forbidden_imports(source, check.imports, _import_roots(tree, source.path))
-    elif check.pattern:
-        uses = analysis.pattern_matches(source, check.pattern)
-    else:
-        uses = analysis.regex_matches(source, check.regex or "")
-    return sightings(source, uses)
-
-
-def _import_roots(tree: Snapshot, path: str) -> list[str]:
-    """The repository, every `src/` above the file, and the folder that holds its top package."""
-    roots = {"", "src"}
-    folder = posixpath.dirname(path)
-    while folder:
-        parent, name = posixpath.split(folder)
-        if name == "src":
-            roots.add(folder)
-        if tree.entry(f"{folder}/__init__.py") and not tree.entry(f"{parent}/__init__.py"):
-            roots.add(parent)
-        folder = parent
-    return sorted(roots)
+def _as_utf8(source: Source) -> Source:
+    encoding = json.detect_encoding(source.data)  # tells UTF-16 and UTF-32 by their first bytes
+    try:
+        text = source.data.decode(encoding, "replace" if "utf-8" in encoding else "strict")
+    except UnicodeDecodeError:
+        text = "\0"  # binary data that starts as wide text does
+    return Source(source.path, text.encode())
 
 
 def _describe(check: Check, use: Use) -> str:

@@ -1,6 +1,5 @@
 """Finds a module's declaration of a name in one tree, with all that it inherits."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -81,11 +80,8 @@ class Lookup:
 
     @cached_property
     def _listing(self) -> list[str]:
-        patterns = (it for it in self._module.paths.patterns if not it.startswith("!"))
-        stems = (re.split(r"[*?\[\\]", it.removeprefix("./").lstrip("/"))[0] for it in patterns)
-        paths = {path for stem in stems for path in self._tree.files(posixpath.dirname(stem))}
-        readable = (path for path in sorted(paths) if language_of(path) in READ_LANGUAGES)
-        return [path for path in readable if path in self._module.paths]
+        paths = self._module.paths.files_in(self._tree)
+        return [path for path in paths if language_of(path) in READ_LANGUAGES]
 
 
 def may_declare(data: bytes, name: str) -> bool:

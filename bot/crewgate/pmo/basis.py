@@ -1,0 +1,31 @@
+"""What a verdict rests on: the contracts that applied, the checks that ran, what was proved."""
+
+from collections.abc import Iterator
+
+from crewgate.pmo.case import Case
+from crewgate.pmo.rules.evidence import has_passed_acceptance
+from crewgate.records.dossier import SETUP, Evidence
+from crewgate.records.rules import SECOND_RULES
+from crewgate.records.verdict import Basis
+from crewgate.text import printable
+
+
+def basis_of(case: Case) -> Basis | None:
+    if case.rules < SECOND_RULES:
+        return None
+    evidence = case.dossier.evidence
+    if evidence and evidence.tree != case.change.tree:
+        evidence = None
+    return Basis(
+        changed_files=len(case.files),
+        under_contract=len({path for _, paths in case.touched for path in paths}),
+        checks=[printable(result.name) for result in evidence.checks] if evidence else [],
+        proved=list(_proved(case, evidence)) if evidence else [],
+    )
+
+
+def _proved(case: Case, evidence: Evidence) -> Iterator[str]:
+    """A sentence for each kind of proof. Every output shows them as they are."""
+    failed = [run.name for run in evidence.on_base or () if run.exit_code and run.name != SETUP]
+    if has_passed_acceptance(case):
+        yield from (f"{name} fails without the change and passes with it" for name in failed)

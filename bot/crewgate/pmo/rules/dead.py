@@ -1,0 +1,88 @@
+"""DEAD-RULE: a contract that is not read, or that misses the files that it is meant for."""
+
+import posixpath
+from collections.abc import Iterator
+
+from crewgate.analysis.languages import suffix_of
+from crewgate.contracts.globs import Globs, fixed_start, from_root
+from crewgate.contracts.policy import Module
+from crewgate.contracts.unread import unread_files
+from crewgate.pmo.case import Case
+from crewgate.pmo.edits import folders_above
+from crewgate.pmo.findings import built_in
+from crewgate.records.base import Status
+from crewgate.records.change import FileChange
+from crewgate.records.verdict import Finding
+
+
+def dead_rules(case: Case) -> Iterator[Finding]:
+    folders = {folder for file in case.files for folder in folders_above(file.path)}
+    for path, cause, remedy in unread_files(case.change.after, folders):
+        message = f"{path} holds rules that are not applied: {cause}"
+        status = Status(case.policy.settings.unchecked)
+        yield built_in("DEAD-RULE", status, message, remedy, path=path)
+    # A human sees a change to a contract in any case.
+    changed = set() if case.is_whole_tree else {file.path for file in case.files}
+    names = "\n/".join(["", *(file.path.casefold() for file in case.files)])
+    for module, paths in case.touched:
+        if module.file not in changed and not module.paths_are_default:
+            yield from _emptied(case, module, set(paths))
+    for module in case.policy.modules:
+        if module.file not in changed and (module.rules or module.interfaces):
+            yield from _misspelt(case, module, names)
+
+
+def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
+    """The paths whose last file the change takes away."""
+    gone = [file for file in case.files if file.path in inside and not file.new]
+    if not gone:
+        return
+    left = module.paths.files_in(case.change.after)
+    added = [file for file in case.files if not file.old and file.path not in inside]
+    for pattern in module.paths.included:
+        globs = Globs([pattern])
+        lost = [file for file in gone if file.path in globs]
+        if not lost or any(path in globs for path in left):
+            continue
+        message = f"{pattern}, of {module.name} in {module.file}, no longer matches any file"
+        if successor := _successor(lost, added, is_last=not left):
+            status, message = Status.ESCALADE, f"{message}, and does not cover {successor}"
+        elif not left and (module.rules or module.interfaces):
+            status = Status.RESERVE
+        else:
+            continue
+        action = f"give {module.name} its new paths in {module.file}, or remove it there"
+        yield built_in("DEAD-RULE", status, message, action, module=module.name, about=pattern)
+
+
+def _successor(lost: list[FileChange], added: list[FileChange], is_last: bool) -> str | None:
+    """An added file that seems to take the place of a lost one."""
+    names, contents = {posixpath.basename(it.path) for it in lost}, {it.old for it in lost}
+    moved = (it for it in added if it.new in contents or posixpath.basename(it.path) in names)
+    suffixes = {suffix_of(it.path) for it in lost} if is_last else set()
+    rewritten = (it for it in added if suffix_of(it.path) in suffixes)
+    file = next(moved, None) or next(rewritten, None)
+    return file.path if file else None
+
+
+def _misspelt(case: Case, module: Module, names: str) -> Iterator[Finding]:
+    """A path that matches nothing, and would match a changed file in another case or folder."""
+    for pattern in module.paths.included:
+        start = fixed_start(pattern)
+        is_there = start and case.change.after.entry(start.rstrip("/"))
+        if is_there or f"/{start.casefold()}" not in names:
+            continue
+        loose = Globs([f"**/{from_root(pattern).casefold()}"])
+        near = (it.path for it in case.files if it.new and it.path.casefold() in loose)
+        path = next((path for path in near if path not in module.paths), None)
+        exact, trees = Globs([pattern]), (case.change.after, case.change.before)
+        if path and not any(map(exact.files_in, trees)):
+            yield built_in(
+                "DEAD-RULE",
+                Status(case.policy.settings.unchecked),
+                f"{pattern}, of {module.name}, matches no file, not even {path}: "
+                "a path starts at the repository's root, and its case counts",
+                f"correct the path at {module.file}:{module.line}",
+                module=module.name,
+                about=pattern,
+            )
