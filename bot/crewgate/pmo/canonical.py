@@ -5,18 +5,24 @@ from collections.abc import Sequence
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
 from crewgate.records.rules import BUILT_IN_RULES
-from crewgate.records.verdict import Finding, PmoVerdict
+from crewgate.records.verdict import Basis, Finding, PmoVerdict
 from crewgate.text import counted, one_line
 
 _RESERVES_LISTED = 10
 
 
 def sum_up(
-    workflow: str, gate: Gate, findings: Sequence[Finding], waived: Sequence[Finding]
+    workflow: str,
+    gate: Gate,
+    findings: Sequence[Finding],
+    waived: Sequence[Finding],
+    basis: Basis | None = None,
 ) -> PmoVerdict:
     first = max(findings, key=lambda finding: finding.status.severity, default=None)
     status = first.status if first else Status.GO
     reason = _reason(first, len(findings) - 1) if first else _all_clear(gate, waived)
+    if basis and basis.is_empty and not first:
+        reason += ", but no contract covers the change and no check ran"
     if gate is Gate.CLOSURE and status is not Status.ESCALADE:
         reason = _closing(findings) if status is Status.RESERVE else f"Closed. {reason}"
     return PmoVerdict(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from crewgate import __version__
+from crewgate.pmo.basis import basis_of
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.canonical import sum_up
 from crewgate.pmo.case import Case
@@ -45,7 +46,8 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     if evidence_must_wait(findings):
         findings = [finding for finding in findings if not lacks_evidence(finding)]
     findings.sort(key=lambda finding: (-finding.status.severity, _turn(case, finding)))
-    canonical = sum_up(case.workflow, case.gate, findings, waived)
+    basis = basis_of(case)
+    canonical = sum_up(case.workflow, case.gate, findings, waived, basis)
     return Verdict(
         pmo_verdict=canonical,
         gate=case.gate,
@@ -54,6 +56,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         rules=case.rules,
         findings=findings,
         waived=waived,
+        basis=basis,
         subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),
         dossier=case.dossier,
     )

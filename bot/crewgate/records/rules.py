@@ -27,6 +27,12 @@ BUILT_IN_RULES = {
         "A merge adds nothing to what Git merges by itself", "boundaries:synthesis"
     ),
     "POLICY": BuiltInRule("A change to the rules is a human's decision", "governance:policy"),
+    "DEAD-RULE": BuiltInRule(
+        "Every contract is read, and covers the files that it is meant for",
+        "dead:dead_rules",
+        "always",
+        SECOND_RULES,
+    ),
     "LEDGER": BuiltInRule("Only the PMO writes verdicts", "governance:ledger"),
     "CHECK": BuiltInRule(
         "Every required command passes on the judged tree", "evidence:required_checks", "always"

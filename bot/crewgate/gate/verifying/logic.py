@@ -74,7 +74,7 @@ def _number(path: str) -> int:
 def _summary(workflow: str, verdict: Verdict) -> Iterator[str]:
     said, due = (
         verdict.pmo_verdict,
-        sum_up(workflow, verdict.gate, verdict.findings, verdict.waived),
+        sum_up(workflow, verdict.gate, verdict.findings, verdict.waived, verdict.basis),
     )
     if said.workflow != workflow:
         yield f"it is the verdict of {said.workflow}"

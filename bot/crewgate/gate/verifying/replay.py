@@ -75,5 +75,7 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
         return f"the status {again.status}, not {recorded.status}"
     if (again.findings, again.waived) != (recorded.findings, recorded.waived):
         return "other findings"
+    if recorded.basis and again.basis != recorded.basis:
+        return "another basis"
     then, now = (each.subject.model_dump(exclude=_LABELS) for each in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)
