@@ -1,4 +1,4 @@
-"""A local double of one Pinecone index: the five data-plane calls that crewgate's store makes."""
+"""A local double of one Pinecone index: the data-plane calls that crewgate's store makes."""
 
 import json
 import operator
@@ -39,6 +39,13 @@ class PineconeDouble:
         held = self.namespaces.get(name, {})
         found = {key: held[key] for key in query["ids"] if key in held}
         return Response({"vectors": found, "namespace": name})
+
+    def list(self, query):
+        [name], [limit] = query["namespace"], query["limit"]
+        start = int(query.get("paginationToken", [0])[0])
+        keys, end = sorted(self.namespaces.get(name, {})), start + int(limit)
+        more = {"pagination": {"next": str(end)}} if end < len(keys) else {}
+        return Response({"vectors": [{"id": key} for key in keys[start:end]], **more})
 
     def delete(self, body):
         if body["namespace"] not in self.namespaces:

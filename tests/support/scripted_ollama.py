@@ -122,6 +122,7 @@ class ScriptedOllama:
         self.characters_a_token = characters_a_token or CHARACTERS_A_TOKEN
         self.reads, self.writes = 100_000, 10_000  # tokens a second that it claims
         self.details: dict[str, dict] = {}  # more keys for a model's /api/show
+        self.embedders: dict[str, Callable[[str], list[float]]] = {}  # by model
         self.requests: list[Request] = []
         self.created: list[dict] = []
         self.blobs: dict[str, bytes] = {}
@@ -220,6 +221,9 @@ class _Handler(BaseHTTPRequestHandler):
         info = {"general.architecture": "llama", "llama.context_length": self.ollama.context_tokens}
         details = self.ollama.details.get(body["model"], {})
         self._json({"model_info": info, "capabilities": ["completion"], **details})
+
+    def _embed(self, body: dict) -> None:
+        self._json({"embeddings": list(map(self.ollama.embedders[body["model"]], body["input"]))})
 
     def _pull(self, body: dict) -> None:
         self._start_stream()
