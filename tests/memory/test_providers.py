@@ -1,7 +1,6 @@
 """One suite for every provider. Each is the real thing, but for Pinecone's server."""
 
 import hashlib
-import inspect
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -85,7 +84,7 @@ def test_a_secret_is_never_stored(memories, tmp_path):
 
 
 def test_one_entry_is_found_among_more_than_a_shortlist(memories, monkeypatch):
-    monkeypatch.setattr(inspect.getmodule(memories._store), "SHORTLIST", 3, raising=False)
+    monkeypatch.setattr("crewgate.memory.vector_store.SHORTLIST", 3)
     memory = memories.of("backend")
     for number in range(8):
         memory.remember("The quota is nine" if number == 6 else f"Route {number} is sorted")

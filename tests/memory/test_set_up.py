@@ -68,6 +68,6 @@ def test_a_repository_s_env_file_cannot_configure_chroma(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     with Memories("ChromaDb", tmp_path, "team") as memories, memories.store() as store:
-        settings = store._client.get_settings()
+        settings = store.database._client.get_settings()
 
     assert (settings.anonymized_telemetry, "planted" in settings.chroma_api_impl) == (False, False)

@@ -17,6 +17,7 @@ import crewgate
 from crewgate.forge.actions.context import CONTEXT
 from crewgate.forge.decisions.commands import parse_command
 from crewgate.memory.memories import Memories
+from crewgate.memory.vectors import Embedder
 from mcp import Client, StdioServerParameters
 from support import surface
 from support.crews import LIMITS
@@ -144,6 +145,12 @@ def test_a_memory_store_opens_and_takes_new_notes(released, provider, monkeypatc
 
             assert memory.get("rotation") == "Keys rotate every 90 days"
             assert memory.recall("key rotation") == ["Keys rotate every 90 days", "Keys are cached"]
+
+        if provider != "Sqlite":
+            by_length = Embedder("length", lambda texts: [[25, len(text)] for text in texts])
+            with Memories(provider, state, "notes", by_length) as memories:
+                assert memories.of("backend").recall("x" * 14, 1) == ["Keys are cached"]
+                assert len(memories.of("backend").recall("anything")) == 3
 
 
 def test_an_agent_recalls_what_it_noted_in_a_run_of_the_release(released, ollama, monkeypatch):

@@ -9,8 +9,9 @@ from typing import Self
 
 from crewgate.analysis.secrets import redact
 from crewgate.errors import CrewgateError
-from crewgate.memory.ranking import WordRanking
+from crewgate.memory.ranking import WordRanking, fused
 from crewgate.memory.stores import Store, open_store
+from crewgate.memory.vectors import Embedder
 from crewgate.text import digest, one_line, printable, shorten
 
 _MAX_ENTRY = 8000  # characters; Pinecone takes 40 kB
@@ -19,13 +20,16 @@ _MAX_ENTRY = 8000  # characters; Pinecone takes 40 kB
 class Memories:
     """One crew's store. Close it, or use it in `with`."""
 
-    def __init__(self, provider: str, state_dir: Path, crew: str) -> None:
+    def __init__(
+        self, provider: str, state_dir: Path, crew: str, embedder: Embedder | None = None
+    ) -> None:
+        self.has_embeddings = embedder is not None
         self._provider = provider
         self._lock = threading.Lock()
         self._folder = state_dir / "memory"
         self._crew = crew
         with self._reported_faults():
-            self._store = open_store(provider, self._folder)
+            self._store = open_store(provider, self._folder, embedder)
 
     def __enter__(self) -> Self:
         return self
@@ -85,10 +89,14 @@ class Memory:
             store.delete(self._space, _digest_of(key))
 
     def recall(self, query: str, limit: int = 5) -> list[str]:
-        """The entries that share words with `query`, best first."""
+        """Best first: the entries that share words with `query`, or are near it in meaning."""
+        if not query.strip():
+            return []
         with self._memories.store() as store:
-            entries = sorted(store.candidates(self._space, redact(query)))
-        return [entries[position] for position, _ in WordRanking(entries).best(query, limit)]
+            found = store.candidates(self._space, redact(query))
+        entries = sorted(found)
+        by_words = [entries[at] for at, _ in WordRanking(entries).best(query, len(entries))]
+        return (fused(found, by_words) if self._memories.has_embeddings else by_words)[:limit]
 
 
 def _digest_of(key: str) -> str:

@@ -4,10 +4,11 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.75
+_RANK_OFFSET = 60  # the usual constant of reciprocal rank fusion
 _ACCENT = re.compile(r"[\u0300-\u036f]")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # Chinese and Japanese put no spaces between words, so each character is a term.
@@ -49,3 +50,12 @@ class WordRanking:
                 scores[position] += rarity * count / (count + _SATURATION * length)
         order = sorted(scores, key=lambda position: (-scores[position], position))[:limit]
         return [(position, scores[position] / scores[order[0]]) for position in order]
+
+
+def fused(*rankings: Sequence[str]) -> list[str]:
+    """One order out of several, by reciprocal rank fusion. The first ranking breaks ties."""
+    scores: dict[str, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, text in enumerate(ranking, 1):
+            scores[text] += 1 / (_RANK_OFFSET + rank)
+    return sorted(scores, key=lambda text: -scores[text])

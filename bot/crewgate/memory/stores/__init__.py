@@ -8,16 +8,19 @@ from typing import Protocol
 
 from crewgate.errors import CrewgateError
 from crewgate.extras import require_extra
+from crewgate.memory.vector_store import VectorStore
+from crewgate.memory.vectors import Embedder
 from crewgate.text import one_line
 
 _PROVIDERS = {  # name: the class, and the extra, which is named after the client's package
     "InMemory": ("in_memory:InMemoryStore", None),
     "Sqlite": ("sqlite:SqliteStore", None),
     "Redis": ("redis:RedisStore", "redis"),
-    "ChromaDb": ("chroma:ChromaStore", "chromadb"),
-    "LanceDb": ("lance:LanceStore", "lancedb"),
-    "Pinecone": ("pinecone:PineconeStore", "pinecone"),
+    "ChromaDb": ("chroma:ChromaDatabase", "chromadb"),
+    "LanceDb": ("lance:LanceDatabase", "lancedb"),
+    "Pinecone": ("pinecone:PineconeDatabase", "pinecone"),
 }
+VECTOR_PROVIDERS = ("ChromaDb", "LanceDb", "Pinecone")
 
 
 class Store(Protocol):
@@ -30,20 +33,24 @@ class Store(Protocol):
     def delete(self, space: str, key: str) -> None: ...
 
     def candidates(self, space: str, query: str) -> Sequence[str]:
-        """The texts worth ranking: all those of the space, or the nearest."""
+        """The texts worth ranking: all those of the space, or the nearest, in order."""
         ...
 
     def close(self) -> None: ...
 
 
-def open_store(provider: str, folder: Path) -> Store:
+def open_store(provider: str, folder: Path, embedder: Embedder | None) -> Store:
     if provider not in _PROVIDERS:
         known = ", ".join(_PROVIDERS)
         raise CrewgateError(f"unknown memoryProvider '{one_line(provider)}'; take one of: {known}")
+    if embedder and provider not in VECTOR_PROVIDERS:
+        known = ", ".join(VECTOR_PROVIDERS)
+        raise CrewgateError(f"memoryProvider {provider} keeps no embeddings; take one of: {known}")
     place, extra = _PROVIDERS[provider]
     if extra:
         require_extra(extra, extra, f"memoryProvider {provider}")
-    store: Store = resolve_name(f"{__name__}.{place}")(folder)
+    opened = resolve_name(f"{__name__}.{place}")(folder)
+    store: Store = VectorStore(opened, embedder) if provider in VECTOR_PROVIDERS else opened
     return store
 
 

@@ -1,5 +1,6 @@
 """Memories in a Pinecone index that the user has made: one namespace for each space."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,12 +8,16 @@ import pinecone
 
 from crewgate.errors import CrewgateError
 from crewgate.memory.stores import required_variable
-from crewgate.memory.vectors import DIMENSIONS, SHORTLIST, vector_of
+from crewgate.memory.vector_store import Row
+from crewgate.memory.vectors import DIMENSIONS, Vector
 
 _INDEX = f"a dense index of {DIMENSIONS} dimensions with the cosine metric"
+_PAGE = 50  # the keys of a page are then fetched, all in one URL
 
 
-class PineconeStore:
+class PineconeDatabase:
+    searches_sparse_vectors = True
+
     def __init__(self, folder: Path) -> None:
         host = required_variable("CREWGATE_PINECONE_HOST", "Pinecone", f"the host of {_INDEX}")
         key = required_variable("PINECONE_API_KEY", "Pinecone", "a key that may use the index")
@@ -23,22 +28,32 @@ class PineconeStore:
                 f"the Pinecone index has {found} dimensions; set CREWGATE_PINECONE_HOST to {_INDEX}"
             )
 
-    def put(self, space: str, key: str, text: str) -> None:
-        self._index.upsert(vectors=[(key, vector_of(text), {"text": text})], namespace=space)
+    def upsert(self, space: str, rows: Sequence[Row]) -> None:
+        vectors = [(row.key, row.vector, {"text": row.text}) for row in rows]
+        self._index.upsert(vectors=vectors, namespace=space)
 
     def get(self, space: str, key: str) -> str | None:
-        found = self._index.fetch(ids=[key], namespace=space).vectors.get(key)
-        return str(found.metadata["text"]) if found and found.metadata else None
+        return self._fetch(space, [key]).get(key)
 
     def delete(self, space: str, key: str) -> None:
         with suppress(pinecone.NotFoundError):  # a namespace exists from its first write
             self._index.delete(ids=[key], namespace=space)
 
-    def candidates(self, space: str, query: str) -> list[str]:
+    def texts(self, space: str) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        for page in self._index.list(namespace=space, limit=_PAGE):
+            texts |= self._fetch(space, [item.id for item in page.vectors if item.id])
+        return texts
+
+    def nearest(self, space: str, vector: Vector, limit: int) -> list[str]:
         found = self._index.query(
-            vector=vector_of(query), top_k=SHORTLIST, namespace=space, include_metadata=True
+            vector=vector, top_k=limit, namespace=space, include_metadata=True
         )
         return [str(match.metadata["text"]) for match in found.matches if match.metadata]
 
     def close(self) -> None:
         self._index.close()
+
+    def _fetch(self, space: str, keys: Sequence[str]) -> dict[str, str]:
+        found = self._index.fetch(ids=keys, namespace=space).vectors
+        return {key: str(each.metadata["text"]) for key, each in found.items() if each.metadata}
