@@ -40,6 +40,8 @@ def doubts(crew: Crew) -> Iterator[Doubt]:
         yield ["process"], "nobody votes for their own report, so a majority takes three agents"
     if crew.memory_provider and not crew.memory:
         yield ["memoryProvider"], "'memoryProvider' has no effect without `memory: true`"
+    if crew.embedding_model and not crew.memory:
+        yield ["embeddingModel"], "'embeddingModel' has no effect without `memory: true`"
     if crew.is_led_by_claude and "planning" in crew.model_fields_set and not crew.planning:
         yield ["planning"], "'planning' has no effect: Claude Code always plans"
     yield from _about_collections(crew)

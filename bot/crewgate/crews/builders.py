@@ -207,6 +207,9 @@ class CrewBuilder(_Builder[Crew]):
     def memory(self, provider: str | None = None) -> Self:
         return self._set(memory=True, memory_provider=provider)
 
+    def embedding_model(self, name: str) -> Self:
+        return self._set(embedding_model=name)
+
     def rag(self, **collections: Mapping[str, Any]) -> Self:
         return self._set(rag={"collections": collections})
 

@@ -8,6 +8,7 @@ from crewgate.crews.advice import doubts
 from crewgate.crews.models import Agent, Crew, Task
 from crewgate.documents import Location
 from crewgate.errors import CrewgateError
+from crewgate.memory.stores import VECTOR_PROVIDERS
 from crewgate.text import suggestion
 
 Warn = Callable[[str], None]
@@ -21,6 +22,7 @@ def checked_crew(crew: Crew, fault: Fault, warn: Warn, strict_tools: bool) -> Cr
     if not crew.tasks and crew.process != "autonomous":
         raise fault(["tasks"], "a crew needs at least one task")
     _check_manager(crew, fault)
+    _check_embeddings(crew, fault)
     _check_tasks(crew, fault)
     _check_knowledge(crew, fault)
     crew = _with_known_tools(crew, fault, warn, strict_tools)
@@ -49,6 +51,16 @@ def sent_off_the_machine(crew: Crew, is_directed: bool = False) -> Iterator[str]
             "`memoryProvider: Pinecone` sends the agents' notes off this machine; "
             "take another provider to keep them here"
         )
+
+
+def _check_embeddings(crew: Crew, fault: Fault) -> None:
+    if not (crew.memory and crew.embedding_model):
+        return
+    if crew.memory_provider not in VECTOR_PROVIDERS:
+        providers = ", ".join(VECTOR_PROVIDERS)
+        raise fault(["embeddingModel"], f"embeddings need one of the memoryProviders {providers}")
+    if crew.embedding_model.startswith(("openai:", "hf:")):
+        raise fault(["embeddingModel"], "give the name of an Ollama model, such as all-minilm")
 
 
 def _check_manager(crew: Crew, fault: Fault) -> None:

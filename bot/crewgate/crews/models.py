@@ -157,6 +157,7 @@ class Crew(CrewSection):
     memory_provider: (
         Annotated[MemoryProvider, one_of(get_args(MemoryProvider), "memory provider")] | None
     ) = None
+    embedding_model: Text | None = None
     rag: Rag = Field(default_factory=Rag)
     links: Any = None
     llm: LlmOrModel = Field(default_factory=Llm)

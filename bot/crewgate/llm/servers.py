@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from crewgate.llm.hosts import Host, find_host, find_openai_host
 from crewgate.llm.model import OPENAI_PREFIX, Connection, Listener, Model, Tuning
-from crewgate.llm.ollama.server import connect
+from crewgate.llm.ollama.embeddings import OllamaEmbeddings
+from crewgate.llm.ollama.server import OllamaServer, connect
 from crewgate.llm.openai.server import connect_openai
 
 
@@ -22,10 +23,11 @@ class Provider(NamedTuple):
     connect: Callable[..., AbstractContextManager[Server]]
 
 
+_OLLAMA = Provider("", find_host, connect)
 # The first whose prefix fits is taken.
 PROVIDERS = (
     Provider(OPENAI_PREFIX, find_openai_host, connect_openai),
-    Provider("", find_host, connect),
+    _OLLAMA,
 )
 
 
@@ -44,12 +46,18 @@ class Servers:
 
     def model(self, name: str, host: str | None, tuning: Tuning) -> Model:
         provider, url = _provider_of(name), host_for(name, host).url
+        if (url, name, tuning) not in self._models:
+            self._models[url, name, tuning] = self._server(provider, url).model(name, tuning)
+        return self._models[url, name, tuning]
+
+    def embeddings(self, name: str, host: str | None) -> OllamaEmbeddings:
+        return cast(OllamaServer, self._server(_OLLAMA, find_host(host).url)).embeddings(name)
+
+    def _server(self, provider: Provider, url: str) -> Server:
         if (provider, url) not in self._servers:
             connected = provider.connect(url, **self._settings)
             self._servers[provider, url] = self._cleanup.enter_context(connected)
-        if (url, name, tuning) not in self._models:
-            self._models[url, name, tuning] = self._servers[provider, url].model(name, tuning)
-        return self._models[url, name, tuning]
+        return self._servers[provider, url]
 
 
 def _provider_of(model: str) -> Provider:

@@ -18,6 +18,7 @@ from crewgate.llm.measurements import Measurements
 from crewgate.llm.model import SILENT, Listener, Model, ModelUnavailable, Tuning
 from crewgate.llm.ollama.client import OllamaClient
 from crewgate.llm.ollama.downloads import fetch, server_tag
+from crewgate.llm.ollama.embeddings import OllamaEmbeddings
 from crewgate.llm.ollama.process import local_server
 from crewgate.llm.transport import ServerError, Transport, client_options, reported_faults
 from crewgate.text import one_line
@@ -75,11 +76,7 @@ class OllamaServer:
 
     def model(self, name: str, tuning: Tuning | None = None) -> Model:
         """Fetches the model if the server lacks it."""
-        tag = server_tag(name)
-        require_local_model(name, self.allow_remote)
-        with self._fetching:
-            details = self._show(name) or self._fetch(name)
-        require_local_model(name, self.allow_remote, is_remote=bool(details.get("remote_host")))
+        tag, details = server_tag(name), self._details(name)
         if "completion" not in details.get("capabilities", ["completion"]):
             raise CrewgateError(f"the model {name} cannot chat; choose another with --model")
         info = details.get("model_info") or {}
@@ -102,6 +99,22 @@ class OllamaServer:
             calls_tools="tools" in details.get("capabilities", ()),
             can_think=can_think,
         )
+
+    def embeddings(self, name: str) -> OllamaEmbeddings:
+        """Fetches the model if the server lacks it."""
+        if "embedding" not in self._details(name).get("capabilities", ["embedding"]):
+            raise CrewgateError(
+                f"the model {name} gives no embeddings; set embeddingModel to one that does, "
+                "such as nomic-embed-text"
+            )
+        return OllamaEmbeddings(name, self.transport)
+
+    def _details(self, name: str) -> dict[str, Any]:
+        require_local_model(name, self.allow_remote)
+        with self._fetching:
+            details = self._show(name) or self._fetch(name)
+        require_local_model(name, self.allow_remote, is_remote=bool(details.get("remote_host")))
+        return details
 
     def _show(self, name: str) -> dict[str, Any] | None:
         with reported_faults(OLLAMA, self.host, f"looking for {name}"):

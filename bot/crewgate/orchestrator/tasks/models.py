@@ -6,8 +6,9 @@ from functools import cached_property
 
 from crewgate.crews.sections import Llm
 from crewgate.llm.claude_code import find_claude_code
-from crewgate.llm.model import Connection, Model, Tuning
+from crewgate.llm.model import OPENAI_PREFIX, Connection, Model, Tuning
 from crewgate.llm.servers import Servers
+from crewgate.memory.vectors import Embedder
 from crewgate.orchestrator.limits.breaker import TaskMachine
 from crewgate.orchestrator.limits.supervision import SupervisedModel, Throttle
 from crewgate.orchestrator.progress import Progress
@@ -31,6 +32,12 @@ class Models:
                     max_rpm, lambda wait: self._progress.say(f"{agent} waits {wait:.0f} s: maxRpm")
                 )
         return SupervisedModel(model, self._throttles.get(agent), machine)
+
+    def embedder(self, name: str, llm: Llm) -> Embedder:
+        """On the crew's `llm.host`, unless that is the server of an `openai:` model."""
+        host = None if (llm.model or "").startswith(OPENAI_PREFIX) else llm.host
+        with self._lock:
+            return Embedder(name, self._servers.embeddings(name, host).embed)
 
     @cached_property
     def claude_code(self) -> Model:

@@ -54,7 +54,7 @@ class AgentPool:
         self._cleanup = ExitStack()
         self._worktrees: dict[str, Worktree] = {}
         self._models = Models(config.connection, self.progress, self._cleanup)
-        self._resources = CrewResources(repository, self.sandbox, self._cleanup)
+        self._resources = CrewResources(repository, self.sandbox, self._models, self._cleanup)
         self._producers = Producers(
             CommitSnapshot(repository, base),
             repository.state_dir / "plans",

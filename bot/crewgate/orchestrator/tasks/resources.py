@@ -12,6 +12,7 @@ from crewgate.memory.knowledge import KnowledgeBase, Wanted
 from crewgate.memory.memories import Memories, Memory
 from crewgate.memory.sources import read_collection
 from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.tasks.models import Models
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import Sandbox
@@ -23,9 +24,12 @@ _TURNS_WITH_TOOLS = 20
 class CrewResources:
     """Opens the store and reads the documents once, when the first agent has work."""
 
-    def __init__(self, repository: Repository, sandbox: Sandbox, cleanup: ExitStack) -> None:
+    def __init__(
+        self, repository: Repository, sandbox: Sandbox, models: Models, cleanup: ExitStack
+    ) -> None:
         self._repository = repository
         self._sandbox = sandbox
+        self._models = models
         self._cleanup = cleanup
         self._opening = threading.Lock()
         self._memories: Memories | None = None
@@ -53,7 +57,9 @@ class CrewResources:
             return None
         if self._memories is None:
             provider, state_dir = crew.memory_provider or "Sqlite", self._repository.state_dir
-            memories = Memories(provider, state_dir, crew.name or "")
+            model = crew.embedding_model
+            embedder = self._models.embedder(model, crew.llm) if model else None
+            memories = Memories(provider, state_dir, crew.name or "", embedder)
             self._memories = self._cleanup.enter_context(memories)
         return self._memories.of(agent)
 
