@@ -78,7 +78,7 @@ class Project:
     def deliver(self, crew_name=None, jobs=2, base=None, budget=None, **options):
         """The run's verdict, in this process: much quicker than `run`."""
         progress, folder = LoggedProgress(), self.repo.folder
-        progress.say = warn = self.said.append
+        progress.say = progress.warn = warn = self.said.append
         with Repository(folder) as repository, mock.patch.dict(os.environ, self.environment):
             story = load_story(folder / STORY, folder, warn)
             team = find_crew(WorkTreeSnapshot(repository), crew_name, warn)

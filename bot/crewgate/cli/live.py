@@ -1,16 +1,34 @@
 """A line for each agent at work, redrawn on a terminal."""
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from crewgate.cli.progress import ending, label, speed
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Display
+
+from crewgate.cli.progress import PlainProgress, ending, label, speed
+from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.text import one_line, printable
 
 
+@contextmanager
+def watching() -> Iterator[Progress]:
+    """Live lines on a terminal, and plain ones elsewhere."""
+    if not sys.stderr.isatty():
+        yield PlainProgress()
+        return
+
+    live = LiveProgress()
+    with live.display:
+        yield live
+
+
 class LiveProgress:
     def __init__(self) -> None:
-        self.display = Progress(
+        self.display = Display(
             SpinnerColumn(),
             TextColumn("{task.description}", markup=False),
             BarColumn(20),

@@ -1,29 +1,12 @@
-"""Shows a run as it goes: live lines on a terminal, plain ones elsewhere."""
+"""Shows a run as it goes, in plain lines."""
 
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from crewgate.cli.output import say
-from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.text import counted, one_line
 
 _SECONDS_BETWEEN_LINES = 15
-
-
-@contextmanager
-def watching() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield PlainProgress()
-        return
-
-    from crewgate.cli.live import LiveProgress
-
-    live = LiveProgress()
-    with live.display:
-        yield live
 
 
 def label(task: PlannedTask | Delivery, round: int) -> str:

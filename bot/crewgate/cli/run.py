@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crewgate.cli import verdicts
+from crewgate.cli.live import watching
 from crewgate.cli.options import (
     AllowRemoteOption,
     ContextOption,
@@ -19,7 +20,6 @@ from crewgate.cli.options import (
     VerdictFormatOption,
 )
 from crewgate.cli.output import say
-from crewgate.cli.progress import watching
 from crewgate.cli.summary import summarise
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews import Crew, find_crew, load_crew_file, load_story

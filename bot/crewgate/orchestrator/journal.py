@@ -233,10 +233,11 @@ class Journal(BaseModel):
         self.exceptions, self.ended_on = requests, None
         self.save()
 
-    def note_rejections(self, digests: Collection[str]) -> None:
-        """A new answer from a human starts the count of reworks again."""
+    def note_rejections(self, digests: Collection[str]) -> bool:
+        """Whether a human's answer is new. That starts the count of reworks again."""
         if new := sorted(set(digests).difference(self.rejections_seen)):
             self.rejections_seen, self.reworks = [*self.rejections_seen, *new], 0
+        return bool(new)
 
     def add_answer(self, task: str, answer: str) -> None:
         self.answers = {**self.answers, task: answer}

@@ -35,8 +35,8 @@ def check_and_judge(run: Run) -> tuple[Recorded, Todo]:
         rework = _rework(run, recorded.verdict)
     if rework:
         decisions = (each.decision for each in recorded.verdict.findings if each.decision)
-        journal.note_rejections({digest(each.document()) for each in decisions})
-        if journal.is_out_of_rework(run.policy.settings.max_rework):
+        is_new = journal.note_rejections({digest(each.document()) for each in decisions})
+        if not is_new and journal.is_out_of_rework(run.policy.settings.max_rework):
             recorded = recorded if journal.exceptions else _ask_for_exception(run, recorded.verdict)
             rework = {}
     if not rework:

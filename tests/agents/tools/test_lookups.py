@@ -40,7 +40,7 @@ def shell_of(*endings):
         calls.append((command, dict(changes)))
         return endings.pop(0)
 
-    return calls, {"equipment": Resources(shell=shell), "acceptance": ["pytest"]}
+    return calls, {"resources": Resources(shell=shell), "acceptance": ["pytest"]}
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_with_no_sandbox_the_task_goes_on(agent):
 
 def test_the_tool_policy_can_deny_running(agent):
     calls, equipped = shell_of()
-    equipped["equipment"] = replace(equipped["equipment"], permits=lambda tool: tool == "grep")
+    equipped["resources"] = replace(equipped["resources"], permits=lambda tool: tool == "grep")
     agent.work("RUN:", **equipped)
     assert not calls
     assert "RUN:" not in agent.prompts[0]

@@ -34,7 +34,7 @@ def test_llm_settings_merge_field_by_field_and_each_agent_has_its_host(project):
     assert (there["model"], there["think"]) == ("large", "low")
     wanted = {"temperature": 0.5, "top_p": 0.9, "num_predict": 99}
     assert wanted.items() <= there["options"].items()
-    assert "warning: 'thinking' has no effect, as small cannot think" in project.said
+    assert "'thinking' has no effect, as small cannot think" in project.said
 
 
 def test_guardrails_context_and_templates_reach_the_prompt(project):

@@ -206,15 +206,15 @@ def test_a_whole_file_may_change_another_function_than_the_one_shown(shop):
 def test_on_a_slow_server_not_fixed_says_where_it_looked(shop):
     shop.set_up(REPORT.replace("shipping", "to_pay").replace("\n0\n", "\n50\n"))
     shop.ollama.reads, shop.ollama.writes = 30, 10
-    shop.script("backend", WRONG, *[" False:\n"] * 12)
+    shop.script("backend", WRONG, *[" False:\n"] * 40)
 
-    result = shop.run("--samples", "12", form="text")
+    result = shop.run("--samples", "24", form="text")
 
     assert result.code == 3
     assert "Not fixed" in result.out
     assert "shipping at shop/prices.py:6 (" in result.out
     assert "to_pay at shop/prices.py:14" in result.out
-    assert len(shop.ollama.requests) == 12
+    assert len(shop.ollama.requests) == 24 + 2  # each second visit opens with an explanation
     assert shop.git("diff", "main", "synthesis/US-12") == ""
 
 
