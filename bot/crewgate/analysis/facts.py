@@ -1,6 +1,6 @@
 """What analysis reports."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 CAPABILITIES: tuple[str, ...] = (
     "filesystem",
@@ -21,8 +21,7 @@ class Unreadable(Exception):
         self.line = line
 
 
-@dataclass(frozen=True)
-class Use:
+class Use(NamedTuple):
     """One place where a file does what a rule looks for."""
 
     name: str  # resolved, as a message shows it: "open", "os.remove"
@@ -30,8 +29,7 @@ class Use:
     code: str  # the expression, with its whitespace normalised
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(NamedTuple):
     """One imported module, spelt as in the file: "os.path", "..hsm", "node:fs", "std::fs"."""
 
     module: str

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.languages import language_of, language_of_script, suffix_of
+from crewgate.caching import Cache, no_cache
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -22,10 +24,11 @@ Fact = TypeVar("Fact")
 class Source:
     """Keeps its syntax tree, which is many times the size of the text: drop it after use."""
 
-    def __init__(self, path: str, data: bytes) -> None:
+    def __init__(self, path: str, data: bytes, cache: Cache = no_cache) -> None:
         self.path = path
         self.data = data
         self.language = language_of(path) if suffix_of(path) else language_of_script(data)
+        self._cache = cache
         self._derived: dict[object, object] = {}
 
     @property
@@ -76,6 +79,16 @@ class Source:
         if isinstance(result, Unreadable):
             raise Unreadable(result.reason, result.line)
         return cast(Fact, result)
+
+    def cached(self, question: Sequence[object], compute: Callable[[], object]) -> Any:
+        """`compute()` as JSON, perhaps from an earlier run. It must follow from this file alone."""
+        if self._cache is no_cache:
+            return compute()
+        return self._cache((self.path, self._content_hash, *question), compute)
+
+    @cached_property
+    def _content_hash(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
 
 
 def _decode_python(data: bytes) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Protocol
 
 from crewgate.analysis import Source
+from crewgate.caching import Cache, no_cache
 from crewgate.pmo.case import Case
 from crewgate.records.change import Entry, FileChange, Snapshot, follow_links
 from crewgate.records.verdict import Finding
@@ -16,18 +17,18 @@ class Edit:
     """Holds two syntax trees: keep the facts drawn from it, never the edit."""
 
     def __init__(self, case: Case, file: FileChange) -> None:
-        self._change = case.change
+        self._change, self._cache = case.change, case.cache
         self.file = file
         self.path = file.path
         self.agent = case.agent_of(file.path)
 
     @cached_property
     def old(self) -> Source | None:
-        return _source(self._change.before, self.path, self.file.old)
+        return _source(self._change.before, self.path, self.file.old, self._cache)
 
     @cached_property
     def new(self) -> Source | None:
-        return _source(self._change.after, self.path, self.file.new)
+        return _source(self._change.after, self.path, self.file.new, self._cache)
 
     @cached_property
     def added_lines(self) -> frozenset[int]:
@@ -56,13 +57,13 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def source_at(tree: Snapshot, path: str) -> Source | None:
-    return _source(tree, path, tree.entry(path))
+def source_at(tree: Snapshot, path: str, cache: Cache = no_cache) -> Source | None:
+    return _source(tree, path, tree.entry(path), cache)
 
 
-def _source(tree: Snapshot, path: str, entry: Entry | None) -> Source | None:
+def _source(tree: Snapshot, path: str, entry: Entry | None, cache: Cache) -> Source | None:
     if entry and entry.is_symlink:
         # What a link leads to runs under the link's name.
         target = follow_links(tree, path)
         entry = tree.entry(target) if target else None
-    return Source(path, tree.read(entry)) if entry and entry.is_file else None
+    return Source(path, tree.read(entry), cache) if entry and entry.is_file else None

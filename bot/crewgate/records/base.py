@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any
 
 import pydantic_core
-import yaml
 from pydantic_core import PydanticSerializationError
 
 from crewgate.light_models import LightModel
@@ -43,21 +42,10 @@ class Record(LightModel):
         return self.model_dump(mode="json", exclude_none=True)
 
 
-class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
-    style = "|" if "\n" in text else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
-
-
-_Dumper.add_representer(str, _represent_text)
-
-
 def to_yaml(document: object) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    from crewgate import yaml_text
+
+    return yaml_text.write(document)
 
 
 def to_json(document: object) -> str:
