@@ -1,7 +1,7 @@
 """The questions that contracts ask of a file, each passed to the reader of its language."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from crewgate.analysis.facts import CAPABILITIES, Import, Use
 from crewgate.analysis.languages import LANGUAGES
@@ -18,12 +18,13 @@ class Reader(Protocol):
 def capability_uses(source: Source, capability: str) -> list[Use]:
     if capability not in CAPABILITIES:
         raise ValueError(f"unknown capability: {capability}")
-    return list(source.derive(_capabilities).get(capability, ()))
+    return [Use(*use) for use in source.derive(_cached_capabilities).get(capability, ())]
 
 
 def imports(source: Source) -> list[Import]:
     """Every import in order of line, dynamic ones too where the name is a constant."""
-    return list(source.derive(_imports))
+    found = source.cached(["imports"], lambda: source.derive(_imports))
+    return [Import(module, line, tuple(names), *rest) for module, line, names, *rest in found]
 
 
 def forbidden_imports(source: Source, modules: Sequence[str], roots: Sequence[str]) -> list[Use]:
@@ -32,11 +33,16 @@ def forbidden_imports(source: Source, modules: Sequence[str], roots: Sequence[st
     `roots` are the folders that absolute imports start from; "" is the repository's own.
     """
     folders = ["" if root in (".", "./") else root.strip("/") for root in roots]
-    return source.derive(lambda it: it.derive(_reader).forbidden_imports(modules, folders))
+
+    def find(it: Source) -> list[Use]:
+        return it.derive(_reader).forbidden_imports(modules, folders)
+
+    found = source.cached(["forbidden imports", modules, folders], lambda: source.derive(find))
+    return [Use(*use) for use in found]
 
 
-def _capabilities(source: Source) -> Mapping[str, Sequence[Use]]:
-    return source.derive(_reader).capabilities()
+def _cached_capabilities(source: Source) -> Any:
+    return source.cached(["capabilities"], lambda: source.derive(_reader).capabilities())
 
 
 def _imports(source: Source) -> Sequence[Import]:

@@ -14,6 +14,7 @@ from crewgate.errors import CrewgateError
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import read_evidence, with_evidence
+from crewgate.gate.fact_cache import local_cache
 from crewgate.gate.parallel import over_cores
 from crewgate.gate.service import GateService
 from crewgate.pmo import Case
@@ -88,6 +89,7 @@ def command(
     with Repository(Path.cwd()) as repository:
         service = GateService(repository, say)
         request = Request(base, head, workflow, agent, gate, whole_tree)
+        request = request if record else replace(request, cache=local_cache(repository))
         if worktree or staged:
             tree = (uncommitted.tree_of_work if worktree else uncommitted.tree_of_index)(repository)
             request = uncommitted.as_committed(repository, request, tree)

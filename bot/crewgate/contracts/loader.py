@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 
+from crewgate.caching import Cache, no_cache
 from crewgate.contracts.globs import Globs, literal_glob
 from crewgate.contracts.models import (
     Check,
@@ -26,7 +27,7 @@ SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
 _FOREIGN_KEYS = {"openapi", "swagger", "asyncapi", "apiVersion", "dataContractSpecification"}
 
 
-def load_policy(tree: Snapshot) -> Policy:
+def load_policy(tree: Snapshot, cache: Cache = no_cache) -> Policy:
     """Raises ConfigError at the first fault."""
     sources = _read_sources(tree)
     if all(path in sources for path in SETTINGS_FILES):
@@ -34,7 +35,7 @@ def load_policy(tree: Snapshot) -> Policy:
     settings = Settings()
     modules: dict[str, Module] = {}
     for path, source in sources.items():
-        document = Document(path, source)
+        document = Document(path, source, cache=cache)
         if path in SETTINGS_FILES:
             settings = document.validate(PolicyFile).pmo
         elif not _is_foreign(document):

@@ -5,6 +5,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crewgate.caching import Cache, no_cache
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy, is_contract_path
 from crewgate.errors import ConfigError, CrewgateError
@@ -39,6 +40,7 @@ class Request:
     head_ref: str | None = None  # likewise
     pull_request: int | None = None
     rules: int = LATEST_RULES
+    cache: Cache = no_cache
 
 
 def today() -> datetime.date:
@@ -67,7 +69,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     if request.rules >= SECOND_RULES:
         change = as_it_will_land(repository, change)
-    policy = _policy_in_force(repository, change)
+    policy = _policy_in_force(repository, change, request.cache)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")
     if head_ref and not (claimed_by or request.whole_tree):
@@ -86,6 +88,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
         head_ref=head_ref,
         pull_request=request.pull_request,
         rules=request.rules,
+        cache=request.cache,
     )
 
 
@@ -119,12 +122,12 @@ def _without_remote(repository: Repository, branch: str) -> str:
     return branch.partition("/")[2] if is_remote else branch
 
 
-def _policy_in_force(repository: Repository, change: Change) -> Policy:
+def _policy_in_force(repository: Repository, change: Change, cache: Cache) -> Policy:
     base = CommitSnapshot(repository, change.base)
     paths = [file.path for file in change.files]
     touches_only_rules = bool(paths) and all(map(is_contract_path, paths))
     try:
-        policy = load_policy(base)
+        policy = load_policy(base, cache)
         policy.require_single_owners(base.files() if touches_only_rules else paths)
     except ConfigError as fault:
         if touches_only_rules and _is_valid(change):

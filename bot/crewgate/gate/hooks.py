@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 from crewgate.gate.cases import Request, open_case
+from crewgate.gate.fact_cache import local_cache
 from crewgate.gate.uncommitted import commit_of, next_parents, tree_of_index
 from crewgate.pmo import Case
 from crewgate.repository import branches
@@ -24,7 +25,8 @@ def staged_case(repository: Repository, base: str | None, agent: str | None) -> 
     parents = [merge_commit(repository, forks)] if len(forks) > 1 else forks or ["HEAD"]
     commit = commit_of(repository, tree_of_index(repository), parents)
     head_ref = branches.branch_name(repository, "HEAD")
-    case = open_case(repository, Request(base, commit, agent=agent, head_ref=head_ref))
+    request = Request(base, commit, agent=agent, head_ref=head_ref, cache=local_cache(repository))
+    case = open_case(repository, request)
     # Work must be committed before the base can be merged into it.
     return replace(case, change=replace(case.change, conflicts=frozenset()))
 

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
+from crewgate.caching import cache_folder
 from crewgate.llm.model import Speed
 from crewgate.llm.streams import Collected
 from crewgate.text import digest
@@ -31,13 +32,6 @@ class _Record(BaseModel):
     thinks: bool = False
 
 
-def _cache_folder() -> Path:
-    if own := os.environ.get("CREWGATE_CACHE_DIR"):
-        return Path(own)
-    base = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    return (base if base.is_absolute() else Path("~/.cache").expanduser()) / "crewgate"
-
-
 class Measurements:
     """Of one model on one server. A cache that is damaged or cannot be written is done without."""
 
@@ -47,7 +41,7 @@ class Measurements:
         self._last_prompt = ""
         self._lock = threading.Lock()
         with suppress(OSError, RuntimeError, ValidationError):  # RuntimeError: no home folder
-            self._file = _cache_folder() / "models" / f"{digest([server, model])}.json"
+            self._file = cache_folder() / "models" / f"{digest([server, model])}.json"
             self._record = _Record.model_validate_json(self._file.read_bytes())
 
     @property

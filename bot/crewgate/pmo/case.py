@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from crewgate.caching import Cache, no_cache
 from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.pmo.authorship import agents_of_commit
 from crewgate.records.base import Gate
@@ -36,6 +37,7 @@ class Case:
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
     rules: int = LATEST_RULES
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different
+    cache: Cache = no_cache  # of facts about files. Never for a verdict that is recorded
 
     @property
     def is_whole_tree(self) -> bool:

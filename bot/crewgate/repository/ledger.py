@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-import yaml
-
-from crewgate.documents import Document, Loader
+from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
 from crewgate.records import seals
 from crewgate.records.change import Entry
@@ -97,12 +95,14 @@ class Ledger:
         return self.parse(path, Decision)
 
     def parse(self, path: str, model: type[R]) -> R:
+        from crewgate.yaml_text import read_typed
+
         content = self.content(path)
         try:
             if not seals.is_intact(path, content):
                 Document(path, content)  # holds what crewgate did not write to the limits
-            return model.model_validate(yaml.load(content, Loader))
-        except (ConfigError, yaml.YAMLError, ValueError) as error:
+            return model.model_validate(read_typed(content))
+        except (ConfigError, ValueError) as error:
             raise DamagedRecord(
                 f"{self.name}:{path} is damaged, or needs a newer crewgate: "
                 f"{one_line(str(error), 200)}"

@@ -98,7 +98,7 @@ def _fault_left_behind(case: Case) -> ConfigError | None:
         return None
     tree = case.change.after
     try:
-        left = load_policy(tree)
+        left = load_policy(tree, case.cache)
         if rules_change:
             left.require_single_owners(tree.files())
     except ConfigError as fault:

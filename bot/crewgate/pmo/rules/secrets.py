@@ -35,7 +35,7 @@ class Secrets:
     def read(self, edit: Edit) -> None:
         # Spares a second read of the files that other rules open too.
         if edit.file.new and edit.file.new.is_file and edit.new:
-            self._scanned[edit.path, edit.file.new.oid] = _scan(edit.new)
+            self._scanned[edit.path, edit.file.new.oid] = _scan_unless_clean(edit.new)
 
     def findings(self) -> Iterator[Finding]:
         for secret, path, commit in self.leaks():
@@ -97,8 +97,16 @@ class Secrets:
             return []
         if (path, entry.oid) not in self._scanned:
             data = self._case.change.after.read(entry)
-            self._scanned[path, entry.oid] = _scan(Source(path, data))
+            self._scanned[path, entry.oid] = _scan_unless_clean(
+                Source(path, data, self._case.cache)
+            )
         return self._scanned[path, entry.oid]
+
+
+def _scan_unless_clean(source: Source) -> list[Secret]:
+    """Only the absence of secrets is ever cached."""
+    is_clean = source.cached(["has no secret"], lambda: not source.derive(_scan))
+    return [] if is_clean else source.derive(_scan)
 
 
 def _scan(source: Source) -> list[Secret]:
