@@ -52,6 +52,16 @@ def test_it_plans_and_confronts_with_no_tools_outside_the_checkout(project, clau
         assert key not in call["prompt"]
 
 
+def test_the_users_hooks_are_off_and_an_array_of_messages_is_read(project, claude):
+    project.set_up(LED)
+    project.script("backend", CACHE)
+    reply(claude, Steps=STEPS, Objections=SOUND)
+    claude.with_name("verbose").touch()
+
+    assert project.deliver().status == "GO"
+    assert [call["settings"] for call in calls(claude)] == [{"disableAllHooks": True}] * 2
+
+
 def test_its_objection_goes_to_the_owner(project, claude):
     project.set_up(LED)
     project.script("backend", file_reply("src/storage/cache.py", "SIZE = 0"), CACHE)

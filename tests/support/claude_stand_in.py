@@ -1,6 +1,7 @@
 """Stands in for `claude -p`, from its documented flags. It never reaches a model.
 
 Beside its copy lie replies.json, by the title of the schema, and calls.jsonl, which it writes.
+A file named verbose stands for that setting.
 """
 
 import argparse
@@ -14,6 +15,7 @@ parser.add_argument("--output-format", choices=["text", "json", "stream-json"], 
 parser.add_argument("--tools", nargs="+", default=["default"])
 parser.add_argument("--json-schema", type=json.loads)
 parser.add_argument("--system-prompt")
+parser.add_argument("--settings", type=json.loads)
 for flag in ("--strict-mcp-config", "--no-session-persistence", "--disable-slash-commands"):
     parser.add_argument(flag, action="store_true")
 options, here = parser.parse_args(), Path(__file__).parent
@@ -24,5 +26,8 @@ with (here / "calls.jsonl").open("a") as calls:
 reply = json.loads((here / "replies.json").read_text()).get(options.json_schema["title"])
 result = {"type": "result", "subtype": "success", "is_error": reply is None, "session_id": "0"}
 said = {"result": "", "structured_output": reply} if reply else {"result": "Not logged in"}
-print(json.dumps(result | said) if options.output_format == "json" else said["result"])
+answer = result | said
+if (here / "verbose").exists():
+    answer = [{"type": "system", "subtype": "init"}, {"type": "assistant"}, answer]
+print(json.dumps(answer) if options.output_format == "json" else said["result"])
 sys.exit(reply is None)

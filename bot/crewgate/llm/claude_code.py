@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from crewgate.analysis.secrets import redact
 from crewgate.llm.model import Message, ModelUnavailable, OnTokens, Reply, Speed
@@ -22,6 +22,8 @@ _FLAGS = (
     *("-p", "--output-format", "json", "--no-session-persistence", "--disable-slash-commands"),
     *("--tools", ""),
     "--strict-mcp-config",  # --tools leaves those of MCP servers
+    # The user's hooks would run, and could change the answer. --bare would drop their login too.
+    *("--settings", '{"disableAllHooks": true}'),
 )
 _WAY_OUT = "or remove `orchestrator: claude-code` from the crew"
 
@@ -90,8 +92,8 @@ class ClaudeCode:
                     process.kill()
         code = process.returncode
         try:
-            said = _Result.model_validate_json(out)
-        except ValidationError:
+            said = _result_in(json.loads(out))
+        except ValueError:
             output = plain_output(errors or out)
             raise _unavailable(f"it left with {code} and no result: {output}") from None
         return said.model_copy(update={"is_error": said.is_error or code != 0})
@@ -106,6 +108,14 @@ class ClaudeCode:
             if on_tokens:
                 on_tokens(0, 0)  # it streams nothing, and this is how a budget stops it
         raise _unavailable(f"it gave no answer in {self.timeout:g} s (--timeout)")
+
+
+def _result_in(answer: object) -> _Result:
+    """With the user's `verbose` setting, the answer is an array of all the session's messages."""
+    if isinstance(answer, list):
+        results = [it for it in answer if isinstance(it, dict) and it.get("type") == "result"]
+        answer = results[-1] if results else None
+    return _Result.model_validate(answer)
 
 
 def find_claude_code(timeout: float) -> ClaudeCode:
