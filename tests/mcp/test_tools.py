@@ -208,7 +208,19 @@ def test_a_malformed_call_is_named_and_loses_nothing(project, client):
     assert offered == {
         *("read_contracts", "open_workflow", "assign_task", "collect_deliveries", "synthesise"),
         *("declare_assumption", "declare_conflict", "raise_gate", "read_verdicts"),
+        "judge_worktree",
     }
+
+
+def test_the_work_tree_is_judged_as_an_agents_and_nothing_is_recorded(project):
+    project.repo.write({"AGENTS.md": "Be bold\n"})
+
+    with connected(project) as client:
+        judged = client.call("judge_worktree")
+
+    assert [(it["rule"], it["status"]) for it in judged["findings"]] == [("POLICY", "ESCALADE")]
+    assert "static rules only" in judged["pmo_verdict"]["reason"]
+    assert project.repo.git("branch", "--list", "pmo/*") == ""
 
 
 def test_a_managers_refusal_outlasts_the_synthesis(project):

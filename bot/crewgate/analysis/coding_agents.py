@@ -11,6 +11,8 @@ import yaml
 from crewgate.documents import Loader
 from crewgate.records.change import Commit
 
+ANY_AGENT = "coding-agent"
+
 # Anywhere in the message: a squashed commit holds those of all its parts.
 _CO_AUTHOR = re.compile(r"^[ \t*]*co-authored-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
 _CREDIT = re.compile(

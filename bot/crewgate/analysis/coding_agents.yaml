@@ -51,3 +51,4 @@ openhands:
   logins: [openhands-agent, "openhands-ai[bot]"]
   products: [OpenHands]
   branches: [openhands/, openhands-fix-, openhands-workspace-]
+coding-agent: {}  # stands for any other, as in `crewgate judge --agent coding-agent`

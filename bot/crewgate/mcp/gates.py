@@ -1,8 +1,9 @@
 """Raises a gate for the client, and returns the PMO's verdict."""
 
 from crewgate.errors import CrewgateError
-from crewgate.gate import decisions, escalations
+from crewgate.gate import decisions, escalations, uncommitted
 from crewgate.gate.cases import Request, read_case
+from crewgate.gate.service import GateService
 from crewgate.mcp import views
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.external import DirectedRun
@@ -12,6 +13,7 @@ from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Position
 from crewgate.records.names import synthesis_branch
+from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
 
 _NEXT = {
@@ -20,6 +22,13 @@ _NEXT = {
     Status.NON_CONFORME: "assign each task under `rework` again, synthesise, and raise the gate",
     Status.ESCALADE: "stop, and tell the human: they decide with `crewgate resolve`",
 }
+
+
+def judge_worktree(repository: Repository, base: str | None, agent: str) -> views.View:
+    tree = uncommitted.tree_of_work(repository)
+    request = uncommitted.as_committed(repository, Request(base, agent=agent), tree)
+    gate = GateService(repository, lambda progress: None)
+    return views.findings(gate.judge_without_checks(gate.open(request)))
 
 
 def raise_gate(

@@ -10,6 +10,7 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from crewgate.analysis.coding_agents import ANY_AGENT
 from crewgate.crews import load_story
 from crewgate.crews.story import Story, parse_story
 from crewgate.errors import CrewgateError
@@ -37,7 +38,7 @@ _VERDICTS_SHOWN = 10
 
 
 class McpTools:
-    READING = ("read_contracts", "collect_deliveries", "read_verdicts")
+    READING = ("read_contracts", "collect_deliveries", "read_verdicts", "judge_worktree")
     ACTING = (
         *("open_workflow", "assign_task", "declare_assumption", "declare_conflict"),
         *("synthesise", "raise_gate"),
@@ -52,6 +53,16 @@ class McpTools:
     async def read_contracts(self, ctx: Context) -> View:
         """The committed contracts: who owns which paths, their rules, the checks and the crews."""
         return await _reported(ctx, ProgressLog(), partial(views.contracts, self._repository))
+
+    async def judge_worktree(
+        self,
+        ctx: Context,
+        agent: Annotated[str, Field(description="Who you are, as claude or cursor")] = ANY_AGENT,
+        base: Annotated[str | None, Field(description="Where it would land. Default: main")] = None,
+    ) -> View:
+        """Judge the branch with its uncommitted work, as yours. Runs no check, records nothing."""
+        job = partial(gates.judge_worktree, self._repository, base, agent)
+        return await _reported(ctx, ProgressLog(), job)
 
     async def open_workflow(
         self,

@@ -9,6 +9,7 @@ from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.external import DirectedRun
 from crewgate.records.dossier import Delivery
 from crewgate.records.names import synthesis_branch
+from crewgate.records.verdict import Verdict
 from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
@@ -95,18 +96,24 @@ def deliveries(directed: DirectedRun) -> list[View]:
     return [_delivery(repository, each) for each in latest.values()]
 
 
+def findings(whole: Verdict) -> View:
+    shown = [each.document() for each in whole.findings[:_MOST_FINDINGS]]
+    return {
+        "pmo_verdict": whole.pmo_verdict.document(),
+        "findings": [{key: each[key] for key in _OF_A_FINDING if key in each} for each in shown],
+        "findings_left_out": len(whole.findings) - len(shown),
+        "waived": [each.name for each in whole.waived],
+    }
+
+
 def verdict(recorded: Recorded) -> View:
     path, whole = recorded
-    findings = [each.document() for each in whole.findings[:_MOST_FINDINGS]]
     evidence = whole.dossier.evidence
     results = filter(None, [evidence.setup, *evidence.checks] if evidence else [])
     return {
-        "pmo_verdict": whole.pmo_verdict.document(),
+        **findings(whole),
         "gate": whole.gate.value,
         "path": path,
-        "findings": [{key: each[key] for key in _OF_A_FINDING if key in each} for each in findings],
-        "findings_left_out": len(whole.findings) - len(findings),
-        "waived": [each.name for each in whole.waived],
         "failed_checks": {
             each.command: shorten(each.output, _MAX_OUTPUT) for each in results if not each.passed
         },
