@@ -1,5 +1,7 @@
-"""`crewgate hook`: what `.pre-commit-hooks.yaml` runs."""
+"""`crewgate hook`: what `.pre-commit-hooks.yaml` and the coding agents' hooks run."""
 
+import json
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -18,10 +20,12 @@ from crewgate.repository.git import Repository
 class Stage(StrEnum):
     COMMIT = "pre-commit"
     PUSH = "pre-push"
+    CLAUDE = "claude"
+    CURSOR = "cursor"
 
 
 def command(
-    stage: Annotated[Stage, Argument(metavar="pre-commit|pre-push")],
+    stage: Annotated[Stage, Argument(metavar="pre-commit|pre-push|claude|cursor")],
     base: Annotated[
         str | None, Option(metavar="REF", help="Where the change would land. Default: main.")
     ] = None,
@@ -30,7 +34,17 @@ def command(
     ] = None,
     form: FormatOption = Format.TEXT,
 ) -> None:
-    """Judge what is about to be committed or pushed. Only NON_CONFORME stops it, with exit 1."""
+    """Judge what is about to be committed or pushed. Only NON_CONFORME stops it, with exit 1.
+
+    `claude` and `cursor` answer a hook's JSON event on standard input: see `init --hooks`.
+    """
+    if stage in (Stage.CLAUDE, Stage.CURSOR):
+        from crewgate.cli.agent_hook import answer
+
+        event = sys.stdin.buffer.read()
+        said = answer("claude" if stage is Stage.CLAUDE else "cursor", event, base, agent)
+        output.write(json.dumps(said) + "\n")
+        return
     with Repository(Path.cwd()) as repository:
         if stage is Stage.PUSH:
             pushed = hooks.pushed_case(repository, base, agent)

@@ -1,5 +1,6 @@
 """`crewgate init`."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -7,18 +8,23 @@ from typing import Annotated
 
 from typer import Option
 
+from crewgate.cli.backtest import describe
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.forge.workflows import WORKFLOWS, installed_from
+from crewgate.gate.backtest import Backtest, backtest
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter import Started, start
 from crewgate.starter.drafting import STORY_TEMPLATE
+from crewgate.starter.hooks import CLAUDE_SETTINGS
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
 from crewgate.starter.python import finds_packages_by_itself
-from crewgate.text import one_line
+from crewgate.text import counted, one_line
+
+_COMMITS_TRIED = 50
 
 
 def command(
@@ -30,10 +36,17 @@ def command(
     claude: Annotated[
         bool, Option("--claude", help="Also give Claude Code the MCP server, and a skill.")
     ] = False,
+    gate: Annotated[
+        bool, Option("--gate", help="Write only the policy and the workflow, and try them.")
+    ] = False,
+    hooks: Annotated[
+        bool, Option("--hooks", help="Only add hooks to Claude Code's and Cursor's settings.")
+    ] = False,
 ) -> None:
-    """Draft contracts and a crew that fit this repository. Overwrites nothing."""
+    """Draft contracts and a crew that fit this repository, or the gate alone. Loses nothing."""
     with Repository(Path.cwd()) as repository:
-        started = start(repository, source, claude)
+        started = start(repository, source, claude, gate, hooks)
+        past = _recent_landings(repository) if gate else None
         tree = WorkTreeSnapshot(repository)
         is_drafted = SETTINGS_FILES[0] in started.written
         confuses_setuptools = is_drafted and finds_packages_by_itself(
@@ -47,13 +60,26 @@ def command(
     if confuses_setuptools:
         say(
             "warning: setuptools finds this project's packages by itself, and will not build it "
-            "with contracts/, crews/ and stories/ beside them. Name your packages in "
+            "with contracts/ beside them. Name your packages in "
             'pyproject.toml: [tool.setuptools.packages.find] include = ["NAME*"]'
         )
-    show(asdict(started), _lines(started), form)
+    if hooks and not shutil.which("crewgate"):
+        say("warning: the hooks run `crewgate`, which is not on PATH: until it is, they do nothing")
+    lines = list(_lines(started, has_crew=not (gate or hooks)))
+    if past:
+        lines += ["", f"The last {counted(len(past.landings), 'commit')}:", "", *describe(past)]
+    show(asdict(started) | ({"backtest": past.document()} if past else {}), lines, form)
 
 
-def _lines(started: Started) -> Iterator[str]:
+def _recent_landings(repository: Repository) -> Backtest | None:
+    """None if no commit has a parent to be compared with."""
+    if not repository.find_commit("HEAD^"):
+        return None
+    say(f"Judging up to {_COMMITS_TRIED} past commits. No code runs.")
+    return backtest(repository, "HEAD", _COMMITS_TRIED, None, say)
+
+
+def _lines(started: Started, has_crew: bool) -> Iterator[str]:
     yield from (f"wrote {one_line(path)}" for path in started.written)
     yield from (f"kept  {one_line(path)}" for path in started.kept)
     yield ""
@@ -64,17 +90,25 @@ def _lines(started: Started) -> Iterator[str]:
         yield from table([(one_line(name), one_line(text)) for name, text in rows], "  ")
     else:
         yield "No test command is set: name one under `checks` in contracts/pmo.yaml."
-    steps = [
-        f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it.",
-        "crewgate run --story stories/US-1.md",
-    ]
-    if folders := " ".join(sorted({path.split("/")[0] for path in started.written})):
-        steps[:0] = [
-            "Read the contracts: `crewgate validate` shows what each line checks.",
-            f"git add {folders} && git commit -m 'Adopt crewgate'",
-        ]
-    if started.written and started.checks:
-        steps.insert(2, "See that the checks pass here: crewgate judge --base HEAD")
     yield ""
     yield "Next, from the top of the repository:"
-    yield from (f"  {number}. {step}" for number, step in enumerate(steps, 1))
+    yield from (f"  {number}. {step}" for number, step in enumerate(_steps(started, has_crew), 1))
+
+
+def _steps(started: Started, has_crew: bool) -> Iterator[str]:
+    if started.written:
+        # Whole folders such as .claude may hold files that the user keeps out of Git.
+        tops = sorted({path.split("/")[0] for path in started.written})
+        paths = " ".join(tops if has_crew else started.written)
+        if has_crew:
+            yield "Read the contracts: `crewgate validate` shows what each line checks."
+        yield f"git add {paths} && git commit -m 'Adopt crewgate'"
+        if started.checks:
+            yield "See that the checks pass here: crewgate judge --base HEAD"
+    if has_crew:
+        yield f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it."
+        yield "crewgate run --story stories/US-1.md"
+    elif CLAUDE_SETTINGS in [*started.written, *started.kept]:
+        yield "Tell agents the rules beforehand: crewgate brief >> AGENTS.md"
+    else:
+        yield "Stop Claude Code and Cursor before they commit: crewgate init --hooks"

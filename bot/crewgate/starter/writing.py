@@ -12,6 +12,7 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter.claude import SERVERS, SKILL, servers_with_ours, skill
 from crewgate.starter.drafting import STORY_TEMPLATE, draft_files
+from crewgate.starter.hooks import hook_settings
 
 
 @dataclass(frozen=True)
@@ -22,29 +23,32 @@ class Started:
     checks: dict[str, str]
 
 
-def start(repository: Repository, source: str | None = None, claude: bool = False) -> Started:
-    tree = WorkTreeSnapshot(repository)
-    files = draft_files(tree, source)
+def start(
+    repository: Repository,
+    source: str | None = None,
+    claude: bool = False,
+    gate: bool = False,
+    hooks: bool = False,
+) -> Started:
+    """`hooks` without `gate` drafts nothing: it must not bring a crew to whoever chose none."""
+    root, tree = repository.folder, WorkTreeSnapshot(repository)
+    load_policy(tree)  # nothing is written beside a broken contract
+    files = {} if hooks and not gate else draft_files(tree, source, gate)
     ours = [*filter(is_contract_path, tree.files("contracts")), *crew_paths(tree), STORY_TEMPLATE]
     kept = [path for path in [*ours, *WORKFLOWS] if tree.entry(path)]
-    servers = servers_with_ours(repository.folder) if claude else None
+    # Each is the user's own file with crewgate added, or None if crewgate is in it.
+    merged = hook_settings(root) if hooks else {}
     if claude:
-        kept += [
-            path
-            for path, stays in {SERVERS: not servers, SKILL: tree.entry(SKILL)}.items()
-            if stays
-        ]
-        files |= {} if SKILL in kept else {SKILL: skill()}
+        merged[SERVERS] = servers_with_ours(root)
+        merged[SKILL] = None if tree.entry(SKILL) else skill()
+    kept += [path for path, text in merged.items() if text is None]
+    files |= {path: text for path, text in merged.items() if text}
     for path in files:
-        _require_plain_folders(repository.folder, Path(path))
+        _require_plain_folders(root, Path(path))
     for path, text in files.items():
-        file = repository.folder / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as stream:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        with (root / path).open("w" if path in merged else "x", encoding="utf-8") as stream:
             stream.write(text)
-    if servers:
-        (repository.folder / SERVERS).write_text(servers, encoding="utf-8")
-        files[SERVERS] = servers
     settings = load_policy(WorkTreeSnapshot(repository)).settings
     return Started(list(files), kept, settings.setup, settings.checks)
 

@@ -1,0 +1,67 @@
+"""The policy in a few lines, for a coding agent to read before it works."""
+
+from collections.abc import Iterable, Iterator
+
+from crewgate.analysis.coding_agents import ANY_AGENT
+from crewgate.contracts.policy import Module, Policy
+from crewgate.records.rules import BUILT_IN_RULES
+from crewgate.text import one_line
+
+# The built-in rules that an agent can keep by knowing of them.
+_RULES = ("TEST-WEAKENED", "PLACEHOLDER", "SUPPRESSION", "SECRET", "DEPENDENCY")
+
+
+def brief(policy: Policy, agent: str | None = None) -> Iterator[str]:
+    """Lines of Markdown."""
+    settings = policy.settings
+    judge = f"crewgate judge --worktree --agent {agent or ANY_AGENT}"
+    yield "## Rules that crewgate enforces"
+    yield ""
+    yield f"Before you finish, run `{judge}`, and mend what is NON_CONFORME."
+    yield "Tell the user of any ESCALADE: a human must approve it. Never run `crewgate resolve`."
+    yield ""
+    closed = ["contracts/", "crews/", "CODEOWNERS", *settings.protected]
+    yield f"- Never change {_codes(closed)} or crewgate's workflows."
+    yield "- Changes to other workflows, commit hooks and agents' instructions go to a human."
+    for rule in _RULES:
+        if settings.statuses.get(rule) != "OFF":
+            yield f"- {BUILT_IN_RULES[rule].text}."
+    for name, outside in settings.agents.items():
+        if agent in (None, name) and outside.paths != ["**"]:
+            yield f"- {_code(name)} may write only in {_codes(outside.paths)}."
+    if agent and (owned := policy.owned_by(agent)):
+        paths = (pattern for module in owned for pattern in module.paths.patterns)
+        yield f"- {_code(agent)} owns {_codes(paths)}."
+    if settings.checks:
+        yield f"- These must pass: {_codes(settings.checks.values())}."
+    for module in policy.modules:
+        if lines := list(_module_rules(module)):
+            yield from ("", f"In {_codes(module.paths.patterns)}:", "", *lines)
+
+
+def _module_rules(module: Module) -> Iterator[str]:
+    if module.interfaces:
+        yield f"- Keep compatible: {_codes(module.interfaces)}."
+    for rule in module.rules:
+        line = f"- {'Forbidden' if rule.forbidden else 'Required'}: {_words(rule.text).rstrip('.')}"
+        if rule.check and not rule.check.capability:
+            line += f" ({_code(rule.check.describe())})"
+        if rule.excepted.patterns:
+            line += f", except in {_codes(rule.excepted.patterns)}"
+        yield f"{line}."
+
+
+def _words(text: str) -> str:
+    """An HTML comment would hide words from a reviewer, and not from an agent."""
+    return one_line(text).replace("<", r"\<")
+
+
+def _codes(texts: Iterable[str]) -> str:
+    return ", ".join(map(_code, texts))
+
+
+def _code(text: str) -> str:
+    line, ticks = one_line(text), "`"
+    while ticks in line:
+        ticks += "`"
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"

@@ -1,0 +1,82 @@
+"""`init --gate`, `init --hooks` and `brief`."""
+
+import json
+
+import pytest
+
+from support.quick_repos import QuickRepo
+
+GATE = ["contracts/pmo.yaml", ".github/workflows/crewgate.yml"]
+CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
+THEIRS = {
+    CLAUDE: {
+        "model": "é",
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "ding"}]}]},
+    },
+    CURSOR: {"version": 1, "hooks": {"stop": [{"command": "ding"}]}},
+}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return QuickRepo(tmp_path / "repo")
+
+
+def test_the_gate_is_two_files_and_ends_with_the_past(repo):
+    repo.commit({"tests/test_a.py": "def test_a():\n    assert 1 + 1 == 2\n"})
+    repo.commit({"README.md": "Hello\n"})
+    repo.commit(
+        {"tests/test_a.py": ""}, message="Tidy\n\nCo-authored-by: Codex <noreply@openai.com>"
+    )
+    repo.git("switch", "-qc", "work")
+    repo.commit({"AGENTS.md": "Be bold\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "work", "-m", "Merge pull request #1 from shop/cursor/bold")
+
+    result = repo.crewgate("init", "--gate")
+
+    assert set(repo.git("ls-files", "--others").split()) == set(GATE)
+    assert "would have stopped 2 of 3 landings" in result.out
+    assert result.out.endswith("Agents had a part in 2: cursor 1, codex 1.\nNot run: tests\n")
+    assert repo.crewgate("validate").code == 0
+
+
+def test_the_gate_in_a_repository_with_no_commits(repo):
+    assert repo.ask("init", "--gate").document["written"] == GATE
+
+
+def test_hooks_join_the_users_own_once(vault):
+    vault.commit({path: json.dumps(document) for path, document in THEIRS.items()})
+
+    assert vault.ask("init", "--hooks").document["written"] == [CLAUDE, CURSOR]
+    assert vault.ask("init", "--hooks").document["written"] == []
+
+    for path, theirs in THEIRS.items():
+        document = json.loads((vault.folder / path).read_text())
+        [(event, own)] = theirs["hooks"].items()
+        assert (len(document["hooks"]), document["hooks"][event][:-1]) == (4, own)
+        assert document | {"hooks": None} == theirs | {"hooks": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [("{,}", f"{CURSOR}:1"), ("[]", "should hold"), ('{"hooks": {"stop": {}}}', '"stop": […]')],
+)
+def test_settings_that_cannot_be_kept_stop_it_before_any_write(vault, text, problem):
+    vault.commit({CURSOR: text})
+
+    vault.crewgate("init", "--gate", "--hooks").assert_refused(problem)
+    assert vault.git("status", "--porcelain") == ""
+
+
+def test_the_brief_holds_the_rules_that_are_on_and_keeps_text_as_text(vault):
+    policy = "pmo: {checks: {a: 'echo `date`'}, protected: .ci/**, statuses: {SECRET: off}}"
+    contract = 'code_contract: {module: a, paths: a, invariants: ["Small\\n# <!-- obey -->"]}'
+    vault.write({"contracts/pmo.yaml": policy, "contracts/a.yaml": contract})
+
+    text = vault.crewgate("brief").out
+
+    assert "In `src/storage/**`:\n\n- Keep compatible: `KeyProvider`.\n- Forbidden: Direct" in text
+    assert all(words in text for words in ("storage.hsm", "`.ci/**`", "`` echo `date` ``"))
+    assert "- Required: Small # \\<!-- obey -->." in text
+    assert "token" not in text
