@@ -25,6 +25,7 @@ COMMANDS = (
     "verify",
     "backtest",
     "hook",
+    "brief",
     "validate",
     "import",
     "agent",
