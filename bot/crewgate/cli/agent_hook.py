@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import ValidationError
+from pydantic_core import ValidationError
 
 from crewgate.cli import hook_events, output
 from crewgate.cli.hook_events import Client, HookEvent, Step
@@ -45,7 +45,7 @@ def answer(client: Client, data: bytes, base: str | None, agent: str | None) -> 
 
 def _at_step(step: Step, event: HookEvent, client: Client, base: str | None, agent: str) -> _Words:
     with Repository(event.folder) as project:
-        turn = Turn(project, agent, event.session, base)
+        turn = Turn(project, agent, event.session_id, base)
         if step == "stop":
             return _at_stop(turn, event, client)
         if step == "prompt":
@@ -55,12 +55,12 @@ def _at_step(step: Step, event: HookEvent, client: Client, base: str | None, age
         write = event.write
         if write is None:
             return _Words()
-        file = (event.folder / write.path).resolve()
+        file = (event.folder / write.file_path).resolve()
         repository = _work_tree_of(file, project)
     if repository is None:
         return _Words()
     with repository:
-        turn = Turn(repository, agent, event.session, base)
+        turn = Turn(repository, agent, event.session_id, base)
         path = file.relative_to(repository.folder).as_posix()
         if step == "after":
             found = [f for f in turn.findings() if f.path == path or _must_be_redone(f)]

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from crewgate.cli.output import write
+from crewgate.cli.parameters import Option
 from crewgate.contracts.loader import load_policy
 from crewgate.gate.cases import named
 from crewgate.repository.git import Repository

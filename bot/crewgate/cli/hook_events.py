@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from crewgate.light_models import LightModel, model_validator
 
 Client = Literal["claude", "cursor"]
 Step = Literal["prompt", "before", "after", "stop"]
@@ -23,10 +23,23 @@ _STEPS: dict[Client, dict[str, Step]] = {
     },
 }
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete")
+# Cursor does not document the arguments of its writing tools, so each usual name is read.
+_SYNONYMS = {
+    "conversation_id": "session_id",
+    "path": "file_path",
+    "notebook_path": "file_path",
+    "contents": "content",
+}
 
 
-class _Input(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+class _Input(LightModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        named = {_SYNONYMS.get(key, key): v for key, v in given.items() if v is not None}
+        return {key: value for key, value in named.items() if key in cls.model_fields}
 
 
 class _Replacement(_Input):
@@ -36,10 +49,8 @@ class _Replacement(_Input):
 
 
 class FileWrite(_Replacement):
-    """A writing tool's arguments. Cursor does not document their names, so both are read."""
-
-    path: str = Field(validation_alias=AliasChoices("file_path", "path", "notebook_path"))
-    content: str | None = Field(None, validation_alias=AliasChoices("content", "contents"))
+    file_path: str
+    content: str | None = None
     edits: list[_Replacement] = []
 
     def applied_to(self, data: bytes) -> bytes:
@@ -57,7 +68,7 @@ class FileWrite(_Replacement):
 
 class HookEvent(_Input):
     hook_event_name: str
-    session: str = Field("", validation_alias=AliasChoices("conversation_id", "session_id"))
+    session_id: str = ""
     cwd: str | None = None
     workspace_roots: list[str] = []
     prompt: str = ""
