@@ -156,6 +156,7 @@ def test_what_steers_agents_and_checks_is_asked_about_unless_a_person_changes_it
         (None, ".github/workflows/crewgate.yml", [("PERIMETER", "NON_CONFORME")]),
         (None, ".forgejo/workflows/crewgate.yml", [("PERIMETER", "NON_CONFORME")]),
         (None, "docs/agents.md", []),
+        (None, ".github/workflows/README.md", []),
         (None, "tests/fixtures/app/AGENTS.md", []),
         (None, ".github/ISSUE_TEMPLATE/bug.md", []),
         (["**"], CI, [("POLICY", "ESCALADE")]),

@@ -1,8 +1,9 @@
 """The files that steer coding agents and checks, known by their paths."""
 
+import re
 from typing import NamedTuple
 
-WORKFLOW = "a workflow"
+WORKFLOW = "among the workflows"
 ACTION = "part of an action that workflows run"
 _AGENTS = "read by coding agents as instructions or settings"
 _HOOKS = "part of the commit hooks"
@@ -36,6 +37,7 @@ _IN_A_FORGES_FOLDER = {
     ),
 }
 _FORGES = (".github", ".gitea", ".forgejo")
+_README = re.compile(r"README[\w-]*\.md")
 _TEST_DATA = {"fixtures", "__fixtures__", "testdata", "node_modules"}
 
 
@@ -47,6 +49,8 @@ class Steering(NamedTuple):
 def steering_of(path: str) -> Steering | None:
     parts = path.split("/")
     top, second, *_ = *path.lower().split("/"), ""
+    if top in _FORGES and second in ("workflows", "actions") and _README.fullmatch(parts[-1]):
+        return None
     if top in _FORGES and second in _IN_A_FORGES_FOLDER:
         return Steering(_IN_A_FORGES_FOLDER[second], parts[0])
     if top in _AT_THE_TOP:
