@@ -67,6 +67,8 @@ def test_an_author_or_a_co_author(identity, agent):
         ("Claude-Session: https://claude.ai/code/session_1", "claude"),
         ("Made-with: Cursor", "cursor"),
         ("Assisted-by: Codex:gpt-5", "codex"),
+        ("*AI-assisted — Tool: Codex; model: GPT-5*", "codex"),
+        ("AI-assisted: no", None),
         ("Made with cursors in mind", None),
         ("Assisted-by: Claude Monet", None),
         ("Reject commits that say Generated with Claude Code", None),

@@ -17,7 +17,8 @@ ANY_AGENT = "coding-agent"
 _CO_AUTHOR = re.compile(r"^[ \t*]*co-authored-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
 _CREDIT = re.compile(
     r"^[^\w\n]{0,8}(?:this (?:pr|pull request|commit|change) was )?"
-    r"(?:generated|made|assisted)[ -](?:with|by):? \[?(.*)",
+    r"(?:(?:ai[ -])?(?:generated|made|assisted)[ -](?:with|by):? \[?"
+    r"|ai[ -](?:assisted|generated|tool)[^\w\n]{1,4}(?:tool: )?)(.*)",
     re.MULTILINE,
 )
 

@@ -4,7 +4,7 @@
 #   logins    of the forge's account: a pull request's author, or the LOGIN of
 #             123+LOGIN@users.noreply.github.com. None is a name that a person may bear
 #   suffixes  of an author's name
-#   products  as in "Generated with PRODUCT", "Made-with: PRODUCT" or "Assisted-by: PRODUCT"
+#   products  as in "Generated with PRODUCT", "Made-with: PRODUCT" or "AI-assisted: PRODUCT"
 #   trailers  keys that only this agent writes
 #   branches  regular expressions for the start of a branch's name
 #

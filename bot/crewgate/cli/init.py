@@ -105,6 +105,8 @@ def _steps(started: Started, has_crew: bool) -> Iterator[str]:
         yield f"git add {paths} && git commit -m 'Adopt crewgate'"
         if started.checks:
             yield "See that the checks pass here: crewgate judge --base HEAD"
+    if WORKFLOWS[0] in started.written:
+        yield "Push, and require the status crewgate/pmo on your main branch."
     if has_crew:
         yield f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it."
         yield "crewgate run --story stories/US-1.md"
