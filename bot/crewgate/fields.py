@@ -105,7 +105,9 @@ def schema_of(annotation: Any) -> Schema:
         return core_schema.enum_schema(annotation, members, sub_type="str", ref=ref)
     from pydantic import TypeAdapter  # which knows every other annotation, and is slow to import
 
-    return TypeAdapter(annotation).core_schema
+    adapter = TypeAdapter(annotation)
+    adapter.rebuild()  # a model with `defer_build` has no schema yet
+    return adapter.core_schema
 
 
 def annotated(annotation: Any, *metadata: object) -> Any:
