@@ -118,6 +118,8 @@ def test_a_check_is_told_the_bases_tip_and_the_paths_as_they_land(repo):
         ({"run": "false", "paths": ["!docs/**"]}, "NON_CONFORME"),
         ({"run": "false", "paths": ["!*.sh"]}, "GO"),
         ({"run": "# a\nsh -c 'test \"$A$B$C\" = 1\\$x\\;'", "env": {"A": 1, "B": "$x;"}}, "GO"),
+        ({"status": "ci/test"}, "RESERVE"),
+        ({"status": "ci/test", "paths": "src/**"}, "GO"),
         ({"run": "false\ntrue", "env": {"A": None}}, "NON_CONFORME"),
     ],
 )
@@ -131,6 +133,9 @@ def test_the_forms_of_a_check(repo, check, status):
     ("check", "cause"),
     [
         ({"paths": ["src/**"]}, "'run'"),
+        ({"run": "true", "status": "ci/test"}, "exactly one"),
+        ({"status": "ci/test", "env": {"A": "1"}}, "'env' goes with 'run'"),
+        ({"status": "crewgate/pmo"}, "crewgate's own status"),
         ({"run": "true", "path": "src"}, "did you mean 'paths'"),
         ({"run": "true", "env": {"A; false": "1"}}, "no variable's name"),
         ({"run": "true", "env": ["A=1"]}, "'key: value'"),

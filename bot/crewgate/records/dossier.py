@@ -39,6 +39,25 @@ class Evidence(Record):
     on_base: list[CheckResult] | None = None
 
 
+class StatusResult(Record):
+    """What the project's own CI said of a commit, when the forge was asked."""
+
+    status: str  # its name
+    commit: str
+    tree: str  # the judged one, for which it was read
+    state: str  # "success", "pending", "missing", or the forge's word for any other end
+    url: str | None = None
+    predates_base: bool | None = None  # it started before a commit of the base that the head lacks
+
+    @property
+    def passed(self) -> bool:
+        return self.state == "success"
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in ("pending", "missing")
+
+
 class StoryReference(Record):
     title: str
     path: str
@@ -183,4 +202,5 @@ class Dossier(Record):
     reviews: list[Review] = []
     exceptions: list[ExceptionRequest] = []
     evidence: Evidence | None = None
+    statuses: list[StatusResult] | None = None
     costs: list[Cost] | None = None  # by agent, since the run began

@@ -7,10 +7,11 @@ from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in, of_contract
 from crewgate.records.base import Status
-from crewgate.records.dossier import SETUP, CheckResult
+from crewgate.records.dossier import SETUP, CheckResult, StatusResult
 from crewgate.records.verdict import Finding
 
 NO_EVIDENCE = "no evidence"
+_NO_STATUS = f"{NO_EVIDENCE}: the forge's status "
 
 
 def merge(case: Case) -> Iterator[Finding]:
@@ -40,6 +41,21 @@ def required_commands(case: Case) -> dict[str, str]:
     return commands
 
 
+def required_statuses(case: Case) -> dict[str, str]:
+    """By the check's name, every status of the forge that the verdict needs."""
+    return {name: check.status for name, check in due_checks(case).items() if check.status}
+
+
+def status_results(case: Case) -> dict[str, StatusResult]:
+    """By the check's name, those that were read for this tree."""
+    read = {it.status: it for it in case.dossier.statuses or () if it.tree == case.change.tree}
+    return {name: read[it] for name, it in required_statuses(case).items() if it in read}
+
+
+def awaits_status(finding: Finding) -> bool:
+    return finding.rule == "CHECK" and (finding.about or "").startswith(_NO_STATUS)
+
+
 def acceptance_commands(case: Case) -> dict[str, str]:
     story, taken = case.dossier.story, case.policy.settings.checks_
     numbered = enumerate(story.acceptance if story and not case.is_whole_tree else [], 1)
@@ -55,6 +71,32 @@ def has_passed_acceptance(case: Case) -> bool:
 
 
 def required_checks(case: Case) -> Iterator[Finding]:
+    yield from _commands(case)
+    results = status_results(case)
+    for name, status in required_statuses(case).items():
+        yield from _status(name, status, results.get(name))
+
+
+def _status(name: str, status: str, result: StatusResult | None) -> Iterator[Finding]:
+    subject, awaited = f"the check {name} is the forge's status {status}", f"{_NO_STATUS}{name}"
+    if result is None:  # work must be pushed before CI can run on it
+        message = f"{subject}, which was not read for this tree"
+        action = "have the pull request judged once CI has run on it"
+        yield built_in("CHECK", Status.RESERVE, message, action, about=awaited)
+    elif result.is_pending:
+        message = f"{subject}, which is {result.state} on {result.commit[:10]}"
+        action = f"comment `/pmo judge` once {status} has ended; if it never does, check its name"
+        yield built_in("CHECK", Status.NON_CONFORME, message, action, about=awaited)
+    elif not result.passed:
+        message = f"{subject}, which ended in '{result.state}' on {result.commit[:10]}"
+        yield built_in("CHECK", Status.NON_CONFORME, message, f"make {status} pass", about=name)
+    elif result.predates_base:
+        message = f"{subject}, which passed before the base last moved"
+        action = f"merge the base into this branch, so that {status} runs on what will land"
+        yield built_in("CHECK", Status.RESERVE, message, action, about=name)
+
+
+def _commands(case: Case) -> Iterator[Finding]:
     required = required_commands(case)
     evidence = case.dossier.evidence
     if evidence and evidence.tree != case.change.tree:
