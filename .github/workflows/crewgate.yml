@@ -43,6 +43,7 @@ jobs:
     environment: ${{ vars.CREWGATE_ENVIRONMENT }}
     timeout-minutes: 75
     permissions:
+      checks: read # the results of the project's own CI
       contents: write # the ledger, and a crew's branches
       issues: write # the escalation
       pull-requests: write # the comment and the label
@@ -229,6 +230,7 @@ jobs:
     environment: ${{ vars.CREWGATE_ENVIRONMENT }}
     timeout-minutes: 75
     permissions:
+      checks: read # the results of the project's own CI
       contents: write # the ledger, and a crew's branches
       issues: write # the escalation
       pull-requests: write # the comment and the label

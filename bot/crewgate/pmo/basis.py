@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crewgate.pmo.case import Case
-from crewgate.pmo.rules.evidence import has_passed_acceptance
+from crewgate.pmo.rules.evidence import has_passed_acceptance, status_results
 from crewgate.records.dossier import SETUP, Evidence
 from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Basis
@@ -16,10 +16,12 @@ def basis_of(case: Case) -> Basis | None:
     evidence = case.dossier.evidence
     if evidence and evidence.tree != case.change.tree:
         evidence = None
+    ran = [result.name for result in evidence.checks] if evidence else []
+    ran += [name for name, result in status_results(case).items() if not result.is_pending]
     return Basis(
         changed_files=len(case.files),
         under_contract=len({path for _, paths in case.touched for path in paths}),
-        checks=[printable(result.name) for result in evidence.checks] if evidence else [],
+        checks=list(map(printable, ran)),
         proved=list(_proved(case, evidence)) if evidence else [],
     )
 

@@ -53,6 +53,7 @@ class GitHubState:
         self.git("config", "uploadpack.allowAnySHA1InWant", "true")
         self.permissions = dict(PERMISSIONS)
         self.threads, self.comments, self.statuses = {}, {}, []
+        self.check_runs = []
         self.required, self.has_issues, self.locked, self.app_key = None, True, set(), None
         self._ids = itertools.count(1000)
 
@@ -240,8 +241,14 @@ class GitHubState:
     @route("POST", "/statuses/{sha}")
     def _(self, operation, login, given, body):
         assert len(body["description"]) <= 140
-        self.statuses.append(body | {"sha": given["sha"]})
+        self.statuses.append(body | {"sha": given["sha"], "created_at": _now()})
         return 201, operation.example(201) | body
+
+    @route("GET", "/commits/{ref}/check-runs")
+    def _(self, operation, login, given, body):
+        sample, asked = operation.example()["check_runs"][0], (given["ref"], given["check_name"])
+        found = [sample | r for r in self.check_runs if (r["head_sha"], r["name"]) == asked]
+        return 200, {"total_count": len(found), "check_runs": found}
 
     @route("GET", "/commits/{ref}/statuses")
     def _(self, operation, login, given, body):

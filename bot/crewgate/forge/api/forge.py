@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
 from crewgate.forge.api.client import Api, RequestRefused
-from crewgate.forge.api.models import Comment, Issue, Pull, State
+from crewgate.forge.api.models import CiResult, Comment, Issue, Pull, State
 from crewgate.text import one_line
 
 ESCALATION_LABEL = "pmo:escalation"
@@ -105,6 +106,17 @@ class Forge(ABC):
     def has_status(self, commit: str, context: str) -> bool:
         rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
         return any(row["context"] == context for row in rows)
+
+    def ci_results(self, commit: str, name: str) -> list[CiResult]:
+        """The latest under this name, of each CI run that reports one."""
+        rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
+        named = sorted((row for row in rows if row["context"] == name), key=lambda row: -row["id"])
+        if not named:
+            return []
+        states = [row.get("state") or row["status"] for row in named]  # GitHub's key, and Gitea's
+        first = named[len(list(takewhile("pending".__eq__, states[1:])))]  # of the latest run
+        url = named[0]["target_url"] or None
+        return [CiResult(state=states[0], url=url, started=first["created_at"])]
 
     def comment(self, identifier: int) -> Comment | None:
         with ignoring(404):

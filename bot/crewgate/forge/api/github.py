@@ -1,7 +1,7 @@
 """GitHub, and GitHub Enterprise Server."""
 
 from crewgate.forge.api.forge import ESCALATION_LABEL, Forge, ignoring, part
-from crewgate.forge.api.models import Pull
+from crewgate.forge.api.models import CiResult, Pull
 
 ACTIONS_LOGIN = "github-actions[bot]"
 
@@ -27,6 +27,17 @@ class GitHub(Forge):
     def remove_label(self, number: int, label: str) -> None:
         with ignoring(404):
             self._api.send("DELETE", f"{self._root}/issues/{number}/labels/{part(label)}")
+
+    def ci_results(self, commit: str, name: str) -> list[CiResult]:
+        if statuses := super().ci_results(commit, name):
+            return statuses
+        path = f"{self._root}/commits/{commit}/check-runs"  # where Actions' jobs report
+        return [
+            CiResult(
+                state=row["conclusion"] or "pending", url=row["html_url"], started=row["started_at"]
+            )
+            for row in self._api.get(path, check_name=name, per_page=100)["check_runs"]
+        ]
 
     def requires_status(self, branch: str, context: str) -> bool:
         classic = self._api.get(f"{self._root}/branches/{part(branch)}").get("protection", {})

@@ -60,6 +60,14 @@ class Pull(Payload):
         return self.head_home != self.base_home
 
 
+class CiResult(Payload):
+    """A commit status, or one of GitHub's check runs."""
+
+    state: str  # "pending" until it ends
+    url: str | None
+    started: datetime.datetime | None
+
+
 class Comment(Payload):
     id: int
     body: Body = ""

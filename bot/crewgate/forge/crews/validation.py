@@ -65,6 +65,7 @@ def checked_round(
         "start": start,
         "story": wanted.story.reference_after(dossier.deliveries),
         "crew": crew.name,
+        "statuses": None,  # only the forge may say what its CI did
         "missing": [
             task for task in {**crew.tasks, **dict.fromkeys(planned)} if task not in finished
         ],

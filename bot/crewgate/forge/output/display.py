@@ -13,6 +13,7 @@ from crewgate.forge.output import comments, issues, views
 from crewgate.forge.output.comments import unless_refused
 from crewgate.forge.output.markers import mark, question_of
 from crewgate.forge.pulls.state import PullState
+from crewgate.pmo.rules.evidence import awaits_status
 from crewgate.records.base import Status
 from crewgate.records.verdict import Verdict
 
@@ -70,6 +71,10 @@ def status_of(verdict: Verdict, observing: bool, joined: bool = True) -> tuple[S
         return "success", f"Observing only. {description}"
     if verdict.status.may_merge and not joined:
         return "pending", f"The crew's work passed, and waits on {verdict.subject.head_ref}"
+    awaited = [each for each in verdict.findings if awaits_status(each)]
+    faults = [each for each in verdict.findings if not (each.status.may_merge or each in awaited)]
+    if awaited and not faults:
+        return "pending", f"Comment /pmo judge once CI has ended: {awaited[0].message}"
     return _STATES[verdict.status], description
 
 

@@ -9,6 +9,7 @@ from crewgate.forge.actions.context import JobContext, ledger_attempts
 from crewgate.forge.actions.ticket import CheckReport, Ticket
 from crewgate.forge.crews import pushing
 from crewgate.forge.output import comments, display
+from crewgate.forge.pulls import statuses
 from crewgate.forge.pulls.state import PullState, read_pull_state
 from crewgate.gate import escalations, evidence
 from crewgate.pmo import Case
@@ -28,6 +29,8 @@ def judge_pull(
     """`docket` spares the first attempt a second reading."""
     for attempt in ledger_attempts():
         if attempt or pr is None:
+            pr = read_pull_state(job, ticket.pull, ticket.as_pushed)
+        if not attempt and _waited_for_ci(job, ticket, pr, report):
             pr = read_pull_state(job, ticket.pull, ticket.as_pushed)
         if is_superseded(ticket, pr):
             runner.say("The pull request has moved on, and a newer run judges it.")
@@ -85,7 +88,7 @@ def _judged(
         case = evidence.without_stale_evidence(evidence.with_evidence(case, report.evidence))
     is_unchecked = evidence.awaits_evidence(case) and not pr.withheld
     if is_unchecked and (report is None or report.evidence):
-        raise CrewgateError("the checks are not those that the base now asks for: judge again")
+        raise CrewgateError("the base moved while the checks ran: comment `/pmo judge`")
     if ticket.exception:
         case = _with_exception(job, pr, case, ticket, is_unchecked)
     pr = replace(pr, case=case)
@@ -129,6 +132,15 @@ def _stands(pr: PullState, case: Case) -> bool:
         and (old.findings, old.waived, old.dossier.run)
         == (new.findings, new.waived, new.dossier.run)
     )
+
+
+def _waited_for_ci(
+    job: JobContext, ticket: Ticket, pr: PullState, report: CheckReport | None
+) -> bool:
+    pull = pr.pull
+    case = evidence.with_evidence(pr.case, report.evidence) if report else pr.case
+    is_due = pull.is_open and not is_superseded(ticket, pr)
+    return is_due and statuses.wait_for_statuses(job, case, pull.head, pull.base_ref, pull.html_url)
 
 
 def _abandoned(pr: PullState) -> PullState:

@@ -7,6 +7,7 @@ from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import MergeGroup
 from crewgate.forge.output import comments, display
+from crewgate.forge.pulls import statuses
 from crewgate.forge.pulls.state import PullState
 from crewgate.gate import evidence
 from crewgate.pmo import Case
@@ -26,7 +27,10 @@ def queued_case(job: JobContext, pr: PullState, group: MergeGroup) -> Case:
 def judge_queued(job: JobContext, pr: PullState, group: MergeGroup, case: Case) -> None:
     if evidence.awaits_evidence(case):
         raise CrewgateError("the checks gave no evidence for the merge queue's commit")
-    verdict, pull = job.gate(pr.ledger).judge(case), pr.pull
+    pull, case = pr.pull, statuses.with_statuses(job, case, group.head_sha)
+    if statuses.wait_for_statuses(job, case, group.head_sha, group.base_branch, pull.html_url):
+        case = statuses.with_statuses(job, case, group.head_sha)
+    verdict = job.gate(pr.ledger).judge(case)
     state, description = display.status_of(verdict, case.policy.settings.mode == "observe")
     runner.annotate(verdict.findings)
     runner.write_summary(to_markdown(verdict))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from crewgate.crews import Story
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import Pull
-from crewgate.forge.pulls import stories
+from crewgate.forge.pulls import statuses, stories
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case, read_case
 from crewgate.gate.closure import open_closure
@@ -19,6 +19,7 @@ from crewgate.records.names import in_pull_request, plain_workflow
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
+from crewgate.text import digest
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ def read_pull_state(job: JobContext, number: int, as_pushed: bool = False) -> Pu
         request = pr.request(last.subject.head, _carried(last.dossier))
         request = replace(request, head_ref=last.subject.head_ref)
         pr = replace(pr, case=open_case(job.repository, request, ledger))
-    return replace(pr, case=_with_recorded_evidence(pr.case, pr.history))
+    is_on_forge = pull.merged or pr.case.change.head == pull.head
+    case = statuses.with_statuses(job, pr.case, pull.head if is_on_forge else None)
+    return replace(pr, case=_with_recorded_evidence(case, pr.history))
 
 
 def holds_secret(verdict: Verdict) -> bool:
@@ -163,6 +166,9 @@ def _landed(job: JobContext, pr: PullState) -> Case:
 
 
 def _with_recorded_evidence(case: Case, history: Sequence[Recorded]) -> Case:
-    recorded = (each.verdict.dossier.evidence for each in reversed(history))
+    # Under another base, the same tree is another change, and checks are told what changed.
+    asked = digest(case.files), case.policy.digest
+    alike = (v for _, v in reversed(history) if (v.subject.change, v.subject.policy) == asked)
+    recorded = (verdict.dossier.evidence for verdict in alike)
     found = next((each for each in recorded if each and each.tree == case.change.tree), None)
     return evidence.without_stale_evidence(evidence.with_evidence(case, found))
