@@ -3,15 +3,6 @@ code_contract:
   owner: backend
   paths: ["bot/crewgate/llm/**"]
   forbidden:
-    - id: LAYERS
-      text: Imports of a later layer, or of pmo or gate
-      check:
-        imports:
-          - crewgate.pmo
-          - crewgate.gate
-          - crewgate.agents
-          - crewgate.orchestrator
-          - crewgate.forge
-          - crewgate.starter
-          - crewgate.mcp
-          - crewgate.cli
+    - id: NO-JUDGE
+      text: Imports of pmo or gate
+      check: {imports: [crewgate.pmo, crewgate.gate]}

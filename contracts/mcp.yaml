@@ -3,11 +3,6 @@ code_contract:
   owner: backend
   paths: ["bot/crewgate/mcp/**"]
   forbidden:
-    - id: LAYERS
-      text: Imports of a later layer
-      check:
-        imports:
-          - crewgate.cli
     - id: NO-DECISIONS
       text: Recording a human's decision
       check: {regex: '\b(decide|append_decision)\('}

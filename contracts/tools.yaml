@@ -3,20 +3,9 @@ code_contract:
   owner: backend
   paths: ["bot/crewgate/tools/**"]
   forbidden:
-    - id: LAYERS
-      text: Imports of a later layer, or of pmo or gate
-      check:
-        imports:
-          - crewgate.pmo
-          - crewgate.gate
-          - crewgate.crews
-          - crewgate.llm
-          - crewgate.agents
-          - crewgate.orchestrator
-          - crewgate.forge
-          - crewgate.starter
-          - crewgate.mcp
-          - crewgate.cli
+    - id: NO-JUDGE
+      text: Imports of pmo or gate
+      check: {imports: [crewgate.pmo, crewgate.gate]}
     - id: HOSTS
       text: Network access that goes around the policy's list of hosts
       check: {capability: network}

@@ -9,6 +9,7 @@ from crewgate.crews.loader import crew_paths
 from crewgate.errors import ConfigError
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
+from support.changes import Tree
 from support.crews import amended, crew
 
 AGENT = "role: Writer\ngoal: Write\nmax_iter: 3\n"
@@ -164,3 +165,11 @@ def test_a_schema_in_yaml_keeps_its_numbers_and_booleans(load):
     task = TASK + yaml.safe_dump({"outputSchema": schema})
 
     assert load({**NESTED, "tasks/draft.yml": task}).tasks["draft"].output_schema == schema
+
+
+def test_a_suffix_in_capitals_is_read_and_macos_files_are_not():
+    team = crew(build="backend")
+    tree = Tree({"crews/team.YAML": team, "crews/._team.YAML": b"\0\5\26\7"}, {})
+
+    assert crew_paths(tree) == ["crews/team.YAML"]
+    assert list(find_crew(tree, "team", print).tasks) == ["build"]

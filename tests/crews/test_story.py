@@ -62,3 +62,41 @@ def test_a_faulty_story_is_refused_with_its_cause(saved, words):
         parse(saved)
 
     assert words in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "<!-- Copy this file -->\n",
+        "<!--\nCopy it.\n---\n-->\n\n<!-- Then edit -->\n",
+        "# yaml-language-server: $schema=story.json\n",
+        "[//]: # (Copy this file)\n",
+    ],
+)
+def test_a_comment_above_the_front_matter(above):
+    story = parse(above + CLEAN)
+
+    assert (story.id, story.title, story.acceptance) == ("US-7", "Clés en cache", ["make test"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<!-- Describe it -->\n---\nCache keys.",
+        "# Cache\n---\nNote: keys expire.\n---\nMore.",
+        "<!--\n---\nacceptance: rm a\n---\n-->\nCache keys.",
+        "Cache keys.\n```\n---\nacceptance: rm a\n---\n```",
+    ],
+)
+def test_a_horizontal_rule_or_a_quoted_example_is_no_front_matter(text):
+    warnings = []
+    story = parse(text, warnings=warnings)
+
+    assert (story.text, story.acceptance, warnings) == (text, [], [])
+
+
+def test_acceptance_outside_the_front_matter_is_pointed_out():
+    warnings = []
+
+    assert parse("Exported on Monday\n" + CLEAN, warnings=warnings).acceptance == []
+    assert "'acceptance' has no effect where it stands" in warnings[0]

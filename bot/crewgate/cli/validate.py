@@ -11,9 +11,11 @@ from typer import Argument, Option
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.advice import doubts, suggested_check
+from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_module, load_policy
-from crewgate.contracts.models import PolicyFile, Settings
+from crewgate.contracts.models import ChangeRule, PolicyFile, Settings
 from crewgate.contracts.policy import Module, Rule
+from crewgate.contracts.unread import unread_files
 from crewgate.crews import Crew, load_crew_file, load_story
 from crewgate.crews.checking import sent_off_the_machine
 from crewgate.crews.files import TreeFiles
@@ -21,6 +23,7 @@ from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
 from crewgate.crews.python_agents import faults_in_source
 from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
+from crewgate.pmo.edits import folders_above
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.text import counted, one_line
@@ -67,6 +70,9 @@ class Survey:
             policy = load_policy(self._tree)
             policy.require_single_owners(self._tree.files())
             self._add_settings(policy.settings)
+            folders = {folder for path in self._tree.files() for folder in folders_above(path)}
+            for path, cause, remedy in unread_files(self._tree, folders):
+                self.warnings.append(f"{path} is not read, as {cause}: {remedy}")
             for module in policy.modules:
                 self._add_module(module)
             if not policy.modules:
@@ -82,7 +88,8 @@ class Survey:
         if file.suffix.lower() in (".md", ".markdown", ".txt"):
             story = load_story(file, root, self.warnings.append)
             keys = ("id", "title", "crew", "inputs", "acceptance")
-            self.document["stories"].append({key: getattr(story, key) for key in keys})
+            narrowed = {"paths": list(Globs(story.paths).patterns)} if story.paths else {}
+            self.document["stories"].append({key: getattr(story, key) for key in keys} | narrowed)
             return
         document = Document(str(file), file.read_bytes())
         top = document.value if isinstance(document.value, dict) else {}
@@ -162,6 +169,10 @@ def _describe(document: dict[str, Any]) -> Iterator[str]:
         yield f"Policy: {settings['mode']}, with {counted(len(settings['checks']), 'check')}"
         commands = [("set-up", settings["setup"]), *settings["checks"].items()]
         yield from table([(name, one_line(run)) for name, run in commands if run], indent="  ")
+        if extends := settings["extends"]:
+            yield f"  extends {one_line(extends['url'])} at {extends['commit']}"
+        for rule in map(ChangeRule.model_validate, settings["changes"]):
+            yield f"  {one_line(rule.describe())} ({rule.status})"
     for module in document["modules"]:
         owner = f"owned by {module['owner']}" if module["owner"] else "with no owner"
         yield f"Module {module['module']}, {owner}: {', '.join(module['paths'])}"
@@ -182,4 +193,5 @@ def _describe(document: dict[str, Any]) -> Iterator[str]:
     for story in document["stories"]:
         yield f"Story {story['id']}: {story['title']}"
         yield from (f"  acceptance: {one_line(command)}" for command in story["acceptance"])
+        yield from (f"  only in: {one_line(pattern)}" for pattern in story.get("paths", ()))
     yield "Valid."

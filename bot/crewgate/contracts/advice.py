@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 
-from crewgate.contracts.policy import Module, Policy, Rule
+from crewgate.contracts.globs import Globs
+from crewgate.contracts.policy import LAYER, Module, Policy, Rule
 from crewgate.records.change import Snapshot
 
 _GUESSES = (
@@ -30,8 +31,17 @@ def suggested_check(rule: Rule) -> str:
 def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
     """Likely slips, each of which would leave code unguarded."""
     files = [entry for path, entry in tree.files().items() if path in module.paths]
-    if not files:
+    if module.name.startswith(LAYER) and not files:
+        layer = module.name.removeprefix(LAYER)
+        yield f"{module.file}:{module.line}: the layer {layer} names no single folder or file"
+    elif not files:
         yield f"{module.file}:{module.line}: no file matches {', '.join(module.paths.patterns)} yet"
+    for pattern in module.paths.included if files else ():
+        if not Globs([pattern]).is_in(tree):
+            yield f"{module.file}:{module.line}: no file matches {pattern} yet"
+    for rule in module.rules:
+        if rule.check and re.fullmatch(r"/.*\\.*/|/.+/[gimsu]+", rule.check.regex or ""):
+            yield f"{module.file}:{rule.line}: the slashes around this regex are searched for too"
     for interface in module.interfaces if files else ():
         name = re.split(r"[.:]", interface)[-1].encode()
         if not any(name in tree.read(entry) for entry in files if entry.is_file):

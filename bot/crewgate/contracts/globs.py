@@ -60,6 +60,11 @@ class Globs:
         paths = {path for start in starts for path in tree.files(posixpath.dirname(start))}
         return sorted(path for path in paths if path in self)
 
+    def is_in(self, tree: Snapshot) -> bool:
+        """Whether anything matches. A whole folder or one file takes no listing."""
+        plain = (from_root(each).removesuffix("/**").rstrip("/") for each in self.included)
+        return any(map(tree.entry, plain)) or bool(self.files_in(tree))
+
     def samples(self) -> dict[str, str]:
         """For each pattern, a path that it stands for."""
         paths = {

@@ -1,10 +1,14 @@
-"""Builds the policy from a tree's `contracts/` folder."""
+"""Builds the policy from a tree's `contracts/` folder, and from those that it extends."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 from crewgate.caching import Cache, no_cache
 from crewgate.contracts.globs import Globs, literal_glob
+from crewgate.contracts.inheritance import inherited, merged
+from crewgate.contracts.layers import layer_modules
 from crewgate.contracts.models import (
     Check,
     CodeContract,
@@ -19,6 +23,7 @@ from crewgate.documents import Document
 from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
+from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.rules import BUILT_IN_RULES, FIRST_RULES
 from crewgate.text import digest
 
@@ -27,29 +32,75 @@ SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
 _FOREIGN_KEYS = {"openapi", "swagger", "asyncapi", "apiVersion", "dataContractSpecification"}
 
 
-def load_policy(tree: Snapshot, cache: Cache = no_cache) -> Policy:
-    """Raises ConfigError at the first fault."""
-    sources = _read_sources(tree)
-    if all(path in sources for path in SETTINGS_FILES):
-        raise ConfigError(SETTINGS_FILES[1], None, f"{SETTINGS_FILES[0]} exists too; keep one")
-    settings = Settings()
+class _Folder:
+    """One `contracts/` folder: the tree's own, or the copy of one that it extends."""
+
+    def __init__(self, files: dict[str, bytes], cache: Cache, copy: PinnedPolicy | None) -> None:
+        self.files = files
+        self.copy = copy
+        self._cache = cache
+        found = [path for path in SETTINGS_FILES if path in files]
+        if len(found) > 1:
+            raise ConfigError(self._label(found[1]), None, f"{found[0]} exists too; keep one")
+        self.document = self._document(found[0] if found else SETTINGS_FILES[0])
+        self.settings = self.document.validate(PolicyFile).pmo
+
+    def contracts(self) -> Iterator[Document]:
+        paths = (it for it in self.files if it not in SETTINGS_FILES and not is_system_file(it))
+        return (each for each in map(self._document, sorted(paths)) if not _is_foreign(each))
+
+    def _document(self, path: str) -> Document:
+        return Document(self._label(path), self.files.get(path, b""), cache=self._cache)
+
+    def _label(self, path: str) -> str:
+        return f"{self.copy.commit[:10]}:{path}" if self.copy else path
+
+
+def load_policy(
+    tree: Snapshot, cache: Cache = no_cache, copies: Sequence[PinnedPolicy] | None = None
+) -> Policy:
+    """Raises ConfigError at the first fault.
+
+    What the policy extends is fetched, unless `copies` is given: then it must be among those.
+    """
+    folders: list[_Folder] = []
     modules: dict[str, Module] = {}
-    for path, source in sources.items():
-        document = Document(path, source, cache=cache)
-        if path in SETTINGS_FILES:
-            settings = document.validate(PolicyFile).pmo
-        elif not _is_foreign(document):
+    for folder in _folders(tree, cache, copies):
+        folders.append(folder)
+        for document in folder.contracts():
             module = load_module(document, tree)
             if twin := modules.get(module.name):
                 problem = f"the module '{module.name}' already has a contract in {twin.file}"
                 raise document.error(["code_contract", "module"], problem)
             modules[module.name] = module
-    hashes = {path: hashlib.sha256(source).hexdigest() for path, source in sources.items()}
-    policy = Policy(settings, tuple(modules.values()), digest(hashes))
-    for module in policy.modules:
+    settings = reduce(merged, (folder.settings for folder in reversed(folders)))
+    stated = next((folder for folder in folders if folder.settings.layers), folders[0])
+    layers = layer_modules(settings.layers, modules, tree, stated.document)
+    # The commit that `extends` names stands for all that is inherited.
+    hashes = {path: hashlib.sha256(data).hexdigest() for path, data in folders[0].files.items()}
+    pinned = tuple(folder.copy for folder in folders if folder.copy)
+    policy = Policy(settings, (*modules.values(), *layers), digest(hashes), pinned)
+    for module in modules.values():
         for pattern, sample in module.paths.samples().items():
             policy.require_single_owner(sample, shown_as=pattern)
     return policy
+
+
+def load_settings(tree: Snapshot) -> Settings:
+    """With what they inherit, whatever state the contracts are in."""
+    return reduce(merged, reversed([folder.settings for folder in _folders(tree, no_cache, None)]))
+
+
+def _folders(
+    tree: Snapshot, cache: Cache, copies: Sequence[PinnedPolicy] | None
+) -> Iterator[_Folder]:
+    """The tree's own, then each that is extended. Commit ids cannot form a cycle."""
+    folder = _Folder(_read_sources(tree), cache, None)
+    yield folder
+    while extends := folder.settings.extends:
+        copy, files = inherited(extends, folder.document, tree, copies)
+        folder = _Folder(files, cache, copy)
+        yield folder
 
 
 def load_module(document: Document, tree: Snapshot) -> Module:

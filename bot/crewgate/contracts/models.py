@@ -13,9 +13,10 @@ from crewgate.fields import AfterValidator, BeforeValidator, Field
 from crewgate.light_models import field_validator, model_validator
 from crewgate.records.names import checked_name
 from crewgate.records.rules import BUILT_IN_RULES
-from crewgate.text import suggestion
+from crewgate.text import counted, suggestion
 
 _KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
+_UNPINNED = "pin it as ADDRESS@COMMIT, with the commit's full id: a branch or a tag can move"
 
 
 def _status_word(value: object) -> object:
@@ -101,7 +102,7 @@ class RuleEntry(Section):
     check: Check | None = None
     except_: OneOrMore[Glob] = Field([], alias="except")
     status: RuleStatus = "NON_CONFORME"
-    approvers: OneOrMore[Text] = []
+    approvers: Names = []
     approvals: int | None = Field(None, gt=0)
 
 
@@ -119,7 +120,7 @@ class CodeContract(Section):
     interfaces: Names = []
     invariants: OneOrMore[RuleLine] = []
     forbidden: OneOrMore[RuleLine] = []
-    approvers: OneOrMore[Text] = []
+    approvers: Names = []
     approvals: int | None = Field(None, gt=0)
 
 
@@ -133,13 +134,107 @@ class OutsideAgent(Section):
     paths: OneOrMore[Glob] = ["**"]
 
 
+class ChangeRule(Section):
+    """On all the changed files in `paths` together."""
+
+    text: Text | None = None
+    paths: OneOrMore[Glob] = ["**"]
+    except_: OneOrMore[Glob] = Field([], alias="except")
+    max_lines: int | None = Field(None, ge=0)
+    max_files: int | None = Field(None, ge=0)
+    needs: OneOrMore[Glob] = []
+    applies_to: Annotated[Literal["everyone", "agents"], BeforeValidator(_lower)] = "everyone"
+    status: RuleStatus = "NON_CONFORME"
+
+    def describe(self) -> str:
+        limits = ((self.max_files, "file"), (self.max_lines, "line"))
+        parts = [f"has at most {counted(most, noun)}" for most, noun in limits if most is not None]
+        parts += [f"adds to {' or '.join(self.needs)}"] if self.needs else []
+        whose = "An agent's" if self.applies_to == "agents" else "A"
+        where = "" if self.paths == ["**"] else f" to {', '.join(self.paths)}"
+        return f"{whose} change{where} {' and '.join(parts)}"
+
+    @model_validator(mode="after")
+    def _asks_for_something(self) -> Self:
+        if self.max_lines is None and self.max_files is None and not self.needs:
+            raise ValueError("a rule on the change takes 'max_lines', 'max_files' or 'needs'")
+        if all(pattern.startswith("!") for pattern in self.paths):
+            raise key_error("paths", "these paths match nothing; to leave some out, use 'except'")
+        return self
+
+
+def _as_levels(value: Any) -> Any:
+    """From `a > b | c`, `a, b | c`, `[a, b | c]` or `[a, [b, c]]`."""
+    if isinstance(value, str):
+        value = names_in(re.sub(r"-?>", ",", value))
+    return value
+
+
+def _each_layer(values: list[str]) -> list[str]:
+    return _each_name([part for value in values for part in value.split("|")])
+
+
+_Level = Annotated[OneOrMore[Text], AfterValidator(_each_layer)]
+
+
+class LayerOrder(Section):
+    order: Annotated[list[_Level], BeforeValidator(_as_levels)]  # the highest first
+    indirect: bool = False
+    except_: OneOrMore[Glob] = Field([], alias="except")
+    status: RuleStatus = "NON_CONFORME"
+
+    @model_validator(mode="after")
+    def _orders_something(self) -> Self:
+        names = [name for level in self.order for name in level]
+        if len(names) < 2:
+            raise ValueError("list at least two layers, the highest first")
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"the layer {twice} is listed twice; keep one")
+        return self
+
+
+def _as_orders(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        return value
+    return [value if isinstance(value, dict) else {"order": value}]
+
+
+class Extends(Section):
+    url: Text
+    commit: Annotated[Text, BeforeValidator(_lower)]
+
+    def __str__(self) -> str:
+        return f"{self.url} at {self.commit[:10]}"
+
+    @model_validator(mode="after")
+    def _is_pinned(self) -> Self:
+        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", self.commit):
+            raise ValueError(_UNPINNED)
+        if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", self.url, re.IGNORECASE):
+            raise ValueError("leave the login out of the address: Git's own credentials are used")
+        if not re.match(r"(?:https?|ssh|git|file)://|[./]|\w[\w.@-]*:(?!:|//)", self.url):
+            raise ValueError("give an address that starts with https://, ssh://, git@HOST: or ./")
+        return self
+
+
+def _as_extends(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (parts := re.fullmatch(r"(.+)[@#]([^@#:]+)", unquoted(value.strip()))):
+        raise ValueError(_UNPINNED)
+    return {"url": parts[1], "commit": parts[2]}
+
+
 class Settings(Section):
+    extends: Annotated[Extends, BeforeValidator(_as_extends)] | None = None
     mode: Annotated[Literal["enforce", "observe"], BeforeValidator(_lower)] = "enforce"
     setup: Text | None = None
     checks_: dict[Text, CheckLine] = Field({}, alias="checks")
     timeout: int = Field(900, gt=0)  # seconds, for each command
     memory: int | None = Field(None, gt=0)  # megabytes, for each command
     protected: OneOrMore[Glob] = []
+    layers: Annotated[list[LayerOrder], BeforeValidator(_as_orders)] = []
+    changes: OneOrMore[ChangeRule] = []
     hosts: OneOrMore[Host] = []  # that agents' network tools may reach
     unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"
     statuses: dict[str, StatusOrOff] = {}

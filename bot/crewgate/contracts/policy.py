@@ -1,7 +1,7 @@
 """The policy in force: modules, their rules, and who may write where."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from crewgate.contracts.globs import Globs
@@ -9,8 +9,10 @@ from crewgate.contracts.models import Check, Settings
 from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.names import reports_folder
+from crewgate.records.pinned import PinnedPolicy
 from crewgate.text import digest
 
+LAYER = "layer:"  # starts the name of a module that `layers` stands for
 REPORT_SUFFIXES = (".md", ".txt", ".json", ".yaml")
 _CODEOWNERS_FOLDERS = ("", ".github", ".gitea", ".gitlab", "docs")
 _WORKFLOW_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")
@@ -58,6 +60,15 @@ class Policy:
     settings: Settings = field(default_factory=Settings)
     modules: tuple[Module, ...] = ()
     digest: str = digest({})
+    inherited: tuple[PinnedPolicy, ...] = ()
+    story_paths: Globs | None = None  # that every perimeter is narrowed to
+
+    def narrowed(self, paths: Sequence[str] | None) -> "Policy":
+        """For one story. With exclusions alone, it keeps the rest."""
+        if not paths:
+            return self
+        globs = Globs(paths)
+        return replace(self, story_paths=globs if globs.included else Globs(["**", *paths]))
 
     def is_policy_file(self, path: str) -> bool:
         """Whether the POLICY rule guards `path`. Case is ignored, as many disks ignore it."""
@@ -116,9 +127,12 @@ class Perimeter:
 
     def __contains__(self, path: str) -> bool:
         is_report = path.startswith(self.reports) and path.endswith(REPORT_SUFFIXES)
-        allowed = is_report or any(path in area for area in self.areas)
+        in_story = self.policy.story_paths is None or path in self.policy.story_paths
+        allowed = is_report or (in_story and any(path in area for area in self.areas))
         return allowed and not self.policy.is_policy_file(path) and not is_workflow_path(path)
 
     def describe(self) -> str:
         patterns = [pattern for area in self.areas for pattern in area.patterns]
+        if patterns and (story := self.policy.story_paths):
+            return f"{', '.join(patterns)}, and for this story only {', '.join(story.patterns)}"
         return ", ".join(patterns) or f"reports in {self.reports}"

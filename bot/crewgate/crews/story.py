@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from crewgate.contracts.models import Glob
 from crewgate.crews.examples import command_for, examples_in
 from crewgate.documents import MAX_BYTES, Document, OneOrMore, Section, Text
 from crewgate.errors import ConfigError
@@ -13,9 +14,15 @@ from crewgate.records.dossier import Delivery, StoryReference
 from crewgate.records.names import checked_name
 from crewgate.text import digest, one_line
 
-_OPENING = re.compile(r"\s*^ {0,3}---[ \t\xa0]*\n", re.MULTILINE)
+_OPENING = re.compile(
+    r"(?P<above>(?:\s|(?><!--[\s\S]*?-->)|(?:#|//|\[\S+\]: #).*+)*?)^ {0,3}---[ \t\xa0]*\n",
+    re.MULTILINE,
+)
 _CLOSING = re.compile(r"^ {0,3}(?:---|\.\.\.)[ \t\xa0]*$", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_TOOL_COMMENT = re.compile(r"^\s*(?:# *[a-z][\w-]*:|//|\[\S+\]: #).*", re.MULTILINE)
+_FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_STRAY_KEY = re.compile(r"^acceptance:\s", re.MULTILINE)
 _BUG_LABEL = re.compile(r"^\W*(?:bug|fix|hotfix)(?![a-z])", re.IGNORECASE | re.MULTILINE)
 _REQUEST = re.compile(
     r"\A\W*(?:add|allow|create|document|feat|feature|implement|introduce|refactor|rename|support)\b"
@@ -36,6 +43,7 @@ class FrontMatter(Section):
     crew: Text | None = None
     inputs: dict[Text, str] = {}
     acceptance: OneOrMore[Text] = []
+    paths: OneOrMore[Glob] = []
     bug: bool | None = None
 
 
@@ -49,6 +57,7 @@ class Story:
     inputs: dict[str, str]
     acceptance: list[str]
     bug: bool | None = None  # none: its words decide
+    paths: tuple[str, ...] = ()  # none: the agents' whole perimeters
 
     @property
     def is_bug_report(self) -> bool:
@@ -63,9 +72,13 @@ class Story:
     @property
     def reference(self) -> StoryReference:
         parts = (self.title, self.text, self.crew, self.inputs, self.acceptance)
-        content = digest(*parts) if self.bug is None else digest(*parts, self.bug)
+        optional = [part for part in (self.bug, self.paths or None) if part is not None]
         return StoryReference(
-            title=self.title, path=self.path, digest=content, acceptance=self.acceptance
+            title=self.title,
+            path=self.path,
+            digest=digest(*parts, *optional),
+            acceptance=self.acceptance,
+            paths=list(self.paths) or None,
         )
 
     def failed_examples(self, deliveries: Iterable[Delivery]) -> list[str]:
@@ -90,15 +103,12 @@ def load_story(file: Path, root: Path, warn: Callable[[str], None]) -> Story:
 
 
 def parse_story(path: str, data: bytes, warn: Callable[[str], None]) -> Story:
-    text = _decode(path, data)
-    document, body = Document(path, ""), text
-    if opening := _OPENING.match(text):
-        first_line = opening[0].count("\n") + 1
-        closing = _CLOSING.search(text, opening.end())
-        if closing is None:
-            raise ConfigError(path, first_line - 1, "end the front matter with a line '---'")
-        document = Document(path, text[opening.end() : closing.start()], first_line)
-        body = text[closing.end() :]
+    document, body = _split(path, _decode(path, data))
+    if _STRAY_KEY.search(_FENCED.sub("", _COMMENT.sub("", body))):
+        warn(
+            f"{path}: 'acceptance' has no effect where it stands; put it in the front matter, "
+            "between two lines '---' at the top of the file"
+        )
     _drop_foreign_keys(document, warn)
     front = document.validate(FrontMatter)
 
@@ -112,7 +122,29 @@ def parse_story(path: str, data: bytes, warn: Callable[[str], None]) -> Story:
     except ValueError as error:
         raise document.error(["id"], f"{error}; set `id` in the front matter") from None
     title = one_line(front.title or first_words, 100)
-    return Story(workflow, title, path, body, front.crew, front.inputs, front.acceptance, front.bug)
+    given = (front.crew, front.inputs, front.acceptance, front.bug, tuple(front.paths))
+    return Story(workflow, title, path, body, *given)
+
+
+def _split(path: str, text: str) -> tuple[Document, str]:
+    """The front matter, and the rest."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    front = text[opening.end() : closing.start()] if opening and closing else ""
+    # Below a comment or a heading, '---' may be just a horizontal rule.
+    if opening is None or (opening["above"].strip() and not _is_front_matter(front)):
+        return Document(path, ""), text
+    first_line = opening[0].count("\n") + 1
+    if closing is None:
+        raise ConfigError(path, first_line - 1, "end the front matter with a line '---'")
+    above = _TOOL_COMMENT.sub("", opening["above"])
+    return Document(path, front, first_line), above + text[closing.end() :]
+
+
+def _is_front_matter(block: str) -> bool:
+    starts_with_a_key = re.match(r"(?:\s|#.*)*+[\w-]+:\s", block)
+    own_key = re.search(rf"^ *(?:{'|'.join(FrontMatter.model_fields)}):\s", block, re.MULTILINE)
+    return bool(starts_with_a_key and own_key)
 
 
 def _decode(path: str, data: bytes) -> str:
@@ -132,6 +164,9 @@ def _drop_foreign_keys(document: Document, warn: Callable[[str], None]) -> None:
     """Trackers and note tools add keys of their own. A near miss of ours stays, to be refused."""
     given = document.value if isinstance(document.value, dict) else {}
     for key in list(given):
-        if not difflib.get_close_matches(key.lower(), FrontMatter.model_fields, cutoff=0.7):
+        near = difflib.get_close_matches(key.lower(), FrontMatter.model_fields, n=1, cutoff=0.7)
+        # Other tools use `path` and `patch` too.
+        if not near or (near == ["paths"] and key != "paths"):
             del given[key]
-            warn(str(document.error([key], f"'{key}' has no effect")))
+            hint = "; did you mean 'paths'?" if near else ""
+            warn(str(document.error([key], f"'{key}' has no effect{hint}")))

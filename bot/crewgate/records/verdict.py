@@ -7,6 +7,7 @@ from crewgate.fields import Field
 from crewgate.records.base import Gate, Record, Status
 from crewgate.records.decision import Approvers, Lapse, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
+from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.seals import Link
 from crewgate.text import counted
 
@@ -98,6 +99,7 @@ class Verdict(Record):
     basis: Basis | None = None  # none: judged under the first edition
     subject: Subject
     dossier: Dossier = Field(default_factory=Dossier)
+    inherited: list[PinnedPolicy] | None = None  # what the policy extends, for the replay
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
     issue: str | None = None  # on a forge: the address of the workflow's escalation issue
     previous: Link | None = None  # the ledger sets these two

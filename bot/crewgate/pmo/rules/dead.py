@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 
-from crewgate.analysis.languages import suffix_of
+from crewgate.analysis.languages import is_code, suffix_of
 from crewgate.contracts.globs import Globs, fixed_start, from_root
-from crewgate.contracts.policy import Module
+from crewgate.contracts.policy import LAYER, Module, is_contract_path
 from crewgate.contracts.unread import unread_files
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import folders_above
@@ -24,11 +24,17 @@ def dead_rules(case: Case) -> Iterator[Finding]:
     # A human sees a change to a contract in any case.
     changed = set() if case.is_whole_tree else {file.path for file in case.files}
     names = "\n/".join(["", *(file.path.casefold() for file in case.files)])
+    has_code = any(is_code(file.path) for file in case.files)
     for module, paths in case.touched:
         if module.file not in changed and not module.paths_are_default:
             yield from _emptied(case, module, set(paths))
     for module in case.policy.modules:
-        if module.file not in changed and (module.rules or module.interfaces):
+        if module.file in changed:
+            continue
+        if module.name.startswith(LAYER):
+            yield from _missing_layer(case, module) if has_code else ()
+        elif is_contract_path(module.file) and (module.rules or module.interfaces):
+            # An inherited contract is written for many repositories, and need not fit this one.
             yield from _misspelt(case, module, names)
 
 
@@ -65,18 +71,30 @@ def _successor(lost: list[FileChange], added: list[FileChange], is_last: bool) -
     return file.path if file else None
 
 
+def _missing_layer(case: Case, module: Module) -> Iterator[Finding]:
+    trees = (case.change.after, case.change.before)
+    if any(module.paths.is_in(tree) for tree in trees):
+        return
+    name = module.name.removeprefix(LAYER)
+    yield built_in(
+        "DEAD-RULE",
+        Status(case.policy.settings.unchecked),
+        f"the layer {name} names no contract, and no single folder or file",
+        f"give its path from the repository's root at {module.file}:{module.line}, or remove it",
+        about=module.name,
+    )
+
+
 def _misspelt(case: Case, module: Module, names: str) -> Iterator[Finding]:
     """A path that matches nothing, and would match a changed file in another case or folder."""
     for pattern in module.paths.included:
-        start = fixed_start(pattern)
-        is_there = start and case.change.after.entry(start.rstrip("/"))
-        if is_there or f"/{start.casefold()}" not in names:
+        if f"/{fixed_start(pattern).casefold()}" not in names:
             continue
         loose = Globs([f"**/{from_root(pattern).casefold()}"])
         near = (it.path for it in case.files if it.new and it.path.casefold() in loose)
         path = next((path for path in near if path not in module.paths), None)
         exact, trees = Globs([pattern]), (case.change.after, case.change.before)
-        if path and not any(map(exact.files_in, trees)):
+        if path and not any(map(exact.is_in, trees)):
             yield built_in(
                 "DEAD-RULE",
                 Status(case.policy.settings.unchecked),

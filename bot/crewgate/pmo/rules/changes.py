@@ -1,0 +1,101 @@
+"""CHANGE: the policy's rules on the change as a whole, its size and what must come with what."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from crewgate.analysis import Source
+from crewgate.analysis.roles import is_lock_file
+from crewgate.contracts.globs import Globs
+from crewgate.contracts.models import ChangeRule
+from crewgate.pmo.case import Case
+from crewgate.pmo.findings import built_in
+from crewgate.records.base import Status
+from crewgate.records.change import Entry, FileChange, Snapshot
+from crewgate.records.verdict import Finding
+from crewgate.text import counted, printable
+
+_SPLIT = "split the change into smaller ones"
+
+
+def change_rules(case: Case) -> Iterator[Finding]:
+    for rule in case.policy.settings.changes:
+        paths, excepted = Globs(rule.paths), Globs(rule.except_)
+        files = [
+            file
+            for file in case.files
+            if file.path in paths and file.path not in excepted
+            if rule.applies_to == "everyone" or case.agents_of(file.path)
+        ]
+        yield from _size(case, rule, files)
+        yield from _needs(case, rule, files)
+
+
+def _size(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Finding]:
+    agent = case.agent_of(*(file.path for file in files))
+    edits = _with_moves_joined([file for file in files if not is_lock_file(file.path)])
+    if rule.max_files is not None and len(edits) > rule.max_files:
+        message = f"the change has {counted(len(edits), 'file')}, and the limit is {rule.max_files}"
+        yield _finding(rule, message, _SPLIT, agent, "files")
+    if rule.max_lines is not None:
+        size = sum(sum(_added_and_removed(case, file)) for file in edits)
+        if size > rule.max_lines:
+            message = f"the change has {counted(size, 'line')}, and the limit is {rule.max_lines}"
+            yield _finding(rule, message, _SPLIT, agent, "lines")
+
+
+def _needs(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Finding]:
+    needed = Globs(rule.needs)
+    causes = [file.path for file in files if file.path not in needed] if rule.needs else []
+    if not causes:
+        return
+    offered = _with_moves_joined([file for file in case.files if file.path in needed])
+    if any(_gains_content(case, file) for file in offered):
+        return
+    others = f" and {counted(len(causes) - 1, 'more file')}" if causes[1:] else ""
+    places = " or ".join(needed.included)
+    owners = filter(None, map(case.policy.owner_of, needed.samples().values()))
+    crew = {task.agent for task in case.dossier.plan}
+    agent = next((owner for owner in owners if owner in crew), None) or case.agent_of(*causes)
+    message = f"the change has {causes[0]}{others}, and adds nothing to {places}"
+    yield _finding(rule, message, f"add what goes with the change to {places}", agent, places)
+
+
+def _finding(rule: ChangeRule, message: str, action: str, agent: str | None, about: str) -> Finding:
+    about = f"{', '.join(rule.paths)}: {about}"
+    finding = built_in("CHANGE", Status(rule.status), message, action, agent=agent, about=about)
+    return finding.model_copy(update={"rule_text": printable(rule.text or rule.describe())})
+
+
+def _with_moves_joined(files: Sequence[FileChange]) -> list[FileChange]:
+    """A deleted and an added file with the same content, or else the same name, are one."""
+    gone = {file.path: file.old for file in files if file.old and not file.new}
+    rest = [file for file in files if file.new]
+    for key in (lambda _, entry: entry, lambda path, _: posixpath.basename(path)):
+        origins: dict[object, list[str]] = {}
+        for path, entry in gone.items():
+            origins.setdefault(key(path, entry), []).append(path)
+        for index, file in enumerate(rest):
+            if not file.old and (paths := origins.get(key(file.path, file.new))):
+                rest[index] = file._replace(old=gone.pop(paths.pop()))
+    return [*rest, *(FileChange(path, entry, None) for path, entry in gone.items())]
+
+
+def _gains_content(case: Case, file: FileChange) -> bool:
+    if not file.new or file.new == file.old:
+        return False
+    data = case.change.after.read(file.new) if file.new.is_file else b"\0"
+    return Source(file.path, data).is_binary or _added_and_removed(case, file)[0] > 0
+
+
+def _added_and_removed(case: Case, file: FileChange) -> tuple[int, int]:
+    """Blank lines, lines that only move within the file, and binary files count for nothing."""
+    if file.old == file.new:
+        return 0, 0
+    old, new = _lines(case.change.before, file.old), _lines(case.change.after, file.new)
+    return (new - old).total(), (old - new).total()
+
+
+def _lines(tree: Snapshot, entry: Entry | None) -> Counter[bytes]:
+    data = tree.read(entry) if entry and entry.is_file else b""
+    return Counter(() if Source("", data).is_binary else filter(bytes.strip, data.splitlines()))

@@ -1,0 +1,4 @@
+code_contract:
+  module: crewgate
+  owner: backend
+  paths: ["bot/crewgate/**"]

@@ -1,4 +1,0 @@
-code_contract:
-  module: cli
-  owner: backend
-  paths: ["bot/crewgate/cli/**"]
