@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewgate.caching import Cache, no_cache
+from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy, is_contract_path
 from crewgate.errors import ConfigError, CrewgateError
@@ -16,6 +17,7 @@ from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
+from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.rules import LATEST_RULES, SECOND_RULES
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change, read_whole_tree
@@ -41,6 +43,7 @@ class Request:
     pull_request: int | None = None
     rules: int = LATEST_RULES
     cache: Cache = no_cache
+    inherited: Sequence[PinnedPolicy] | None = None  # if given, nothing is fetched
 
 
 def today() -> datetime.date:
@@ -69,7 +72,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
     if request.rules >= SECOND_RULES:
         change = as_it_will_land(repository, change)
-    policy = _policy_in_force(repository, change, request.cache)
+    policy = _policy_in_force(repository, change, request)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")
     if head_ref and not (claimed_by or request.whole_tree):
@@ -122,12 +125,12 @@ def _without_remote(repository: Repository, branch: str) -> str:
     return branch.partition("/")[2] if is_remote else branch
 
 
-def _policy_in_force(repository: Repository, change: Change, cache: Cache) -> Policy:
+def _policy_in_force(repository: Repository, change: Change, request: Request) -> Policy:
     base = CommitSnapshot(repository, change.base)
     paths = [file.path for file in change.files]
     touches_only_rules = bool(paths) and all(map(is_contract_path, paths))
     try:
-        policy = load_policy(base, cache)
+        policy = load_policy(base, request.cache, request.inherited)
         policy.require_single_owners(base.files() if touches_only_rules else paths)
     except ConfigError as fault:
         if touches_only_rules and _is_valid(change):
@@ -139,9 +142,9 @@ def _policy_in_force(repository: Repository, change: Change, cache: Cache) -> Po
 
 def _is_valid(change: Change) -> bool:
     try:
-        load_policy(change.after).require_single_owners(change.after.files())
-    except ConfigError:
-        return False
+        load_policy(change.after, copies=()).require_single_owners(change.after.files())
+    except ConfigError as fault:
+        return isinstance(fault, NotFetched)
     return True
 
 

@@ -104,7 +104,7 @@ def _open(repository: Repository, config: RunConfig, progress: Progress, cleanup
     head = repository.commit(config.start)
     repository.require_identity()
     tree = CommitSnapshot(repository, repository.commit(config.base or head))
-    policy = load_policy(tree)
+    policy = load_policy(tree).narrowed(config.story.paths)
     policy.require_single_owners(tree.files())
 
     folder, budget = RunFolder(repository, config.workflow), Budget(config.budget)

@@ -59,6 +59,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         basis=basis,
         subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),
         dossier=case.dossier,
+        inherited=list(case.policy.inherited) or None,
     )
 
 

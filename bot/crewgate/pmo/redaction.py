@@ -12,6 +12,7 @@ R = TypeVar("R", bound=Record)
 _IDENTIFIERS = frozenset(
     {"workflow", "escalation", "binding", "fingerprint", "digest", "tree", "commit", "crewgate"}
     | {"base", "head", "merge_base", "change", "policy", "status", "gate", "date", "until"}
+    | {"objects"}
 )
 # These may run again, so a sample password in one must survive.
 _COMMANDS = ("command", "acceptance")

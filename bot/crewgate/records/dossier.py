@@ -63,6 +63,7 @@ class StoryReference(Record):
     path: str
     digest: str
     acceptance: list[str] = []
+    paths: list[str] | None = None  # that it narrows every perimeter to
 
 
 class PlannedTask(Record):

@@ -33,6 +33,11 @@ BUILT_IN_RULES = {
         "always",
         SECOND_RULES,
     ),
+    "CHANGE": BuiltInRule(
+        "The change as a whole keeps to the policy's `changes`",
+        "changes:change_rules",
+        since=SECOND_RULES,
+    ),
     "LEDGER": BuiltInRule("Only the PMO writes verdicts", "governance:ledger"),
     "CHECK": BuiltInRule(
         "Every required command passes on the judged tree", "evidence:required_checks", "always"

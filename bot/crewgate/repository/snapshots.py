@@ -7,7 +7,9 @@ from collections.abc import Sequence
 
 from crewgate.records.change import Entry
 from crewgate.records.names import is_ledger_path
+from crewgate.records.pinned import PinnedPolicy
 from crewgate.repository.git import Repository, decode
+from crewgate.repository.pinned import fetch_policy
 from crewgate.text import digest
 
 
@@ -39,6 +41,9 @@ class CommitSnapshot:
 
     def read(self, entry: Entry) -> bytes:
         return self._repository.read_object(entry.oid)
+
+    def fetch_policy(self, url: str, commit: str) -> PinnedPolicy:
+        return fetch_policy(self._repository, url, commit)
 
     def evidence_digest(self) -> str:
         """Identifies the tree without the ledger's copies, which come after the evidence."""
@@ -74,6 +79,7 @@ class WorkTreeSnapshot:
     """The user's files as they are now, less those that Git ignores. An entry's id is its path."""
 
     def __init__(self, repository: Repository) -> None:
+        self._repository = repository
         self._root = repository.folder
         listing = repository.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         found = ((path, self.entry(path)) for path in sorted(decode(listing).split("\0")[:-1]))
@@ -96,6 +102,9 @@ class WorkTreeSnapshot:
     def read(self, entry: Entry) -> bytes:
         file = self._root / entry.oid
         return os.fsencode(file.readlink()) if entry.is_symlink else file.read_bytes()
+
+    def fetch_policy(self, url: str, commit: str) -> PinnedPolicy:
+        return fetch_policy(self._repository, url, commit)
 
 
 class EmptySnapshot:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from crewgate.contracts.loader import SETTINGS_FILES
+from crewgate.contracts.loader import SETTINGS_FILES, load_settings
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
@@ -62,5 +62,8 @@ def _settings(tree: CommitSnapshot) -> Settings:
     for path in SETTINGS_FILES:
         if (entry := tree.entry(path)) and entry.is_file:
             with suppress(ConfigError):  # the judge then admits nothing but the repair
-                return Document(path, tree.read(entry)).validate(PolicyFile).pmo
+                own = Document(path, tree.read(entry)).validate(PolicyFile).pmo
+                with suppress(ConfigError):
+                    return load_settings(tree) if own.extends else own
+                return own
     return Settings()

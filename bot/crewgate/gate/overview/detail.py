@@ -4,6 +4,7 @@ import datetime
 from contextlib import suppress
 
 from crewgate.contracts.loader import load_policy
+from crewgate.contracts.policy import is_contract_path
 from crewgate.errors import ConfigError
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
 from crewgate.gate.overview.flow import crew_flow
@@ -40,7 +41,7 @@ def _row(repository: Repository, ledger: Ledger, workflow: str) -> Row:
             verdicts.append(verdict := ledger.read(path))
             subject = verdict.subject
             if not policies.get(subject.policy):
-                policies[subject.policy] = _rules(repository, subject.base)
+                policies[subject.policy] = _rules(repository, subject.base, verdict)
             cited = _cited(policies[subject.policy], verdict)
             history.append({"path": path, "verdict": verdict.document(), "rules": cited})
         if ledger.entry(answer := decision_path(path)):
@@ -49,7 +50,7 @@ def _row(repository: Repository, ledger: Ledger, workflow: str) -> Row:
                     {"path": answer, "decision": ledger.read_decision(answer).document()}
                 )
     base = row["subject"] and row["subject"]["base"]
-    rules = _rules(repository, base) if base else []
+    rules = _rules(repository, base, verdicts[-1]) if base and verdicts else []
     return {**row, "history": history, "rules": rules, "flow": crew_flow(workflow, verdicts)}
 
 
@@ -59,16 +60,19 @@ def _cited(rules: list[Row], verdict: Verdict) -> list[Row]:
     return [rule for rule in rules if (rule["module"], rule["rule"]) in names]
 
 
-def _rules(repository: Repository, base: str) -> list[Row]:
+def _rules(repository: Repository, base: str, verdict: Verdict) -> list[Row]:
     """Where each contract's rule is written, in the commit that the policy was read from."""
     if not existing_commits(repository, [base]):
         return []
     try:
-        modules = load_policy(CommitSnapshot(repository, base)).modules
+        modules = load_policy(
+            CommitSnapshot(repository, base), copies=verdict.inherited or ()
+        ).modules
     except ConfigError:
         return []  # the judged change was the repair
     return [
         {"module": m.name, "rule": rule.id, "commit": base, "path": m.file, "line": rule.line}
         for m in modules
+        if is_contract_path(m.file)  # an inherited one is in another repository
         for rule in m.rules
     ]

@@ -60,6 +60,7 @@ class Replayer:
             whole_tree=subject.merge_base is None,
             dossier=verdict.dossier,
             rules=verdict.rules or FIRST_RULES,
+            inherited=verdict.inherited or (),
         )
         case = dataclasses.replace(
             read_case(self._repository, request, self._ledger),

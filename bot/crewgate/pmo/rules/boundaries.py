@@ -28,10 +28,11 @@ class _OutsidePerimeter(Perimeter):
 def perimeters(case: Case) -> Callable[[str], Perimeter]:
     """Where each agent may write in this case."""
     coding_agents, declared = _coding_agents(case), case.policy.settings.agents
+    policy = case.policy.narrowed(case.dossier.story.paths if case.dossier.story else None)
 
     @cache
     def perimeter_of(agent: str) -> Perimeter:
-        own = case.policy.perimeter(agent, case.workflow)
+        own = policy.perimeter(agent, case.workflow)
         if agent in coding_agents or (agent in declared and case.rules >= SECOND_RULES):
             areas = own.areas if agent in declared else (_EVERYWHERE,)
             return _OutsidePerimeter(own.policy, areas, own.reports)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from crewgate.analysis.steering import ACTION, WORKFLOW, Steering, steering_of
 from crewgate.analysis.workflows import describe_change
 from crewgate.contracts.globs import Globs
+from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path, is_workflow_path
 from crewgate.errors import ConfigError
@@ -98,9 +99,11 @@ def _fault_left_behind(case: Case) -> ConfigError | None:
         return None
     tree = case.change.after
     try:
-        left = load_policy(tree, case.cache)
+        left = load_policy(tree, case.cache, case.policy.inherited)
         if rules_change:
             left.require_single_owners(tree.files())
+    except NotFetched:
+        return None  # an address that the change brings is never fetched
     except ConfigError as fault:
         # A branch that began before the base's repair has not broken anything.
         return fault if rules_change or _was_valid(case) else None
@@ -109,7 +112,7 @@ def _fault_left_behind(case: Case) -> ConfigError | None:
 
 def _was_valid(case: Case) -> bool:
     try:
-        load_policy(case.change.before)
+        load_policy(case.change.before, copies=case.policy.inherited)
     except ConfigError:
         return False
     return True
