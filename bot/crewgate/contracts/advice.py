@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 
 from crewgate.contracts.globs import Globs
-from crewgate.contracts.policy import LAYER, Module, Policy, Rule
+from crewgate.contracts.policy import LAYER, PUBLIC, Module, Policy, Rule
 from crewgate.records.change import Snapshot
 
 _GUESSES = (
@@ -44,7 +44,9 @@ def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
             yield f"{module.file}:{rule.line}: the slashes around this regex are searched for too"
     for interface in module.interfaces if files else ():
         name = re.split(r"[.:]", interface)[-1].encode()
-        if not any(name in tree.read(entry) for entry in files if entry.is_file):
+        if interface != PUBLIC and not any(
+            name in tree.read(entry) for entry in files if entry.is_file
+        ):
             yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"
 
 

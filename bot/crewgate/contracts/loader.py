@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import NamedTuple
 
 from crewgate.caching import Cache, no_cache
 from crewgate.contracts.globs import Globs, literal_glob

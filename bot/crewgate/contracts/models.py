@@ -117,7 +117,7 @@ class CodeContract(Section):
     module: Text
     owner: AgentId | None = None
     paths: OneOrMore[Glob] = []
-    interfaces: Names = []
+    interfaces: Names = []  # `public` stands for every export
     invariants: OneOrMore[RuleLine] = []
     forbidden: OneOrMore[RuleLine] = []
     approvers: Names = []

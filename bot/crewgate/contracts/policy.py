@@ -13,6 +13,7 @@ from crewgate.records.pinned import PinnedPolicy
 from crewgate.text import digest
 
 LAYER = "layer:"  # starts the name of a module that `layers` stands for
+PUBLIC = "public"  # in `interfaces`: every export of the module
 REPORT_SUFFIXES = (".md", ".txt", ".json", ".yaml")
 _CODEOWNERS_FOLDERS = ("", ".github", ".gitea", ".gitlab", "docs")
 _WORKFLOW_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crewgate import analysis
 from crewgate.analysis import Import, Unreadable
+from crewgate.caching import Cache
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import source_at
@@ -36,12 +37,13 @@ class _File(NamedTuple):
 class _Graph:
     """Of one tree. It keeps each file's imports, and never its syntax tree."""
 
-    def __init__(self, locator: Locator) -> None:
+    def __init__(self, locator: Locator, facts: Cache) -> None:
         self.locator = locator
+        self._facts = facts
         self.file = cache(self._read)
 
     def _read(self, path: str) -> _File:
-        source = source_at(self.locator.tree, path)
+        source = source_at(self.locator.tree, path, self._facts)
         if source is None or not (source.language or analysis.is_code(path)):
             return _File(None, [])
         if source.language not in FOLLOWED:
@@ -103,7 +105,7 @@ class _Search:
 
 
 def indirect_imports(case: Case, before: Locator, after: Locator) -> Iterator[Finding]:
-    graphs = _Graph(before), _Graph(after)
+    graphs = _Graph(before, case.cache), _Graph(after, case.cache)
     for module in case.policy.modules:
         for rule in module.rules:
             if rule.check and rule.check.indirect:

@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from crewgate.analysis import Source, is_code
+from crewgate.analysis.roles import is_test_code
 from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.analysis.signatures.model import Declaration
-from crewgate.contracts.policy import Module
+from crewgate.contracts.policy import PUBLIC, Module
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.interface.breaks import breaks
-from crewgate.pmo.rules.interface.lookup import Found, Lookup, may_declare
+from crewgate.pmo.rules.interface.lookup import Found, Lookup, is_entry_point, may_declare
 from crewgate.records.base import Status
+from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
+
+if TYPE_CHECKING:
+    from crewgate.pmo.rules.interface.exports import ExportChanges
 
 _HAS_MEMBERS = re.compile(rb"(?:class|interface|type) ")
 _FOREIGN_DECLARATION = (
@@ -46,6 +53,8 @@ class _Watch:
         self._after = Lookup(case.change.after, module, changed)
         # A contract may write `provider.KeyProvider`, `KeyProvider.get` or `load()`.
         self._words = {listed: re.findall(r"[\w$]+", listed) for listed in module.interfaces}
+        self._is_frozen = case.rules >= SECOND_RULES and bool(self._words.pop(PUBLIC, None))
+        self._reexports = False  # whether a changed file may have passed a listed name on
         self._altered: list[tuple[str, str]] = []  # the paths and names of changed declarations
         self._possible_bases: list[str] = []  # the paths where a class breaks, listed or not
         self._unchecked: list[Finding] = []
@@ -54,8 +63,12 @@ class _Watch:
         if old.language not in READ_LANGUAGES:
             self._unchecked += self._in_other_language(old) if is_code(old.path) else ()
             return
-        words = (word for words in self._words.values() for word in words)
-        if not (_HAS_MEMBERS.search(old.data) or any(may_declare(old.data, it) for it in words)):
+        words = [word for words in self._words.values() for word in words]
+        if self._is_frozen or (self._case.rules >= SECOND_RULES and _may_pass_on(old, words)):
+            self._exports.read(old, new)
+            self._reexports = True
+        may_matter = _HAS_MEMBERS.search(old.data) or any(may_declare(old.data, it) for it in words)
+        if not (may_matter or self._is_frozen):
             return
         was = self._before.learn(old)
         now = self._after.learn(new) if new and new.language in READ_LANGUAGES else {}
@@ -67,10 +80,48 @@ class _Watch:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._unchecked
+        exports = self._of_exports() if self._is_frozen else self._listed_and_dropped()
+        found = {(each.path, each.message): each for each in (*self._of_listed(), *exports)}
+        yield from found.values()
+
+    @cached_property
+    def _exports(self) -> "ExportChanges":
+        from crewgate.pmo.rules.interface.exports import ExportChanges
+
+        return ExportChanges(self._case, self.module)
+
+    def _of_listed(self) -> Iterator[Finding]:
         for listed, words in self._words.items():
             for name, old in self._as_it_was(words):
                 member = next(iter(words[words.index(name) + 1 :]), None)
-                yield from self._compare(listed, name, member, old)
+                yield from self._compare(
+                    listed, name, member, old, self._after.find(name, old.path)
+                )
+
+    def _listed_and_dropped(self) -> Iterator[Finding]:
+        names = {name for words in self._words.values() for name in words[-2:]}
+        for path, name in self._exports.dropped() if self._reexports else ():
+            # One that is gone altogether, or lost its own `export`, is reported as such.
+            now = self._after.find(name, path) if name in names else None
+            if now and now.declaration.is_public:
+                yield self._finding(name, f"{name} is no longer exported by {path}", path, None)
+
+    def _of_exports(self) -> Iterator[Finding]:
+        paths = self._exports.public_files(self._altered)
+        changed = {file.path for file in self._case.files}
+        for path, name in self._exports.dropped(paths):
+            message = f"{name} is no longer exported by {path}"
+            yield self._finding(name, message, *self._blame(path, None))
+        for export, was, now in self._exports.kept(paths):
+            if was == now and was.path not in changed and not self._possible_bases:
+                continue
+            if old := self._before.find(was.name, was.path):
+                new = self._after.find(now.name, now.path) if now else None
+                yield from self._compare(export.name, export.name, None, old, new)
+        for path, reason in self._exports.unreadable.items():
+            if path in changed:
+                message = f"the exports of {path} cannot be compared, as {reason}"
+                yield self._finding(path, message, path, None)
 
     def _as_it_was(self, words: list[str]) -> Iterator[tuple[str, Found]]:
         starts = [(path, name) for path, name in self._altered if name in words[-2:]]
@@ -81,8 +132,9 @@ class _Watch:
             if found and (name == words[-1] or words[-1] in found.declaration.members):
                 yield name, found
 
-    def _compare(self, listed: str, name: str, member: str | None, old: Found) -> Iterator[Finding]:
-        new = self._after.find(name, old.path)
+    def _compare(
+        self, listed: str, name: str, member: str | None, old: Found, new: Found | None
+    ) -> Iterator[Finding]:
         if reason := self._after.unreadable.get(old.path):
             yield self._finding(listed, f"{name} cannot be compared, as {reason}", old.path, None)
         elif new is None:
@@ -96,11 +148,12 @@ class _Watch:
                         subject, f"{subject} {what}", *self._blame(new.path, place.line)
                     )
 
-    def _blame(self, path: str, line: int) -> tuple[str, int | None]:
+    def _blame(self, path: str, line: int | None) -> tuple[str, int | None]:
         """A changed file, which a decision can bind: the base class's, if the heir's is not."""
         if any(file.path == path for file in self._case.files):
             return path, line
-        return (self._possible_bases or [self._altered[0][0]])[0], None
+        altered = [path for path, _ in self._altered]
+        return next(iter(self._possible_bases or altered), path), None
 
     def _finding(self, subject: str, message: str, path: str, line: int | None) -> Finding:
         return built_in(
@@ -117,9 +170,16 @@ class _Watch:
         )
 
     def _in_other_language(self, old: Source) -> Iterator[Finding]:
-        for listed, words in self._words.items():
-            names = (re.escape(word).encode() for word in words[-2:])
-            if any(re.search(_FOREIGN_DECLARATION % name, old.data) for name in names):
+        watched = {
+            listed: [re.escape(word).encode() for word in words[-2:]]
+            for listed, words in self._words.items()
+            if words
+        }
+        if self._is_frozen and not is_test_code(old.path):
+            watched = {"the public interface": []}
+        for listed, names in watched.items():
+            declared = (re.search(_FOREIGN_DECLARATION % name, old.data) for name in names)
+            if not names or any(declared):
                 yield built_in(
                     "INTERFACE",
                     Status(self._case.policy.settings.unchecked),
@@ -129,6 +189,11 @@ class _Watch:
                     module=self.module.name,
                     about=f"{listed} unchecked",
                 )
+
+
+def _may_pass_on(old: Source, words: list[str]) -> bool:
+    is_entry = is_entry_point(old.path) or b"__all__" in old.data
+    return is_entry and (b"*" in old.data or any(it.encode() in old.data for it in words))
 
 
 def _may_break_heirs(old: Declaration, new: Declaration | None) -> bool:

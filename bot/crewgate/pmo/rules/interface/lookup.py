@@ -1,5 +1,6 @@
 """Finds a module's declaration of a name in one tree, with all that it inherits."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -90,3 +91,8 @@ def may_declare(data: bytes, name: str) -> bool:
         return False
     keyword = rb"\b(?:class|def|interface|type|enum|const|let|var|function\*?|as)[ \t]+"
     return bool(re.search(rb"(?m)(?:%s|^)%s\b" % (keyword, re.escape(word)), data))
+
+
+def is_entry_point(path: str) -> bool:
+    """Whether the file is what an import of its folder gives."""
+    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")
