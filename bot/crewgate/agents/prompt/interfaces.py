@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from crewgate import analysis
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis.python_ast import parsed
-from crewgate.contracts.policy import Module
+from crewgate.contracts.policy import PUBLIC, Module
 
 _MAX_LINES = 30
 _KEYWORDS = "class|def|interface|type|trait|struct|enum|record|function|func|fn|const"
@@ -28,6 +28,7 @@ def offered_to(agent: str, workspace: Workspace) -> list[Interface]:
         for module in modules
         if module.owner != agent
         for name in module.interfaces
+        if name != PUBLIC
     ]
 
 
