@@ -7,6 +7,7 @@ from crewgate.analysis.roles import is_lock_file, is_test_code
 from crewgate.analysis.secrets.formats import formatted
 from crewgate.analysis.secrets.looks import Span
 from crewgate.analysis.secrets.named import named
+from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 
 MASK = "[redacted]"
 _PIECE = 16  # so many characters of a known value are masked wherever they stand
@@ -19,10 +20,15 @@ class Secret:
     value: str = field(repr=False)
 
 
-def find_secrets(path: str, text: str) -> list[Secret]:
-    """In order of line. Obvious fakes, checksums and public keys are none."""
+def find_secrets(path: str, text: str, rules: int = LATEST_RULES) -> list[Secret]:
+    """In order of line. Obvious fakes, checksums, public keys and ciphertext are none."""
     secrets, line, position = [], 1, 0
-    for span in _apart(span for span in _spans(path, text) if not span.is_fake):
+    spans = [span for span in _spans(path, text, rules) if not span.is_fake]
+    if spans and rules > FIRST_RULES:
+        from crewgate.analysis.secrets.harmless import is_harmless
+
+        spans = [span for span in spans if not is_harmless(path, text, span)]
+    for span in _apart(spans):
         line += text.count("\n", position, span.start)
         position = span.start
         secrets.append(Secret(span.kind, line, text[span.start : span.end]))
@@ -31,7 +37,7 @@ def find_secrets(path: str, text: str) -> list[Secret]:
 
 def redact(text: str, known: Iterable[str] = ()) -> str:
     """Mask whatever looks like a secret, and the `known` values even bare or cut short."""
-    spans = list(_spans("", text))
+    spans = list(_spans("", text, LATEST_RULES))
     values = {*known, *(text[span.start : span.end] for span in spans if not span.is_fake)}
     kept, position = [], 0
     for span in _apart([*spans, *_occurrences(text, values)]):
@@ -40,11 +46,11 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     return "".join(kept) + text[position:]
 
 
-def _spans(path: str, text: str) -> Iterator[Span]:
+def _spans(path: str, text: str, rules: int) -> Iterator[Span]:
     in_test = is_test_code(path)
-    yield from formatted(text, in_test)
+    yield from formatted(text, in_test, rules)
     if not is_lock_file(path):
-        yield from named(path, text, in_test)
+        yield from named(path, text, in_test, rules)
 
 
 def _occurrences(text: str, values: set[str]) -> Iterator[Span]:

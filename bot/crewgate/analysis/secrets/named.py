@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from crewgate.analysis.languages import is_code, suffix_of
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
+from crewgate.analysis.secrets.pairs import pairs
+from crewgate.records.rules import FIRST_RULES
 
 # Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
 _BINDING = re.compile(
@@ -39,7 +41,7 @@ _ENCODED = re.compile(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
 _PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
 
 
-def named(path: str, text: str, in_test: bool) -> Iterator[Span]:
+def named(path: str, text: str, in_test: bool, rules: int) -> Iterator[Span]:
     needs_quotes = is_code(path) and suffix_of(path) not in ("sh", "bash", "zsh")
     shows_samples = in_test or suffix_of(path) in _PROSE
     # Unlike str.lower, this keeps every character in its place.
@@ -48,12 +50,22 @@ def named(path: str, text: str, in_test: bool) -> Iterator[Span]:
         if not match["quote"] and (needs_quotes or match["binder"].endswith(",")):
             continue
         value = text[match.start("value") : match.end("value")]
-        if not is_random(value) or _NOT_A_VALUE.search(value) or is_made_up(value):
+        if not _is_generated(value):
             continue
         start = _NAME_START.search(text, max(match.start() - 60, 0), match.start())
         name = text[(start or match).start() : match.start("binder")]
         if kind := _kind(name, value, shows_samples):
             yield Span(*match.span("value"), kind)
+    for match in pairs(text, lower) if rules > FIRST_RULES else ():
+        name, value = match["name"], match["value"]
+        # A bare <key> holds the name of an entry.
+        is_named = name.lower() != "key" and _is_generated(value)
+        if is_named and (kind := _kind(name, value, shows_samples)):
+            yield Span(*match.span("value"), kind)
+
+
+def _is_generated(value: str) -> bool:
+    return is_random(value) and not (_NOT_A_VALUE.search(value) or is_made_up(value))
 
 
 def _kind(name: str, value: str, shows_samples: bool) -> str | None:
