@@ -1,7 +1,7 @@
 """From the name in an import to the name in a registry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from crewgate.analysis.facts import Import
 from crewgate.analysis.packages.standard import NODE_MODULES, PYTHON_MODULES
 
-Ecosystem = Literal["python", "node"]
+Ecosystem = Literal["python", "node", "cargo", "go", "maven"]
 ECOSYSTEMS: dict[str | None, Ecosystem] = {
     "python": "python",
     "typescript": "node",
@@ -26,12 +26,22 @@ _NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)(?:[@/?].*)?"
 _URL = re.compile(r"https?://(?:[^/@]*@)?([^/]+/(?:x/|@[^/]+/)?[^/@?]*)")
 
 
+class Manifest(NamedTuple):
+    ecosystem: Ecosystem
+    packages: frozenset[str]  # less those that it takes from a folder of the repository
+    own_name: str | None = None
+    local_names: frozenset[str] = frozenset()  # aliases, and packages taken from a folder
+    has_workspaces: bool = False
+    versions: Mapping[str, str] = {}  # as they are written
+
+
 class Need(NamedTuple):
     """An import that is neither relative nor of the standard library."""
 
     module: str  # as first-party code would be named
     line: int
     providers: tuple[str, ...]  # the packages known to hold it, the usual one first
+    spellings: tuple[str, ...] = ()  # in Python, the full names of what is imported
 
     @property
     def package(self) -> str:
@@ -56,7 +66,8 @@ def needs_of(found: Import, ecosystem: Ecosystem) -> Iterator[Need]:
         return
     members = found.names if _NAMESPACE.fullmatch(found.module) else ()
     for module in [f"{found.module}.{member}" for member in members] or [found.module]:
-        yield Need(top, found.line, _distributions(module))
+        spellings = tuple(f"{found.module}.{name}" for name in found.names if not members)
+        yield Need(top, found.line, _distributions(module), spellings or (module,))
 
 
 def likely_providers(need: Need, ecosystem: Ecosystem) -> set[str]:

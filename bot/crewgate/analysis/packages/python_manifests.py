@@ -45,6 +45,22 @@ def names_in(requirements: Iterable[str]) -> frozenset[str]:
     return frozenset(map(normalised, names)) - {"python", ""}
 
 
+def versions_in(requirements: Iterable[str]) -> dict[str, str]:
+    """A package that is listed twice, as for two platforms, may have either version."""
+    found: dict[str, list[str]] = {}
+    for requirement in requirements:
+        if match := re.match(
+            r"\s*+([\w.-]++)\s*+(?:\[[^\]]*\])?[\s(]*+([<>=!~][^;#\\]*)", requirement
+        ):
+            found.setdefault(normalised(match[1]), []).append(match[2].partition(" --")[0])
+    return {name: " || ".join(versions) for name, versions in found.items()}
+
+
+def versions_in_tables(document: dict[str, Any]) -> dict[str, str]:
+    listed = (pair for packages in _tables_by_name(document) for pair in packages.items())
+    return {normalised(name): "".join(strings(at(it, "version") or it)) for name, it in listed}
+
+
 def requirements_file(source: Source) -> list[str]:
     is_utf16 = source.data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes it
     return source.data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines()
@@ -79,7 +95,11 @@ def _tables_by_name(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def pipfile(source: Source) -> list[str]:
     document = read_toml(source.text)
     sections = (table(document, key) for key in document if key.endswith("packages"))
-    return [name for section in sections for name, it in section.items() if not at(it, "path")]
+    listed = (pair for section in sections for pair in section.items() if not at(pair[1], "path"))
+    return [
+        name + "".join(re.findall(r"^[<>=~].*", str(at(it, "version") or it)))
+        for name, it in listed
+    ]
 
 
 def setup_cfg(source: Source) -> list[str]:

@@ -6,9 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crewgate.analysis import Source, Unreadable
+from crewgate.analysis.artifacts import artifact_of
+from crewgate.analysis.components import script_of
 from crewgate.analysis.packages.manifests import INLINE_METADATA, is_manifest, read_manifest
-from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Need, likely_providers
+from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Manifest, Need, likely_providers
 from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
+from crewgate.analysis.packages.providers import other_providers
+from crewgate.analysis.packages.versions import major_downgrade
 from crewgate.analysis.settings import line_with
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
@@ -16,6 +20,7 @@ from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.dependency.first_party import FirstParty
 from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
+from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, one_line
 
@@ -30,23 +35,28 @@ class _Declared(NamedTuple):
 class Dependencies:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._base = Inventory(case.change.before)
-        self._head = Inventory(case.change.after)
+        self._base = Inventory(case.change.before, case.rules)
+        self._head = Inventory(case.change.after, case.rules)
         self._declared: list[_Declared] = []
         self._imported: list[tuple[str, Ecosystem, Need]] = []
-        self._unreadable: list[Finding] = []
+        self._found: list[Finding] = []
 
     def read(self, edit: Edit) -> None:
         if not (edit.agent and edit.new):
             return
+        old, new = edit.old, edit.new
+        if self._case.rules > FIRST_RULES:
+            if artifact_of(edit.path):  # ARTIFACT answers for that
+                return
+            old, new = old and script_of(old), script_of(new)
         is_script = edit.new.language == "python" and INLINE_METADATA in edit.new.data
-        if is_script or is_manifest(edit.path):
+        if is_script or is_manifest(edit.path, self._case.rules):
             self._read_manifest(edit, edit.new)
-        if ecosystem := ECOSYSTEMS.get(edit.new.language):
-            self._read_imports(edit, edit.new, ecosystem)
+        if ecosystem := ECOSYSTEMS.get(new.language):
+            self._read_imports(edit.path, old, new, ecosystem)
 
     def findings(self) -> Iterator[Finding]:
-        yield from self._unreadable
+        yield from self._found
         for path, line, ecosystem, package in self._declared:
             is_known = self._is_known(ecosystem, {package}, {package})
             if not is_known and not self._is_member(ecosystem, package):
@@ -54,7 +64,7 @@ class Dependencies:
         declared = {each.package for each in self._declared}
         reported = set()
         for path, ecosystem, need in self._imported:
-            providers = likely_providers(need, ecosystem)
+            providers = self._providers(need, ecosystem)
             # One decision covers the declaration and the import, under the declared name.
             package = min(providers & declared, default=need.package)
             key = (package, self._case.agent_of(path))
@@ -69,34 +79,39 @@ class Dependencies:
         return [FirstParty(self._head), FirstParty(self._base)]
 
     def _read_manifest(self, edit: Edit, new: Source) -> None:
-        had: frozenset[str] = frozenset()
+        was = None
         with suppress(Unreadable):
-            had = read_manifest(edit.old).packages if edit.old else had
+            was = read_manifest(edit.old) if edit.old else None
         try:
             manifest = read_manifest(new)
         except Unreadable as error:
-            self._unreadable.append(_unreadable(edit, error))
+            self._found.append(_unreadable(edit, error))
             return
-        for package in sorted(manifest.packages - had):
-            line = None
-            with suppress(Unreadable):
-                line = line_with(new, package)
+        for package in sorted(manifest.packages - (was.packages if was else set())):
+            line = _line(new, package)
             self._declared.append(_Declared(edit.path, line, manifest.ecosystem, package))
+        if was and self._case.rules > FIRST_RULES:
+            self._found += _downgrades(edit, new, was, manifest)
 
-    def _read_imports(self, edit: Edit, new: Source, ecosystem: Ecosystem) -> None:
+    def _providers(self, need: Need, ecosystem: Ecosystem) -> set[str]:
+        others = other_providers(need, ecosystem) if self._case.rules > FIRST_RULES else set()
+        return likely_providers(need, ecosystem) | others
+
+    def _read_imports(
+        self, path: str, old: Source | None, new: Source, ecosystem: Ecosystem
+    ) -> None:
         def is_unexplained(need: Need) -> bool:
-            if self._first_parties[0].near(edit.path, need, ecosystem):
+            if self._first_parties[0].near(path, need, ecosystem):
                 return False
-            providers = likely_providers(need, ecosystem)
-            return not self._base.declares_near(edit.path, providers, ecosystem)
+            return not self._base.declares_near(path, self._providers(need, ecosystem), ecosystem)
 
         if not (hides_imports(new) or any(map(is_unexplained, apparent_needs(new)))):
             return
         found = list(filter(is_unexplained, needs(new)))
-        if found and edit.old and edit.old.language == new.language:
-            had = {need.package for need in needs(edit.old)}
+        if found and old and old.language == new.language:
+            had = {need.package for need in needs(old)}
             found = [need for need in found if need.package not in had]
-        self._imported += [(edit.path, ecosystem, need) for need in found]
+        self._imported += [(path, ecosystem, need) for need in found]
 
     def _is_known(self, ecosystem: Ecosystem, declared_as: set[str], packages: set[str]) -> bool:
         if self._base.declares(declared_as, ecosystem):
@@ -126,6 +141,31 @@ class Dependencies:
             agent=self._case.agent_of(path),
             about=name,
         )
+
+
+def _line(manifest: Source, package: str) -> int | None:
+    with suppress(Unreadable):
+        # Maven writes the two halves of a name apart.
+        return line_with(manifest, package) or line_with(manifest, package.rpartition(":")[2])
+    return None
+
+
+def _downgrades(edit: Edit, new: Source, was: Manifest, now: Manifest) -> Iterator[Finding]:
+    for package in sorted(was.packages & now.packages):
+        versions = was.versions.get(package, ""), now.versions.get(package, "")
+        if versions[0] != versions[1] and (majors := major_downgrade(*versions)):
+            name = one_line(package, 214)
+            yield built_in(
+                "DEPENDENCY",
+                Status.ESCALADE,
+                f"{edit.path} takes {name} back from version {majors[0]} to {majors[1]}",
+                f"approve it if the older {name} is wanted; or reject it, so that {edit.path} "
+                f"keeps version {majors[0]}",
+                path=edit.path,
+                line=_line(new, package),
+                agent=edit.agent,
+                about=f"{name} back to version {majors[1]}",
+            )
 
 
 def _unreadable(edit: Edit, error: Unreadable) -> Finding:

@@ -8,10 +8,12 @@ from functools import cached_property
 
 from crewgate.analysis import Unreadable
 from crewgate.analysis.packages.names import Ecosystem, Need
+from crewgate.analysis.packages.providers import BUNDLER_SETTINGS, bundler_aliases
 from crewgate.analysis.roles import is_sample_data
 from crewgate.analysis.settings import read_json, strings, table
 from crewgate.pmo.edits import folders_above, source_at
 from crewgate.pmo.rules.dependency.inventory import Inventory
+from crewgate.records.rules import FIRST_RULES
 
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyx")
 _SCRIPT_SUFFIXES = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".json", ".vue")
@@ -39,7 +41,9 @@ class FirstParty:
             return need.module in self._top_modules
         manifests = self._inventory.manifests("node")
         is_own = any(need.package in (it.own_name, *it.local_names) for it in manifests)
-        return is_own or self._is_alias(need, self._script_settings)
+        if is_own or self._is_alias(need, self._script_settings):
+            return True
+        return any(f"{need.module}/".startswith(f"{alias}/") for alias in self._bundler_aliases)
 
     def _holds_module(self, root: str, name: str) -> bool:
         if root and self._tree.entry(f"{root}/__init__.py"):
@@ -68,6 +72,14 @@ class FirstParty:
     @cached_property
     def _script_settings(self) -> list[str]:
         return list(filter(_SCRIPT_SETTINGS.search, self._inventory.paths))
+
+    @cached_property
+    def _bundler_aliases(self) -> set[str]:
+        if self._inventory.rules == FIRST_RULES:
+            return set()
+        paths = (it for it in self._inventory.paths if re.search(BUNDLER_SETTINGS, it))
+        sources = filter(None, (source_at(self._tree, path) for path in paths))
+        return {alias for source in sources for alias in bundler_aliases(source)}
 
     def _is_alias(self, need: Need, settings: Iterable[str]) -> bool:
         for path in settings:

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
-from crewgate.analysis import Unreadable, language_of
-from crewgate.analysis.packages.manifests import Manifest, is_manifest, read_manifest
-from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Need
+from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.components import COMPONENT_SUFFIXES, script_of
+from crewgate.analysis.packages.manifests import is_manifest, read_manifest
+from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Manifest, Need
 from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
 from crewgate.pmo.edits import folders_above, source_at
 from crewgate.records.change import Snapshot
+from crewgate.records.rules import FIRST_RULES
 
 _USUAL_MANIFESTS = {
     "python": ("pyproject.toml", "requirements.txt", "setup.cfg", "setup.py"),
@@ -19,8 +21,9 @@ _USUAL_MANIFESTS = {
 
 
 class Inventory:
-    def __init__(self, tree: Snapshot) -> None:
+    def __init__(self, tree: Snapshot, rules: int) -> None:
         self.tree = tree
+        self.rules = rules
         self._manifests: dict[str, Manifest | None] = {}
         self._glances: dict[str, set[str] | None] = {}
         self._needs: dict[str, list[Need]] = {}
@@ -43,9 +46,11 @@ class Inventory:
 
     def imports(self, packages: set[str], ecosystem: Ecosystem) -> Iterator[Need]:
         for path in self.paths:
-            if ECOSYSTEMS.get(language_of(path)) == ecosystem and self._may_import(path, packages):
+            is_component = self.rules > FIRST_RULES and path.endswith(COMPONENT_SUFFIXES)
+            written_for = "node" if is_component else ECOSYSTEMS.get(language_of(path))
+            if written_for == ecosystem and self._may_import(path, packages):
                 if path not in self._needs:
-                    source = source_at(self.tree, path)
+                    source = self._code(path)
                     self._needs[path] = needs(source) if source else []
                 yield from (it for it in self._needs[path] if packages.intersection(it.providers))
 
@@ -53,9 +58,13 @@ class Inventory:
     def _manifest_paths(self) -> list[str]:
         return list(filter(is_manifest, self.paths))
 
+    def _code(self, path: str) -> Source | None:
+        source = source_at(self.tree, path)
+        return script_of(source) if source else None
+
     def _may_import(self, path: str, packages: set[str]) -> bool:
         if path not in self._glances:
-            source = source_at(self.tree, path)
+            source = self._code(path)
             found = apparent_needs(source) if source else []
             is_whole = not (source and hides_imports(source))
             self._glances[path] = {p for it in found for p in it.providers} if is_whole else None

@@ -1,0 +1,123 @@
+"""The packages that Cargo, Go, Maven and Gradle files declare."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.packages.names import Manifest
+from crewgate.analysis.settings import at, read_toml, strings, table
+from crewgate.analysis.source import Source
+
+_CARGO_SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies")
+_GO_MAJOR_VERSION = r"[/.]v\d+$"
+_GRADLE_COMMENT = r"""("(?:\\.|[^"\\\n])*+"|'[^'\n]*+')|//.*|/\*(?s:.*?)(?:\*/|\Z)"""
+_GRADLE_COORDINATES = (
+    r"""(?:\b(?:api|classpath|kapt|ksp|platform|enforcedPlatform|dependency|mavenBom|compile|runtime"""
+    r"""|\w*(?:[iI]mplementation|Api|Only|[pP]rocessor|Compile|Desugaring|Plugins))\s*+\(?|["'],)\s*+"""
+    r"""(?:["']([\w.-]+\.[\w.-]+|[a-z][\w-]+):([\w.-]+)(?::([^"'\n]*))?["']"""
+    r"""|group *[:=] *["']([\w.-]+)["'],\s*name *[:=] *["']([\w.-]+)["']"""
+    r"""(?:,\s*version *[:=] *["']([^"'\n]*))?)"""
+)
+_GRADLE_PLUGIN = r"""\bid *\(? *["']([\w.-]+)["'] *\)? *\.?version *\(? *["']([^"'\n]*)"""
+
+
+def cargo(source: Source) -> Manifest:
+    document = read_toml(source.text)
+    holders = (document, table(document, "workspace"), *table(document, "target").values())
+    versions, local = {}, set()
+    for section in (table(holder, key) for holder in holders for key in _CARGO_SECTIONS):
+        for key, it in section.items():
+            name = _crate(str(at(it, "package") or key))
+            if at(it, "path"):
+                local.add(name)
+            elif not at(it, "workspace"):  # which the workspace's own file declares
+                versions[name] = "".join(strings(at(it, "version") or it))
+    own = next(map(_crate, strings(at(document, "package", "name"))), None)
+    return Manifest("cargo", frozenset(versions), own, frozenset(local), versions=versions)
+
+
+def go_mod(source: Source) -> Manifest:
+    versions: dict[str, str] = {}
+    local, indirect, own, block = set(), set(), None, ""
+    for line in source.text.split("\n"):
+        words = line.partition("//")[0].replace('"', "").replace("(", " (").split()
+        if words[-1:] in (["("], [")"]):
+            block = words[0] if words[-1] == "(" else ""
+            continue
+        verb, *rest = [block, *words] if block else words or [""]
+        if verb == "module" and rest:
+            own = _go_module(rest[0])
+        elif verb == "require" and len(rest) > 1 and re.search(r"// *indirect", line):
+            indirect.add(_go_module(rest[0]))
+        elif verb == "require" and len(rest) > 1:
+            name = _go_module(rest[0])
+            versions[name] = " || ".join(filter(None, [versions.get(name), rest[1]]))
+        elif verb == "replace" and "=>" in rest[:-1]:
+            target = rest[rest.index("=>") + 1]
+            if target.startswith((".", "/")):
+                local.add(_go_module(rest[0]))
+            else:
+                versions.setdefault(_go_module(target), "")
+    # What another package brought in is nobody's choice, and no news once it is used directly.
+    known = frozenset(local | indirect)
+    return Manifest("go", frozenset(versions) - local, own, known, versions=versions)
+
+
+def maven(source: Source) -> Manifest:
+    from xml.etree import ElementTree
+
+    try:
+        root = ElementTree.fromstring(source.data)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        raise Unreadable("it is not valid XML") from None
+    group = (root.findtext("{*}groupId") or root.findtext("{*}parent/{*}groupId") or "").strip()
+    values = {it.tag.rpartition("}")[2]: it.text or "" for it in root.findall("{*}properties/*")}
+    values |= {"project.groupId": group, "project.parent.groupId": group}
+
+    def read(element: ElementTree.Element, tag: str) -> str:
+        text = element.findtext(f"{{*}}{tag}") or ""
+        return re.sub(r"\$\{([^}]*)\}", lambda it: values.get(it[1], it[0]), text).strip()
+
+    versions: dict[str, str] = {}
+    for tag in ("parent", "dependency", "plugin", "extension", "path"):
+        for it in root.iterfind(f".//{{*}}{tag}[{{*}}artifactId]"):
+            name = f"{read(it, 'groupId') or 'org.apache.maven.plugins'}:{read(it, 'artifactId')}"
+            versions[name] = read(it, "version") or versions.get(name, "")
+    own = f"{group}:{read(root, 'artifactId')}"
+    has_modules = root.find(".//{*}modules") is not None
+    return Manifest("maven", frozenset(versions), own, frozenset(), has_modules, versions)
+
+
+def gradle(source: Source) -> Manifest:
+    text = re.sub(_GRADLE_COMMENT, r"\1", source.text)
+    versions = dict(re.findall(_GRADLE_PLUGIN, text))
+    for found in re.findall(_GRADLE_COORDINATES, text):
+        group, name, version = found[:3] if found[0] else found[3:]
+        versions[f"{group}:{name}"] = version
+    return Manifest("maven", frozenset(versions), versions=versions)
+
+
+def gradle_catalog(source: Source) -> Manifest:
+    versions = dict(_catalog_entries(read_toml(source.text)))
+    return Manifest("maven", frozenset(versions), versions=versions)
+
+
+def _catalog_entries(document: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for it in (*table(document, "libraries").values(), *table(document, "plugins").values()):
+        if isinstance(it, str):
+            written = re.fullmatch(r"(.*?)(?::(\d[^:]*))?", it, re.DOTALL)
+            yield (written[1], written[2] or "") if written else (it, "")
+        else:
+            name = at(it, "module") or at(it, "id") or f"{at(it, 'group')}:{at(it, 'name')}"
+            shared = at(document, "versions", str(at(it, "version", "ref")))
+            yield str(name), "".join(strings(shared or at(it, "version")))
+
+
+def _crate(name: str) -> str:
+    return name.lower().replace("_", "-")
+
+
+def _go_module(path: str) -> str:
+    """Each major version has a path of its own, and is the same package."""
+    return re.sub(_GO_MAJOR_VERSION, "", path)
