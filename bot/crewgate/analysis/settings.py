@@ -8,8 +8,8 @@ from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.source import Source
 
 _STRING = r'("(?:\\.|[^"\\])*+"?)'
-_JSON_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+_JSON_COMMENT = rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)"
+_TRAILING_COMMA = rf"{_STRING}|,(?=\s*[\]}}])"
 
 
 def read_toml(text: str) -> dict[str, Any]:
@@ -23,11 +23,16 @@ def read_toml(text: str) -> dict[str, Any]:
 
 def read_json(source: Source) -> dict[str, Any]:
     """With comments and trailing commas, as tsconfig.json has them."""
-    text = _TRAILING_COMMA.sub(r"\1", _JSON_COMMENT.sub(r"\1", source.text))
+    text = without_json_comments(source.text)
     try:
         return table(json.loads(text))
     except (ValueError, RecursionError):
         raise Unreadable("it is not valid JSON") from None
+
+
+def without_json_comments(text: str) -> str:
+    """And without trailing commas."""
+    return re.sub(_TRAILING_COMMA, r"\1", re.sub(_JSON_COMMENT, r"\1", text))
 
 
 def read_ini(source: Source) -> dict[str, dict[str, str]]:

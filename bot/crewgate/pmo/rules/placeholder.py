@@ -7,16 +7,18 @@ from contextlib import suppress
 
 from crewgate.analysis import Source, Unreadable, is_code
 from crewgate.analysis.bodies import Body, Does, bodies
-from crewgate.analysis.comments import elisions
-from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.comments import elisions, is_markup_or_settings
+from crewgate.analysis.roles import is_sample_data, is_test_code
 from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
+from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 
 _SHARED_FOR_A_RENAME = 0.3  # of the added file's lines
+_LINES_OF_A_PART = 3
 
 
 class Placeholders:
@@ -26,12 +28,12 @@ class Placeholders:
 
     def read(self, edit: Edit) -> None:
         if edit.agent and edit.file.old and edit.file.new and edit.old and edit.new:
-            self._found += _compare(edit.old, edit.new, edit.agent)
+            self._found += _compare(edit.old, edit.new, edit.agent, self._case.rules)
 
     def findings(self) -> Iterator[Finding]:
         yield from self._found
         for old, new in self._renames():
-            yield from _compare(old, new, self._case.agent_of(new.path))
+            yield from _compare(old, new, self._case.agent_of(new.path), self._case.rules)
 
     def _renames(self) -> Iterator[tuple[Source, Source]]:
         """Each added file with the deleted one that it has most lines of, the same name first."""
@@ -55,13 +57,13 @@ class Placeholders:
                     yield Source(deleted[near[0]].path, deleted[near[0]].data), new
 
 
-def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
-    if not (new.language or is_code(new.path)):
+def _compare(old: Source, new: Source, agent: str | None, rules: int) -> Iterator[Finding]:
+    if not (new.language or is_code(new.path) or (rules > FIRST_RULES and _loses_a_part(old, new))):
         return
     loses_code = bool(_code_lines(old) - _code_lines(new))
-    marks = elisions(new) if loses_code else []
+    marks = elisions(new, rules) if loses_code else []
     if marks:
-        had = {use.code for use in elisions(old)}
+        had = {use.code for use in elisions(old, rules)}
         marks = [use for use in marks if use.code not in had]
     for use in marks:
         yield _finding("an elision stands where code was", "the comment", new.path, use.line, agent)
@@ -78,6 +80,15 @@ def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
                     body.line,
                     agent,
                 )
+
+
+def _loses_a_part(old: Source, new: Source) -> bool:
+    """Of markup or settings, where `# ... other options` often stands beside an edited value."""
+    if not is_markup_or_settings(new.path) or is_sample_data(new.path):
+        return False
+    were, are = _code_lines(old), _code_lines(new)
+    are = {line for line in are if not line.startswith((b"<!--", b"-- "))}
+    return len(are) < len(were) or len(were - are) >= _LINES_OF_A_PART
 
 
 def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from crewgate.analysis import Source, Unreadable, Use, is_code
+from crewgate.analysis.artifacts import artifact_of
 from crewgate.analysis.comments import suppressions
 from crewgate.analysis.lint_settings import is_lint_settings, switched_off
 from crewgate.analysis.settings import line_with
@@ -12,6 +13,7 @@ from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.novelty import Sighting, brought_in, unmatched
 from crewgate.records.base import Status
+from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line
 
@@ -23,15 +25,12 @@ class Suppressions:
         self._new: list[Sighting] = []
 
     def read(self, edit: Edit) -> None:
-        if edit.agent:
-            self._old += _sightings(edit.old)
-            self._new += _sightings(edit.new)
+        if edit.agent and (self._case.rules == FIRST_RULES or not artifact_of(edit.path)):
+            self._old += _sightings(edit.old, self._case.rules)
+            self._new += _sightings(edit.new, self._case.rules)
 
     def findings(self) -> Iterator[Finding]:
-        added = brought_in(self._old, self._new, is_code=False)
-        removed = brought_in(self._new, self._old, is_code=False)
-        # A line that is edited keeps the suppression that it had.
-        for path, use, _ in unmatched(added, removed, lambda seen: (seen.path, seen.use.name)):
+        for path, use, _ in newly_added(self._old, self._new):
             directive = one_line(use.name, 80)
             yield built_in(
                 "SUPPRESSION",
@@ -45,7 +44,13 @@ class Suppressions:
             )
 
 
-def _sightings(source: Source | None) -> list[Sighting]:
+def newly_added(old: list[Sighting], new: list[Sighting]) -> list[Sighting]:
+    """Less those that moved, and those whose line was only edited."""
+    added, removed = brought_in(old, new, is_code=False), brought_in(new, old, is_code=False)
+    return unmatched(added, removed, lambda seen: (seen.path, seen.use.name))
+
+
+def _sightings(source: Source | None, rules: int) -> list[Sighting]:
     uses = []
     if source and is_lint_settings(source.path):
         with suppress(Unreadable):  # nor can the tool read it
@@ -53,5 +58,5 @@ def _sightings(source: Source | None) -> list[Sighting]:
                 line = line_with(source, key.rpartition(".")[2] if value.isalpha() else value) or 1
                 uses.append(Use(f"{key} = {value}", line, ""))
     elif source and (source.language or is_code(source.path)):
-        uses = suppressions(source)
+        uses = suppressions(source, rules)
     return [Sighting(source.path, use, 0) for use in uses] if source else []

@@ -1,0 +1,154 @@
+"""Python's uses of removed names: imports, attributes of modules, globals and own methods."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from ast_grep_py import SgNode
+
+from crewgate.analysis.facts import Use
+from crewgate.analysis.nodes import ancestors, field_text, is_field, line_of, parent_of, parts
+from crewgate.analysis.packages.standard import PYTHON_MODULES
+from crewgate.analysis.python.imports import below, imported_names
+from crewgate.analysis.python.scopes import NameRole, PythonScopes, is_target, role_of
+from crewgate.analysis.references.modules import ModuleReferences, Taken
+from crewgate.analysis.source import Source
+from crewgate.records.change import Snapshot
+
+_MAKES_NAMES = r"(?m)import +\*|^def __getattr__|^__getattr__|globals\(\)[\[.]|sys\.modules\["
+_EXPECTS_FAILURE = r"(?:Import|ModuleNotFound|Name|Attribute)Error"
+_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyx")
+# Those that code once had to define or import, and that it may now take from the language.
+_BUILTINS = """
+    BaseExceptionGroup ConnectionError ExceptionGroup FileNotFoundError ModuleNotFoundError
+    PermissionError RecursionError TimeoutError aiter all anext any ascii bin bool breakpoint bytes
+    callable chr compile dict dir enumerate exit filter float format frozendict hash help hex id
+    input int isinstance iter list map max min next object oct open pow print range reversed round
+    set slice sorted str sum super tuple type vars zip _
+"""
+
+
+class PythonReferences(ModuleReferences):
+    def offered(self, source: Source) -> frozenset[str] | None:
+        if re.search(_MAKES_NAMES, source.text):
+            return None
+        scopes = source.derive(_scopes)
+        bound = (name for name in list(scopes.occurrences) if scopes.bound_in(scopes.root, name))
+        return frozenset((*bound, *_type_names(source)))
+
+    def taken(self, source: Source) -> Iterator[Taken]:
+        scopes = source.derive(_scopes)
+        for it in imported_names(source.root, source.text):
+            if _may_fail(it.statement):
+                continue
+            line = line_of(it.local)
+            yield Taken(it.module, it.member, line)
+            if it.member:
+                yield Taken(it.full_name, None, line)
+            for node in scopes.occurrences.get(it.local.text(), ()):
+                is_read = parent_of(node).kind() == "attribute" and role_of(node) is NameRole.READ
+                if is_read and scopes.lookup(node.text(), node)[0] == [it.local]:
+                    yield from _attributes(node, it.bound_to)
+
+    def resolve(self, tree: Snapshot, importer: str, module: str) -> str | None:
+        name = module.lstrip(".")
+        if name != module:
+            climb = "../" * (len(module) - len(name) - 1)
+            roots = [posixpath.join(posixpath.dirname(importer), climb)]
+        elif name.partition(".")[0] in PYTHON_MODULES:
+            return None
+        else:
+            above = _folders(importer)
+            roots = [it for it in above if not (it and tree.entry(f"{it}/__init__.py"))]
+            roots += [*(posixpath.join(it, "src") for it in above), *self._package_roots]
+        stems = (posixpath.join(root, name.replace(".", "/")) for root in roots)
+        paths = (posixpath.normpath(stem) + end for stem in stems for end in _ENDINGS)
+        return next(filter(tree.entry, paths), None)
+
+    def is_provided_otherwise(self, importer: str, module: str, name: str | None) -> bool:
+        after = self.trees.after
+        if name:
+            return bool(self.resolve(after, importer, below(module, name)))
+        # A name of the package may take a submodule's place.
+        package, _, last = module.rpartition(".")
+        holder = self.resolve(after, importer, package if package.strip(".") else f"{package}.")
+        if holder and last in (self._offered(after, holder) or ()):
+            return True
+        # So may a folder without `__init__.py`, or a file under another root.
+        was = self.resolve(self.trees.before, importer, module) or ""
+        folder = after.entry(was.removesuffix(".py").removesuffix("/__init__"))
+        tail = "/" + module.replace(".", "/")
+        ends = tuple(tail + end for end in _ENDINGS)
+        return bool(folder) or any(f"/{path}".endswith(ends) for path in after.files())
+
+    def unbound(self, old: Source, new: Source, names: frozenset[str]) -> Iterator[Use]:
+        scopes = new.derive(_scopes)
+        if (are := self.offered(new)) is not None:
+            lost = (names & (self.offered(old) or names)) - are - set(_BUILTINS.split())
+            for name in sorted(lost):
+                for node in scopes.occurrences.get(name, ()):
+                    is_read = role_of(node) is NameRole.READ and not _may_fail(node)
+                    if is_read and not scopes.lookup(name, node)[0]:
+                        yield Use(name, line_of(node), "")
+        for name in sorted(names) if "__getattr" not in new.text else ():
+            nodes = scopes.occurrences.get(name, [])
+            if all(map(_is_call_on_self, nodes)) and f"def {name}(" in old.text:
+                yield from (Use(name, line_of(it), "") for it in nodes if _inherits_nothing(it))
+
+    @cached_property
+    def _package_roots(self) -> list[str]:
+        """The folders that hold the top packages of the files that lost something."""
+        roots = set()
+        for path in self.removals:
+            packages = [it for it in _folders(path) if self.trees.before.entry(f"{it}/__init__.py")]
+            roots.update(map(posixpath.dirname, packages[-1:]))
+        return sorted(roots)
+
+
+def _scopes(source: Source) -> PythonScopes:
+    return PythonScopes(source.root)
+
+
+def _type_names(source: Source) -> list[str]:
+    """Those of `type` statements and of type parameters, which the scopes leave out."""
+    found = re.findall(
+        r"(?m)^\s*(?:type +(\w+)|(?:async +)?(?:def|class) +\w+\[(.*)\])", source.text
+    )
+    return re.findall(r"\w+", " ".join(map(" ".join, found)))
+
+
+def _folders(path: str) -> list[str]:
+    names = path.split("/")[:-1]
+    return ["/".join(names[:depth]) for depth in range(len(names), -1, -1)]
+
+
+def _attributes(node: SgNode, module: str) -> Iterator[Taken]:
+    """Each step of `a.b.c`, as a name taken from what stands before it."""
+    while (parent := parent_of(node)).kind() == "attribute" and is_field(parent, "object", node):
+        name = field_text(parent, "attribute")
+        if not (is_target(parent, parent_of(parent)) or _may_fail(parent)):
+            yield Taken(module, name, line_of(parent))
+        node, module = parent, below(module, name)
+
+
+def _may_fail(node: SgNode) -> bool:
+    for outer in ancestors(node):
+        if outer.kind() in ("try_statement", "with_statement"):
+            heads = (it.text().partition("\n")[0] for it in parts(outer) if it.kind() != "block")
+            if any(re.search(_EXPECTS_FAILURE, head) for head in heads):
+                return True
+    return False
+
+
+def _is_call_on_self(name: SgNode) -> bool:
+    attribute = parent_of(name)
+    is_own = attribute.kind() == "attribute" and field_text(attribute, "object") in ("self", "cls")
+    return is_own and parent_of(attribute).kind() == "call"
+
+
+def _inherits_nothing(node: SgNode) -> bool:
+    owner = next((it for it in ancestors(node) if it.kind() == "class_definition"), None)
+    if owner is None or re.search(r"Mixin|Base", field_text(owner, "name")):
+        return False  # a subclass may bring the method
+    return field_text(owner, "superclasses") in ("", "()", "(object)")

@@ -1,0 +1,1 @@
+"""What an agent breaks by accident: DAMAGE, ARTIFACT, MIGRATION and STILL-USED."""
