@@ -78,6 +78,42 @@ BUILT_IN_RULES = {
         "dependency:Dependencies",
         "agents' changes",
     ),
+    "DAMAGE": BuiltInRule(
+        "A changed file still parses, and has no conflict markers or garbled characters",
+        "damage.files:DamagedFiles",
+        "agents' changes",
+        SECOND_RULES,
+    ),
+    "STILL-USED": BuiltInRule(
+        "A definition is not removed while other code uses it",
+        "damage.removals:Removals",
+        "agents' changes",
+        SECOND_RULES,
+    ),
+    "ARTIFACT": BuiltInRule(
+        "Installed packages, caches and compiled files are not committed",
+        "damage.paths:artifacts",
+        "agents' changes",
+        SECOND_RULES,
+    ),
+    "MIGRATION": BuiltInRule(
+        "A change to an existing migration is a human's decision",
+        "damage.paths:migrations",
+        "agents' changes",
+        SECOND_RULES,
+    ),
+    "SWALLOWED-ERROR": BuiltInRule(
+        "Errors are handled or passed on, not discarded",
+        "swallowed:SwallowedErrors",
+        "agents' changes",
+        SECOND_RULES,
+    ),
+    "CHECK-WEAKENED": BuiltInRule(
+        "Lint, type and coverage checks are not loosened",
+        "loosened:LoosenedChecks",
+        "agents' changes",
+        SECOND_RULES,
+    ),
     "CONFLICT": BuiltInRule("Questions and conflicts go to a human", "dossier:conflict"),
     "INCOMPLETE": BuiltInRule("The crew finishes every task", "dossier:incomplete"),
     "NOT-DONE": BuiltInRule(
