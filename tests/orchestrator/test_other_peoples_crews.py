@@ -1,4 +1,4 @@
-"""Crews from public repositories, where they lie beside the checkout."""
+"""Crews written as for CrewAI and Orkeon. CREWGATE_CREWS may name a folder with more of them."""
 
 import os
 import shutil
@@ -9,11 +9,10 @@ import pytest
 from crewgate.crews.crewai import import_crewai
 from support.crews import STORY
 
-FOLDER = Path(os.environ.get("CREWGATE_CREWS") or Path(__file__).parents[3] / "shared/crews")
-CREWS = sorted(path for path in FOLDER.glob("*") if path.is_dir())
+FOLDERS = [Path(__file__).with_name("foreign_crews"), os.environ.get("CREWGATE_CREWS")]
+CREWS = sorted(path for each in FOLDERS if each for path in Path(each).iterdir() if path.is_dir())
 
 
-@pytest.mark.skipif(not CREWS, reason=f"there is no crew in {FOLDER}")
 @pytest.mark.parametrize("source", CREWS, ids=lambda path: path.name)
 def test_it_loads_or_imports_and_runs_to_a_verdict(project, source):
     if (source / "agents.yaml").exists():

@@ -7,7 +7,6 @@ import pytest
 from crewgate.errors import CrewgateError
 from support.crews import amended, crew
 
-SPEC = Path(__file__).parents[4] / "shared/spec/orchestrated-agents.fr.txt"
 FILE = "crews/agents/worker.py"
 CACHE = {"path": "src/storage/cache.py", "content": "SIZE = 8\n"}
 IMPORTS = "from crewgate import NeedHumanInput, agent, on_message, orchestrated, react, skill, tool"
@@ -307,11 +306,17 @@ def test_the_shipped_example(project):
     assert alone(project, str(example), "I paid twice").out == "billing: Paid twice\n"
 
 
-@pytest.mark.skipif(not SPEC.exists(), reason="the specification is not beside the checkout")
-def test_the_specifications_example_runs_with_its_import_changed(project, tmp_path):
-    text = SPEC.read_text()
-    source = text[text.index("from apollia") : text.index("Pas de méthode")]
-    (tmp_path / "triage.py").write_text(source.replace("apollia", "crewgate"))
+def test_an_agent_with_no_tools_and_a_plain_hook_runs_as_in_apollia(project, tmp_path):
+    source = """
+        from crewgate import agent, orchestrated
+
+        @agent(name="mail-room", version="1.0.0", description="Handles the mail.")
+        @orchestrated(system_prompt="Handle each message, with `mail.file` or `mail.flag`.")
+        class MailRoom:
+            def on_plan_complete(self, step_results: dict) -> str:
+                return "\\n\\n".join(step["text"] for step in step_results.values())
+    """
+    (tmp_path / "triage.py").write_text(textwrap.dedent(source))
     project.ollama.script_all(plan(("a", None), ("b", None, "a")), "Archived.", "Flagged.")
 
     done = alone(project, str(tmp_path / "triage.py"), "Two emails")

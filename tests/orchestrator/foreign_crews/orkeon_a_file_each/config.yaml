@@ -1,0 +1,4 @@
+goal: Audit the licences
+process: graph
+graphConfig:
+  maxRetryCycles: 1

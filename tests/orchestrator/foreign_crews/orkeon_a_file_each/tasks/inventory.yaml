@@ -1,0 +1,3 @@
+description: List the licences.
+expected_output: A table
+agent: auditor
