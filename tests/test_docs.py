@@ -1,6 +1,9 @@
 """The manual's examples are real."""
 
+import ast
+import difflib
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -48,6 +51,53 @@ def test_links_lead_somewhere_and_commands_exist(page):
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
     assert set(commands) <= set(COMMANDS)
+
+
+@each_page
+def test_links_to_headings_lead_to_one(page):
+    def anchors(target):
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text())
+
+    assert [
+        f"{file}#{anchor}"
+        for file, anchor in links
+        if anchor not in anchors(page.parent / (file or page.name))
+    ] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    unlisted = [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme]
+
+    assert not unlisted, f"Add these to the table under Manual, in README.md: {unlisted}"
+
+
+def test_the_page_of_commands_is_complete():
+    script = runpy.run_path(str(ROOT / "scripts/write_commands.py"))
+    pages = (script["PAGE"].read_text().splitlines(), script["page"]().splitlines())
+
+    changes = "\n".join(difflib.unified_diff(*pages, "docs/commands.md", "wanted", lineterm=""))
+
+    assert not changes, f"Run `python scripts/write_commands.py`, which does this:\n{changes}"
+
+
+def test_troubleshooting_quotes_messages_that_exist():
+    source = ROOT / "bot/crewgate"
+    nodes = (
+        node for file in source.rglob("*.py") for node in ast.walk(ast.parse(file.read_text()))
+    )
+    texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
+    said = "\n".join([*texts, *(file.read_text() for file in source.rglob("*.j2"))])
+    cells = re.findall(r"^\| (`.*?`) \|", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
+    quoted = [part for cell in cells for each in cell.split("`")[1::2] for part in each.split("…")]
+
+    gone = [part for part in quoted if part.strip() not in said]
+
+    assert quoted
+    assert not gone, f"crewgate no longer says these, so correct docs/troubleshooting.md: {gone}"
 
 
 def test_the_readmes_first_steps_work(repo):

@@ -3,18 +3,16 @@
 A line that starts with `requires` names something that a caller must give.
 """
 
-import importlib
 import inspect
 import json
 import re
+import runpy
 from pathlib import Path
 from pkgutil import resolve_name
 
-import typer
 import yaml
 
 import crewgate
-from crewgate.cli import COMMANDS
 
 ROOT = Path(crewgate.__file__).parents[2]
 SCHEMAS = ("schemas/*.schema.json", "verdicts/*.schema.json")
@@ -48,27 +46,9 @@ QUESTIONS = (
 )
 
 
-def commands():
-    """Each command that runs something, by the words that call it."""
-    app = typer.Typer(add_completion=False)
-    for name in COMMANDS:
-        command = importlib.import_module(f"crewgate.cli.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
-
-    def leaves(words, command):
-        if not hasattr(command, "commands"):
-            yield words, command
-        for name, each in getattr(command, "commands", {}).items():
-            yield from leaves(f"{words} {name}", each)
-
-    return dict(leaves("crewgate", typer.main.get_command(app)))
-
-
 def command_facts():
-    for words, command in commands().items():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/write_commands.py"))
+    for words, command in script["commands"]().items():
         yield f"{words}: exists"
         arguments = [each for each in command.params if each.param_type_name == "argument"]
         for each in command.params:
