@@ -142,6 +142,15 @@ def test_what_it_pulls_is_not_its_work(vault):
     assert send(vault, "claude", "Stop") == {}
 
 
+def test_it_is_not_sent_to_merge_the_base(vault):
+    vault.git("branch", "work")
+    vault.commit({CACHE: "SIZE = 16\n"})
+    vault.git("switch", "-q", "work")
+    vault.write({CACHE: "SIZE = 8\n"})
+
+    assert send(vault, "claude", "Stop") == {}
+
+
 def test_a_turn_in_cursor(vault):
     def before(name, path, **given):
         return send(vault, "cursor", "preToolUse", **tool(vault, name, path, **given))

@@ -14,6 +14,7 @@ from pathlib import Path
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.evidence import findings_without_checks
+from crewgate.gate.fact_cache import local_cache
 from crewgate.records.base import Record, Status
 from crewgate.records.change import Entry
 from crewgate.records.verdict import Finding
@@ -86,8 +87,11 @@ class Turn:
 
     def _judged(self, commit: str, base: str | None = None) -> list[Finding]:
         base = base or self._base(self._notes.base)
-        request = Request(base, commit, agent=self.agent, head_ref=self._branch)
-        return findings_without_checks(open_case(self.repository, request))
+        cache = local_cache(self.repository)
+        request = Request(base, commit, agent=self.agent, head_ref=self._branch, cache=cache)
+        found = findings_without_checks(open_case(self.repository, request))
+        # When to merge the base into the branch is for the user to say.
+        return [finding for finding in found if finding.rule != "MERGE"]
 
     def _base(self, at_the_start: str | None) -> str:
         repository = self.repository
