@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from crewgate.forge.pulls import statuses
+from crewgate.forge.workflows import draft_workflows
 from support.crews import CACHE, STORY, crew
 from support.forges.jobs import Run
 from support.forges.sites import CONTEXT
@@ -51,6 +52,46 @@ def test_a_base_that_moves_between_the_jobs_gives_no_go(github):
     assert "success" not in github.statuses(pull.head)
     assert "the base moved" in run.log
     assert pull.say("author", "/pmo judge").status == "failure"
+
+
+def rerun(github):
+    """The event that the last run asked for."""
+    asked = github.state.dispatches.pop()
+    facts = {"client_payload": asked["client_payload"]}
+    return github.event("repository_dispatch", asked["event_type"], **facts)
+
+
+def test_the_workflow_starts_itself_again_but_not_for_ever(github):
+    pull = github.govern(draft_workflows("."), **APART).propose(FINE, run=False)
+
+    def overtaken(event):
+        run = Run(github, event).intake().work()
+        github.govern({"notes.md": str(run.folder)}, **APART)
+        run.verdict()
+        return pull.status
+
+    assert overtaken(pull.event) == "pending"
+    again = rerun(github)
+    assert overtaken(again | {"client_payload": {"pull": 1, "count": 3}}) == "error"
+    assert github.state.dispatches == []
+
+    github.run(again)
+    assert (pull.status, github.history("PR-1")) == ("success", ["GO"])
+
+
+def test_a_crews_work_is_checked_again_if_the_base_moved_meanwhile(github):
+    github.govern(draft_workflows(".") | {"crews/team.yaml": crew(build="backend")}, **APART)
+    github.ollama.script("backend", CACHE)
+    pull = github.propose({STORY: "# Cache the keys\n"}, run=False)
+    start, run = pull.head, Run(github, pull.event).intake().work()
+    github.govern({"notes.md": "More\n"}, **APART)
+
+    run.verdict()
+    assert (pull.head, pull.status, "redone" in pull.comment) == (start, "pending", False)
+
+    github.run(rerun(github))
+    assert (pull.head != start, pull.status) == (True, "success")
+    github.assert_verified()
 
 
 def test_recorded_evidence_is_not_reused_once_the_base_has_moved(github):
