@@ -14,6 +14,8 @@ on: # zizmor: ignore[dangerous-triggers]
   schedule:
     - cron: "7 0 * * *" # a decision's last day ends at midnight, UTC
   merge_group:
+  repository_dispatch:
+    types: [crewgate-rerun] # sent when the base moved while the checks ran
   workflow_run:
     workflows: [crewgate-relay]
     types: [completed]

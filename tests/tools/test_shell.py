@@ -26,7 +26,7 @@ def test_a_command_reaches_no_host_token_or_memory(sandbox, tools, vault, monkey
         call = tools({"contracts/pmo.yaml": f"pmo: {{hosts: ['{site.host}']}}"})
         fetch = f"import urllib.request as r; r.urlopen('{site.url}')"
 
-        result = call("shell_command", command=f'env; cat {notes}; python3 -c "{fetch}"')
+        result = call("shell_command", command=f'set +e; env; cat {notes}; python3 -c "{fetch}"')
 
     assert "URLError" in result
     assert "private words" not in result

@@ -53,7 +53,7 @@ class GitHubState:
         self.git("config", "uploadpack.allowAnySHA1InWant", "true")
         self.permissions = dict(PERMISSIONS)
         self.threads, self.comments, self.statuses = {}, {}, []
-        self.check_runs = []
+        self.check_runs, self.dispatches = [], []
         self.required, self.has_issues, self.locked, self.app_key = None, True, set(), None
         self._ids = itertools.count(1000)
 
@@ -243,6 +243,11 @@ class GitHubState:
         assert len(body["description"]) <= 140
         self.statuses.append(body | {"sha": given["sha"], "created_at": _now()})
         return 201, operation.example(201) | body
+
+    @route("POST", "/dispatches")
+    def _(self, operation, login, given, body):
+        self.dispatches.append(body)
+        return 204, None
 
     @route("GET", "/commits/{ref}/check-runs")
     def _(self, operation, login, given, body):

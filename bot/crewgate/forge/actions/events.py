@@ -37,12 +37,20 @@ class Relay(Payload):
     owner: str = Field(validation_alias=AliasPath("head_repository", "owner", "login"))
 
 
+class Rerun(Payload):
+    """Asked for by a run whose evidence went stale."""
+
+    pull: int
+    count: int
+
+
 class Event(Payload):
     action: str = ""
     default_branch: str = Field(validation_alias=AliasPath("repository", "default_branch"))
     pull_request: Pull | None = None
     issue: Issue | None = None
     comment: Comment | None = None
+    rerun: Rerun | None = Field(None, validation_alias="client_payload")
     merge_group: MergeGroup | None = None
     workflow_run: Relay | None = None
     before: Sha | None = None  # of a push

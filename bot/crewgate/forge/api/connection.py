@@ -49,6 +49,8 @@ def _app_token(url: str, repository: str, app: str, say: Callable[[str], None]) 
     except (jwt.PyJWTError, ValueError):
         raise CrewgateError("CREWGATE_APP_KEY is not a private key in PEM format") from None
     scope = {"repositories": [repository.partition("/")[2]], "permissions": _APP_PERMISSIONS}
+    if "checks" in installation["permissions"]:  # for a check that names a `status`
+        scope["permissions"] = {**_APP_PERMISSIONS, "checks": "read"}
     issued = api.send("POST", f"/app/installations/{installation['id']}/access_tokens", scope)
     return issued["token"], f"{installation['app_slug']}[bot]"
 

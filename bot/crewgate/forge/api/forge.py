@@ -107,6 +107,10 @@ class Forge(ABC):
         rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
         return any(row["context"] == context for row in rows)
 
+    def dispatch(self, event_type: str, payload: object) -> bool:
+        """Start the workflows that listen for this event. False if the forge has no such events."""
+        return False
+
     def ci_results(self, commit: str, name: str) -> list[CiResult]:
         """The latest under this name, of each CI run that reports one."""
         rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")

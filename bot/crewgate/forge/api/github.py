@@ -28,6 +28,11 @@ class GitHub(Forge):
         with ignoring(404):
             self._api.send("DELETE", f"{self._root}/issues/{number}/labels/{part(label)}")
 
+    def dispatch(self, event_type: str, payload: object) -> bool:
+        fields = {"event_type": event_type, "client_payload": payload}
+        self._api.send("POST", f"{self._root}/dispatches", fields)
+        return True
+
     def ci_results(self, commit: str, name: str) -> list[CiResult]:
         if statuses := super().ci_results(commit, name):
             return statuses

@@ -6,6 +6,7 @@ from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.pulls.state import PullState
 from crewgate.pmo import Case
+from crewgate.pmo.decisions import lacks_evidence
 from crewgate.records.base import Status
 from crewgate.repository.remotes import PushRefused
 
@@ -57,7 +58,10 @@ def before_copies(case: Case) -> str | None:
 
 def _obstacle(job: JobContext, pr: PullState) -> str | None:
     pull = pr.pull
-    if pr.history[-1].verdict.status is Status.NON_CONFORME:
+    faults = [f for f in pr.history[-1].verdict.findings if f.status is Status.NON_CONFORME]
+    if faults and all(map(lacks_evidence, faults)):
+        return "it is not checked on the base as that is now. `/pmo judge` checks it."
+    if faults:
         return "it must be redone. Comment `/pmo run`, with advice if you have any."
     if pull.is_fork:
         return "crewgate cannot push to a fork. Merge that branch into yours."

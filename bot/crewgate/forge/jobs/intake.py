@@ -34,6 +34,11 @@ def run() -> None:
 
 def _handle(job: JobContext, event: Event) -> Ticket | None:
     """What is left for the other jobs, if anything."""
+    if event.rerun:
+        with failure_shown(job, event.rerun.pull):
+            pr = read_pull_state(job, event.rerun.pull)
+            trusted = not pr.pull.is_fork or pr.pull.merged
+            return _judged(job, pr, judging.ticket_for(job, pr), trusted)
     if group := event.merge_group:
         with failure_shown(job, group.pull_number, group.head_sha, group.base_branch):
             return _on_merge_group(job, group)

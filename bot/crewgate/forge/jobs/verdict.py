@@ -6,7 +6,7 @@ from crewgate.forge.actions.events import read_event
 from crewgate.forge.actions.ticket import CheckReport, Ticket, unpack
 from crewgate.forge.crews import results
 from crewgate.forge.output.display import failure_shown
-from crewgate.forge.pulls import judging, merge_queue
+from crewgate.forge.pulls import judging, merge_queue, reruns
 from crewgate.forge.pulls.state import read_pull_state
 from crewgate.gate import evidence
 
@@ -22,6 +22,7 @@ def _conclude(job: JobContext, ticket: Ticket, packed_report: str) -> None:
     with failure_shown(job, ticket.pull, commit, base):
         if ticket.crew:
             results.receive(job, ticket, ticket.crew)
+            reruns.start_rerun(job, ticket, read_event())
             return
         if not packed_report:
             raise CrewgateError(
@@ -29,7 +30,11 @@ def _conclude(job: JobContext, ticket: Ticket, packed_report: str) -> None:
             )
         report = unpack(packed_report, CheckReport)
         if group is None:
-            judging.judge_pull(job, ticket, report)
+            try:
+                judging.judge_pull(job, ticket, report)
+            except judging.BaseMoved:
+                if not reruns.start_rerun(job, ticket, read_event()):
+                    raise
             return
         pr = read_pull_state(job, ticket.pull, as_pushed=True)
         case = evidence.with_evidence(merge_queue.queued_case(job, pr, group), report.evidence)

@@ -23,6 +23,10 @@ _UNTRUSTED = (
 )
 
 
+class BaseMoved(CrewgateError):
+    """The evidence is not of what would land now."""
+
+
 def judge_pull(
     job: JobContext, ticket: Ticket, report: CheckReport | None = None, pr: PullState | None = None
 ) -> None:
@@ -88,7 +92,7 @@ def _judged(
         case = evidence.without_stale_evidence(evidence.with_evidence(case, report.evidence))
     is_unchecked = evidence.awaits_evidence(case) and not pr.withheld
     if is_unchecked and (report is None or report.evidence):
-        raise CrewgateError("the base moved while the checks ran: comment `/pmo judge`")
+        raise BaseMoved("the base moved while the checks ran: comment `/pmo judge`")
     if ticket.exception:
         case = _with_exception(job, pr, case, ticket, is_unchecked)
     pr = replace(pr, case=case)
