@@ -99,7 +99,7 @@ class PythonReferences(ModuleReferences):
     @cached_property
     def _package_roots(self) -> list[str]:
         """The folders that hold the top packages of the files that lost something."""
-        roots = set()
+        roots: set[str] = set()
         for path in self.removals:
             packages = [it for it in _folders(path) if self.trees.before.entry(f"{it}/__init__.py")]
             roots.update(map(posixpath.dirname, packages[-1:]))
