@@ -54,7 +54,7 @@ class Conversation:
 
 
 def append_to_transcript(audit: Path, title: str, text: str) -> None:
-    """A Markdown section. Its text can neither leave its fence nor steer a terminal."""
+    """Appends a Markdown section, with the text fenced and its control characters escaped."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
     audit.parent.mkdir(parents=True, exist_ok=True)
     with audit.open("a", encoding="utf-8") as file:

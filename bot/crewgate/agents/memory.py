@@ -22,7 +22,7 @@ def memories_for(job: Assignment) -> list[str]:
 def save_memory(job: Assignment, work: Work, workspace: Workspace) -> None:
     if job.resources.memory is None:
         return
-    # A secret that the agent put in a file may stand bare in its words.
+    # The agent's notes may repeat, with no telling context, a secret that it put in a file.
     secrets = [
         secret.value
         for path in work.files
@@ -36,7 +36,7 @@ def save_memory(job: Assignment, work: Work, workspace: Workspace) -> None:
         *(("Assumed", assumption) for assumption in work.assumptions),
         *(("Asked", question) for question in work.questions),
     ]
-    # Masked before the cut, which could leave a part of a secret that nothing recognises.
+    # Mask before shortening: a truncated secret would no longer be recognised.
     lines = (f"{label}: {one_line(redact(text, secrets), _MAX_LINE)}" for label, text in facts)
     job.resources.memory.remember("\n".join(lines), key=f"{job.workflow}/{job.task}/{job.round}")
 

@@ -1,4 +1,4 @@
-"""Has a model break a goal into steps, each with who or what carries it out."""
+"""Asks a model to split a goal into steps, and to choose an agent or a tool for each."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -50,14 +50,17 @@ def plan_steps(
 
 
 def free_step_ids(settled: Collection[str]) -> list[str]:
-    """The only ones that a new plan may use."""
+    """The step ids that a new plan may use."""
     return list(islice((str(n) for n in count(1) if str(n) not in settled), MOST_STEPS))
 
 
 def _schema(
     hints: Sequence[str], settled: Collection[str], hint_is_required: bool
 ) -> dict[str, Any]:
-    """Steps are numbered and wait only for earlier ones: small models invent names and loops."""
+    """A schema of numbered steps that depend only on earlier ones.
+
+    Left free, small models invent step names and write cycles.
+    """
     numbers = free_step_ids(settled)
     choices = [*hints] if hint_is_required else [*hints, None]
     shapes = [

@@ -19,7 +19,7 @@ _RETRY_TEMPERATURE = 0.7
 
 
 def in_own_words(text: str) -> str:
-    """Refuses the dots that stand for text in an example, which a small model may copy."""
+    """Refuses the "..." placeholder of the prompt's example, which a small model may copy."""
     if text.strip() and not text.replace("…", "").replace(".", "").strip():
         raise Refused("write your own words where the example has dots")
     return text
@@ -34,7 +34,10 @@ def ask_structured(
     schema: Mapping[str, Any] | None = None,
     check: Callable[[F], None] = lambda _: None,
 ) -> F:
-    """`schema` may narrow the form's own, and `check` raises Refused. Raises NoAnswer."""
+    """Asks until the reply validates as `form`. Raises NoAnswer.
+
+    `schema` may be stricter than the form's own. `check` may raise Refused to ask again.
+    """
     settings, (*opening, question) = conversation.assignment.settings, messages
     max_tokens = min(settings.max_tokens or _MAX_TOKENS, conversation.model.context_tokens // 3)
 

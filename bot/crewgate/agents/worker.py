@@ -28,15 +28,15 @@ from crewgate.llm.model import Halted, Model, OnTokens, PromptTooLong, Reply, Tr
 from crewgate.records.dossier import Outcome
 from crewgate.text import counted, one_line
 
-_CHARACTERS_A_TOKEN = 3  # on the low side for code; the server has the last word
-_READING_SECONDS = 60  # for the parts of a prompt that the task can do without
-_UNMEASURED_SIZE = 2**14  # of those parts, in characters, until the server's speed is known
+_CHARACTERS_A_TOKEN = 3  # low for code; a prompt that the server still refuses is rebuilt smaller
+_READING_SECONDS = 60  # the reading time allowed for a prompt's optional context
+_UNMEASURED_SIZE = 2**14  # characters of optional context, until the server's speed is known
 _SMALLEST_SIZE = 2**11
 _LOOKUPS_A_REPLY = 8
 _SHRINK = 0.7
 _MAX_REPLY_TOKENS = 4096
 _FIRST_TEMPERATURE = 0.2
-_RETRY_TEMPERATURE = 0.7  # what failed once needs a fresh sample
+_RETRY_TEMPERATURE = 0.7  # higher, so that a retry differs from the failed reply
 _MAX_NOTE = 500
 _ASKED = "it needs an answer to its question first"
 
@@ -60,7 +60,7 @@ def work(
             f"({model.context_tokens} tokens); shorten them, or give the model a larger context"
         )
         result = Work(Outcome.FAILED, note=note)
-    if worker.tools:  # what it said on the way counts as much as its last words
+    if worker.tools:  # keep the remarks that came with earlier tool calls
         assumptions = list(dict.fromkeys([*worker.tools.assumptions, *result.assumptions]))
         questions = list(dict.fromkeys([*worker.tools.questions, *result.questions]))
         result = replace(result, assumptions=assumptions, questions=questions)
@@ -75,7 +75,7 @@ def _optional_size(model: Model) -> int:
     if (speed := model.speed) is None:
         return _UNMEASURED_SIZE
     size = max(speed.reads * _READING_SECONDS * _CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
-    # In steps, so that a speed that wavers leaves the prompt's prefix as it was.
+    # Round to a power of two, so that small changes of speed leave the prompt's prefix cached.
     return 1 << round(math.log2(size))
 
 
@@ -140,7 +140,7 @@ class _Worker:
             temperature = _RETRY_TEMPERATURE if is_retry else _FIRST_TEMPERATURE
         schema = self.job.output.reply_schema if self.job.output else None
         if self.tools and not (turn.refusals or turn.is_last):
-            schema = None  # a reply that is held to it could call no tool
+            schema = None  # a reply constrained by a schema could not call a tool
         offered = self.tools.offered if self.tools else self.offered
         while True:
             if self.tools:
@@ -162,7 +162,10 @@ class _Worker:
                 self.prompt_size = int(min(sent, self.prompt_size) * _SHRINK)
 
     def _trim(self, prompt: Prompt) -> Trim | None:
-        """Only for samples: if a second file is cut off with the prose, the checks show it."""
+        """Stops a sample's reply at the prose after its file.
+
+        This could cut off a second file, so it is only for samples, which the checks then test.
+        """
         if self.job.sample and not self.tools and prompt.rewrite and is_code(prompt.rewrite):
             return partial(without_trailing_prose, path=prompt.rewrite, known=self.workspace.files)
         return None
@@ -184,7 +187,7 @@ class _Worker:
         return read_reply(reply, self.workspace.files, prompt.focus)
 
     def _act(self, answer: Answer, prompt: Prompt, is_last_turn: bool) -> Work | None:
-        """None: the model has asked to see something, and gets another turn."""
+        """Applies a reply. None if the model only asked to see something, and gets another turn."""
         if answer.edits:
             answer = self.blocks.joined(answer)
             self.last = answer, prompt
@@ -194,7 +197,7 @@ class _Worker:
         if changes and answer.runs and waits:
             if not self._passes(answer, changes):
                 return None
-            changes, waits = {}, False  # they are pending now
+            changes, waits = {}, False  # the edits are now staged in the workspace
         is_whole = not self.blocks.wrong
         delivers = bool(changes or (self.workspace.pending and is_whole and not waits))
         if self.job.output and (delivers or answer.nothing_to_do):
@@ -242,7 +245,7 @@ class _Worker:
         self.tried = answer
         for request in list(dict.fromkeys(answer.runs))[:_LOOKUPS_A_REPLY]:
             self.job.on_event("tool-call")
-            with suppress(Refused):  # a line that cannot be run costs no good edit
+            with suppress(Refused):  # an invalid RUN line does not block valid edits
                 if not self.lookups.run(request):
                     for path, text in changes.items():
                         if text is not None:

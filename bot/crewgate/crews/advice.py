@@ -1,4 +1,4 @@
-"""Warnings about a crew: keys that have no effect where they stand, and models that we lack."""
+"""Warnings about a crew: keys that have no effect, and cloud models that crewgate cannot call."""
 
 import re
 from collections.abc import Iterator

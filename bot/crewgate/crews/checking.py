@@ -1,4 +1,4 @@
-"""What makes a crew able to run, beyond the shape of its keys."""
+"""Checks a crew beyond its schema, such as references between its agents and tasks."""
 
 from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
@@ -16,7 +16,7 @@ Fault = Callable[[Location, str], CrewgateError]
 
 
 def checked_crew(crew: Crew, fault: Fault, warn: Warn, strict_tools: bool) -> Crew:
-    """Every task comes back with an agent, unless the process is one that assigns them."""
+    """The validated crew. Each task gets an agent, unless the process assigns them itself."""
     if not crew.agents:
         raise fault(["agents"], "a crew needs at least one agent")
     if not crew.tasks and crew.process != "autonomous":
@@ -40,7 +40,7 @@ def checked_crew(crew: Crew, fault: Fault, warn: Warn, strict_tools: bool) -> Cr
 
 
 def sent_off_the_machine(crew: Crew, is_directed: bool = False) -> Iterator[str]:
-    """What the crew's own keys send to a service, with no need of --allow-remote."""
+    """Warnings for the keys that send data off this machine without --allow-remote."""
     if crew.is_led_by_claude and not is_directed:
         yield (
             "`orchestrator: claude-code` sends the story, file names and the changed code off "

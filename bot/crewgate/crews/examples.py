@@ -30,7 +30,7 @@ assert printed.getvalue().strip() == {text!r}"""
 
 
 def examples_in(story: str, warn: Callable[[str], None] = lambda _: None) -> list[str]:
-    """A later example also gets the imports of those before it."""
+    """The story's examples, as scripts. Each also gets the imports of those before it."""
     scripts: list[str] = []
     imports: list[str] = []
     for language, block in _blocks(story.replace("\xa0", " ")):
@@ -82,7 +82,7 @@ def showing_values(script: str) -> str:
 
 
 def _session(text: str) -> Iterator[str]:
-    """What follows a prompt is the result that the story expects."""
+    """Turns a `>>>` session into a script that asserts the results shown."""
     for step in doctest.DocTestParser().get_examples(text):
         code, want = step.source.rstrip(), step.want.strip()
         indented = textwrap.indent(code, "    ")

@@ -26,7 +26,7 @@ def crew_document(crew: Crew) -> dict[str, Any]:
 
 
 class _Configuration(CrewSource):
-    """Data from Python has no lines, so a fault names its keys instead."""
+    """A crew given as Python data. Its errors name keys, since it has no line numbers."""
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         super().__init__("configuration", to_yaml(json.loads(json.dumps(document))), "crew")

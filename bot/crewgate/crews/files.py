@@ -26,7 +26,7 @@ class DiskFiles:
 
 @dataclass(frozen=True)
 class TreeFiles:
-    """Links are followed only while they stay in the tree."""
+    """The files of a Git tree. Links are followed only while they stay in it."""
 
     tree: Snapshot
 

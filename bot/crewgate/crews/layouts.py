@@ -22,7 +22,7 @@ class CrewFileNotFoundError(ConfigError, FileNotFoundError):
 
 
 class MixedLayoutError(ConfigError):
-    """Agents or tasks are laid out in two ways, and neither may win in silence."""
+    """A crew's folder defines its agents or its tasks in two layouts at once."""
 
 
 class CrewSource(Document):
@@ -45,7 +45,10 @@ class CrewSource(Document):
         return ConfigError(document.path, document.line(_as_written(document, rest)), problem)
 
     def typed(self, location: Location) -> Any:
-        """The value with YAML's own types, for a JSON Schema, which no model of ours types."""
+        """The value with YAML's own types.
+
+        A JSON Schema needs this, having no model to convert it.
+        """
         _, source, rest = self._locate(location)
         try:
             value = yaml.load(source, Loader)

@@ -59,13 +59,13 @@ def find_crew(tree: Snapshot, name: str | None, warn: Warn) -> Crew:
 
 
 def read_crew(tree: Snapshot, path: str, warn: Warn) -> Crew:
-    """From a file or a folder of `tree`."""
+    """Reads a crew from a file or a folder of `tree`."""
     files = TreeFiles(tree)
     return parse_crew(read_source(files, path, warn), files, warn)
 
 
 def load_crew_file(path: Path, warn: Warn, strict_tools: bool = True) -> Crew:
-    """From a file or a folder on disk."""
+    """Reads a crew from a file or a folder on disk."""
     files = DiskFiles()
     return parse_crew(read_source(files, path.as_posix(), warn), files, warn, strict_tools)
 

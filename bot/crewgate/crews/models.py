@@ -187,7 +187,7 @@ class Crew(CrewSection):
         return crew
 
     def llm_of(self, agent: str | None) -> Llm:
-        """Whoever is no agent of the crew, as the orchestrator, has the crew's own settings."""
+        """The agent's model settings over the crew's. The orchestrator gets the crew's."""
         details = self.agents.get(agent or "")
         return self.llm.overridden_by(details.llm) if details else self.llm
 

@@ -11,13 +11,13 @@ _PLAIN_DECORATORS = {"skill", "on_message", "staticmethod", "classmethod", "prop
 def faults_in_source(
     path: str, source: bytes | None, name: str, wanted_skills: Iterable[str | None]
 ) -> Iterator[str]:
-    """Only those that are certain: what is imported or computed is taken on trust."""
+    """The faults that are certain from the source. Imported or computed values are not checked."""
     if source is None:
         yield f"{path}: there is no such file"
         return
     try:
         module = ast.parse(source, path)
-        compile(module, path, "exec", dont_inherit=True)  # finds what the parser lets through
+        compile(module, path, "exec", dont_inherit=True)  # finds errors that parsing alone does not
     except SyntaxError as error:
         yield f"{path}:{error.lineno or 1}: SyntaxError: {one_line(error.msg, 300)}"
         return

@@ -1,4 +1,4 @@
-"""Gives a crew's JSON Schemas their types, and brings in those that lie in files."""
+"""Loads a crew's JSON Schemas, whether inline or in files."""
 
 import json
 import posixpath

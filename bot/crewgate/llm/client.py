@@ -21,9 +21,9 @@ from crewgate.llm.transport import (
     retried_while_busy,
 )
 
-DEFAULT_CONTEXT_TOKENS = 16384  # a model's own maximum can take tens of gigabytes
+DEFAULT_CONTEXT_TOKENS = 16384  # a model's maximum context can need tens of gigabytes of memory
 _THINKING_TOKENS = 4096
-_SHORT_REPLY_TOKENS = 1024  # thinking would cost several times such a reply
+_SHORT_REPLY_TOKENS = 1024  # below this, thinking is turned off: it would cost more than the reply
 _TOO_LONG = re.compile(r"context (length|size|window)|too long|maximum model length", re.IGNORECASE)
 _BROKEN_CALL = re.compile(r"(error parsing|failed to parse) tool call", re.IGNORECASE)
 
@@ -65,7 +65,7 @@ class ChatRequest:
 
     @property
     def text(self) -> str:
-        """Stands for the prompt, which only the server's template can make."""
+        """An approximation of the prompt, for counting. Only the server can build the real one."""
         parts = [json.dumps(tool) for tool in self.tools]
         for message in self.messages:
             call = json.dumps(asdict(message.tool_call)) if message.tool_call else ""
@@ -156,7 +156,7 @@ class ModelClient(ABC):
 
 
 def _bounded(stream: Generator[Piece], most: int) -> Generator[Piece]:
-    """A server may ignore the limit."""
+    """Cuts the stream at `most` tokens, in case the server ignores the limit."""
     with closing(stream):
         for count, piece in enumerate(stream):
             is_over = count > most and not piece.is_end

@@ -23,7 +23,7 @@ class Host:
 @dataclass(frozen=True)
 class ServerKind:
     name: str
-    variable: str  # that holds its address
+    variable: str  # the environment variable that holds its address
     example: str
     key_variable: str
     how_to_start: str
@@ -66,7 +66,7 @@ def require_consent(kind: ServerKind, address: Host, allow_remote: bool) -> None
 
 
 def require_local_model(name: str, allow_remote: bool, is_remote: bool = False) -> None:
-    """A local Ollama passes a cloud model's requests on, in either protocol."""
+    """Refuses a cloud model without consent: even a local Ollama forwards its requests."""
     if not allow_remote and (is_remote or name.lower().endswith(("-cloud", ":cloud"))):
         raise CrewgateError(f"{name} is a cloud model: {_OPT_IN}")
 
@@ -97,6 +97,6 @@ def _dialled(name: str) -> tuple[str, bool]:
         address = ipaddress.ip_address(name)
     except ValueError:
         return name, name == "localhost"
-    if address.is_unspecified:  # where a server listens, not where a client can call
+    if address.is_unspecified:  # 0.0.0.0 is an address to listen on, not to call
         address = ipaddress.ip_address("127.0.0.1" if address.version == 4 else "::1")
     return (str(address) if address.version == 4 else f"[{address}]"), address.is_loopback

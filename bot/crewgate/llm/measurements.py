@@ -1,4 +1,4 @@
-"""What a model's replies have shown of it, kept in the user's cache folder for the next run."""
+"""A model's measured speed and token size, kept in the user's cache folder between runs."""
 
 import os
 import statistics
@@ -15,7 +15,7 @@ from crewgate.llm.model import Speed
 from crewgate.llm.streams import Collected
 from crewgate.text import digest
 
-_KEPT = 9  # their median ignores a request that met a loading model, or a cache we did not expect
+_KEPT = 9  # samples; their median ignores outliers, such as a model that was still loading
 _CHARACTERS_A_TOKEN = 4.0  # until it is measured
 # Below these, a request's fixed costs outweigh what is measured.
 _FEWEST_READ = 48
@@ -33,7 +33,7 @@ class _Record(BaseModel):
 
 
 class Measurements:
-    """Of one model on one server. A cache that is damaged or cannot be written is done without."""
+    """The figures of one model on one server. A damaged or read-only cache is ignored."""
 
     def __init__(self, server: str, model: str) -> None:
         self._file: Path | None = None
@@ -57,18 +57,18 @@ class Measurements:
         return self._record.thinks
 
     def tokens_in(self, prompt: str) -> int:
-        """An estimate."""
+        """An estimate of the prompt's tokens."""
         with self._lock:
             ratio = statistics.median(self._record.characters_a_token or [_CHARACTERS_A_TOKEN])
         return max(round(len(prompt) / ratio), 1)
 
     def add(self, prompt: str, got: Collected, was_alone: bool) -> None:
-        """Unless the request `was_alone`, our clock also counted its wait for its turn."""
+        """Records a reply's timings. Unless `was_alone`, our clock includes time spent queued."""
         usage = got.usage
         tokens = usage.prompt_tokens or self.tokens_in(prompt)
         with self._lock:
             record, cached = self._record, usage.cached_tokens
-            if cached is None:  # a server keeps the start that a prompt shares with the last one
+            if cached is None:  # assume that the prefix shared with the last prompt was cached
                 shared = len(os.path.commonprefix([prompt, self._last_prompt]))  # noqa: RUF071
                 cached = round(tokens * shared / max(len(prompt), 1))
             self._last_prompt = prompt

@@ -10,7 +10,8 @@ DEFAULT_MODEL = "qwen2.5-coder:7b"
 OPENAI_PREFIX = "openai:"  # of a model on an OpenAI-compatible server
 
 OnTokens = Callable[[int, float], None]  # tokens of the reply so far, tokens a second
-Trim = Callable[[str], str | None]  # from the reply so far, all that is wanted of it; else None
+# Given a partial reply: the final text to stop at, or None to go on.
+Trim = Callable[[str], str | None]
 
 
 class ModelUnavailable(CrewgateError):
@@ -40,7 +41,7 @@ class Connection:
 
 
 class Listener(Protocol):
-    """Is told how things go."""
+    """Receives progress messages, warnings and download progress."""
 
     def say(self, message: str) -> None: ...
 
@@ -66,7 +67,7 @@ SILENT = Silent()
 @dataclass(frozen=True)
 class Tuning:
     top_p: float | None = None
-    think: bool | str | None = None  # a text is an effort
+    think: bool | str | None = None  # a string is an effort level, such as "low"
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Model(Protocol):
 
     @property
     def calls_tools(self) -> bool:
-        """Natively. Only then may `chat` be given `tools`."""
+        """Whether the model calls tools natively. Only then may `chat` be given `tools`."""
         ...
 
     @property

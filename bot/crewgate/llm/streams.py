@@ -17,9 +17,9 @@ _MAX_PERIOD = 400
 
 @dataclass(frozen=True)
 class Usage:
-    """What the server has told. Zero: it has not."""
+    """The counts that the server reported. Zero means that it reported none."""
 
-    prompt_tokens: int = 0  # the cached ones too
+    prompt_tokens: int = 0  # cached tokens included
     reply_tokens: int = 0
     read_seconds: float = 0
     write_seconds: float = 0
@@ -59,7 +59,7 @@ def collect(
 ) -> Collected:
     """`max_tokens` counts the answer, without the thinking before it."""
     got, said, thought, asked = Collected(), "", "", time.monotonic()
-    with closing(stream):  # hanging up is what stops the server
+    with closing(stream):  # closing the connection makes the server stop generating
         for piece in stream:
             said, thought = said + piece.text, thought + piece.thought
             # Some servers send the prefill back, and some models write it again.
@@ -99,7 +99,7 @@ def runaway(text: str) -> str | None:
     if len(text) >= _MAX_BLANK and text[-_MAX_BLANK:].isspace():
         return "it ran into endless whitespace"
     tail = text[-_WINDOW:]
-    # A text that overlaps itself at a short offset is one piece, repeated.
+    # Text that equals itself shifted by a short offset is one fragment, repeated.
     if len(tail) == _WINDOW and tail.find(tail[:-_MAX_PERIOD], 1) != -1:
         return "it kept repeating itself"
     return None

@@ -94,7 +94,7 @@ class Transport:
             said = text
         for key in ("error", "message"):
             if isinstance(said, dict):
-                # A stream has sent its status already, and repeats the true one in the error.
+                # A stream's HTTP status is already 200, so the real one is in the error's body.
                 if status == 200 and isinstance(said.get("code"), int):
                     status = said["code"]
                 said = said.get(key, said)

@@ -1,4 +1,4 @@
-"""The workflows that a client directs. All that lasts is in their journals, not in this process."""
+"""The workflows that a client directs. Their state is in their journals, not in this process."""
 
 import sys
 import threading
@@ -65,11 +65,12 @@ class ProgressLog:
 
 
 class Workflow:
-    """Holds its run open, and so locked, only during a call or while an agent is at work."""
+    """One workflow. Its run is locked only during a call, or while an agent is at work."""
 
     def __init__(self, repository: Repository, name: str, connection: Connection) -> None:
         self.log = ProgressLog()
-        self.faults: dict[str, str] = {}  # by task: what stopped it that is no agent's doing
+        # By task: errors of the environment, such as a dead server.
+        self.faults: dict[str, str] = {}
         self.idle = threading.Event()
         self.idle.set()
         self._repository = repository
@@ -107,7 +108,7 @@ class Workflow:
                     self.idle.set()
 
     def assign(self, request: TaskRequest) -> bool:
-        """Whether an agent started."""
+        """Assigns a task. Returns whether an agent started on it."""
         with self.directed() as directed:
             if (started := directed.assign(request)) is None:
                 return False
@@ -122,7 +123,7 @@ class Workflow:
             del directed.at_work[task.agent]
             try:
                 directed.hold(ended.result(), task_run)
-            except Exception as error:  # no call is there to raise it in
+            except Exception as error:  # in a background thread: keep it for the client's next call
                 self.faults[task.task] = f"{one_line(str(error), 500)}. Assign the task again"
 
     def _open(self, config: RunConfig) -> DirectedRun:

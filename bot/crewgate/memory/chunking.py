@@ -1,4 +1,4 @@
-"""Cuts a document into passages of a bounded size, which remember their lines."""
+"""Cuts a document into passages of a bounded size, each with its line numbers."""
 
 import re
 from collections.abc import Iterator

@@ -44,7 +44,7 @@ class KnowledgeBase:
         return [found[position] for position, _ in _ranking_of(found).best(query, top_k)]
 
     def excerpts(self, query: str, wanted: Iterable[Wanted]) -> list[Passage]:
-        """Best first. Those of a collection, once `cited`, fit its limit in tokens."""
+        """The best passages. Each collection's, with their citations, fit its limit in tokens."""
         chosen: list[Passage] = []
         for want in wanted:
             found = self.collections[want.collection].search(query, want.top_k, want.min_score)
@@ -55,7 +55,7 @@ class KnowledgeBase:
 
 
 def within(found: Iterable[Passage], tokens: int) -> list[Passage]:
-    """The first passages, while they fit. If even the best does not, its start."""
+    """The first passages that fit in `tokens`. If even the first does not, its beginning."""
     kept: list[Passage] = []
     for passage in found:
         if tokens_in(cited([*kept, passage])) <= tokens:

@@ -100,4 +100,4 @@ class Memory:
 
 
 def _digest_of(key: str) -> str:
-    return digest(redact(key))  # the digest of a weak password would give it away
+    return digest(redact(key))  # masked first: a weak password could be recovered from its digest

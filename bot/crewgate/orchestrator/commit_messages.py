@@ -17,7 +17,7 @@ _WORD_JOINER = "\u2060"
 
 
 def safe(text: str) -> str:
-    """A model's words, fit for the dossier."""
+    """A model's text, made safe to record in the dossier."""
     return printable(redact(text))
 
 
@@ -30,7 +30,7 @@ def _without_triggers(text: str) -> str:
 
 
 def agent_message(workflow: str, title: str, deliveries: Sequence[Delivery]) -> str:
-    """For one commit, which holds these deliveries of one agent."""
+    """The message of the commit that holds these deliveries of one agent."""
     last = deliveries[-1]
     trailers = [f"Agent: {last.agent}", f"Workflow: {workflow}"]
     trailers += [f"Task: {delivery.task}" for delivery in deliveries]

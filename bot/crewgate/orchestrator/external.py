@@ -29,7 +29,7 @@ _NO_TASK = "(orchestration)"  # no task can have this id
 
 @dataclass(frozen=True)
 class TaskRequest:
-    """What is left out comes from the task's last assignment, or from the crew's file."""
+    """An assignment. Missing fields come from the task's last one, or from the crew's file."""
 
     task: str
     agent: str | None = None
@@ -49,7 +49,7 @@ class DirectedRun:
         self._graph: Breaker | None = None
 
     def assign(self, request: TaskRequest) -> tuple[Future[Delivery], TaskRun] | None:
-        """None: the task waits for a human's input. Else pass what it delivers to `hold`."""
+        """Starts a task, or returns None if it waits for a human. Pass its delivery to `hold`."""
         run, journal, name = self.run, self._journal, named(request.task, "task id")
         details = self._details(name, request)
         run.crew.tasks[name] = details
@@ -73,7 +73,7 @@ class DirectedRun:
         return start_task(task_run, task), task_run
 
     def hold(self, delivery: Delivery, task_run: TaskRun) -> None:
-        """Put it on its agent's branch, and not yet in the synthesis."""
+        """Puts a delivery on its agent's branch, without merging it into the synthesis yet."""
         self._journal.hold(task_run.with_totals(delivery), task_run.dispute)
         if self._graph:
             self._journal.count_graph(*self._graph.spent)
@@ -88,7 +88,7 @@ class DirectedRun:
         self.run.synthesis.save()
 
     def declare(self, positions: Sequence[Position], paths: Sequence[str] = ()) -> None:
-        """One position is a question, and more are a dispute. Only a human closes either."""
+        """Records a question (one position) or a dispute (several). Only a human can close it."""
         if self.run.policy.settings.statuses.get("CONFLICT") == "OFF":
             raise CrewgateError("the policy turns CONFLICT off, so no question can reach a human")
         held = [
@@ -170,7 +170,7 @@ class DirectedRun:
         return agent
 
     def _start_round_if_judged(self) -> None:
-        """Anything new after a verdict opens the next round, with the rework that is due."""
+        """Opens the next round, with its rework, if the current one already has a verdict."""
         recorded = judging.current_verdict(self.run)
         if recorded is None:
             return

@@ -26,7 +26,7 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, however it dies."""
+        """Holds the workflow's lock. The system releases it if the process dies."""
         self.audit.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self._folder / "lock", timeout=0)
         try:
@@ -49,6 +49,6 @@ class RunFolder:
             raise CrewgateError(f"{self.journal} is damaged: {fix}") from None
 
     def remove_worktrees(self) -> None:
-        """Those that a crash left behind."""
+        """Removes the worktrees that a crash left behind."""
         for folder in self.worktrees.glob("*"):
             Worktree(self._repository, folder).remove()

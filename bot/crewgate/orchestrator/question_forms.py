@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from crewgate.agents.structured import in_own_words
 
-# The server is told a bound, which keeps a small model from rambling past its last token.
+# With maxLength in the schema, the server ends a text before the reply runs out of tokens.
 Words = Annotated[str, Field(json_schema_extra={"maxLength": 1000})]
 Line = Annotated[str, Field(json_schema_extra={"maxLength": 200})]
 Reason = Annotated[Words, AfterValidator(in_own_words)]

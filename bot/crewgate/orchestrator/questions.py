@@ -24,7 +24,7 @@ def ask(
     check: Callable[[F], None] = lambda _: None,
     **values: object,
 ) -> F:
-    """`choices` narrows the schema of some of the form's keys. Raises NoAnswer."""
+    """Asks `agent` to fill in `form`. `choices` restricts some keys' values. Raises NoAnswer."""
     schema = form.model_json_schema()
     schema["properties"] |= choices or {}
     schema["required"] = list(schema["properties"])

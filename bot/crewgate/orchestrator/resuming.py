@@ -59,7 +59,7 @@ def open_journal(
 
 
 def resume_after_budget(journal: Journal, recorded: Recorded | None) -> None:
-    """Takes up what the last budget left, unless a human approved the round without it."""
+    """Requeues the work that the last budget cut off, unless a human approved without it."""
     if journal.stop is None or (recorded and _accepts_unfinished_work(recorded.verdict)):
         return
     todo = {task: list(feedback) for task, feedback in journal.stop.todo.items()}
@@ -110,7 +110,7 @@ def _accepts_unfinished_work(verdict: Verdict) -> bool:
 
 
 def _has_failed(verdict: Verdict) -> bool:
-    """A question for a human is no failure."""
+    """Whether the run failed. An escalation that only asks a question is not a failure."""
     if verdict.status is Status.ESCALADE:
         return any(each.exception or each.rule == "INCOMPLETE" for each in verdict.escalated)
     return verdict.status is Status.NON_CONFORME

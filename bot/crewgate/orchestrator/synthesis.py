@@ -17,7 +17,7 @@ ARCHIVE = "crewgate-archive"
 
 
 class Synthesis:
-    """Commits are written first, then the journal, and last the branches."""
+    """The run's branches. Commits are written first, then the journal, then the refs."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Synthesis:
         return self._repository.write_commit(tree, [parent], message, deliveries[-1].agent)
 
     def merge(self, agent: str, commit: str) -> list[str]:
-        """Returns the paths in conflict. With any, the synthesis stays as it was."""
+        """Merges a commit. Returns the conflicting paths; if there are any, nothing is merged."""
         journal = self._journal
         journal.move_head(agent, commit)
         parents = [journal.synthesis, commit]
@@ -97,7 +97,10 @@ class Synthesis:
                     self.merge(agent, tip)
 
     def _move_branches(self, keep_old: bool) -> None:
-        """Make the branches what the journal says. Commits that they would lose are archived."""
+        """Moves the branches to the journal's commits.
+
+        Commits that they would lose are archived.
+        """
         wanted = {agent_branch(self._workflow, a): sha for a, sha in self._journal.heads.items()}
         wanted[synthesis_branch(self._workflow)] = self._journal.synthesis
         tips = self._tips()
@@ -114,7 +117,7 @@ class Synthesis:
                 branches.move(self._repository, branch, wanted.get(branch), tips.get(branch))
 
     def archive_all(self) -> None:
-        """Clear the way for a new run."""
+        """Archives the workflow's branches, before a new run."""
         tips = self._tips()
         self._archive(tips)
         for branch, tip in tips.items():
@@ -122,7 +125,7 @@ class Synthesis:
 
     def _merged(self, parents: list[str]) -> Merge:
         ours, theirs = parents
-        if ours in self._parents_of(theirs):  # nothing has landed meanwhile
+        if ours in self._parents_of(theirs):  # the synthesis has not moved since the task began
             return Merge(f"{theirs}^{{tree}}", frozenset())
         with neutral_git(self._repository, keep_objects=True) as git:
             return automatic_merge(git, parents)
@@ -131,7 +134,7 @@ class Synthesis:
         return older in self._parents_of(newer) or self._repository.is_ancestor(older, newer)
 
     def _parents_of(self, commit: str) -> list[str]:
-        """Read from the object, which starts no Git process."""
+        """The commit's parents, read without starting a Git process."""
         headers = self._repository.read_object(commit).partition(b"\n\n")[0].split(b"\n")
         return [line[7:].decode() for line in headers if line.startswith(b"parent ")]
 

@@ -1,1 +1,1 @@
-"""The tools that agents may hold. Import from the modules: the crew loader needs only names."""
+"""The tools that agents may call. Nothing is imported here, so that loading a crew stays fast."""

@@ -11,7 +11,7 @@ Shell = Callable[[str, Changes], tuple[int | None, str]]  # the exit code and th
 
 
 class Files(Protocol):
-    """The repository as handed to the agent, under the changes that it has not delivered yet."""
+    """The agent's view of the repository, with its pending changes applied."""
 
     @property
     def changes(self) -> Changes: ...

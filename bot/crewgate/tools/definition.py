@@ -37,7 +37,7 @@ class Tool:
 
     @property
     def offer(self) -> dict[str, Any]:
-        """As a model with native tools is told of it."""
+        """The tool's definition, in the form that a model with native tools expects."""
         return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
     @property

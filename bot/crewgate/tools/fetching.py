@@ -16,7 +16,7 @@ _PORTS = {"http": 80, "https": 443}
 _MAX_REDIRECTS = 5
 _MAX_BYTES = 2 * 1024 * 1024
 _SECONDS = 30.0
-# With another Host, a listed address could serve a site that is not listed.
+# A forged Host header could reach an unlisted site on a listed address.
 _OUR_HEADERS = ("host", "content-length", "transfer-encoding")
 
 
@@ -39,7 +39,7 @@ def fetch(
     if ours := [name for name in headers or () if name.strip().lower() in _OUR_HEADERS]:
         raise ToolError(f"The header {ours[0]} cannot be set: leave it out.")
     deadline = time.monotonic() + _SECONDS
-    # A proxy from the environment is a host that the policy does not list.
+    # Ignore proxy variables: the proxy is a host that the policy does not list.
     client = httpx.Client(timeout=_SECONDS, trust_env=False, verify=ssl.create_default_context())
     try:
         with client:

@@ -1,4 +1,4 @@
-"""Paths as models give them. Only those of the agent's own copy lead anywhere."""
+"""Normalises the paths that models give. Only paths in the agent's worktree resolve."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath

@@ -37,7 +37,7 @@ _registered: dict[str, Tool] = {}
 
 
 def tool_names() -> list[str]:
-    """Loads no tool."""
+    """The names of all tools, without importing any."""
     return sorted({*_BUILT_IN, *_registered, *(point.name for point in _entry_points())})
 
 
@@ -54,7 +54,7 @@ def unregister(name: str) -> None:
 
 
 def get_tool(name: str) -> Tool:
-    # A built-in name always means the built-in tool, so that no package can lift its guards.
+    # Built-in tools come first, so that no package can replace one and drop its guards.
     if name in _BUILT_IN:
         built_in: Tool = resolve_name(f"crewgate.tools.{_BUILT_IN[name]}:{name}")
         return built_in

@@ -1,4 +1,4 @@
-"""A command of the model's own, which therefore runs in the sandbox or not at all."""
+"""The shell tool. A model's commands run only in the sandbox."""
 
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import ToolError, tool

@@ -16,7 +16,7 @@ class Toolbox:
         self.context = context
 
     def call(self, name: str, input: Mapping[str, Any] | None = None) -> str:
-        """Raises ToolError, or CrewgateError when the fault is the machine's."""
+        """Calls a tool. Raises ToolError, or CrewgateError if the environment is at fault."""
         if name not in self.tools:
             held = ", ".join(self.tools) or "none"
             raise ToolError(f"You hold no tool {one_line(name, 60)}. Yours: {held}.")
@@ -26,7 +26,7 @@ class Toolbox:
             raise ToolError(_as_text(str(error))) from None
         except CrewgateError:
             raise
-        except Exception as error:  # a tool's bug must not cost the team its work
+        except Exception as error:  # report a tool's bug to the model instead of ending the run
             cause = one_line(f"{type(error).__name__}: {error}", 300)
             raise ToolError(f"{name} failed: {cause}") from error
         return _as_text(result)

@@ -21,7 +21,7 @@ def accepted_changes(
     seen_whole = [file.path for file in prompt.shown if file.whole]
     seen_whole += [*workspace.read_whole, *workspace.written_whole]
     changes = staged(edits, workspace, seen_whole + reports)
-    # A report or a deliverable may well say again what it said.
+    # Sending a report or a deliverable again unchanged is not an error.
     owed = [
         *reports,
         *(path for path in assignment.earlier.delivered if _is_owed(path, assignment)),
@@ -47,7 +47,7 @@ def _is_owed(path: str, assignment: Assignment) -> bool:
 
 
 def _with_full_path(edit: Edit, prompt: Prompt, workspace: Workspace) -> Edit:
-    """Models often shorten the path of a file that they were shown."""
+    """Restores the edit's full path: models often shorten the path of a file they were shown."""
     if edit.path in workspace.files or edit.path in workspace.perimeter:
         return edit
     meant = [file.path for file in prompt.shown if file.path.endswith(f"/{edit.path}")]
@@ -58,7 +58,8 @@ def _require_nothing_lost(path: str, old: str, new: str, answer: Answer, job: As
     if old.strip() and not new.strip():
         raise Refused(f"{path} came back empty. To remove it, reply DELETE: {path}")
     before, after = definitions(path, old), definitions(path, new)
-    if path in job.earlier.delivered and before & after:  # rework may well take back what it added
+    # Rework may remove definitions that this task added.
+    if path in job.earlier.delivered and before & after:
         return
     explained = set(re.findall(r"\w+", " ".join(answer.assumptions)))
     explained |= _renamed(
@@ -72,7 +73,7 @@ def _require_nothing_lost(path: str, old: str, new: str, answer: Answer, job: As
 
 
 def _renamed(lost: set[str], gained: set[str], asked: str) -> set[str]:
-    """Those that come back under a name that a rename in `asked` gives them."""
+    """The `lost` names that reappear in `gained`, renamed as the text `asked` requests."""
     words = set(re.findall(r"\w{3,}", asked)) if re.search(r"(?i)\bren(?:am|omm)", asked) else ()
     return {
         name

@@ -1,4 +1,4 @@
-"""Holds a task's work to the file that the task must deliver."""
+"""Checks that a task wrote its deliverable, in the required format."""
 
 import json
 from collections.abc import Mapping

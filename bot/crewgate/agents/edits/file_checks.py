@@ -40,10 +40,10 @@ _MAX_ELISION_LENGTH = 200
 
 
 def check_file(path: str, old: str, new: str, is_report: bool) -> None:
-    """Raises Refused. Only what the edit brings in counts."""
+    """Raises Refused for a fault that `new` has and `old` did not."""
     if re.search(r"[\0\ud800-\udfff]", new):
         raise Refused(f"{path} holds characters that are not text.")
-    if is_report:  # may quote anything, in part
+    if is_report:  # a report may quote incomplete code
         return
     is_code = analysis.is_code(path)
     for line in Counter(map(str.strip, new.split("\n"))) - Counter(map(str.strip, old.split("\n"))):
@@ -86,10 +86,10 @@ def _python_fault(path: str, text: str) -> str | None:
     try:
         parsed(text)
     except SyntaxError as error:
-        try:  # the project's Python may be newer than ours
+        try:  # ask ast-grep too: the project may use newer Python syntax than ours
             _ = analysis.Source(path, text.encode()).root
         except analysis.Unreadable:
             return f"line {error.lineno}: {error.msg}"
-        if isinstance(error, IndentationError):  # which that grammar forgives
+        if isinstance(error, IndentationError):  # ast-grep's grammar accepts bad indentation
             return f"line {error.lineno}: {error.msg}"
     return None

@@ -17,7 +17,10 @@ def loose_matches(lines: Sequence[str], search: Sequence[str]) -> list[int]:
 def reindented(
     replacement: Sequence[str], search: Sequence[str], found: Sequence[str]
 ) -> list[str] | None:
-    """None if `search` nests its lines in another way than `found`, which is the file's text."""
+    """`replacement`, indented like `found`, the file's lines that `search` matched.
+
+    None if `search` and `found` are nested differently.
+    """
     pairs = [(indent_of(a), indent_of(b)) for a, b in zip(search, found, strict=True) if a.strip()]
     levels = sorted(set(pairs), key=lambda pair: len(pair[0]))
     for (ours, theirs), (deeper, their_deeper) in pairwise(levels):
@@ -48,7 +51,7 @@ def _moved(line: str, levels: Sequence[tuple[str, str]]) -> str:
     width, (given, real) = len(indent_of(line)), levels[0]
     if len(levels) > 1:
         scale = (len(levels[1][1]) - len(real)) / (len(levels[1][0]) - len(given))
-    else:  # one level shows the width of a step only where tabs stand for spaces
+    else:  # with one level, the scale is known only if one text has tabs and the other spaces
         scale = len(real) / len(given) if given and real and given[0] != real[0] else 1
     given, real = next((pair for pair in reversed(levels) if len(pair[0]) <= width), levels[0])
     character = (levels[-1][1] or indent_of(line) or " ")[0]

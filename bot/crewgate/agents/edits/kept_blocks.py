@@ -1,4 +1,4 @@
-"""Keeps the right blocks of a reply while the model sends its wrong ones again."""
+"""Keeps a reply's matching SEARCH blocks while the model corrects those that did not match."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +11,7 @@ _COMPARED = 2000  # characters
 
 
 class KeptBlocks:
-    """Nothing is written or staged until every wrong block has been answered."""
+    """The edits kept so far. None is applied until every mismatched block has been corrected."""
 
     def __init__(self) -> None:
         self.clear()
@@ -22,7 +22,10 @@ class KeptBlocks:
         self.wrong: list[Replace] = []
 
     def checked(self, answer: Answer, accept: Callable[[], Changes]) -> Changes:
-        """What `accept` makes of an answer that `joined` gave, if it is whole. Raises Refused."""
+        """The changes from `accept`, once no block is missing. Raises Refused.
+
+        `answer` is the result of `joined`.
+        """
         missing = self.wrong
         self.clear()
         try:
@@ -33,7 +36,7 @@ class KeptBlocks:
                 self.wrong = [*missing, *mismatch.wrong]
             raise
         except Refused:
-            if not missing:  # else half a change need not parse
+            if not missing:  # with blocks missing, a file that does not parse is expected
                 raise
         else:
             if not missing:
@@ -42,7 +45,7 @@ class KeptBlocks:
         raise Refused("A SEARCH/REPLACE block is still missing.")
 
     def joined(self, answer: Answer) -> Answer:
-        """`answer` after the kept edits. What it leaves unanswered stays in `wrong`."""
+        """The kept edits, followed by those of `answer`. Uncorrected blocks stay in `wrong`."""
         if not self.right:
             return answer
         for edit in answer.edits:
@@ -59,7 +62,7 @@ def _replaces(new: Edit, old: Edit) -> bool:
         return False
     ours, theirs = (f"\n{_bare(each.search)}\n" for each in (new, old))
     if new.line and old.line and new.line != old.line and ours == theirs:
-        return False  # two hunks for lines that read alike
+        return False  # two hunks for identical text at different lines
     return ours == theirs or (bool(theirs.strip()) and theirs in ours)
 
 

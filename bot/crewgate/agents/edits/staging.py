@@ -12,13 +12,14 @@ from crewgate.text import one_line
 
 BOM = "\ufeff"
 _REASONS_GIVEN = 3
-_Place = tuple[int, int, str | None]  # start, end, and the text for it if there is one
+# Start, end, and the replacement (None if it cannot be indented to fit).
+_Place = tuple[int, int, str | None]
 
 
 def staged(
     edits: Sequence[Edit], workspace: Workspace, seen_whole: Collection[str]
 ) -> dict[str, str | None]:
-    """The new text of each file that changes, or None if it goes. Raises Refused."""
+    """The new text of each changed file, or None for a deleted one. Raises Refused."""
     changes: dict[str, str | None] = {}
     right: list[Edit] = []
     wrong: list[tuple[Replace, str]] = []
@@ -85,7 +86,7 @@ def _replaced(path: str, old: str, edit: Replace) -> str:
 
 
 def _places(old: str, search: str, edit: Replace) -> list[_Place]:
-    """Those of the strictest reading of `search` that has any."""
+    """Where `search` matches in `old`. Exact whole lines win over looser matches."""
     lines = r"\r?\n".join(map(re.escape, search.removesuffix("\n").split("\n")))
     replacement = edit.replacement
     if search.endswith("\n"):
@@ -115,7 +116,7 @@ def _loose_places(old: str, search: str, replacement: str) -> list[_Place]:
 
 
 def _in_style_of(old: str, new: str, whole: bool = False) -> str:
-    """With the file's line ends, and its BOM if `new` is all of it."""
+    """`new` with the line ends of `old`, and with its BOM if `new` is the whole file."""
     if old.count("\r\n") * 2 > old.count("\n"):
         new = re.sub(r"\r?\n", "\r\n", new)
     return BOM + new.removeprefix(BOM) if whole and old.startswith(BOM) else new

@@ -31,7 +31,7 @@ class Prompt:
     messages: Sequence[Message]
     shown: Sequence[Shown]
     focus: str | None
-    rewrite: str | None = None  # the one file that it asks for, whole
+    rewrite: str | None = None  # the file that the model is asked to send whole, if any
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Turn:
     refusals: Sequence[str] = ()
     results: Mapping[str, str] = field(default_factory=dict)  # by SEARCH or RUN line
     blocks: KeptBlocks = field(default_factory=KeptBlocks)
-    pending: Sequence[str] = ()  # files that a RUN line left undelivered
+    pending: Sequence[str] = ()  # edited files that are not delivered, because RUN failed
     is_last: bool = False
 
 
@@ -59,13 +59,13 @@ class Prompter:
         optional: int,
         has_native_lookups: bool,
     ) -> None:
-        """`optional`: the characters that may go to what the task can do without."""
+        """`optional` limits, in characters, the context that the task does not strictly need."""
         self._optional = optional
         self._assignment = assignment
         self._selection = selection
         self._excerpts = excerpts_for(assignment)
         self._memories = "\n\n".join(memories_for(assignment))
-        # A reviewer uses no interface, and a small one takes them for part of the change.
+        # Reviewers get no interfaces: a small model mistakes them for part of the change.
         reviews = assignment.perimeter.is_advisory and assignment.earlier.diff
         offered = [] if reviews else offered_to(assignment.agent, workspace)
         self._interfaces = render("interfaces", interfaces=offered)
@@ -89,7 +89,7 @@ class Prompter:
         turn = replace(turn, results=_latest(turn.results, room // 4))
         wanted = self._selection.asked(room * 2 // 3, self._optional)
         changing = len(self._task(0, (), wanted, turn)) - bare
-        # The opening keeps its size while the changing part fits beside it.
+        # Try a fixed size for the prompt's start first, so that the server can reuse its cache.
         for opening in (room - room // 8, max(room - changing, 0)):
             left = opening + bare - len(self._task(opening, (), (), Turn()))
             shown = self._selection.within(left, self._optional * 3 // 4)
@@ -115,7 +115,7 @@ class Prompter:
             interfaces=_within(self._interfaces, optional // 6),
             excerpts=cited(within(self._excerpts, room // 4 // BYTES_A_TOKEN)),
             memories=_within(self._memories, min(optional // 4, room // 10, _MAX_MEMORIES)),
-            # A reviewer cannot do without the change.
+            # For a reviewer, the diff is not optional.
             diff=_within(
                 job.earlier.diff, room // 2 if is_advisory else min(room // 4, optional // 2)
             ),
@@ -134,7 +134,10 @@ class Prompter:
         return job.persona.prompt_template.replace("{prompt}", task)
 
     def _short_target(self, shown: Sequence[Shown], turn: Turn) -> str | None:
-        """The task's one file, if it is best rewritten: models do that better than they edit."""
+        """The task's only file, if it is short.
+
+        Models rewrite such a file better than they edit it.
+        """
         if turn.blocks.wrong or any("SEARCH" in refusal for refusal in turn.refusals):
             return None
         short = (file.path for file in shown if file.whole and len(file.text) < SHORT_FILE)

@@ -8,7 +8,7 @@ from crewgate.analysis.symbols import Symbol
 _HEAD_LINES = 20
 _TAIL_LINES = 6
 _BEFORE, _AFTER = 6, 18
-_GAP_SIZE = 40  # what a gap's mark takes
+_GAP_SIZE = 40  # characters in the marker of omitted lines
 _DECLARATION = re.compile(r"\s*(?:\w+ )?(?:def|class|function|func|fn|interface) ")
 _DECLARATION_WEIGHT = 10
 
@@ -62,7 +62,7 @@ def excerpt(
 
 
 def size_of(text: str, spans: Iterable[range]) -> int:
-    """What an excerpt needs to hold these lines."""
+    """The size, in characters, of an excerpt that holds these lines."""
     lines = text.split("\n")
     parts = [lines[max(span.start, 1) - 1 : span.stop - 1] for span in set(spans)]
     return sum(3 * _GAP_SIZE + sum(len(line) + 1 for line in part) for part in parts)
@@ -73,7 +73,7 @@ def around(line: int) -> range:
 
 
 def _windows(lines: Sequence[str], terms: Sequence[str]) -> Iterator[tuple[int, range]]:
-    """A line, and those to show with it. Most useful first."""
+    """Groups of lines that are worth showing together, the most useful first."""
     lowered = [line.lower() for line in lines]
     worth = [0.0] * len(lines)
     for term in terms:

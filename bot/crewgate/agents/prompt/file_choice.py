@@ -20,7 +20,7 @@ class _Choice(BaseModel):
 
 
 def chosen_files(conversation: Conversation, ranked: Sequence[str]) -> list[str]:
-    """Empty if the model gives no valid choice: relevance then decides alone."""
+    """The files that the model picks from `ranked`. Empty if it gives no valid choice."""
     job, candidates = conversation.assignment, list(ranked[:_MOST_CANDIDATES])
     messages = [
         Message("system", f"You are {job.agent}, {job.persona.role}."),

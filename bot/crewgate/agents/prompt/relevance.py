@@ -12,7 +12,7 @@ from crewgate.analysis.symbols import Symbol, symbols_in
 _MAX_TERMS = 80
 _MAX_FILES_READ = 3000
 _PATH_WEIGHT = 3
-_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|s)$")  # terms match as substrings
+_ENDING = re.compile(r"(?<=\w{4})(?:ing|ed|s)$")  # removed, since terms match as substrings
 _COMMON_WORDS = """
     the and for that this with from should must when then not are has have any all can its want
     into only each story file files add new use given will does les des une pour dans que qui est
@@ -27,7 +27,7 @@ _MOST_FILES_PARSED = 40
 
 
 def terms_of(text: str) -> list[str]:
-    """Words and identifiers, the latter whole and in parts."""
+    """The search terms in `text`: its words, and each identifier both whole and split."""
     words = re.findall(r"\w{3,}", text)
     parts = [part for word in words for part in re.findall(r"[A-Z]?[a-z]{3,}", word)]
     terms = (term.lower() for term in (*words, *parts) if term.lower() not in _COMMON)
@@ -52,12 +52,12 @@ def named_in(text: str, files: Collection[str]) -> list[str]:
 
 
 def scores(paths: Sequence[str], terms: Sequence[str], workspace: Workspace) -> dict[str, float]:
-    """Best first. A rare term counts for more, and so does one in the path."""
+    """Scores the files, best first. A rare term counts for more, as does one in the path."""
     in_path = {path: {term for term in terms if term in path.lower()} for path in paths}
     weights: dict[str, dict[str, float]] = defaultdict(dict)
     for path in sorted(paths, key=lambda path: -len(in_path[path]))[:_MAX_FILES_READ]:
         text = (workspace.text(path) or "").lower()
-        damping = 1.2 * (0.5 + len(text) / 40_000)  # a long file mentions everything
+        damping = 1.2 * (0.5 + len(text) / 40_000)  # long files match many terms by chance
         for term in terms:
             if (count := text.count(term)) or term in in_path[path]:
                 bonus = _PATH_WEIGHT if term in in_path[path] else 0
@@ -71,7 +71,7 @@ def scores(paths: Sequence[str], terms: Sequence[str], workspace: Workspace) -> 
 
 
 def names_as_code(text: str) -> list[str]:
-    """Those that are called, quoted, dotted, in a traceback, or not spelt as a word."""
+    """The names that `text` writes as code: called, quoted, dotted, or not a plain word."""
     found = (name for match in _AS_CODE.findall(text) for name in match if name)
     return list(dict.fromkeys(found))
 
@@ -79,7 +79,7 @@ def names_as_code(text: str) -> list[str]:
 def definitions_of(
     names: Collection[str], paths: Iterable[str], workspace: Workspace
 ) -> Iterator[Symbol]:
-    """By their last name. Only files that seem to define one are parsed."""
+    """The definitions whose unqualified name is in `names`. Only likely files are parsed."""
     if not names:
         return
     either = "|".join(map(re.escape, names))

@@ -25,12 +25,12 @@ BIG_PERIMETER = 40
 SHORT_FILE = 4000  # characters
 _MOST_GUESSES = 4
 _MOST_NAMESAKES = 3
-_MOST_PLAIN_NAMES = 3  # functions of one file, that the story names as it would any word
+_MOST_PLAIN_NAMES = 3  # per file: functions whose names the story uses as plain words
 _SHORT = range(1, SHORT_FILE)
-_ASKED_FILE_FACTOR = 2  # a file that the model asked for is worth a longer wait
+_ASKED_FILE_FACTOR = 2  # a file that the model asked for may take this much more room
 _SMALLEST_EXCERPT = 400
 _parsed = lru_cache(maxsize=32)(symbols_in)
-_FRAME = 60  # a file's heading and fences, besides its path
+_FRAME = 60  # characters in a file's heading and fences, without its path
 _READ = re.compile(r"(.+?)(?:(?::| lines? )\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?)?")
 
 
@@ -51,7 +51,7 @@ class Selection:
         said = f"{feedback}\n{assignment.story}\n{task}"
         self._names = names_as_code(said)
         self._words = re.findall(r"\w{4,}", assignment.story)
-        self._asked: dict[str, list[range] | None] = {}  # none: all of the file
+        self._asked: dict[str, list[range] | None] = {}  # None means the whole file
         self._lines: dict[str, list[int]] = defaultdict(list)
         own = set(workspace.own_files)
         by_task, by_story, by_feedback = (
@@ -89,7 +89,10 @@ class Selection:
         return candidates[0] if len(candidates) == 1 else None
 
     def ask(self, request: str) -> None:
-        """For a file, `path:first-last`, `path::name` or a name. Raises Refused."""
+        """Notes a READ request: a path, `path:first-last`, `path::name` or a name.
+
+        Raises Refused.
+        """
         request = request.removeprefix("./")
         match = _READ.fullmatch(request)
         path = match[1] if match else ""
@@ -129,7 +132,8 @@ class Selection:
             waiting -= len(text) + frame
             spare = max(min(optional, size - reserved) - frame, 0)
             reserved -= need + frame if need else 0
-            # What comes later keeps a part of the room, and more of it unless this file was named.
+            # Leave later files up to half of the spare room, or a third if the task names this
+            # file.
             spare -= min(waiting, spare // 3 if path in self.targets else spare // 2)
             share = min(need + spare, size - frame)
             whole = len(text) <= share
@@ -143,7 +147,10 @@ class Selection:
         return shown
 
     def asked(self, size: int, optional: int, shown: Sequence[Shown] = ()) -> list[Shown]:
-        """What the model asked to read beyond `shown`, oldest first. The latest has most right."""
+        """What the model asked to read and `shown` lacks, oldest first.
+
+        The newest gets room first.
+        """
         files: list[Shown] = []
         for path, spans in reversed(self._asked.items()):
             text = self._text(path)
@@ -174,12 +181,12 @@ class Selection:
         paths = named_in(path, files) if path else _unique(self.ranked, sorted(files))
         last = name.rpartition(".")[2]
         found = list(definitions_of([last], paths, self._workspace)) if last else []
-        # What comes before the last dot may be a module, and no class.
+        # In `a.b`, `a` may be a module rather than a class, so fall back on `b` alone.
         is_file = "/" in name or name in (each.rpartition("/")[2] for each in files)
         return named(found, name) or ([] if is_file else found)
 
     def _named_lines(self, path: str, text: str) -> list[range]:
-        """The functions that a traceback, the story or the task names."""
+        """The line ranges of the functions that a traceback, the story or the task names."""
         lines, spans = self._lines[path], []
         is_named = any(name in text for name in (*self._names, *self._words))
         symbols = self._symbols(path) if lines or is_named else []

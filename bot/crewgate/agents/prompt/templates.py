@@ -24,5 +24,5 @@ def templates_of(package: str) -> jinja2.Environment:
 
 
 def render(template: str, **values: object) -> str:
-    """One of the agents' own."""
+    """Renders a template from agents/templates/."""
     return templates_of("crewgate.agents").get_template(f"{template}.j2").render(values).strip()

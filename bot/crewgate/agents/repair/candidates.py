@@ -15,7 +15,7 @@ from crewgate.text import shorten
 
 _TOKEN = re.compile(r"\w+|\S")
 _COMMENT = re.compile(r"\s+(?:#|//) [^'\"]*$")
-_SHORTEST_TELLING_VALUE = 3  # "" or 0 is a case of its own, and comparing with it is honest
+_SHORTEST_TELLING_VALUE = 3  # characters; comparing with "" or 0 is an edge case, not hard-coding
 _MISS_SIZE = 500
 
 

@@ -25,7 +25,7 @@ class _Choice(BaseModel):
 
 
 def sites_for(conversation: Conversation, workspace: Workspace, repair: Repair) -> list[Site]:
-    """Empty if the likeliest function is another agent's, or nothing points to any."""
+    """The functions to try. Empty if there is no suspect, or the likeliest is another agent's."""
     job, run = conversation.assignment, repair.trace.failing
     paths = sorted(filter(is_indexed, workspace.files), key=lambda path: (path not in run, path))
     index = Index({path: workspace.text(path) or "" for path in paths[:_MOST_FILES]})
@@ -33,7 +33,7 @@ def sites_for(conversation: Conversation, workspace: Workspace, repair: Repair) 
     ranked = rank(index, story, repair.output, repair.trace)
     seen_running = [each for each in ranked if RUN in each.reasons]
     suspects = (seen_running or ranked)[:_MOST_SITES]
-    # Shared words alone are too weak: the bug may be in no function at all.
+    # Words shared with the story are not enough evidence: the bug may be outside any function.
     is_pointed_to = any({RUN, IN_TRACEBACK, NAMED}.intersection(s.reasons) for s in suspects)
     if not is_pointed_to or suspects[0].function.path not in workspace.perimeter:
         return []

@@ -30,14 +30,14 @@ _WEIGHTS = {
     "insert": 0.6,
     "argument": 0.4,
 }
-_LIKELIHOOD_STEP = 0.85  # from one line to the next less suspect
+_LIKELIHOOD_STEP = 0.85  # the weight is multiplied by this for each less suspect line
 
 
 @dataclass(frozen=True)
 class EditStart:
     kind: Kind
-    at: int  # in the listing's lines
-    start: str  # of the new line
+    at: int  # an index into the listing's lines
+    start: str  # the first characters of the new line
 
     def prefill(self, listing: Listing) -> str:
         if self.kind == "replace":
@@ -65,7 +65,7 @@ class EditStart:
 
 
 def edit_starts(listing: Listing, suspect_lines: Sequence[int]) -> list[EditStart]:
-    """The likeliest first. `suspect_lines` are indexes in the listing, in the same order."""
+    """Edit starts, the likeliest first. `suspect_lines` index the listing, most suspect first."""
     weighted = [
         (_WEIGHTS[what] * _LIKELIHOOD_STEP**rank, start)
         for rank, at in enumerate(suspect_lines)
@@ -73,7 +73,7 @@ def edit_starts(listing: Listing, suspect_lines: Sequence[int]) -> list[EditStar
     ]
     first = min(suspect_lines, default=len(listing.lines) - 1)
     line = listing.lines[first]
-    # After a bare `if`, a model would copy the condition that is there.
+    # Given only `if`, a model would copy the existing condition.
     is_copyable = listing.language == "python" and line.lstrip().startswith("if ")
     guard = EditStart("insert", first, indent_of(line) + ("if not" if is_copyable else "if"))
     ordered = sorted([(_WEIGHTS["guard"], guard), *weighted], key=lambda each: -each[0])

@@ -1,4 +1,4 @@
-"""A function as a model is shown it, and the way back from that text to the file."""
+"""Shortens a function for a prompt, and maps the model's edits back to the file."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ _MOST_SUMMARY = 200
 
 
 class Listing:
-    """Without its docstring, comments and indentation, which a model would only copy back."""
+    """A function without its docstring, comments and indentation, which a model would only copy."""
 
     def __init__(self, function: Symbol, run: Collection[int] = ()) -> None:
         self.function = function
@@ -54,14 +54,17 @@ class Listing:
         return "\n".join(shown)
 
     def code_of(self, function: str) -> list[str]:
-        """The lines of another version of the function, as this one's are shown."""
+        """The lines of `function`, stripped in the same way as this listing's."""
         lines = function.removesuffix("\n").split("\n")
         return [lines[at].removeprefix(indent_of(lines[0])) for at in self._code_lines(lines)]
 
     def changed_to(self, lines: Sequence[str]) -> list[str]:
-        """The function's lines for the file. What was only respelt or not shown stays as it is."""
+        """The function's new lines in the file, given the model's version of the listing.
+
+        Lines that were hidden, or that the model only reformatted, stay as they are.
+        """
         old, new = (list(map(self._meaning, each)) for each in (self.lines, lines))
-        before: dict[int, list[str]] = {}  # what goes in front of a line of the original
+        before: dict[int, list[str]] = {}  # new lines, by the original line that they precede
         dropped: set[int] = set()
         for tag, start, end, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
             if tag != "equal":
@@ -80,7 +83,7 @@ class Listing:
         return at
 
     def _meaning(self, line: str) -> str:
-        """The same for lines that differ in spaces, kind of quotes or a closing comment."""
+        """A key that ignores spaces, the kind of quotes and a trailing comment."""
         pattern = rf"{_STRING}|\s+|{self._comment}.*"
         code = re.sub(pattern, lambda m: f"'{m['content']}'" if m["quote"] else "", line)
         return indent_of(line) + code
@@ -94,7 +97,7 @@ class Listing:
         ]
 
     def _docstring_of(self, lines: Sequence[str]) -> tuple[range, str]:
-        """Its lines, and its first paragraph."""
+        """The docstring's lines, and its first paragraph."""
         try:
             node = _python_function(lines) if self.language == "python" else None
         except SyntaxError:
@@ -125,7 +128,7 @@ class Listing:
 
 
 def _python_function(lines: Sequence[str]) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
-    """Parsed under one more line, so that an indented method parses too."""
+    """Parses the function inside a wrapping block, so that an indented method parses too."""
     start = "if 1:" if indent_of(lines[0]) else ""
     nodes = ast.walk(parsed("\n".join([start, *lines])))
     return next((n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)), None)

@@ -32,19 +32,19 @@ _AFTER_THE_CODE = re.compile(r"^```\w*\n.*?^```\n+(?=(?:[A-Z][a-z]+ )(?:\S+ ){3}
 
 @dataclass
 class Asker:
-    """All prompts for one function are alike up to their last lines, so a server reads it once."""
+    """Builds the requests. Those for one function share a prefix, which the server can cache."""
 
     conversation: Conversation
     workspace: Workspace
     failure: str
 
     def function(self, site: Site, is_new: bool, miss: str = "") -> Changes:
-        """`miss` describes an earlier candidate, and how it failed. Raises Refused."""
+        """Asks for the whole function. `miss` describes a failed candidate. Raises Refused."""
         lead = "" if miss else site.explanation
         return self._rewritten(site, f"{lead}Here is the corrected function", is_new, miss)
 
     def explained(self, site: Site, then: Callable[[], Changes]) -> Changes:
-        """One sentence on the cause and one on the cure. They start the site's later replies."""
+        """Asks for the bug's cause and cure, a sentence each. Later replies start with them."""
         said = ""
         for lead in ("The bug is that", ". To fix it, we need to"):
             reply = self._ask(site, said + lead, _SENTENCE_TOKENS, False, self._one_sentence)
@@ -67,7 +67,7 @@ class Asker:
         return self._vetted(site, with_lines(self._file(site), site.listing, lines))
 
     def _rewritten(self, site: Site, lead: str, is_new: bool, miss: str = "") -> Changes:
-        """The reply is begun for the model, which would else talk and import first."""
+        """Asks for the function, and prefills the reply so that the model starts with its code."""
 
         def trim(text: str) -> str | None:
             end = (_AFTER_THE_CODE if self._starts_anew(text) else _CLOSING_FENCE).search(text)
@@ -75,7 +75,7 @@ class Asker:
 
         listing = site.listing
         fence = f"```{listing.language if listing.is_whole else 'diff'}\n"
-        if listing.is_whole and site.is_entered:  # else the signature may be what is wrong
+        if listing.is_whole and site.is_entered:  # otherwise the signature itself may be the bug
             fence += "".join(f"{line}\n" for line in listing.lines[: listing.signature + 1])
         most = min(200 + len(listing.text) // 2, self.conversation.model.context_tokens // 3)
         reply = self._ask(site, f"{lead}:\n{fence}", most, is_new, trim, miss)
@@ -103,7 +103,7 @@ class Asker:
         )
 
     def _starts_anew(self, text: str) -> bool:
-        """Some servers do not let a model continue a reply, and it then writes a whole one."""
+        """Whether the model ignored the prefill and wrote a whole reply, as on some servers."""
         first = text.partition("\n")[0].strip()
         return first in self.workspace.files or bool(_NEW_REPLY.match(text))
 
@@ -112,7 +112,7 @@ class Asker:
         return text[: end.start()] if end else None
 
     def _read(self, site: Site, reply: Reply) -> Changes:
-        """The function, alone or in its file, or edits in any of the usual forms."""
+        """Reads a reply that holds the function, its whole file, or edits in any accepted form."""
         if reply.unfinished:
             raise Refused(f"The reply is unfinished: {reply.unfinished}.")
         path, job = site.function.path, self.conversation.assignment

@@ -19,20 +19,21 @@ from crewgate.records.dossier import Outcome
 from crewgate.records.search import Search
 from crewgate.text import counted, one_line
 
-# A visit of a function asks for all of it once, and then for this many small edits.
+# Each visit asks for the whole function once, then for this many small edits, by its rank.
 _EDITS_BY_RANK = (8, 5, 4, 3, 3)
-_SITES_BY_VISIT = (1, 3, 4, 5)  # reading a function's prompt costs as much as several edits
+# Functions tried in each pass; each new prompt costs as much as several edits.
+_SITES_BY_VISIT = (1, 3, 4, 5)
 _FUNCTION_SECONDS = 10  # the longest that writing a whole function may take
 _QUICK_WRITER = 30  # tokens a second
 _CHARACTERS_A_TOKEN = 4
 _UNMEASURED_FUNCTION = 1000  # characters, until the server's speed is known
 _SAMPLES_AFTER_A_SURVIVOR = 3
 _SAMPLES_AFTER_A_DOUBTFUL_ONE = 12
-_SMALLEST_CHANGES = 8  # tokens; nothing much smaller is left to find
+_SMALLEST_CHANGES = 8  # tokens; a fix this small ends the search at once
 
 
 def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens: OnTokens) -> Work:
-    """The worktree changes only if a candidate passes. Raises ModelUnavailable."""
+    """Searches for a fix, and writes it to the worktree if one passes. Raises ModelUnavailable."""
     assert job.repair
     conversation = Conversation(job, model, audit, on_tokens)
     workspace = Workspace(worktree, job.files, job.perimeter)
@@ -90,7 +91,7 @@ class _Searcher:
                 return
 
     def _last_sample(self, best: Survivor, last: int) -> int:
-        """A few more may find a smaller change, or one that copes with more inputs."""
+        """The sample at which to stop. A few more may find a smaller or more general fix."""
         if best.doubts:
             return min(last, self.drawn + _SAMPLES_AFTER_A_DOUBTFUL_ONE)
         is_minimal = best.size <= _SMALLEST_CHANGES
@@ -105,7 +106,10 @@ class _Searcher:
                     yield from ((site, way, draw) for way, draw in self._visit(site, edits))
 
     def _visit(self, site: Site, edits: int) -> Iterator[tuple[str, Callable[[], Changes]]]:
-        """A first visit asks outright. Later ones have the model explain the bug first."""
+        """The requests for one function.
+
+        From the second visit on, the model explains the bug first.
+        """
         asker, is_first = self._asker, not site.results
 
         def edit() -> Changes:
@@ -134,7 +138,7 @@ class _Searcher:
         size, speed = len(site.listing.text), self._asker.conversation.model.speed
         if speed is None:
             return size <= _UNMEASURED_FUNCTION and site.listing.is_whole
-        if not site.listing.is_whole:  # it takes a diff, which a CPU's small models get wrong
+        if not site.listing.is_whole:  # this needs a diff, which slow and so small models get wrong
             return speed.writes >= _QUICK_WRITER
         return size / _CHARACTERS_A_TOKEN / speed.writes <= _FUNCTION_SECONDS
 

@@ -28,7 +28,7 @@ class Site:
     output: str  # of the failing command
     results: Counter[Result] = field(default_factory=Counter)
     near_miss: str = ""  # the latest candidate that passed the example, and what is wrong with it
-    miss: str = ""  # the latest that did not
+    miss: str = ""  # the latest candidate that failed the example
     explanation: str = ""  # the model's latest account of the bug
 
     def __post_init__(self) -> None:
@@ -39,12 +39,12 @@ class Site:
         self.explain("")
 
     def explain(self, explanation: str) -> None:
-        """Small edits start again, at the lines that the explanation quotes."""
+        """Records the explanation, and restarts the small edits at the lines that it quotes."""
         self.explanation = explanation
         self._edit_starts = cycle(edit_starts(self.listing, self._suspect_lines()))
 
     def next_edit_start(self) -> tuple[EditStart, bool]:
-        """With whether it is new."""
+        """The next edit start, and whether this is its first use."""
         start = next(self._edit_starts)
         is_new = start not in self._tried
         self._tried.add(start)
@@ -63,7 +63,7 @@ class Site:
 
     @property
     def values(self) -> list[str]:
-        """What its last call was given, and what it computed."""
+        """The arguments of the function's last call, and the values that it computed."""
         call = self.call
         return [_assignments(call.arguments), _assignments(call.variables)] if call else ["", ""]
 
@@ -91,7 +91,10 @@ class Site:
         )
 
     def _suspect_lines(self) -> list[int]:
-        """Those quoted, those of the traceback, those that few passing tests run, the last."""
+        """The lines that ran, most suspect first.
+
+        In order: quoted by the explanation, in the traceback, run by few passing tests, last.
+        """
         function, listing = self.function, self.listing
         in_traceback = {line for _, line in frames_in(self.output, [function.path])}
         passing = [each[function.path] for each in self.trace.passing if function.path in each]
@@ -109,7 +112,7 @@ class Site:
 
 
 def _assignments(values: Mapping[str, str]) -> str:
-    """An object's default text, such as <Parser object>, tells nothing."""
+    """`name = value` pairs, without uninformative values such as <Parser object>."""
     texts: list[str] = []
     for name, value in values.items():
         text = f"{name} = {value}"

@@ -16,7 +16,7 @@ _MODULE_USE = re.compile(r"(?<![\w.$'\"])([a-z]\w*)\.[^\W\d]")
 
 
 def with_code(file: str, listing: Listing, code: str) -> str:
-    """`code` holds the function, and may hold more. Raises Refused."""
+    """The file with its function replaced from `code`, which may hold more. Raises Refused."""
     function, code = listing.function, textwrap.dedent(code)
     defined = symbols_in(function.path, code)
     if not defined and listing.language != "python":  # a method parses only inside a class
@@ -38,7 +38,7 @@ def with_lines(
     imports: Sequence[str] = (),
     helpers: Sequence[Symbol] = (),
 ) -> str:
-    """`lines` take the place of the listing's."""
+    """The file with `lines` in place of the listing's, and with the imports and helpers added."""
     function = listing.function
     mark, ending = "\ufeff" * file.startswith("\ufeff"), "\r\n" if "\r\n" in file else "\n"
     rows = file.removeprefix(mark).split(ending)

@@ -19,6 +19,7 @@ class Repair:
     failure: str  # the lines of it that say what went wrong
     trace: Trace
     fault_of: Callable[[Mapping[str, str | None]], Rejection | None]  # tests a candidate's files
-    doubts_of: Callable[[Mapping[str, str | None]], list[str]]  # of one that passes
+    # Warnings about a candidate that passes.
+    doubts_of: Callable[[Mapping[str, str | None]], list[str]]
     samples: int
     say: Callable[[str], None]

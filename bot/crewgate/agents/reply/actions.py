@@ -16,9 +16,9 @@ class Write:
 @dataclass(frozen=True)
 class Replace:
     path: str
-    search: str  # empty: append
+    search: str  # an empty text means append
     replacement: str
-    line: int | None = None  # of a diff's hunk: where it claims to start, or 0
+    line: int | None = None  # for a diff's hunk, the line where it claims to start, or 0
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ Edit = Write | Replace | Delete
 
 
 class Mismatch(Refused):
-    """Some SEARCH texts do not match once. The other edits do."""
+    """Some SEARCH texts do not match exactly once. The reply's other edits are valid."""
 
     def __init__(self, reason: str, right: list[Edit], wrong: list[Replace]) -> None:
         super().__init__(reason)
@@ -55,7 +55,7 @@ class Answer:
         return bool(self.reads or self.searches or self.runs)
 
     def after(self, earlier: "Answer") -> "Answer":
-        """With the remarks of an earlier reply, whose edits land with this one's."""
+        """This answer, plus the assumptions, questions and diagnosis of an earlier one."""
         return replace(
             self,
             assumptions=list(dict.fromkeys([*earlier.assumptions, *self.assumptions])),

@@ -26,7 +26,7 @@ def continues_diff(line: str) -> bool:
 
 
 def diff_edits(lines: Sequence[str], path: str | None, known: Collection[str]) -> Iterator[Edit]:
-    """`path` receives the hunks that no header places. Raises Refused."""
+    """The diff's edits. Hunks with no file header apply to `path`. Raises Refused."""
     headers = [at for at in range(len(lines)) if _is_header(lines, at)]
     if any(map(_UNSUPPORTED.match, lines)):
         raise Refused("A diff can only change text. To move a file, write it and DELETE the old.")

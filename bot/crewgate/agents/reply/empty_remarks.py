@@ -1,4 +1,4 @@
-"""Tells a line that a model filled in only because it was offered, as in "QUESTION: None"."""
+"""Recognises remarks that say nothing, such as "QUESTION: None"."""
 
 import re
 
@@ -19,12 +19,12 @@ _ASKS = re.compile(
     r"\b(?:but|however|except|although|though|unless|apart|besides|other than|only|should|shall"
     r"|which|whether|please|confirm|decide|choose|must|unclear|unsure|assum\w+|if|or|mais|sauf)\b"
 )
-# What the prompt itself says after each keyword.
+# The prompt's own placeholders, which a model may copy.
 _ECHO = re.compile(r"<.*>|(?:and )?what (?:only a human can decide|you took for granted)[^?]*")
 
 
 def says_nothing(text: str) -> bool:
-    """In doubt it says something: a lost question costs more than a needless one."""
+    """False when in doubt, since a lost question costs more than a needless one."""
     text = re.sub(r"\bn[/.]a\b", "na", text.strip().lower()).replace("n't", " not")
     if _ECHO.fullmatch(text) or not re.search(r"\w", text):
         return True

@@ -46,7 +46,7 @@ def split(text: str, known: Collection[str]) -> Iterator[str | Block]:
         elif opens_diff(lines[index : index + 3]):
             ends = (at for at in range(index, len(lines)) if not continues_diff(lines[at]))
             end = next(ends, len(lines))
-            # Where a sentence ends a diff that has no fence, no hunk may be left behind it.
+            # An unfenced diff is incomplete if more hunk lines follow the prose that ended it.
             is_whole = not any(each.startswith(("@@", "+")) for each in lines[end : end + 4])
             yield Block(heading, "diff", lines[index:end], is_whole or _starts_anew(lines[end:]))
             heading, index = "", end - 1
@@ -73,7 +73,7 @@ def _closing_line(
         if nested or has_info:
             nested = has_info
             continue
-        # A bare fence ends the file, or opens an example in it: what follows tells which.
+        # A bare fence may close the block or open one inside it. The later fences decide which.
         following = fences[position + 1 :]
         if len(following) < 2 or following[0][1]:
             return index

@@ -12,13 +12,14 @@ from crewgate.agents.reply.tool_calls import add_call, calls_in
 from crewgate.llm.model import Reply, ToolCall
 from crewgate.text import one_line
 
-# Only at the start: further on, the tag may be part of a file.
+# Matched only at the start, since a later <think> may be part of a file.
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A[^`]*?^</think>", re.DOTALL | re.M)
 _DIRECTIVE = re.compile(
     r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|DIAGNOSIS|READ|SEARCH|GREP|RUN|DELETE)\**:"
     r"|(NOTHING TO DO)\b\**[:.]?)\**(.*)"
 )
-_REPORTED = re.compile(r"\W*(?:DELETE|DIAGNOSIS)")  # DELETE is here an HTTP or SQL verb
+# In a report, these are prose: DELETE may be HTTP or SQL.
+_REPORTED = re.compile(r"\W*(?:DELETE|DIAGNOSIS)")
 _LOOKUP = re.compile(r"\W*(?:SEARCH|GREP|RUN)\b")
 _FILE = re.compile(r"\S+\.\w+\W*")
 _DIVIDER = re.compile(r"\s*={7}\s*")
@@ -34,7 +35,7 @@ def without_thinking(text: str) -> str:
 
 
 def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answer:
-    """`focus` receives a block that names no file. Raises Refused."""
+    """Parses a reply. A block that names no file applies to `focus`. Raises Refused."""
     answer, prose, unnamed = Answer(), [], []
     for part in _parts(reply, known):
         if isinstance(part, str):
@@ -65,7 +66,8 @@ def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answe
     if unnamed and not (answer.edits or answer.reads or answer.searches or answer.nothing_to_do):
         if focus is None:
             raise Refused("A fence has no path. Put the file's path alone on the line before it.")
-        answer.edits.append(Write(focus, _text(unnamed[0])))  # later ones show how to use it
+        # Later unnamed blocks are usage examples.
+        answer.edits.append(Write(focus, _text(unnamed[0])))
     return answer
 
 
@@ -103,9 +105,9 @@ def read_report(reply: Reply, known: Collection[str], path: str) -> Answer:
 def read_calls(
     reply: Reply, known: Collection[str], names: Collection[str]
 ) -> tuple[list[ToolCall], Answer]:
-    """Its calls to tools, native or written out, and what it says beside them. Raises Refused.
+    """The reply's tool calls, native or written as JSON, and its other remarks. Raises Refused.
 
-    JSON in a named file is that file's content, and so is no call.
+    JSON inside a named file is that file's content, not a call.
     """
     beside, free = Answer(), []
     for part in _parts(reply, known):
@@ -216,7 +218,7 @@ def _text(lines: Sequence[str]) -> str:
 
 
 def without_trailing_prose(text: str, path: str, known: Collection[str]) -> str | None:
-    """The reply so far less its last line, if that line is prose after the whole of `path`."""
+    """The partial reply without its last line, if that line is prose after the whole of `path`."""
     body, _, line = text.rpartition("\n")
     if len(line.split()) < _WORDS or body.count("```") < 2 or body.count('"""') % 2:
         return None

@@ -1,4 +1,4 @@
-"""Finds the path in a line, however a model dressed it."""
+"""Finds a file's path in a line, whatever Markdown or quotes surround it."""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""The answers that a Python agent has had in a task, replayed when it resumes after an approval."""
+"""Records a Python agent's model replies and tool results, to replay them after an approval."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,11 +33,12 @@ class CallLog:
                     f"{file} is damaged: delete it to start the task anew"
                 ) from None
         self.message = self._recording.message  # as it was before the pause
-        self.occasion = self._recording.occasion  # tells this try from a later one at the task
+        # Distinguishes this attempt at the task from later ones.
+        self.occasion = self._recording.occasion
         self.files = self._recording.files  # written by tools, and not delivered yet
 
     def play(self, request: object, answer: Callable[[int], Any]) -> Any:
-        """The recorded answer, else a new one. `answer` is told how often this has been asked."""
+        """The recorded answer, else a new one from `answer`, which is given the repeat count."""
         subject, answers = digest(request), self._recording.answers
         self._asked[subject] += 1
         key = f"{subject}-{self._asked[subject]}"
@@ -58,7 +59,7 @@ class CallLog:
 
 @dataclass(frozen=True)
 class ReplayingModel:
-    """Reaches the server only when it is needed: an agent may well use no model."""
+    """A model whose replies are recorded. It connects on first need, as an agent may never ask."""
 
     name: str
     reach: Callable[[], Model]

@@ -1,4 +1,4 @@
-"""`ctx`: all that a Python agent reaches. Its calls are awaited, and run one at a time."""
+"""`ctx`, a Python agent's access to its model, tools and data. Calls run one at a time."""
 
 import copy
 import json
@@ -68,7 +68,8 @@ class Tools:
     guarded: Collection[str]
     conversation: Conversation
     log: CallLog
-    awaited: ApprovalNeeded | None = None  # kept, as the agent's code may swallow it
+    # Kept here in case the agent's code catches the exception.
+    awaited: ApprovalNeeded | None = None
 
     @property
     def held(self) -> Mapping[str, Tool]:
@@ -93,7 +94,7 @@ class Tools:
     def _run(self, name: str, given: str, repeat: int) -> tuple[bool, str]:
         try:
             if name in self.guarded and name in self.held:
-                self.held[name].checked(json.loads(given))  # no human is called for a bad input
+                self.held[name].checked(json.loads(given))  # validate before asking a human
                 self._require_approval(name, given, repeat)
             return False, self.toolbox.call(name, json.loads(given))
         except ToolError as error:

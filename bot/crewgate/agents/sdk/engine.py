@@ -37,7 +37,10 @@ class Observation:
 
     @property
     def result(self) -> dict[str, Any]:
-        """A text that is a JSON object brings its own keys."""
+        """The step's result for `on_plan_complete`.
+
+        If its text is a JSON object, its keys are added.
+        """
         result = {"description": self.step.description, "tool": self.step.tool_hint}
         result |= {"action": self.step.tool_hint}
         with suppress(ValueError):
@@ -85,7 +88,8 @@ class Engine:
         return [step.model_dump() for step in self.cache.get(key) or ()]
 
     def _observe(self, template: str, **values: object) -> list[Message]:
-        room = self.ctx.llm.conversation.model.context_tokens  # characters: a third of it
+        # Used as characters, so about a third of the context.
+        room = self.ctx.llm.conversation.model.context_tokens
         sources = {name: _as_text(value) for name, value in self.datasources.items()}
         question = render(template, task=self.task, datasources=sources, room=room, **values)
         system = textwrap.dedent(self.system_prompt).strip()
@@ -101,7 +105,7 @@ class Engine:
             raise AgentError(f"the model gave no usable plan: {fault}") from None
 
     async def _act(self, steps: list[Step]) -> Observation | None:
-        """The first step that fails, if one does."""
+        """Runs the steps in order. Returns the first that fails, if any."""
         for step in steps:
             try:
                 self.done[step.step_id] = observation = await self._take(step)

@@ -1,4 +1,4 @@
-"""What a Python agent may raise, or be refused with."""
+"""The exceptions of the SDK for Python agents."""
 
 from crewgate.errors import CrewgateError
 from crewgate.text import digest

@@ -40,7 +40,7 @@ def load_agent(read: Read, path: str, class_name: str | None = None) -> LoadedAg
     if read(path) is None:
         raise AgentConfigError(f"{path}: there is no such file")
     package = _Package(read, path)
-    sys.meta_path.insert(0, package)  # and stays, for imports inside functions
+    sys.meta_path.insert(0, package)  # left in place for imports inside functions
     try:
         manifest = _choose(importlib.import_module(f"{package.name}.{_MAIN}"), class_name)
         tools = [get_tool(each) if isinstance(each, str) else each for each in manifest.tools]
@@ -51,7 +51,7 @@ def load_agent(read: Read, path: str, class_name: str | None = None) -> LoadedAg
 
 
 def fault_in(path: str, error: BaseException) -> str:
-    """One line, which names the last place in the agent's own files."""
+    """Describes `error` in one line, with its last location in the agent's own files."""
     frames = traceback.walk_tb(error.__traceback__)
     places = [
         f"{frame.f_code.co_filename}:{line}"

@@ -40,7 +40,7 @@ class AgentManifest:
 
 
 def manifest_of(target: object) -> AgentManifest | None:
-    """A subclass of an agent is none until it is decorated itself."""
+    """The class's own manifest. A subclass does not inherit one: it must be decorated too."""
     return vars(target).get("__crewgate_manifest__") if inspect.isclass(target) else None
 
 

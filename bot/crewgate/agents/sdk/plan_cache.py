@@ -1,4 +1,4 @@
-"""Plans that ran to their end, kept by all that went into them."""
+"""Caches the plans that ran without failure, keyed by all of their inputs."""
 
 from contextlib import suppress
 from dataclasses import dataclass

@@ -21,7 +21,10 @@ async def react(
     tools: Iterable[str | Tool] | None = None,
     max_steps: int = 15,
 ) -> str:
-    """`tools` narrows those of the agent. Raises AgentError once the steps are spent."""
+    """The model's final answer.
+
+    `tools` restricts the agent's. Raises AgentError past `max_steps`.
+    """
     held, model = ctx.tools.held, ctx.llm.conversation.model
     names = list(held if tools is None else map(name_of, tools))
     if lacking := [name for name in names if name not in held]:

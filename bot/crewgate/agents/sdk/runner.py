@@ -48,10 +48,14 @@ class Ending:
 def run_agent(
     call: AgentCall, conversation: Conversation, workspace: Workspace, log: CallLog
 ) -> Ending:
-    """What its tools write stays staged in `workspace`. Raises CrewgateError for the machine."""
+    """Runs the agent. Its writes stay staged in `workspace`.
+
+    Raises CrewgateError only when the environment, not the agent, is at fault.
+    """
     agent, job = call.agent, conversation.assignment
     workspace.stage(log.files)
-    workspace.read_whole.update(workspace.files)  # code needs no proof that it has seen a file
+    # Unlike a model, code may replace a file that it has not read.
+    workspace.read_whole.update(workspace.files)
     toolbox = toolbox_for(job, workspace)
     toolbox.tools |= agent.tools
     toolbox.tools = {

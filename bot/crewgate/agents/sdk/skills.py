@@ -1,4 +1,4 @@
-"""Chooses the way into an agent, and turns a text into a skill's input."""
+"""Chooses which of an agent's skills to call, and turns a text into that skill's input."""
 
 import inspect
 import json
@@ -15,7 +15,7 @@ from crewgate.text import one_line, suggestion
 
 
 def skill_for(manifest: AgentManifest, wanted: str | None) -> Skill | None:
-    """None: the agent takes free text. Raises AgentConfigError."""
+    """The skill to call, or None for the @on_message method. Raises AgentConfigError."""
     skills = manifest.skills
     if wanted is not None and wanted not in skills:
         fix = suggestion(wanted, skills) if skills else "it has none, so name none"

@@ -67,7 +67,7 @@ def _work_of(ending: Ending, job: Assignment, workspace: Workspace) -> Work:
 
 
 def _answer_as_file(answer: str, job: Assignment, workspace: Workspace) -> dict[str, str | None]:
-    """The answer is the deliverable; or else a report, if the agent wrote nothing."""
+    """Saves the answer as the task's deliverable, or as a report if the agent wrote no file."""
     is_deliverable = job.output and job.output.is_reply
     if not answer.strip() or (workspace.pending and not is_deliverable):
         return {}

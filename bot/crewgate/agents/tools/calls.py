@@ -41,7 +41,7 @@ class ToolUse:
         size -= len(self._guide) + len(json.dumps(self.offered))
         shown = fitting(self._steps, size // 2)
         history = as_messages(shown, len(self._steps) - len(shown), self._native)
-        # A model heeds the end of its prompt most.
+        # Models pay most attention to the end of a prompt.
         closing = [*self._remarks, *turn.refusals[-1:], *([_LAST_TURN] if turn.is_last else [])]
         if closing and history:
             history.append(Message("user", "\n".join(closing)))
@@ -50,12 +50,12 @@ class ToolUse:
         system = replace(system, content=f"{system.content}\n\n{self._guide}")
         # A file that has left the prompt may no longer be replaced whole.
         self._workspace.read_whole = {path for step in shown for path in step.read_whole}
-        # Once tools have done the writing, a nameless fence is an example and not the file.
+        # Once tools have written files, a fence with no path is an example, not a file.
         focus = None if self._workspace.pending else prompt.focus
         return replace(prompt, messages=[system, *task, *history], focus=focus)
 
     def run_calls(self, reply: Reply, prompt: Prompt) -> bool:
-        """False if the reply calls no tool. Raises Refused."""
+        """Runs the reply's tool calls. Returns False if it has none. Raises Refused."""
         self._remarks = []
         calls, beside = read_calls(reply, self._workspace.files, tool_names())
         if not calls:

@@ -20,7 +20,7 @@ class ToolFiles:
     assignment: Assignment
     workspace: Workspace
     on_read: Callable[[str], None]
-    prompt: Prompt = _NO_PROMPT  # the one that the model answers
+    prompt: Prompt = _NO_PROMPT  # the prompt of the current turn
     assumptions: list[str] = field(default_factory=list)
 
     @property

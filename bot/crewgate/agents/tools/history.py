@@ -23,7 +23,7 @@ class ToolStep:
 
 
 def result_of(call: ToolCall, run: Callable[[str, Mapping[str, Any]], str]) -> str:
-    """A tool's error is a result too: the model reads it, and may try again."""
+    """Runs a call. A tool's error becomes its result, so that the model can try again."""
     try:
         return run(call.name, call.arguments)
     except ToolError as error:
@@ -31,7 +31,7 @@ def result_of(call: ToolCall, run: Callable[[str, Mapping[str, Any]], str]) -> s
 
 
 def fitting(steps: Sequence[ToolStep], size: int) -> list[ToolStep]:
-    """The latest steps that `size` characters hold. The very last is there, cut if need be."""
+    """The latest steps that fit in `size` characters. The last is always kept, cut if need be."""
     kept: list[ToolStep] = []
     for step in reversed(steps):
         size -= len(_written_out(step.call)) + _FRAME

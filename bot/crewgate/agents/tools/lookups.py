@@ -1,4 +1,4 @@
-"""Answers SEARCH and RUN, which every agent has, and offers them natively beside READ."""
+"""Carries out SEARCH and RUN lines, and offers them and READ as native tools."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,12 +26,12 @@ class Lookups:
         self._job = job = conversation.assignment
         self._workspace = workspace
         self._commands = commands_of(job)
-        self._runs: set[str] = set()  # the keys of `results` that hold a command's
+        self._runs: set[str] = set()  # the keys of `results` that came from RUN
         self.results: dict[str, str] = {}  # by request, the oldest first
 
     @property
     def offers(self) -> list[Mapping[str, Any]]:
-        """For a model with native tools."""
+        """The definitions of `read`, `search` and `run_tests`, for a model with native tools."""
         offers = [_offer("read", "See a file, path:first-last, path::function or function", "path")]
         if self._job.resources.permits("grep"):
             offers.append(_offer("search", "Find lines in the repository", "pattern"))
@@ -40,7 +40,7 @@ class Lookups:
         return offers
 
     def search(self, text: str) -> None:
-        """As it is written or, failing that, as a regular expression."""
+        """Searches for `text` literally or, if nothing matches, as a regular expression."""
         found = "You may not search."
         if self._job.resources.permits("grep"):
             found = self._grep(regex.escape(text))
@@ -50,10 +50,13 @@ class Lookups:
         self._keep(f"SEARCH: {one_line(text, 200)}", "\n".join([*lines[:_MOST_MATCHES], *cut]))
 
     def run(self, request: str) -> bool:
-        """With the pending edits. False only if a command ran and failed. Raises Refused."""
+        """Runs tests on the pending edits.
+
+        False only if a command ran and failed. Raises Refused.
+        """
         shell = self._job.resources.shell
         for command in commands_for(request, self._commands, self._workspace.files):
-            assert shell  # else there is no command
+            assert shell  # `commands_of` gives no command without a shell
             self._runs.add(f"RUN: {command}")
             try:
                 exit_code, output = shell(command, self._workspace.pending)
@@ -67,7 +70,7 @@ class Lookups:
         return True
 
     def forget_runs(self) -> None:
-        """The files have changed, so their results no longer hold."""
+        """Drops the results of RUN, which are stale once files change."""
         self.results = {key: text for key, text in self.results.items() if key not in self._runs}
 
     def _grep(self, pattern: str) -> str:

@@ -1,7 +1,7 @@
 """The ChatML prompt format, as an Ollama template."""
 
 STOP = "<|im_end|>"
-NO_THINKING = "<think>\n\n</think>\n"  # a model that finds its thinking closed goes on to answer
+NO_THINKING = "<think>\n\n</think>\n"  # an empty thinking block makes the model answer at once
 
 
 def template(opening: str = "") -> str:

@@ -16,7 +16,7 @@ from crewgate.text import one_line, plain_output
 
 _START_SECONDS = 120
 _STOP_SECONDS = 10
-# Our end of the pipe closes however we die, kill -9 included; the reader then ends its own group.
+# Stops the server's process group when our pipe to it closes, even after kill -9.
 _WITH_WATCHDOG = 'exec 3<&0; { read -r _ <&3; kill 0; } & exec "$0" serve 3<&- </dev/null'
 
 

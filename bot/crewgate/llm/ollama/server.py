@@ -32,7 +32,7 @@ class Probe:
     host: str
     is_local: bool
     program: str | None  # where `ollama` is installed
-    version: str | None = None  # none: no server answers
+    version: str | None = None  # None if no server answers
     models: tuple[str, ...] = ()
 
     def has_model(self, name: str) -> bool:
@@ -86,7 +86,7 @@ class OllamaServer:
         can_think = "thinking" in details.get("capabilities", ["thinking"])
         if tuning.think and not can_think:
             self.listener.warn(f"'thinking' has no effect, as {name} cannot think")
-        # A server that we start has a new port each time, on the same hardware.
+        # Key the measurements without the port, which changes each time we start a server.
         place = "local Ollama" if self.address.is_local else self.host
         return OllamaClient(
             name,

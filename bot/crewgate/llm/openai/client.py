@@ -53,7 +53,7 @@ class _Counts(BaseModel):
 
 
 class _Timings(BaseModel):
-    """llama.cpp's."""
+    """The timings that llama.cpp adds to a reply."""
 
     cache_n: int = 0
     prompt_n: int = 0  # without the cached ones
@@ -116,13 +116,13 @@ class OpenAiClient(ModelClient):
         return body
 
     def _extras(self, request: ChatRequest) -> dict[str, Any]:
-        """Keys that not every server knows. One that is refused by name is not sent again."""
+        """Optional request keys. One that the server refuses by name is not sent again."""
         extras: dict[str, Any] = {"stream_options": {"include_usage": True}}
         if request.think is not None:
             extras["chat_template_kwargs"] = {"enable_thinking": bool(request.think)}
         if isinstance(request.think, str):
             extras["reasoning_effort"] = request.think
-        if self.is_llama_cpp:  # which continues a last assistant message unasked
+        if self.is_llama_cpp:  # llama.cpp continues a last assistant message by itself
             extras["timings_per_token"] = True  # so that a reply that we cut has its counts too
         elif request.prefill:
             extras |= {"continue_final_message": True, "add_generation_prompt": False}
@@ -156,7 +156,10 @@ def _on_the_wire(messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
 
 
 def _pieces(chunks: Iterable[_Chunk]) -> Iterator[Piece]:
-    """The counts come after the chunk that ends the reply, and a tool call comes in parts."""
+    """Turns chunks into pieces.
+
+    Token counts arrive after the last text, and tool calls in parts.
+    """
     parts: list[_CallPart] = []
     usage = reason = None
     for chunk in chunks:
@@ -174,7 +177,7 @@ def _pieces(chunks: Iterable[_Chunk]) -> Iterator[Piece]:
 
 
 def _calls(parts: Sequence[_CallPart]) -> list[ToolCall] | None:
-    """None if one of them is broken."""
+    """The assembled tool calls, or None if one is malformed."""
     names: dict[int, str] = defaultdict(str)
     texts: dict[int, str] = defaultdict(str)
     for part in parts:

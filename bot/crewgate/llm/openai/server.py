@@ -29,7 +29,7 @@ _CONTEXT_KEYS = AliasChoices(
 
 
 class _Facts(BaseModel):
-    """Beyond the id, each server has its own keys."""
+    """One entry of /models. Apart from the id, each kind of server has its own keys."""
 
     id: str = ""
     owned_by: Any = None

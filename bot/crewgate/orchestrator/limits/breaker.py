@@ -34,7 +34,7 @@ def task_limits(crew: Crew, task: str) -> CircuitBreaker:
 
 
 def graph_breaker(crew: Crew) -> "Breaker | None":
-    """For one round."""
+    """The breaker that limits one round of the graph process."""
     if crew.process != "graph":
         return None
     return Breaker("the graph's circuit breaker", graph_limits(crew))
@@ -83,7 +83,7 @@ class Breaker:
         return dict(self._visits), self._clock() - self._began
 
     def resume(self, visits: Mapping[str, int], seconds: float) -> None:
-        """From what an earlier one had `spent`."""
+        """Restores the counts that `spent` gave."""
         self._visits.update(visits)
         self._began -= seconds
 
@@ -107,7 +107,7 @@ class Breaker:
             raise self._tripped
 
     def discount(self, seconds: float) -> None:
-        """For time that the crew itself asked to wait."""
+        """Excludes time spent waiting for `maxRpm` from the limits."""
         self._began += seconds
         self._entered += seconds
 
@@ -126,7 +126,8 @@ class TaskMachine:
         self._breakers = [self._own, graph] if graph else [self._own]
         self._watch = watch
         self._events: Counter[Event] = Counter()
-        self.budget: Budget | None = None  # for a program, whose calls no meter sees
+        # Checked here for outside programs, whose calls are not metered.
+        self.budget: Budget | None = None
         self.states: list[State] = []
         self.note(State.ASSIGNED)
 
@@ -148,7 +149,7 @@ class TaskMachine:
             self._events.clear()
 
     def note(self, state: State) -> None:
-        """Enter the first state or a last one, which no limit bars."""
+        """Enters the initial state or a final one, without checking any limit."""
         self.states.append(state)
         self._watch(state)
 

@@ -46,7 +46,7 @@ def parse_limit(given: str | int) -> Limit:
 
 
 class Budget:
-    """Once spent, it stays so. With no limit it never is."""
+    """Tracks spending against a limit, if there is one. Once spent, it stays spent."""
 
     def __init__(self, limit: Limit | None, clock: Callable[[], float] = time.monotonic) -> None:
         self.limit = limit

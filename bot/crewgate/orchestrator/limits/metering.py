@@ -30,7 +30,7 @@ class _Saved(BaseModel):
 
 
 class Meter:
-    """Saved after every call, apart from the journal, which only one thread may write."""
+    """The run's costs. They have their own file, since only one thread may write the journal."""
 
     def __init__(self, file: Path, budget: Budget) -> None:
         self.budget = budget
@@ -40,7 +40,7 @@ class Meter:
         self._lock = threading.Lock()
 
     def open(self, run: str, is_new: bool) -> None:
-        """Count on from what `run` has cost so far."""
+        """Loads the costs that `run` has had so far."""
         self._run = run
         if is_new:
             self._file.unlink(missing_ok=True)
@@ -128,7 +128,7 @@ class MeteredModel:
         return reply
 
     def _in_budget(self, ask: Callable[[], Reply]) -> Reply:
-        """A server is silent while it reads a prompt, so the wait is in another thread."""
+        """Asks in another thread, so that the budget can end a call that has sent no token yet."""
         budget = self.meter.budget
         if budget.limit is None:
             return ask()

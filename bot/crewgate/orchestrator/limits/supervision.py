@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.05
 
 
 def in_background(job: Callable[[], T]) -> Future[T]:
-    """In a daemon thread, so that neither Ctrl-C nor a breaker need wait for a model."""
+    """Runs `job` in a daemon thread, so that Ctrl-C or a breaker need not wait for a model."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -103,7 +103,7 @@ class SupervisedModel:
 
 
 def _while_in_time(ask: Callable[[], Reply], machine: TaskMachine) -> Reply:
-    """A server is silent while it reads a prompt, so the wait for it is in another thread."""
+    """Asks in another thread, so that a breaker can end a call that has sent no token yet."""
     asked = in_background(ask)
     while not wait([asked], _POLL_SECONDS).done:
         machine.check()

@@ -13,7 +13,7 @@ from crewgate.text import printable
 
 
 def make_plan(crew: Crew, policy: Policy, workflow: str) -> list[PlannedTask]:
-    """By priority and then in the crew's own order, but a task comes after its dependencies."""
+    """Orders the tasks: after their dependencies, then by priority, then as in the crew's file."""
     waiting = sorted(crew.tasks, key=lambda name: PRIORITIES.index(crew.tasks[name].priority))
     plan: dict[str, PlannedTask] = {}
     while waiting:
@@ -44,14 +44,14 @@ def planned_task(crew: Crew, name: str, agent: str, policy: Policy, workflow: st
 
 
 def reassigned(task: PlannedTask, agent: str, config: RunConfig, policy: Policy) -> PlannedTask:
-    """The same task for another agent. A report stays a report."""
+    """The same task for another agent. A report-only task stays report-only."""
     other = planned_task(config.crew, task.task, agent, policy, config.workflow)
     advisory = task.advisory or other.advisory
     return other.model_copy(update={"advisory": advisory, "steps": task.steps})
 
 
 def independent_tasks(crew: Crew) -> list[str]:
-    """The tasks that need only the starting commit, and so can each have a machine."""
+    """The tasks that need only the starting commit, and so can run on separate machines."""
     if crew.process != "parallel" or crew.planning or crew.is_led_by_claude:
         return []
     free = [
@@ -85,7 +85,7 @@ def plan_warnings(
 
 
 def upstream(plan: Sequence[PlannedTask], name: str) -> set[str]:
-    """The tasks that `name` depends on, however remotely."""
+    """The tasks that `name` depends on, directly or not."""
     found = {name}
     for task in reversed(plan):
         if task.task in found:

@@ -58,14 +58,17 @@ def expectation_of(details: Task, output: Output | None) -> str:
 def output_of(
     crew: Crew, task: str, agent: str, perimeter: Perimeter, reports: bool
 ) -> Output | None:
-    """`reports`: the task writes no code. A file outside the perimeter goes with the reports."""
+    """The task's deliverable. `reports` is true if the task writes no code.
+
+    A path outside the perimeter is moved to the agent's folder of reports.
+    """
     details, llm = crew.tasks[task], crew.llm_for(task, agent)
     is_owed = details.deliverable is not None and details.deliverable.source != "none"
     wanted = (details.deliverable if is_owed else None) or Deliverable()
     is_reply = wanted.source != "tool_call"
     schema = wanted.schema_inline or details.output_schema
     form = "json" if schema is not None or wanted.source == "structured_output" else wanted.format
-    # Source files cannot travel in a JSON reply, so the format of `llm` binds only reports.
+    # Source files cannot be sent as JSON, so the response format of `llm` applies only to reports.
     if is_reply and (is_owed or reports) and form in (None, "json") and llm.json_schema:
         form, schema = "json", schema or llm.json_schema
     if not is_owed and form is None:

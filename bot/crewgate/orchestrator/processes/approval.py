@@ -22,7 +22,7 @@ def under_a_manager(task_run: TaskRun, task: PlannedTask) -> Delivery:
 
 
 def until_approved(task_run: TaskRun, task: PlannedTask, voters: Sequence[str]) -> Delivery:
-    """Work that is not approved is still delivered, with a dispute for a human."""
+    """Repeats the task until it is approved. Unapproved work is delivered with a dispute."""
     run = task_run.run
     delivery = _draft(task_run, task) or task_run.attempt(task)
     stands = delivery.commit is None and run.journal.is_finished(task.task)

@@ -19,7 +19,8 @@ from crewgate.text import digest
 def by_consensus(task_run: TaskRun, task: PlannedTask) -> Delivery:
     run = task_run.run
     peers = [agent for agent in run.crew.agents if agent != task.agent]
-    if not task.advisory or run.journal.files_of(task.task):  # a chosen report has an owner too
+    # In rework, an elected report stays with its author.
+    if not task.advisory or run.journal.files_of(task.task):
         return until_approved(task_run, task, peers)
     voters = [task.agent, *peers]
     drafts = {
@@ -42,8 +43,8 @@ def by_consensus(task_run: TaskRun, task: PlannedTask) -> Delivery:
 def _elect(
     task_run: TaskRun, task: PlannedTask, answers: dict[str, str], voters: list[str]
 ) -> tuple[str, bool]:
-    """After a round with no majority, the answer that was ranked lowest drops out."""
-    # The numbers follow the texts, and so say nothing of the authors.
+    """Elects an answer. After each vote with no majority, the lowest ranked drops out."""
+    # Number the answers by the digest of their text, which hides who wrote each.
     running = sorted(answers, key=lambda agent: digest(answers[agent]))
     numbers = {agent: number for number, agent in enumerate(running, 1)}
     reasons: list[str] = []

@@ -8,7 +8,7 @@ from crewgate.records.dossier import Delivery, Exchange, Outcome, PlannedTask
 
 
 def with_retries(task_run: TaskRun, task: PlannedTask) -> Delivery:
-    """Each try is one move of the graph, to a state named after the task. Raises Halted."""
+    """Retries a failed task. Each try counts as a transition of the graph. Raises Halted."""
     run = task_run.run
     feedback: list[str] = []
     tries_left = run.crew.graph_config.max_retry_cycles
@@ -45,7 +45,7 @@ def _may_try_again(run: Run, delivery: Delivery) -> bool:
 
 
 def _peer(run: Run, task: PlannedTask) -> str | None:
-    """Anyone can report. Code needs a perimeter with the task's files, or else with its modules."""
+    """An agent to delegate to. For code, its perimeter must hold the task's files or modules."""
     policy, workflow, details = run.policy, run.workflow, run.crew.tasks[task.task]
     peers = [agent for agent in run.crew.agents if agent != task.agent]
     if task.advisory:

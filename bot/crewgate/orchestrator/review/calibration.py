@@ -53,7 +53,7 @@ def refuses_sound_work(run: Run, voter: str) -> bool:
 
 
 def has_refused_sound_work(run: Run, voter: str) -> bool:
-    """From the journal, with no call to a model."""
+    """Whether the journal says that this voter's model refused correct code. Calls no model."""
     return run.journal.failed_controls.get(_key(run, voter, "approval"), False)
 
 
@@ -63,7 +63,7 @@ def _key(run: Run, agent: str, question: str) -> str:
 
 
 def _fails(run: Run, key: str, errs: Callable[[str, list[str]], bool]) -> bool:
-    """A model is tried once in a run, whichever agents use it."""
+    """Whether the model fails the test `key`. It is tested once a run, whichever agents use it."""
     journal = run.journal
     if key not in journal.failed_controls:
         failed = False

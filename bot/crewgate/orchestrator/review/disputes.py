@@ -20,7 +20,7 @@ def review_round(run: Run) -> None:
     try:
         if not run.journal.confronted:
             _put_to_owners(run)
-            produce(run)  # the tasks whose owners agreed
+            produce(run)  # redo the tasks whose owners agreed with an objection
         _settle(run)
     except Halted:
         run.journal.stop_unreviewed(run.budget.reason)
@@ -77,7 +77,7 @@ def _settled(run: Run, objection: Objection) -> Objection:
     try:
         form = ask(run, objection.agent, Rejoinder, objection=objection, listing=listing.text)
         outcome, rejoinder = "withdrawn" if form.settled else "disputed", form.reason
-    except NoAnswer as fault:  # only an answer can withdraw it
+    except NoAnswer as fault:  # with no answer, the objection stands
         outcome, rejoinder = "disputed", f"No usable rejoinder: {fault}"
     run.progress.say(f"The objection to {objection.path}:{objection.line} is {outcome}")
     return objection.model_copy(update={"outcome": outcome, "rejoinder": safe(rejoinder)})

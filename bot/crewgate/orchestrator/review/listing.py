@@ -52,7 +52,7 @@ def listing_of_lines(path: str, old: list[str], new: list[str]) -> ChangeListing
 
 
 def pages(listings: Iterable[ChangeListing], size: int) -> Iterator[str]:
-    """All of the listings, in texts of about `size` characters."""
+    """Splits the listings into pages of about `size` characters."""
     blocks: list[str] = []
     used = 0
     for listing in listings:

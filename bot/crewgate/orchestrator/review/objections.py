@@ -16,7 +16,7 @@ from crewgate.records.names import reports_folder
 
 
 def collect_objections(run: Run) -> Iterator[Objection]:
-    """Those to the code of this round, before any owner has answered."""
+    """The objections to this round's code, before any owner has answered."""
     journal = run.journal
     writers = {
         path: each
@@ -29,7 +29,8 @@ def collect_objections(run: Run) -> Iterator[Objection]:
         name
         for name, agent in run.crew.agents.items()
         if run.perimeter(name).is_advisory
-        and not (agent.command or agent.python_class)  # these review in their own tasks
+        # Programs and Python agents review only as a task.
+        and not (agent.command or agent.python_class)
         and Conditions(run).may_object(name)
     ]
     if run.crew.is_led_by_claude:
@@ -67,7 +68,7 @@ class _Review:
                 yield self._objection(reviewer, cited, cited.why)
 
     def clashes(self, assumptions: Sequence[tuple[str, str]]) -> Iterator[Objection]:
-        """Where code contradicts another agent's assumption. The objection is that agent's."""
+        """Objections, in an agent's name, to others' code that contradicts its assumption."""
         assumers = {agent for agent, _ in assumptions}
         others = [
             each for path, each in self.listings.items() if assumers - {self.writers[path].agent}
@@ -88,7 +89,7 @@ class _Review:
                     yield self._objection(agent, clash, text)
 
     def calibrated(self, speaker: str, raised: Iterable[Objection]) -> list[Objection]:
-        """The objections of a model that also objects to sound code are only put on record."""
+        """Discounts the objections if the speaker's model also objects to correct code."""
         objections = list(raised)
         if all(each.outcome != "open" for each in objections):
             return objections

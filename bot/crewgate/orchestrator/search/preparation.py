@@ -29,7 +29,10 @@ class Preparation:
 
     @cached_property
     def trials(self) -> Trials | None:
-        """None where nothing fails before the task, or the task writes no source code."""
+        """The trials for the task's candidates.
+
+        None if nothing fails yet, or it writes no source.
+        """
         journal, settings = self.run.journal, self.run.policy.settings
         if not self._writes_source(self.task):
             return None
@@ -52,7 +55,10 @@ class Preparation:
         )
 
     def repair(self, samples: int | None) -> Repair | None:
-        """Only for a plain model's first work on a bug."""
+        """What a search needs, or None.
+
+        Only a model with no tools searches, on its first try at a bug.
+        """
         crew, task, trials = self.run.crew, self.task, self.trials
         agent, details = crew.agents[task.agent], crew.tasks[task.task]
         is_plain = not (agent.command or agent.python_class or details.deliverable)

@@ -19,7 +19,7 @@ _TEST_FILE = re.compile(r"(?:^|/)test_\w+\.py$")
 
 
 def regression_test(run: Run, task: PlannedTask) -> Delivery | None:
-    """How the task ends, if it is one that adds tests after the fix, and no model is needed."""
+    """The delivery of a `fromExample` task, or None if a model must write the test."""
     journal, story, fix = run.journal, run.config.story, run.journal.fix
     details = run.crew.tasks[task.task]
     is_due = details.from_example and fix and fix.task in task.dependencies

@@ -24,7 +24,7 @@ for number, script in enumerate(json.loads(sys.argv[1])):
 
 
 def variations_of(script: str) -> list[str]:
-    """The script itself comes first. In all of them, assertions only compute their value."""
+    """The script, then its variations. In all of them, assertions are evaluated and never fail."""
     text = ast.unparse(_WithoutAssertions().visit(ast.parse(script)))
     calls = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Call))
     arguments = (node for call in calls for node in (*call.args, *(k.value for k in call.keywords)))
@@ -38,7 +38,7 @@ def command_for_all(scripts: Sequence[str]) -> str:
 
 
 def exceptions_in(output: str) -> dict[int, str]:
-    """By script, the exception's name or an empty text. One that never ended is missing."""
+    """Each script's exception name, or "" if it raised none. One that never ended is left out."""
     lines = (line.split() for line in output.splitlines() if line.startswith(_MARK))
     return {int(w[1]): "".join(w[2:3]) for w in lines if len(w) > 1 and w[1].isdecimal()}
 
@@ -55,7 +55,7 @@ def doubts(scripts: Sequence[str], before: dict[int, str], after: dict[int, str]
 
 
 def _with(text: str, node: ast.expr, other: str) -> str:
-    """`ast.unparse` wrote the text, so the node is on one line. Its offsets count bytes."""
+    """Replaces `node` in `text`, which came from `ast.unparse`. Column offsets count bytes."""
     lines = text.encode().split(b"\n")
     line = lines[node.lineno - 1]
     lines[node.lineno - 1] = line[: node.col_offset] + other.encode() + line[node.end_col_offset :]

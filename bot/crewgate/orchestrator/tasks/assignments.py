@@ -37,10 +37,10 @@ class Attempt:
 
 
 def bare_assignment(config: RunConfig, policy: Policy, task: PlannedTask, round: int) -> Assignment:
-    """With no files, and nothing of the crew's task: enough for a question or a review."""
+    """An assignment without files or task details, which is enough for a question or a review."""
     agent, llm = config.agent(task.agent), config.llm_of(task.agent)
     if task.advisory and not policy.perimeter(task.agent, config.workflow).is_advisory:
-        # A policy with no owners leaves it only its reports.
+        # Under a policy with no owners, the agent's perimeter holds only its reports.
         policy = Policy(policy.settings.model_copy(update={"agents": {}}))
     persona = Persona(
         role=agent.role,
@@ -102,7 +102,7 @@ def for_the_task(
 
 
 def _handover(delivery: Delivery, journal: Journal) -> Handover:
-    """The delivery's own note is left out: an agent's conversation stays private."""
+    """What a dependent task is told of a delivery. The agent's own note stays private."""
     note = "" if journal.is_finished(delivery.task) else "That task was not finished."
     if failing := delivery.failing:
         note = f"`{failing.command}` now fails:\n{summary_of(failing.output)}"

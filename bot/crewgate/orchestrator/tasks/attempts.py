@@ -41,7 +41,10 @@ class TaskRun:
     def attempt(
         self, task: PlannedTask, feedback: Sequence[str] = (), draft: Delivery | None = None
     ) -> Delivery:
-        """With a `draft`, the agent revises it, and the new commit replaces that one."""
+        """Makes one attempt.
+
+        With a `draft`, the agent revises it, and the new commit replaces it.
+        """
         attempt = Attempt(
             start=draft.commit if draft and draft.commit else self.start,
             handed_by=self.handed_by,
@@ -58,12 +61,12 @@ class TaskRun:
         return f"Your last try failed: {why}"
 
     def with_totals(self, delivery: Delivery) -> Delivery:
-        """With the tokens and the exchanges of all attempts."""
+        """The delivery, with the tokens and the exchanges of all attempts."""
         totals = {key: getattr(self, key) for key in ("exchanges", "prompt_tokens", "reply_tokens")}
         return delivery.model_copy(update={**totals, "handed": list(self.handed_by)})
 
     def _write_code(self, task: PlannedTask, attempt: Attempt) -> Delivery:
-        """A bug is first searched for one function at a time. Other work is sampled whole."""
+        """For a bug, searches one function at a time first. Otherwise, samples the whole task."""
         details = self.run.crew.tasks[task.task]
         is_set = "samples" in details.model_fields_set
         samples = self.run.config.samples or (details.samples if is_set else None)
@@ -92,7 +95,10 @@ class TaskRun:
         return self._try(task, replace(attempt, sample=number))
 
     def _goes_on_after(self, search: Search, task: PlannedTask) -> bool:
-        """Not on a slow server, where reading the whole task takes longer than the search did."""
+        """Whether to try the whole task after a failed search.
+
+        On a slow server that takes too long.
+        """
         if search.fixed or self.run.budget.is_spent:
             return False
         speed = self.run.agents.model_of(task.agent, task.task).speed

@@ -1,4 +1,4 @@
-"""Decides, with no model, whether a task has a part in the story."""
+"""Decides, with no model, whether a story gives a task anything to do."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ class Conditions:
     run: Run
 
     def left_out(self, task: PlannedTask) -> Delivery | None:
-        """How the task ends, if it has no part."""
+        """A "nothing to do" delivery if none of the task's conditions holds, else None."""
         journal, when = self.run.journal, self.run.crew.tasks[task.task].when
         is_addressed = journal.todo.get(task.task) or task.task in journal.answers
         if when is None or is_addressed or journal.files_of(task.task):
@@ -49,7 +49,7 @@ class Conditions:
         )
 
     def may_object(self, agent: str) -> bool:
-        """On the whole change, which may hold more than the agent's tasks were given."""
+        """Whether the whole change meets the conditions of one of the agent's tasks."""
         tasks = [each.task for each in self.run.journal.tasks if each.agent == agent]
         conditions = [self.run.crew.tasks[task].when for task in tasks]
         return not tasks or any(
@@ -70,7 +70,7 @@ class Conditions:
         )
         if notices_for(agent, self.run.policy, renames):
             return True
-        # Below, the conditions that the change alone meets, whatever the story says.
+        # The remaining conditions depend on the change, not on the story.
         is_small_fix = self.run.journal.fix is not None
         return bool(files) and (
             (_any_in(own, when.owns) and not is_small_fix)
@@ -110,7 +110,7 @@ class Conditions:
 
 
 def _holds(text: str, words: Sequence[str]) -> bool:
-    """A word counts in any case, in the plural, and as a part of an identifier."""
+    """Whether `text` has one of `words`: in any case, in the plural, or inside an identifier."""
     if not words:
         return False
     spellings = (
@@ -137,7 +137,7 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
 
 
 def _uses(source: analysis.Source, capabilities: Sequence[str], lines: set[int]) -> bool:
-    if source.language is None:  # code that cannot be analysed may use any
+    if source.language is None:  # assume that code we cannot analyse uses them
         return bool(capabilities) and analysis.is_code(source.path)
     uses = (use for each in capabilities for use in analysis.capability_uses(source, each))
     return any(use.line in lines for use in uses)

@@ -6,7 +6,7 @@ from crewgate.text import printable
 
 
 def merge_delivery(run: Run, delivery: Delivery, dispute: Conflict | None = None) -> None:
-    """Its task then counts as done for this round."""
+    """Merges a delivery, and marks its task as done for this round."""
     conflicts = []
     if delivery.commit and (paths := run.synthesis.merge(delivery.agent, delivery.commit)):
         conflicts.append(_merge_conflict(run, delivery, paths))
@@ -23,7 +23,7 @@ def merge_delivery(run: Run, delivery: Delivery, dispute: Conflict | None = None
 
 
 def merge_waiting_work(run: Run) -> None:
-    """What people added to the branches, and what an external orchestrator has not merged."""
+    """Merges people's commits on the branches, and an external orchestrator's held deliveries."""
     run.synthesis.adopt_commits_by_people()
     run.synthesis.save()
     while run.journal.held:

@@ -9,7 +9,10 @@ from crewgate.repository.snapshots import CommitSnapshot
 def reset_outside_perimeter(
     repository: Repository, journal: Journal, agent: str, perimeter: Perimeter, start: str
 ) -> tuple[str, list[str]]:
-    """A commit on `start`, and the paths that it puts back. What others built on stays."""
+    """Returns a commit on `start` that reverts those files, and their paths.
+
+    A file that another agent has changed since is left alone.
+    """
     before: dict[str, str] = {}
     for delivery in journal.merged:
         for path in delivery.files:

@@ -19,7 +19,7 @@ from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, P
 
 
 def produce(run: Run, only: str | None = None) -> None:
-    """Tasks run in threads. Only the calling thread merges, moves branches or saves the journal."""
+    """Runs the round's tasks in threads. Only the calling thread merges and saves the journal."""
     journal = run.journal
     wanted = [_with_its_author(run, task) for task in journal.tasks if only in (None, task.task)]
 
@@ -43,7 +43,7 @@ def produce(run: Run, only: str | None = None) -> None:
         for future in [each for each in running if each in ended]:
             _, task_run = running.pop(future)
             if error := future.exception():
-                failure = failure or error  # the others may still deliver
+                failure = failure or error  # raised later, once the other tasks have ended
             else:
                 _merge(run, task_run.with_totals(future.result()), task_run.dispute)
     if failure:
@@ -90,7 +90,7 @@ def ends_as_blocked(run: Run, task: PlannedTask) -> bool:
 
 
 def _ends_without_an_agent(run: Run, task: PlannedTask) -> bool:
-    """What needs no model is done even when the budget is spent."""
+    """Ends a task that needs no model, even if the budget is spent. Returns whether it did."""
     if not run.budget.is_spent:
         return ends_as_blocked(run, task) or _ends_without_a_model(run, task)
     is_ready = all(map(run.journal.can_be_built_on, task.dependencies))
@@ -106,7 +106,7 @@ def _ends_without_a_model(run: Run, task: PlannedTask) -> bool:
 
 
 def _merge(run: Run, delivery: Delivery, dispute: Conflict | None = None) -> None:
-    """A task that fails once the budget is spent is kept for the next command."""
+    """Merges a delivery. A task that the budget cut off is kept for the next command instead."""
     is_unfinished = delivery.outcome in (Outcome.FAILED, Outcome.DEGRADED)
     if is_unfinished and not delivery.questions and run.budget.is_spent:
         reason = run.budget.reason
