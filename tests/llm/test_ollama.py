@@ -7,7 +7,7 @@ import pytest
 
 from crewgate.errors import CrewgateError
 from crewgate.llm.hosts import find_host
-from crewgate.llm.model import Message, ModelUnavailable
+from crewgate.llm.model import Connection, Message, ModelUnavailable
 from crewgate.llm.ollama.server import connect, probe
 from support.scripted_ollama import VERSION, Dies, Hangs, HttpError, file_reply
 
@@ -56,7 +56,7 @@ def test_a_remote_host_needs_consent(ollama, monkeypatch):
     monkeypatch.setattr("crewgate.llm.ollama.server.find_host", lambda _: remote)
     with pytest.raises(CrewgateError, match="--allow-remote"), connect(None):
         pass
-    with connect(None, allow_remote=True) as server:
+    with connect(None, Connection(allow_remote=True)) as server:
         assert server.version == VERSION
 
 
@@ -65,13 +65,13 @@ def test_a_cloud_model_needs_consent(ollama, name):
     ollama.details["alias"] = {"remote_host": "https://cloud.example"}
     with connect(ollama.host) as server, pytest.raises(CrewgateError, match="--allow-remote"):
         server.model(name)
-    with connect(ollama.host, allow_remote=True) as server:
+    with connect(ollama.host, Connection(allow_remote=True)) as server:
         assert server.model(name).name == name
 
 
 @pytest.mark.parametrize(("wanted", "given"), [(None, 16384), (2048, 2048), (10**6, 32768)])
 def test_the_context_stays_within_the_models(ollama, wanted, given):
-    with connect(ollama.host, context_tokens=wanted) as server:
+    with connect(ollama.host, Connection(context_tokens=wanted)) as server:
         assert server.model("coder").context_tokens == given
 
 
@@ -164,7 +164,7 @@ def test_requests_in_flight_are_bounded(ollama):
     release = threading.Event()
     held = [Hangs("Hello", release=release) for _ in range(3)]
     ollama.script("backend", *held)
-    with connect(ollama.host, jobs=2) as server, ThreadPoolExecutor() as pool:
+    with connect(ollama.host, Connection(jobs=2)) as server, ThreadPoolExecutor() as pool:
         answers = pool.map(ask, [server.model(name) for name in "abc"])
         assert held[1].reached.wait(30)
         overtook = held[2].reached.wait(0.2)

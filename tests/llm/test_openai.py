@@ -7,6 +7,7 @@ import pytest
 from crewgate.errors import CrewgateError
 from crewgate.llm.hosts import find_openai_host
 from crewgate.llm.model import (
+    Connection,
     Message,
     ModelUnavailable,
     PromptTooLong,
@@ -65,7 +66,7 @@ def test_another_host_is_sent_nothing_without_consent(server, monkeypatch):
         pass
     assert server.authorizations == []
     monkeypatch.setenv("no_proxy", "*")
-    with connect_openai(allow_remote=True) as connected:
+    with connect_openai(connection=Connection(allow_remote=True)) as connected:
         assert connected.model("openai:coder").context_tokens == 8192
 
 
@@ -117,7 +118,7 @@ STUDIO = {"data": [{"id": "coder", "loaded_context_length": 3000, "capabilities"
 def test_the_context_and_tool_support_are_the_servers(server, pages, wanted, found):
     server.pages, said = {"/v1/models": {"data": [{"id": "coder"}]}, **pages}, []
     with connect_openai(
-        context_tokens=wanted, listener=SimpleNamespace(warn=said.append)
+        None, Connection(context_tokens=wanted), SimpleNamespace(warn=said.append)
     ) as connected:
         model = connected.model("openai:coder")
     assert (model.context_tokens, model.calls_tools, len(said)) == found

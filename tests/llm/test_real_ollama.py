@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.llm.model import Message, PromptTooLong
+from crewgate.llm.model import Connection, Message, PromptTooLong
 from crewgate.llm.ollama.server import connect, probe
 from crewgate.llm.openai.server import connect_openai
 from crewgate.records.dossier import Outcome
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.real
 def model():
     with (
         real_ollama() as host,
-        connect(host, context_tokens=1024) as server,
+        connect(host, Connection(context_tokens=1024)) as server,
     ):
         yield server.model(TINY_MODEL)
 
@@ -44,7 +44,7 @@ def test_a_last_assistant_message_is_continued(model):
 
 
 def test_ollama_also_answers_in_openais_protocol(model):
-    with connect_openai(model.transport.url, context_tokens=1024) as server:
+    with connect_openai(model.transport.url, Connection(context_tokens=1024)) as server:
         question = [Message("user", "What is the capital of France?")]
         reply = server.model(f"openai:{model.tag}").chat(question, max_tokens=10, temperature=0)
     assert ("Paris" in reply.text, reply.prompt_tokens > 10) == (True, True)

@@ -4,6 +4,7 @@ from crewgate.agents.assignment import Assignment, EarlierWork, ModelSettings, P
 from crewgate.agents.worker import work
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.policy import Module, Policy, Rule
+from crewgate.llm.model import Connection
 from crewgate.llm.ollama.server import connect
 from crewgate.records.base import Status
 
@@ -84,7 +85,7 @@ class AgentUnderTest:
     def work(self, *replies, timeout=30, **changes):
         assignment = self.assignment(**changes)
         self.ollama.script(assignment.agent, *replies)
-        with connect(self.ollama.host, timeout=timeout) as server:
+        with connect(self.ollama.host, Connection(timeout=timeout)) as server:
             return self.work_with(server.model("coder"), assignment)
 
     def work_with(self, model, assignment):

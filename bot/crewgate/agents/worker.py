@@ -24,11 +24,18 @@ from crewgate.agents.tools.calls import ToolUse
 from crewgate.agents.tools.lookups import Lookups
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import is_code
-from crewgate.llm.model import Halted, Model, OnTokens, PromptTooLong, Reply, Trim
+from crewgate.llm.model import (
+    FEWEST_CHARACTERS_A_TOKEN,
+    Halted,
+    Model,
+    OnTokens,
+    PromptTooLong,
+    Reply,
+    Trim,
+)
 from crewgate.records.dossier import Outcome
 from crewgate.text import counted, one_line
 
-_CHARACTERS_A_TOKEN = 3  # low for code; a prompt that the server still refuses is rebuilt smaller
 _READING_SECONDS = 60  # the reading time allowed for a prompt's optional context
 _UNMEASURED_SIZE = 2**14  # characters of optional context, until the server's speed is known
 _SMALLEST_SIZE = 2**11
@@ -74,7 +81,7 @@ def work(
 def _optional_size(model: Model) -> int:
     if (speed := model.speed) is None:
         return _UNMEASURED_SIZE
-    size = max(speed.reads * _READING_SECONDS * _CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
+    size = max(speed.reads * _READING_SECONDS * FEWEST_CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
     # Round to a power of two, so that small changes of speed leave the prompt's prefix cached.
     return 1 << round(math.log2(size))
 
@@ -97,7 +104,7 @@ class _Worker:
         self.max_tokens = min(
             job.settings.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2
         )
-        self.prompt_size = (context - self.max_tokens) * _CHARACTERS_A_TOKEN
+        self.prompt_size = (context - self.max_tokens) * FEWEST_CHARACTERS_A_TOKEN
         self.last: tuple[Answer, Prompt] | None = None
 
     def run(self) -> Work:

@@ -15,7 +15,7 @@ from crewgate.forge.actions.context import CONTEXT
 from crewgate.forge.api import RequestRefused
 from crewgate.forge.api.connection import forge_of
 from crewgate.llm.hosts import find_openai_host
-from crewgate.llm.model import DEFAULT_MODEL, OPENAI_PREFIX, Silent
+from crewgate.llm.model import DEFAULT_MODEL, OPENAI_PREFIX, Connection, Silent
 from crewgate.llm.ollama.server import probe
 from crewgate.llm.openai.server import connect_openai
 from crewgate.repository.git import Git, Repository
@@ -121,9 +121,7 @@ def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
         yield Diagnosis("server", "warning", f"{address.url} is another host: use --allow-remote")
         return
     warnings = _Warnings()
-    with connect_openai(
-        allow_remote=allow_remote, timeout=_SERVER_SECONDS, listener=warnings
-    ) as server:
+    with connect_openai(None, Connection(allow_remote, _SERVER_SECONDS), warnings) as server:
         yield Diagnosis("server", "ok", f"OpenAI-compatible, at {server.host}")
         try:
             found = server.model(model)

@@ -41,10 +41,6 @@ OPENAI = ServerKind(
 )
 
 
-def host_for(model: str, host: str | None) -> Host:
-    return find_openai_host(host) if model.startswith(OPENAI_PREFIX) else find_host(host)
-
-
 def find_host(host: str | None) -> Host:
     """Read `host`, else OLLAMA_HOST, as Ollama's own command line does."""
     return _parsed(OLLAMA, _given(OLLAMA, host), bare_port=_OLLAMA_PORT)

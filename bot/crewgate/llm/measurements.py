@@ -11,12 +11,11 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from crewgate.caching import cache_folder
-from crewgate.llm.model import Speed
+from crewgate.llm.model import CHARACTERS_A_TOKEN, Speed
 from crewgate.llm.streams import Collected
 from crewgate.text import digest
 
 _KEPT = 9  # samples; their median ignores outliers, such as a model that was still loading
-_CHARACTERS_A_TOKEN = 4.0  # until it is measured
 # Below these, a request's fixed costs outweigh what is measured.
 _FEWEST_READ = 48
 _FEWEST_WRITTEN = 8
@@ -59,7 +58,7 @@ class Measurements:
     def tokens_in(self, prompt: str) -> int:
         """An estimate of the prompt's tokens."""
         with self._lock:
-            ratio = statistics.median(self._record.characters_a_token or [_CHARACTERS_A_TOKEN])
+            ratio = statistics.median(self._record.characters_a_token or [CHARACTERS_A_TOKEN])
         return max(round(len(prompt) / ratio), 1)
 
     def add(self, prompt: str, got: Collected, was_alone: bool) -> None:

@@ -8,6 +8,8 @@ from crewgate.errors import CrewgateError
 
 DEFAULT_MODEL = "qwen2.5-coder:7b"
 OPENAI_PREFIX = "openai:"  # of a model on an OpenAI-compatible server
+CHARACTERS_A_TOKEN = 4  # on average, for estimates
+FEWEST_CHARACTERS_A_TOKEN = 3  # in dense code, for sizing a text that must fit
 
 OnTokens = Callable[[int, float], None]  # tokens of the reply so far, tokens a second
 # Given a partial reply: the final text to stop at, or None to go on.
@@ -38,6 +40,9 @@ class Connection:
     timeout: float = 600  # the longest silence, in seconds
     context_tokens: int | None = None
     jobs: int = 2  # requests in flight
+
+
+DEFAULT_CONNECTION = Connection()
 
 
 class Listener(Protocol):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import asdict
 from typing import NamedTuple, Protocol, cast
 
 from crewgate.llm.hosts import Host, find_host, find_openai_host
@@ -19,8 +18,7 @@ class Server(Protocol):
 class Provider(NamedTuple):
     prefix: str
     find_host: Callable[[str | None], Host]
-    # Takes the address, the fields of a Connection as keywords, and `listener`.
-    connect: Callable[..., AbstractContextManager[Server]]
+    connect: Callable[[str, Connection, Listener], AbstractContextManager[Server]]
 
 
 _OLLAMA = Provider("", find_host, connect)
@@ -39,7 +37,8 @@ class Servers:
     """Connects to each server once, when one of its models is first asked for."""
 
     def __init__(self, connection: Connection, listener: Listener, cleanup: ExitStack) -> None:
-        self._settings = {**asdict(connection), "listener": listener}
+        self._connection = connection
+        self._listener = listener
         self._cleanup = cleanup
         self._servers: dict[tuple[Provider, str], Server] = {}
         self._models: dict[tuple[str, str, Tuning], Model] = {}
@@ -55,7 +54,7 @@ class Servers:
 
     def _server(self, provider: Provider, url: str) -> Server:
         if (provider, url) not in self._servers:
-            connected = provider.connect(url, **self._settings)
+            connected = provider.connect(url, self._connection, self._listener)
             self._servers[provider, url] = self._cleanup.enter_context(connected)
         return self._servers[provider, url]
 

@@ -6,14 +6,13 @@ from typing import Any, TypeVar
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.prompt.templates import templates_of
 from crewgate.agents.structured import ask_structured
-from crewgate.llm.model import Message
+from crewgate.llm.model import FEWEST_CHARACTERS_A_TOKEN, Message
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.question_forms import Form
 
 F = TypeVar("F", bound=Form)
 
 ORCHESTRATOR = "orchestrator"
-_CHARACTERS_A_TOKEN = 3
 
 
 def ask(
@@ -46,4 +45,4 @@ def prepare_question(
 
 def room_to_quote(run: Run, agent: str) -> int:
     """The characters of work that one question may quote: a third of the model's context."""
-    return run.agents.model_of(agent).context_tokens // 3 * _CHARACTERS_A_TOKEN
+    return run.agents.model_of(agent).context_tokens // 3 * FEWEST_CHARACTERS_A_TOKEN

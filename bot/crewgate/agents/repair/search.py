@@ -14,7 +14,7 @@ from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Repair
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace
-from crewgate.llm.model import Halted, Model, OnTokens, PromptTooLong
+from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Model, OnTokens, PromptTooLong
 from crewgate.records.dossier import Outcome
 from crewgate.records.search import Search
 from crewgate.text import counted, one_line
@@ -25,7 +25,6 @@ _EDITS_BY_RANK = (8, 5, 4, 3, 3)
 _SITES_BY_VISIT = (1, 3, 4, 5)
 _FUNCTION_SECONDS = 10  # the longest that writing a whole function may take
 _QUICK_WRITER = 30  # tokens a second
-_CHARACTERS_A_TOKEN = 4
 _UNMEASURED_FUNCTION = 1000  # characters, until the server's speed is known
 _SAMPLES_AFTER_A_SURVIVOR = 3
 _SAMPLES_AFTER_A_DOUBTFUL_ONE = 12
@@ -140,7 +139,7 @@ class _Searcher:
             return size <= _UNMEASURED_FUNCTION and site.listing.is_whole
         if not site.listing.is_whole:  # this needs a diff, which slow and so small models get wrong
             return speed.writes >= _QUICK_WRITER
-        return size / _CHARACTERS_A_TOKEN / speed.writes <= _FUNCTION_SECONDS
+        return size / CHARACTERS_A_TOKEN / speed.writes <= _FUNCTION_SECONDS
 
     def _say(self, text: str) -> None:
         self._repair.say(f"{self._asker.conversation.assignment.agent}: {one_line(text, 300)}")

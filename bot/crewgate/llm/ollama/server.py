@@ -15,7 +15,15 @@ from crewgate.errors import CrewgateError
 from crewgate.llm.client import DEFAULT_CONTEXT_TOKENS, Slots
 from crewgate.llm.hosts import OLLAMA, Host, find_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
-from crewgate.llm.model import SILENT, Listener, Model, ModelUnavailable, Tuning
+from crewgate.llm.model import (
+    DEFAULT_CONNECTION,
+    SILENT,
+    Connection,
+    Listener,
+    Model,
+    ModelUnavailable,
+    Tuning,
+)
 from crewgate.llm.ollama.client import OllamaClient
 from crewgate.llm.ollama.downloads import fetch, server_tag
 from crewgate.llm.ollama.embeddings import OllamaEmbeddings
@@ -58,12 +66,11 @@ class OllamaServer:
     address: Host
     version: str
     transport: Transport
-    allow_remote: bool
-    context_tokens: int | None
-    slots: Slots
+    connection: Connection
     listener: Listener
 
     def __post_init__(self) -> None:
+        self._slots = Slots(self.connection.jobs)
         self._fetching = threading.Lock()
         self._measurements: dict[str, Measurements] = {}
 
@@ -80,7 +87,7 @@ class OllamaServer:
         if "completion" not in details.get("capabilities", ["completion"]):
             raise CrewgateError(f"the model {name} cannot chat; choose another with --model")
         info = details.get("model_info") or {}
-        wanted = self.context_tokens or DEFAULT_CONTEXT_TOKENS
+        wanted = self.connection.context_tokens or DEFAULT_CONTEXT_TOKENS
         most = info.get(f"{info.get('general.architecture')}.context_length", wanted)
         tuning = tuning or Tuning()
         can_think = "thinking" in details.get("capabilities", ["thinking"])
@@ -93,7 +100,7 @@ class OllamaServer:
             min(wanted, most),
             tag,
             self.transport,
-            self.slots,
+            self._slots,
             self._measurements.setdefault(tag, Measurements(place, tag)),
             tuning,
             calls_tools="tools" in details.get("capabilities", ()),
@@ -110,10 +117,12 @@ class OllamaServer:
         return OllamaEmbeddings(name, self.transport)
 
     def _details(self, name: str) -> dict[str, Any]:
-        require_local_model(name, self.allow_remote)
+        require_local_model(name, self.connection.allow_remote)
         with self._fetching:
             details = self._show(name) or self._fetch(name)
-        require_local_model(name, self.allow_remote, is_remote=bool(details.get("remote_host")))
+        require_local_model(
+            name, self.connection.allow_remote, is_remote=bool(details.get("remote_host"))
+        )
         return details
 
     def _show(self, name: str) -> dict[str, Any] | None:
@@ -140,15 +149,10 @@ class OllamaServer:
 @contextmanager
 def connect(
     host: str | None = None,
-    *,
-    allow_remote: bool = False,
-    timeout: float = 600,
-    context_tokens: int | None = None,
-    jobs: int = 2,
+    connection: Connection = DEFAULT_CONNECTION,
     listener: Listener = SILENT,
 ) -> Iterator[OllamaServer]:
-    """The keywords are those of a Connection."""
-    address = find_host(host)
+    address, allow_remote = find_host(host), connection.allow_remote
     require_consent(OLLAMA, address, allow_remote)
     with ExitStack() as stack:
         found = probe(address.url)
@@ -162,10 +166,8 @@ def connect(
             if found.is_local and not found.program:
                 fix = "install it from https://ollama.com/download, or set OLLAMA_HOST"
             raise ModelUnavailable(f"no Ollama answers at {found.host}; {fix}")
-        transport, slots = stack.enter_context(closing(_transport(address, timeout))), Slots(jobs)
-        yield OllamaServer(
-            address, found.version, transport, allow_remote, context_tokens, slots, listener
-        )
+        transport = stack.enter_context(closing(_transport(address, connection.timeout)))
+        yield OllamaServer(address, found.version, transport, connection, listener)
 
 
 def _transport(address: Host, timeout: float) -> Transport:

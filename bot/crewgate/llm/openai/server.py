@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,16 @@ from crewgate.errors import CrewgateError
 from crewgate.llm.client import DEFAULT_CONTEXT_TOKENS, Slots
 from crewgate.llm.hosts import OPENAI, find_openai_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
-from crewgate.llm.model import OPENAI_PREFIX, SILENT, Listener, Model, ModelUnavailable, Tuning
+from crewgate.llm.model import (
+    DEFAULT_CONNECTION,
+    OPENAI_PREFIX,
+    SILENT,
+    Connection,
+    Listener,
+    Model,
+    ModelUnavailable,
+    Tuning,
+)
 from crewgate.llm.openai.client import OpenAiClient
 from crewgate.llm.transport import ServerError, Transport, reported_faults, retried_while_busy
 from crewgate.text import one_line
@@ -53,11 +62,12 @@ class _Listing(BaseModel):
 class OpenAiServer:
     transport: Transport
     listed: list[_Facts]
-    allow_remote: bool
-    context_tokens: int | None
-    slots: Slots
+    connection: Connection
     listener: Listener
-    _measurements: dict[str, Measurements] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._slots = Slots(self.connection.jobs)
+        self._measurements: dict[str, Measurements] = {}
 
     @property
     def host(self) -> str:
@@ -67,23 +77,23 @@ class OpenAiServer:
         tag = name.removeprefix(OPENAI_PREFIX)
         if not tag.strip() or not tag.isprintable():
             raise CrewgateError(f"write the model '{one_line(name, 80)}' as openai:NAME")
-        require_local_model(name, self.allow_remote)
+        require_local_model(name, self.connection.allow_remote)
         entry = self._entry(tag)
         facts = [entry, self._llama_cpp or self._lm_studio(tag)]
         most = next((each.context for each in facts if each.context and each.context > 0), None)
-        if most is None and self.context_tokens is None:
+        if most is None and self.connection.context_tokens is None:
             self.listener.warn(
                 f"{self.host} does not tell the context size of {tag}, so "
                 f"{_UNTOLD_CONTEXT_TOKENS} tokens are assumed; --context gives the true size"
             )
             most = _UNTOLD_CONTEXT_TOKENS
-        wanted = self.context_tokens or DEFAULT_CONTEXT_TOKENS
+        wanted = self.connection.context_tokens or DEFAULT_CONTEXT_TOKENS
         return OpenAiClient(
             name,
             min(wanted, most or wanted),
             tag,
             self.transport,
-            self.slots,
+            self._slots,
             self._measurements.setdefault(tag, Measurements(self.host, entry.id)),
             tuning or Tuning(),
             calls_tools=any(each.calls_tools for each in facts),
@@ -130,20 +140,16 @@ class OpenAiServer:
 @contextmanager
 def connect_openai(
     host: str | None = None,
-    *,
-    allow_remote: bool = False,
-    timeout: float = 600,
-    context_tokens: int | None = None,
-    jobs: int = 2,
+    connection: Connection = DEFAULT_CONNECTION,
     listener: Listener = SILENT,
 ) -> Iterator[OpenAiServer]:
-    """The keywords are those of a Connection."""
     address = find_openai_host(host)
-    require_consent(OPENAI, address, allow_remote)
-    with closing(Transport(address, timeout, os.environ.get(OPENAI.key_variable, ""))) as transport:
+    require_consent(OPENAI, address, connection.allow_remote)
+    key = os.environ.get(OPENAI.key_variable, "")
+    with closing(Transport(address, connection.timeout, key)) as transport:
         with reported_faults(OPENAI, address.url, "listing its models"):
             listed = _listed(transport)
-        yield OpenAiServer(transport, listed, allow_remote, context_tokens, Slots(jobs), listener)
+        yield OpenAiServer(transport, listed, connection, listener)
 
 
 def _listed(transport: Transport) -> list[_Facts]:

@@ -12,14 +12,13 @@ from pydantic import BaseModel, ValidationError
 
 from crewgate.agents.assignment import Work
 from crewgate.errors import CrewgateError
-from crewgate.llm.model import Halted, Message, Model, OnTokens, Reply
+from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Message, Model, OnTokens, Reply
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
 from crewgate.orchestrator.limits.budget import Budget
 from crewgate.orchestrator.limits.supervision import in_background
 from crewgate.records.cost import Cost, by_agent
 from crewgate.records.dossier import Outcome
 
-_CHARACTERS_A_TOKEN = 4  # a server tells a prompt's size only at the reply's end
 _POLL_SECONDS = 0.05
 _SECONDS_TO_HANG_UP = 0.5
 
@@ -90,7 +89,7 @@ class MeteredModel:
     ) -> Reply:
         """Raises Halted."""
         budget = self.meter.budget
-        estimate = sum(len(message.content) for message in messages) // _CHARACTERS_A_TOKEN
+        estimate = sum(len(message.content) for message in messages) // CHARACTERS_A_TOKEN
         budget.check(estimate)
         budget.charge(estimate)
         began, streamed = time.monotonic(), 0
