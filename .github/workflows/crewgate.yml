@@ -29,6 +29,11 @@ defaults:
 
 env:
   CREWGATE_SOURCE: "."
+  # The install is cached only where judged code cannot write to the cache. On github.com, the
+  # scheduled run can write to it, and so runs no judged code; a merge queue's run writes its own.
+  CREWGATE_CACHE: >-
+    ${{ github.server_url == 'https://github.com' && github.event_name != 'merge_group'
+    && vars.CREWGATE_CACHE != 'false' }}
 
 jobs:
   intake:
@@ -62,7 +67,11 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: false # judged code could poison a cache
+          enable-cache: ${{ env.CREWGATE_CACHE }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
           ignore-empty-workdir: true
           tool-dir: ${{ runner.temp }}/tools
           tool-bin-dir: ${{ runner.temp }}/bin
@@ -79,7 +88,7 @@ jobs:
   checks:
     name: Checks
     needs: intake
-    if: needs.intake.outputs.work == 'checks'
+    if: needs.intake.outputs.work == 'checks' && github.event_name != 'schedule'
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read
@@ -95,7 +104,11 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: false # judged code could poison a cache
+          enable-cache: ${{ env.CREWGATE_CACHE }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
           ignore-empty-workdir: true
           tool-dir: ${{ runner.temp }}/tools
           tool-bin-dir: ${{ runner.temp }}/bin
@@ -117,7 +130,7 @@ jobs:
   agent:
     name: Agent
     needs: intake
-    if: needs.intake.outputs.tasks
+    if: needs.intake.outputs.tasks && github.event_name != 'schedule'
     strategy:
       fail-fast: false
       matrix:
@@ -140,7 +153,11 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: false # judged code could poison a cache
+          enable-cache: ${{ env.CREWGATE_CACHE }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
           ignore-empty-workdir: true
           tool-dir: ${{ runner.temp }}/tools
           tool-bin-dir: ${{ runner.temp }}/bin
@@ -171,7 +188,7 @@ jobs:
   crew:
     name: Crew
     needs: [intake, agent]
-    if: ${{ !cancelled() && needs.intake.outputs.work == 'crew' }}
+    if: ${{ !cancelled() && needs.intake.outputs.work == 'crew' && github.event_name != 'schedule' }}
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read
@@ -189,7 +206,11 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: false # judged code could poison a cache
+          enable-cache: ${{ env.CREWGATE_CACHE }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
           ignore-empty-workdir: true
           tool-dir: ${{ runner.temp }}/tools
           tool-bin-dir: ${{ runner.temp }}/bin
@@ -245,7 +266,11 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: false # judged code could poison a cache
+          enable-cache: ${{ env.CREWGATE_CACHE }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
           ignore-empty-workdir: true
           tool-dir: ${{ runner.temp }}/tools
           tool-bin-dir: ${{ runner.temp }}/bin

@@ -10,7 +10,7 @@ import jinja2
 
 from crewgate.errors import CrewgateError
 from crewgate.repository.git import Git
-from crewgate.text import one_line
+from crewgate.text import digest, one_line
 
 WORKFLOWS = (".github/workflows/crewgate.yml", ".github/workflows/crewgate-relay.yml")
 FROM_A_VARIABLE = "${{ vars.CREWGATE_SOURCE }}"
@@ -36,6 +36,7 @@ def draft_workflows(source: str | None) -> dict[str, str]:
     source = _checked(source) if source is not None else installed_from()
     values = {
         "source": json.dumps(source) if source else FROM_A_VARIABLE,
+        "source_digest": digest(source)[:12],
         "is_own": bool(source and source.startswith(".")),
     }
     return {

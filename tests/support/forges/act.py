@@ -15,7 +15,10 @@ from support.forges.tools import program
 WORKFLOW = ".github/workflows/crewgate.yml"
 _STAND_INS = {
     "astral-sh/setup-uv": (
-        ["enable-cache", "ignore-empty-workdir", "tool-dir", "tool-bin-dir"],
+        [
+            *("enable-cache", "save-cache", "cache-suffix", "cache-dependency-glob", "prune-cache"),
+            *("ignore-empty-workdir", "tool-dir", "tool-bin-dir"),
+        ],
         'echo "$UV_TOOL_BIN_DIR" >> "$GITHUB_PATH"',
     ),
     "actions/upload-artifact": (

@@ -1,0 +1,38 @@
+"""The workflow's cache, which judged code must never be able to write."""
+
+import pytest
+import yaml
+
+from crewgate.forge.workflows import WORKFLOWS, draft_workflows
+
+SOURCE = "git+https://example.com/crewgate@0123456789abcdef0123456789abcdef01234567"
+# GitHub gives these read-only access to the default branch's cache.
+READ_ONLY = {"pull_request_target", "issue_comment", "issues", "workflow_run"}
+
+
+def workflow(source):
+    return yaml.safe_load(draft_workflows(source)[WORKFLOWS[0]])
+
+
+def uv_settings(job):
+    [step] = [step for step in job["steps"] if "setup-uv" in step.get("uses", "")]
+    return step["with"]
+
+
+@pytest.mark.parametrize("source", [SOURCE, "."])
+def test_no_run_that_can_write_a_restored_cache_runs_judged_code(source):
+    document = workflow(source)
+    triggers = document[True]  # YAML reads the key `on` as true
+
+    assert triggers.keys() - READ_ONLY == {"schedule", "merge_group"}
+    assert "github.event_name != 'merge_group'" in document["env"]["CREWGATE_CACHE"]
+    assert "github.server_url == 'https://github.com'" in document["env"]["CREWGATE_CACHE"]
+    for name, job in document["jobs"].items():
+        assert uv_settings(job)["enable-cache"] == "${{ env.CREWGATE_CACHE }}"
+        assert name in ("intake", "verdict") or "&& github.event_name != 'schedule'" in job["if"]
+
+
+def test_another_version_of_crewgate_gets_another_cache():
+    old, new = (uv_settings(workflow(each)["jobs"]["intake"]) for each in (SOURCE, f"{SOURCE}8"))
+
+    assert old["cache-suffix"] != new["cache-suffix"]
