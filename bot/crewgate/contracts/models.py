@@ -225,11 +225,22 @@ def _as_extends(value: Any) -> Any:
     return {"url": parts[1], "commit": parts[2]}
 
 
+class ProofSettings(Section):
+    check: Text  # the one that runs the test suite
+    people: StatusOrOff = "OFF"  # the status of UNPROVEN on a person's change
+    seconds: int | None = Field(None, gt=0)  # none: three times the suite's, and at least 60
+
+
+def _name_as_proof(value: Any) -> Any:
+    return {"check": value} if isinstance(value, str) else value
+
+
 class Settings(Section):
     extends: Annotated[Extends, BeforeValidator(_as_extends)] | None = None
     mode: Annotated[Literal["enforce", "observe"], BeforeValidator(_lower)] = "enforce"
     setup: Text | None = None
     checks_: dict[Text, CheckLine] = Field({}, alias="checks")
+    proof: Annotated[ProofSettings, BeforeValidator(_name_as_proof)] | None = None
     timeout: int = Field(900, gt=0)  # seconds, for each command
     memory: int | None = Field(None, gt=0)  # megabytes, for each command
     protected: OneOrMore[Glob] = []
@@ -251,6 +262,13 @@ class Settings(Section):
     def checks(self) -> dict[str, str]:
         """By name, the command of each check that crewgate runs."""
         return {name: check.command for name, check in self.checks_.items() if check.run}
+
+    @model_validator(mode="after")
+    def _proves_with_a_check(self) -> Self:
+        if self.proof and (name := self.proof.check) not in self.checks:
+            hint = suggestion(name, self.checks) if self.checks else "add it under `checks`"
+            raise key_error("proof", f"no check named '{name}' runs a command; {hint}")
+        return self
 
     @field_validator("statuses")
     @classmethod

@@ -13,6 +13,7 @@ from crewgate.pmo.decisions import lacks_evidence
 from crewgate.pmo.redaction import redacted_command
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.records.proof import ProofRequest
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line
 
@@ -33,6 +34,14 @@ def baseline_of(case: Case) -> Baseline | None:
     names, base = list(pmo.acceptance_commands(case)), case.change.checked_base
     is_off = all(case.policy.settings.statuses.get(rule) == "OFF" for rule in _NEED_THE_BASE)
     return Baseline(commit=base, names=names) if base and names and not is_off else None
+
+
+def proof_request(case: Case) -> ProofRequest | None:
+    if not case.policy.settings.proof:
+        return None
+    from crewgate.pmo.rules import proof
+
+    return proof.proof_request(case)
 
 
 def findings_without_checks(case: Case) -> list[Finding]:

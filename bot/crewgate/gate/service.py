@@ -68,11 +68,11 @@ class GateService:
         settings, change = case.policy.settings, case.change
         commit = commit_to_check(self.repository, change.checked_base, change.head)
         asked = commit, change.tree, pmo.required_commands(case), change.checked_base
-        baseline = evidence.baseline_of(case)
+        baseline, proof = evidence.baseline_of(case), evidence.proof_request(case)
         # A resumed run may be judged by another policy than the one that its sandbox was made for.
         if self.sandbox and self.sandbox.follows(settings):
-            found = self.sandbox.evidence(*asked, baseline=baseline)
+            found = self.sandbox.evidence(*asked, baseline=baseline, proof=proof)
         else:
             with Sandbox.under(self.repository, settings, self.say) as own:
-                found = own.evidence(*asked, baseline=baseline, is_last_use=True)
+                found = own.evidence(*asked, baseline=baseline, proof=proof, is_last_use=True)
         return evidence.with_evidence(case, found)

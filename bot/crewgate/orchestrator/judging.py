@@ -108,7 +108,16 @@ def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
 
 
 def _rework(run: Run, verdict: Verdict) -> Todo:
-    return Routing(run).tasks_for(verdict) if verdict.status is Status.NON_CONFORME else {}
+    if verdict.status is Status.NON_CONFORME:
+        return Routing(run).tasks_for(verdict)
+    # Weak tests are worth another try, but never a human's exception.
+    may_retry = not run.journal.is_out_of_rework(run.policy.settings.max_rework)
+    is_weak = any(each.rule == "UNPROVEN" and each.path for each in verdict.findings)
+    return (
+        Routing(run).tasks_for(verdict)
+        if verdict.status is Status.RESERVE and is_weak and may_retry
+        else {}
+    )
 
 
 def _ask_for_exception(run: Run, verdict: Verdict) -> Recorded:

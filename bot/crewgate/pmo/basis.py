@@ -31,3 +31,5 @@ def _proved(case: Case, evidence: Evidence) -> Iterator[str]:
     failed = [run.name for run in evidence.on_base or () if run.exit_code and run.name != SETUP]
     if has_passed_acceptance(case):
         yield from (f"{name} fails without the change and passes with it" for name in failed)
+    if evidence.proof:
+        yield printable(evidence.proof.summary)

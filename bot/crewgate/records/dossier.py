@@ -5,6 +5,7 @@ from typing import Literal
 
 from crewgate.records.base import Record
 from crewgate.records.cost import Cost
+from crewgate.records.proof import Proof
 from crewgate.records.search import Search
 
 SETUP = "setup"
@@ -37,6 +38,7 @@ class Evidence(Record):
     checks: list[CheckResult] = []
     # The story's acceptance commands without the change, or else the set-up that failed there.
     on_base: list[CheckResult] | None = None
+    proof: Proof | None = None
 
 
 class StatusResult(Record):

@@ -8,7 +8,7 @@ SECOND_RULES = 2
 LATEST_RULES = SECOND_RULES
 
 # When a rule's code is loaded and applied. All but "always" leave out `judge --all`.
-Scope = Literal["always", "any change", "agents' changes", "listed interfaces", "stories"]
+Scope = Literal["always", "any change", "agents' changes", "listed interfaces", "stories", "proofs"]
 
 
 class BuiltInRule(NamedTuple):
@@ -123,9 +123,9 @@ BUILT_IN_RULES = {
         SECOND_RULES,
     ),
     "UNPROVEN": BuiltInRule(
-        "A story's acceptance commands fail without the change",
-        "story:story_is_done",
-        "stories",
+        "Tests and acceptance commands fail without the change, and when it is broken",
+        "proof:tests_pin_the_change",  # NOT-DONE's code finds those of acceptance commands
+        "proofs",
         SECOND_RULES,
     ),
 }

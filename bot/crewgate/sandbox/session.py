@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from types import MappingProxyType
@@ -16,6 +16,7 @@ from crewgate.errors import CrewgateError
 from crewgate.records.baseline import Baseline
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
+from crewgate.records.proof import Proof, ProofRequest
 from crewgate.repository.copies import changed_files, trust_modification_times
 from crewgate.repository.git import Repository
 from crewgate.repository.partial import require_files
@@ -23,6 +24,9 @@ from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import node, overlay, python
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.installation import Installation
+from crewgate.sandbox.proof.collector import PassedSuite, collect_proof
+from crewgate.sandbox.proof.material import read_material
+from crewgate.sandbox.proof.mutating import Write
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
 from crewgate.sandbox.workspace import SandboxCopy, remove_folder
@@ -102,6 +106,7 @@ class Sandbox:
         base: str | None = None,
         *,
         baseline: Baseline | None = None,
+        proof: ProofRequest | None = None,
         is_last_use: bool = False,
     ) -> Evidence:
         """Each check starts from the files as the set-up left them. If that fails, none runs.
@@ -112,7 +117,7 @@ class Sandbox:
         self._commands.update(commands.values())
         self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
         setup, checks, on_base = None, [], None
-        is_last_use = is_last_use and not baseline
+        is_last_use = is_last_use and not (baseline or proof)
         try:
             if self._setup:
                 with self._turn(), self._preparing:
@@ -132,7 +137,31 @@ class Sandbox:
                 on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:
                 on_base = [failure.result]
-        return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
+        found: dict[str, object] = {"setup": setup, "checks": checks, "on_base": on_base}
+        if proof and base and any(each.name == proof.check and each.passed for each in checks):
+            found["proof"] = self._proof(proof, commit, base, commands[proof.check])
+        return evidence.model_copy(update=found)
+
+    def _proof(self, request: ProofRequest, commit: str, base: str, command: str) -> Proof:
+        @contextmanager
+        def open_copy(changes: Mapping[str, str | None]) -> Iterator[tuple[SandboxCopy, Write]]:
+            with self.copy_of(commit, changes, base=base) as copy:
+                yield copy, partial(self._write, copy, commit)
+
+        self._say(f"{one_line(request.check)}: finding out what the tests prove")
+        before, after = (CommitSnapshot(self._repository, each) for each in (base, commit))
+        material = read_material(before, after, self._changed(base, commit), request.paths)
+        return collect_proof(
+            request, material, PassedSuite(command, self.seconds[command], open_copy)
+        )
+
+    def _write(self, copy: SandboxCopy, commit: str, changes: Mapping[str, str | None]) -> None:
+        if self._setup:
+            with self._preparing:
+                self._installation(commit).write(copy, changes)
+        else:
+            for path, text in changes.items():
+                overlay.write_text(copy.copy, path, text)
 
     def result(
         self, commit: str, name: str, command: str, setup_of: str | None = None
@@ -189,8 +218,7 @@ class Sandbox:
                     installation.write(copy, changes)
                 else:
                     copy = self._workspace(commit, cleanup)
-                    for path, text in changes.items():
-                        overlay.write_text(copy.copy, path, text)
+                    self._write(copy, commit, changes)
                     self._lend_environment(copy, commit)
             python.show_named_environments(copy, self._commands.copy())
             copy.describe_change(base or commit, sorted({*self._changed(base, commit), *changes}))
@@ -297,6 +325,9 @@ def collect_evidence(
     memory: int | None = None,
     baseline: Baseline | None = None,
     base: str | None = None,
+    proof: ProofRequest | None = None,
 ) -> Evidence:
     with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
-        return sandbox.evidence(commit, tree, commands, base, baseline=baseline, is_last_use=True)
+        return sandbox.evidence(
+            commit, tree, commands, base, baseline=baseline, proof=proof, is_last_use=True
+        )

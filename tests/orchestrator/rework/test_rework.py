@@ -1,6 +1,8 @@
 import hashlib
 
-from support.crews import CACHE, LIMITS, STORY, crew
+import pytest
+
+from support.crews import CACHE, LIMITS, PYTHON, STORY, crew
 from support.scripted_ollama import file_reply
 
 OPENS = file_reply("src/storage/cache.py", "SIZE = len(open('keys').read())")
@@ -200,3 +202,24 @@ def test_a_concern_about_no_changed_line_only_leaves_a_reserve(project):
     result = reviewed(project, "src/storage/cache.py:40: wrong\nsrc/storage/hsm.py:1: wrong")
 
     assert (result.status, result.rules) == ("RESERVE", ["INV-01"])
+
+
+@pytest.mark.parametrize(("second", "status"), [("assert SIZE == 8", "GO"), ("pass", "RESERVE")])
+def test_what_the_tests_do_not_pin_goes_back_to_their_owner(project, second, status):
+    def suite(body):
+        case = f"class Size(unittest.TestCase):\n    def test_size(self):\n        {body}"
+        imports = "import unittest\nfrom storage.cache import SIZE\n"
+        return file_reply("tests/test_size.py", imports + case)
+
+    checks = {"unit": f"PYTHONPATH=src {PYTHON} -m unittest discover tests"}
+    tasks = crew(build="backend", prove=["tests", "build"])
+    project.set_up(tasks, checks=checks, proof="unit", max_rework=1)
+    project.script("backend", CACHE)
+    project.script("tests", suite("str(SIZE)"), suite(second))
+
+    verdict = project.deliver()
+
+    assert project.history() == [(CHECK, "RESERVE"), (CHECK, status)]
+    assert "no test fails when `8` becomes `9`" in project.prompts("tests")[1]
+    assert {finding.agent for finding in verdict.findings} <= {"tests"}
+    assert len(project.prompts("backend")) == 1

@@ -12,6 +12,7 @@ from crewgate.forge.actions.events import MergeGroup
 from crewgate.records.base import Record
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Evidence, ExceptionRequest
+from crewgate.records.proof import ProofRequest
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
 _MAX_UNPACKED = 20_000_000
@@ -28,6 +29,7 @@ class Checks(Record):
     timeout: int
     memory: int | None = None
     baseline: Baseline | None = None
+    proof: ProofRequest | None = None
     trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
 
 

@@ -39,6 +39,7 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
         timeout=checks.timeout,
         memory=checks.memory,
         baseline=checks.baseline,
+        proof=checks.proof,
         base=checks.base,
         say=lambda line: runner.say(redact(line)),
     )

@@ -168,6 +168,7 @@ def _checks(case: Case, commit: str, trusted: bool) -> Checks:
         timeout=settings.timeout,
         memory=settings.memory,
         baseline=evidence.baseline_of(case),
+        proof=evidence.proof_request(case),
         trusted=trusted,
     )
 

@@ -25,7 +25,7 @@ def start_next_round(journal: Journal, verdict: Verdict, todo: Todo) -> None:
         todo,
         conflicts=[each for each in journal.conflicts if _stays_open(each, answered, rejected)],
         has_secret=any(each.rule == "SECRET" for each in broken),
-        is_rework=len(broken) > len(answered),  # waiting for an answer uses up no rework
+        is_rework=not answered or len(broken) > len(answered),  # waiting uses up no rework
     )
 
 

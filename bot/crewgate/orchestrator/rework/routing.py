@@ -40,6 +40,11 @@ class Routing:
                 tasks = self._to_blame(failure) if failure else self._owners(finding)
                 for task in tasks:
                     todo.setdefault(task, []).append(_feedback(finding, failure))
+            elif finding.rule == "UNPROVEN" and finding.path:
+                # Only for who wrote tests: a fix that came without any is not put at risk.
+                for task in self._owners(finding):
+                    if any(map(is_test_path, self.journal.files_of(task))):
+                        todo.setdefault(task, []).append(_feedback(finding, None))
         for planned in self.plan if todo else ():
             # A report on work that is redone would be out of date, and so would having no part.
             latest = self.journal.latest(planned.task)

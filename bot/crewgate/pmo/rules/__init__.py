@@ -38,5 +38,6 @@ def _scopes(case: Case) -> set[Scope]:
         "agents' changes": any(case.agents_of(file.path) for file in case.files),
         "listed interfaces": any(module.interfaces for module, _ in case.touched),
         "stories": case.dossier.story,
+        "proofs": case.policy.settings.proof,
     }
     return {scope for scope, holds in applies.items() if holds}

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from crewgate.analysis.languages import is_code, language_of, suffix_of
-from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.mutation.paths import is_test
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.dossier import delivered_files
@@ -115,16 +115,10 @@ def _kinds(case: Case, files: list[FileChange]) -> set[str]:
 
 
 def _kind(path: str) -> str:
-    if is_test_code(path) and not _is_named_like_a_test_only(path):
+    if is_test(path):
         return _TESTS
     is_prose = suffix_of(path) in _PROSE_SUFFIXES or bool(_PROSE.search(path))
     return _DOCS if is_prose else _CODE
-
-
-def _is_named_like_a_test_only(path: str) -> bool:
-    """Such as `click/testing.py`, which is the product."""
-    folder, _, name = path.rpartition("/")
-    return bool(re.fullmatch(r"test[a-rt-z]\w*\.py", name)) and not is_test_code(f"{folder}/_")
 
 
 def _changes_only_comments(case: Case, file: FileChange) -> bool:

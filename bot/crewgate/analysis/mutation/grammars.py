@@ -1,0 +1,77 @@
+"""What differs between Python and JavaScript when a statement is probed or broken."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Grammar(NamedTuple):
+    family: str
+    runners: str  # whose tests can be chosen and followed
+    blocks: frozenset[str]  # kinds whose children are statements
+    clauses: frozenset[str]  # kinds that continue a statement, and are read as statements
+    declarations: frozenset[str]  # statements that do nothing that a test could notice
+    swaps: Mapping[str, str]  # of operators and literals
+    negation: str
+    nothing: str
+    no_statement: str
+    probe: str  # an expression that reports its number, and is harmless where nothing listens
+    quiet: str  # the file, with comments that keep linters and type checkers from refusing it
+
+
+_OPERATORS = {
+    ">=": ">",
+    ">": ">=",
+    "<=": "<",
+    "<": "<=",
+    "==": "!=",
+    "!=": "==",
+    "+": "-",
+    "-": "+",
+}
+
+PYTHON = Grammar(
+    family="python",
+    runners="pytest or unittest",
+    blocks=frozenset({"module", "block"}),
+    clauses=frozenset(
+        {"elif_clause", "else_clause", "except_clause", "finally_clause", "function_definition"}
+        | {"class_definition"}
+    ),
+    declarations=frozenset(
+        {"import_statement", "import_from_statement", "future_import_statement", "pass_statement"}
+        | {"global_statement", "nonlocal_statement", "type_alias_statement", "assert_statement"}
+    ),
+    swaps=_OPERATORS
+    | {"is": "is not", "is not": "is", "in": "not in", "not in": "in", "and": "or", "or": "and"}
+    | {"True": "False", "False": "True"},
+    negation="not ({})",
+    nothing="None",
+    no_statement="pass",
+    probe='getattr(__import__("sys"), "crewgate_probe", int)({})',
+    quiet="{}\n# ruff: noqa\n# flake8: noqa\n",
+)
+
+SCRIPT = Grammar(
+    family="script",
+    runners="vitest or jest",
+    blocks=frozenset({"program", "statement_block", "class_body", "switch_body"}),
+    clauses=frozenset(
+        {"else_clause", "catch_clause", "finally_clause", "function_declaration"}
+        | {"generator_function_declaration", "class_declaration", "abstract_class_declaration"}
+    ),
+    declarations=frozenset(
+        {"import_statement", "empty_statement", "hash_bang_line", "debugger_statement"}
+        | {"interface_declaration", "type_alias_declaration", "enum_declaration", "import_alias"}
+        | {"ambient_declaration", "function_signature", "method_signature", "index_signature"}
+        | {"abstract_method_signature", "decorator"}
+    ),
+    swaps=_OPERATORS
+    | {"===": "!==", "!==": "===", "&&": "||", "||": "&&", "true": "false", "false": "true"},
+    negation="!({})",
+    nothing="undefined",
+    no_statement=";",
+    probe="globalThis.process?.crewgateProbe?.(globalThis, {})",
+    quiet="// @ts-nocheck\n/* eslint-disable */\n{}",
+)
+
+GRAMMARS = {"python": PYTHON, "javascript": SCRIPT, "typescript": SCRIPT}

@@ -1,0 +1,146 @@
+"""Small faults to put in a statement, one at a time."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from crewgate.analysis.mutation.exempt import ASSIGNMENTS, CALLS
+from crewgate.analysis.mutation.grammars import Grammar
+from crewgate.analysis.mutation.statements import DECLARATIONS, Statement
+from crewgate.analysis.nodes import end_of, field_text, line_of, parent_of, parts, squeeze, start_of
+from crewgate.analysis.suites.model import spelling
+
+_MOST_A_STATEMENT = 3
+_OPERATIONS = ("comparison_operator", "boolean_operator", "binary_operator", "binary_expression")
+_CONDITIONAL = ("if_statement", "elif_clause", "while_statement")
+_DROPPED = ("raise_statement", "throw_statement", "continue_statement", "delete_statement")
+_TEXT = ("string", "template_string", "concatenated_string")
+_EMPTY = ("None", "null", "undefined", "NotImplemented")
+_BOUNDS = ("<", "<=", ">", ">=")
+_EQUALITY = ("==", "!=", "===", "!==", "is", "is not", "in", "not in")
+
+
+class Mutant(NamedTuple):
+    line: int
+    start: int
+    end: int
+    text: str  # what takes the place of the source between them
+    old: str
+    new: str | None  # none: the statement is dropped
+
+    def applied_to(self, source: str) -> str:
+        return source[: self.start] + self.text + source[self.end :]
+
+
+def mutants_of(statement: Statement, grammar: Grammar, old_code: str) -> list[Mutant]:
+    """The coarsest first. What `old_code` already had is not this change's to prove."""
+    whole = list(_of_the_whole(statement.node, grammar))
+    parts_of_it = (
+        mutant
+        for node in statement.own
+        for mutant, around in _of_a_part(node, grammar)
+        if spelling(around.text(), grammar.family) not in old_code
+        and not any(mutant.start == it.start and mutant.text == it.text for it in whole)
+    )
+    return [*whole, *islice(parts_of_it, _MOST_A_STATEMENT - len(whole))]
+
+
+def is_arrow_value(node: SgNode) -> bool:
+    return parent_of(node).kind() == "arrow_function" and node.kind() != "statement_block"
+
+
+def _of_the_whole(node: SgNode, grammar: Grammar) -> Iterator[Mutant]:
+    kind, inner = node.kind(), parts(node)
+    dropped = _replaced(node, grammar.no_statement)._replace(new=None)
+    if is_arrow_value(node):
+        yield from _other_result(node, grammar)
+    elif kind in _CONDITIONAL and (condition := _bare(node.field("condition") or node)):
+        if condition.text() not in grammar.swaps:
+            yield _replaced(condition, grammar.negation.format(condition.text()))
+    elif kind == "return_statement" and inner:
+        yield from _other_result(inner[0], grammar)
+    elif kind in _DROPPED:
+        yield dropped
+    elif kind == "expression_statement" and inner:
+        value = inner[0].field("right") if inner[0].kind() in ASSIGNMENTS else None
+        is_start_value = value is not None and value.text() in (*_EMPTY, *grammar.swaps)
+        is_constructor = inner[0].kind() in CALLS and node.text().startswith("super(")
+        if not is_start_value and not is_constructor:
+            yield dropped
+    elif kind in DECLARATIONS:
+        declarator = node.find(kind="variable_declarator")
+        is_own = declarator is not None and line_of(declarator) == line_of(node)
+        value = declarator.field("value") if declarator and is_own else None
+        if value and "function" not in value.kind():
+            yield from _other_result(value, grammar)
+
+
+def _other_result(value: SgNode, grammar: Grammar) -> Iterator[Mutant]:
+    text = value.text()
+    is_test = _operator_of(_bare(value)) in (*_BOUNDS, *_EQUALITY) or text.startswith(("not ", "!"))
+    if text in grammar.swaps:
+        yield _replaced(value, grammar.swaps[text])
+    elif is_test:
+        yield _replaced(value, grammar.negation.format(text))
+    elif text not in _EMPTY:
+        yield _replaced(value, grammar.nothing)
+
+
+def _of_a_part(node: SgNode, grammar: Grammar) -> Iterator[tuple[Mutant, SgNode]]:
+    """Each with the expression that gives it its meaning."""
+    parent, operator = parent_of(node), _operator_of(node)
+    if operator in grammar.swaps and _is_worth_swapping(node, operator):
+        left, right = parts(node)
+        span = end_of(left), start_of(right)
+        other = grammar.swaps[operator]
+        yield Mutant(line_of(left), *span, f" {other} ", operator, other), node
+    elif node.kind() in ("true", "false") and parent.kind() not in _CONDITIONAL:
+        yield _replaced(node, grammar.swaps[node.text()]), parent
+    elif node.kind() in ("integer", "number") and node.text().isdecimal():
+        # Moving a bound by one is the same fault as swapping its operator.
+        if _operator_of(parent) not in (*_BOUNDS, "+", "-"):
+            yield _replaced(node, str(int(node.text()) + 1)), parent
+    elif node.kind() in ("conditional_expression", "ternary_expression"):
+        condition = node.field("condition") or parts(node)[1]
+        yield _replaced(condition, grammar.negation.format(condition.text())), condition
+
+
+def _is_worth_swapping(node: SgNode, operator: str) -> bool:
+    holder = parent_of(node)
+    while holder.kind() == "parenthesized_expression":
+        holder = parent_of(holder)
+    if operator in _EQUALITY:  # where it is the whole condition or result, that is negated already
+        whole = (*_CONDITIONAL, "return_statement", "conditional_expression", "ternary_expression")
+        return holder.kind() not in whole
+    if operator in _BOUNDS:
+        return not _picks_the_larger(node, holder)
+    return not any(side.kind() in _TEXT for side in parts(node))
+
+
+def _picks_the_larger(comparison: SgNode, holder: SgNode) -> bool:
+    """As `if n > most: most = n` does. Between equal values, either choice is the same."""
+    sides = {side.text() for side in parts(comparison)}
+    if holder.kind() in ("conditional_expression", "ternary_expression"):
+        return sides <= {each.text() for each in parts(holder)}
+    body = squeeze(field_text(holder, "consequence")).strip("{}; ")
+    return set(body.split(" = ")) == sides or body in {f"return {side}" for side in sides}
+
+
+def _operator_of(node: SgNode) -> str | None:
+    if node.kind() not in _OPERATIONS or len(parts(node)) != 2:
+        return None
+    return " ".join(squeeze(each.text()) for each in node.children() if not each.is_named())
+
+
+def _bare(node: SgNode) -> SgNode:
+    while node.kind() == "parenthesized_expression" and len(parts(node)) == 1:
+        node = parts(node)[0]
+    return node
+
+
+def _replaced(node: SgNode, text: str) -> Mutant:
+    return Mutant(
+        line_of(node), start_of(node), end_of(node), text, squeeze(node.text()), squeeze(text)
+    )

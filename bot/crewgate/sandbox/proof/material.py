@@ -1,0 +1,76 @@
+"""Reads from Git what a proof works on: the changed source, the new tests and the base's code."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.languages import LANGUAGES
+from crewgate.analysis.mutation.paths import is_product, is_test
+from crewgate.analysis.mutation.targets import TargetFile, targets_in
+from crewgate.analysis.packages.manifests import is_manifest
+from crewgate.analysis.roles import is_lock_file
+from crewgate.analysis.source import Source
+from crewgate.analysis.suites import read_suite
+from crewgate.analysis.suites.model import Test
+from crewgate.records.change import Snapshot
+from crewgate.records.proof import NewTest
+
+
+@dataclass(frozen=True)
+class Material:
+    files: list[TargetFile]  # those whose code changes
+    test_files: list[str]
+    new_tests: list[NewTest]
+    base_code: dict[str, str | None]  # what undoes the change, and keeps its tests
+
+
+def read_material(
+    before: Snapshot, after: Snapshot, changed: Iterable[str], measured: Iterable[str]
+) -> Material:
+    sides = {path: (_source(before, path), _source(after, path)) for path in changed}
+    pairs = [(old, new) for old, new in (sides[it] for it in measured if it in sides) if new]
+    gone = [old for path, (old, new) in sides.items() if old and not new and is_product(path)]
+    tests = {path: pair for path, pair in sides.items() if is_test(path)}
+    return Material(
+        files=[file for file in targets_in(pairs, gone) if file.changes_code],
+        test_files=[path for path, (_, new) in tests.items() if new],
+        new_tests=list(_new_tests(tests.values())),
+        base_code={
+            path: old.data.decode(errors="surrogateescape") if old else None
+            for path, (old, new) in sides.items()
+            # The tests keep the packages and the runner's settings that they came with.
+            if (old or new) and not (path in tests or is_manifest(path) or is_lock_file(path))
+        },
+    )
+
+
+def _new_tests(pairs: Iterable[tuple[Source | None, Source | None]]) -> Iterator[NewTest]:
+    suites = [
+        (_tests(old), new.path, _tests(new)) if new else (_tests(old), "", []) for old, new in pairs
+    ]
+    # A test that only moved, or got another name, is not new.
+    known = {(test.words, test.cases) for old, _, _ in suites for test in old if test.assertions}
+    for old, path, new in suites:
+        earlier = {test.name: test for test in old}
+        for test in new:
+            was = earlier.get(test.name)
+            is_new = _checks(test) > _checks(was) if was else (test.words, test.cases) not in known
+            if is_new:
+                yield NewTest(path=path, line=test.line, name=test.name)
+
+
+def _checks(test: Test) -> int:
+    return test.runs * sum(assertion.weight for assertion in test.assertions)
+
+
+def _tests(source: Source | None) -> list[Test]:
+    with suppress(Unreadable):
+        if source and source.language and LANGUAGES[source.language].suite:
+            return read_suite(source).tests
+    return []
+
+
+def _source(tree: Snapshot, path: str) -> Source | None:
+    entry = tree.entry(path)
+    return Source(path, tree.read(entry)) if entry and entry.is_file else None

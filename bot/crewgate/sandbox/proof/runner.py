@@ -1,0 +1,120 @@
+"""Runs chosen tests through the project's own command, and learns what each did."""
+
+import json
+import re
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import resources
+
+from crewgate.records.base import Record
+from crewgate.sandbox import overlay
+from crewgate.sandbox.startup import load_at_python_start, reports_in
+from crewgate.sandbox.workspace import SandboxCopy
+
+_FOLDER = ".crewgate-proof"
+
+
+class _Fact(Record):
+    """One line of a hook's report."""
+
+    family: str
+    started: bool = False
+    test: str | None = None
+    passed: bool = False
+    probe: int | None = None
+    by: str | None = None
+
+
+@dataclass
+class SuiteRun:
+    """A test is named `path::name`."""
+
+    exit_code: int | None  # none: stopped at the timeout
+    seconds: float
+    families: set[str] = field(default_factory=set)  # of the runners that started
+    results: dict[str, bool] = field(default_factory=dict)
+    # For each probe, the tests or test files that reached it. None stands for code outside tests.
+    reached: dict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+
+    @property
+    def passed(self) -> set[str]:
+        return {test for test, has_passed in self.results.items() if has_passed}
+
+    def failed(self, tests: Collection[str]) -> set[str]:
+        """With those that never ran because their file, or what it imports, is broken."""
+        return {test for test in tests if not self.results.get(test, self.exit_code == 0)}
+
+    def reaching(self, probe: int) -> set[str]:
+        sources = self.reached.get(probe, set())
+        is_shared = None in sources
+        return {it for it in self.passed if is_shared or it in sources or file_of(it) in sources}
+
+
+def file_of(test: str) -> str:
+    return test.partition("::")[0]
+
+
+class SuiteRunner:
+    """The command stays as the user wrote it: hooks inside Python and Node.js do the choosing."""
+
+    def __init__(self, copy: SandboxCopy, command: str) -> None:
+        self._copy = copy
+        self._reports = copy.home / _FOLDER / "reports"
+        inside, own = copy.home_inside / _FOLDER, resources.files(__package__)
+        shutil.rmtree(self._reports.parent, ignore_errors=True)
+        self._reports.parent.mkdir()
+        (self._reports.parent / "hook.cjs").write_bytes((own / "node_hook.cjs").read_bytes())
+        source = (own / "python_hook.py").read_text(encoding="utf-8")
+        call = f"start({str(inside / 'reports')!a})"
+        modules = load_at_python_start(copy, "_crewgate_proof", source, call)
+        node_option = f"--require={inside / 'hook.cjs'}"
+        copy.variables["NODE_OPTIONS"] = node_option
+        copy.variables.pop("PYTHONDONTWRITEBYTECODE", None)  # the copy is run many times
+        # A command that sets these variables itself would drop the hooks.
+        command = re.sub(r"\bPYTHONPATH=", lambda found: f"{found[0]}{modules}:", command)
+        self._command = re.sub(r"\bNODE_OPTIONS=", lambda it: f"{it[0]}'{node_option} '", command)
+
+    def run(
+        self,
+        timeout: float,
+        *,
+        files: Collection[str] | None = None,
+        tests: Collection[str] | None = None,
+        stops_at_failure: bool = False,
+    ) -> SuiteRun:
+        """With neither `files` nor `tests`, the whole suite. jest and vitest run whole files."""
+        files = files if tests is None else set(map(file_of, tests))
+        asked = {
+            "root": str(self._copy.root),
+            "files": None if files is None else sorted(files),
+            "tests": None if tests is None else sorted(tests),
+            "stops_at_failure": stops_at_failure,
+        }
+        self._clear_reports()
+        (self._reports / "asked").write_text(json.dumps(asked), encoding="utf-8")
+        started = time.monotonic()
+        exit_code, _ = self._copy.run(self._command, timeout)
+        run = SuiteRun(exit_code, time.monotonic() - started)
+        for fact in self._facts():
+            if fact.started:
+                run.families.add(fact.family)
+            elif fact.probe is not None:
+                run.reached[fact.probe].add(fact.by)
+            elif fact.test:
+                run.results[fact.test] = run.results.get(fact.test, True) and fact.passed
+        return run
+
+    def _clear_reports(self) -> None:
+        # The last run may have put links here, which lead out of the sandbox.
+        overlay.clear(self._copy.home, f"{_FOLDER}/reports", make_folders=True)
+        self._reports.mkdir()
+
+    def _facts(self) -> Iterator[_Fact]:
+        for report in reports_in(self._reports, "*.jsonl"):
+            for line in report.splitlines():
+                with suppress(ValueError):  # cut off by the timeout
+                    yield _Fact.model_validate_json(line)

@@ -1,0 +1,229 @@
+"""UNPROVEN, with the real pytest, unittest, vitest and jest."""
+
+import json
+import sys
+
+import pytest
+
+from support.outside import fetched
+
+PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+CODE, TEST = "expiry.py", "test_expiry.py"
+EXPIRED = "def expired(age, limit):\n    return age >= limit\n"
+OLD = "def expired(age, limit):\n    return age > limit\n"
+IMPORT = "from expiry import expired\n"
+ABOVE = "def test_above():\n    assert expired(4, 3)\n    assert not expired(2, 3)\n"
+EDGE = "def test_edge():\n    assert expired(3, 3)\n"
+
+
+@pytest.fixture
+def proved(repo):
+    def verdict(base, change, check=PYTEST, agent="helper", policy=(), **proof):
+        # Loading the plugins of crewgate's own tests would take most of each run.
+        tests = {"run": check, "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
+        settings = {
+            "checks": {"tests": tests},
+            "proof": {"check": "tests", "seconds": 600, **proof},
+        }
+        settings |= {"agents": {"helper": {}}, **dict(policy)}
+        repo.commit({"contracts/pmo.yaml": json.dumps({"pmo": settings}), **base})
+        repo.change(change)
+        return repo.verdict(agent=agent)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("crewgate.sandbox.proof.steadiness._MOST_REPEATS", 1)
+        yield verdict
+
+
+def said(verdict):
+    return [(each.path, each.line, each.message) for each in verdict.findings]
+
+
+def test_a_fix_that_its_test_pins_is_go_and_spares_the_rest_of_the_suite(proved):
+    # Under the hook, this test would hang.
+    slow = (
+        "import sys, time\ndef test_slow():\n    time.sleep(hasattr(sys, 'crewgate_probe') * 99)\n"
+    )
+    base = {CODE: OLD, TEST: IMPORT + ABOVE, "test_slow.py": slow}
+
+    verdict = proved(base, {CODE: EXPIRED, TEST: IMPORT + ABOVE + EDGE})
+
+    assert verdict.status == "GO"
+    assert verdict.dossier.evidence.proof.failing_on_base == ["test_expiry.py::test_edge"]
+    assert verdict.basis.proved == ["tests pin 1 of 1 changed lines, tests fail without the change"]
+
+
+def test_an_untested_boundary_is_named(proved):
+    verdict = proved(
+        {"test_old.py": "def test_old(): pass\n"}, {CODE: EXPIRED, TEST: IMPORT + ABOVE}
+    )
+
+    assert verdict.status == "RESERVE"
+    assert said(verdict) == [(CODE, 2, "no test fails when `>=` becomes `>` at expiry.py:2")]
+
+
+def test_a_new_test_that_passes_on_the_base_is_named(proved):
+    idle = "def test_total():\n    assert True\n"
+
+    verdict = proved(
+        {CODE: OLD, TEST: IMPORT + ABOVE}, {CODE: EXPIRED, TEST: IMPORT + ABOVE + idle}
+    )
+
+    message = "test_total passes with or without this change, and pins none of it"
+    assert (TEST, 5, message) in said(verdict)
+
+
+def test_lines_that_no_test_runs_are_one_finding_and_logging_is_none(proved):
+    branch = """
+        import logging
+        def expired(age, limit):
+            logging.debug("age %s", age + 1)
+            if age is None:
+                age = limit
+                return age
+            return age > limit
+    """
+
+    verdict = proved({CODE: OLD, TEST: IMPORT + ABOVE}, {CODE: branch})
+
+    assert said(verdict) == [(CODE, 5, "no test runs the changed lines 5 to 6")]
+
+
+def test_a_test_that_fails_every_other_time_is_no_proof(proved):
+    flaky = """
+def test_edge():
+    import pathlib
+    marker = pathlib.Path("marker")
+    is_even = marker.exists()
+    marker.unlink() if is_even else marker.touch()
+    assert expired(3, 3) and not is_even
+"""
+
+    verdict = proved(
+        {CODE: OLD, TEST: IMPORT + ABOVE}, {CODE: EXPIRED, TEST: IMPORT + ABOVE + flaky}
+    )
+
+    assert verdict.dossier.evidence.proof.flaky == ["test_expiry.py::test_edge"]
+    messages = [message for _, _, message in said(verdict)]
+    assert "test_edge does not pass every time that it runs, so it proves nothing" in messages
+    assert "no test fails when `>=` becomes `>` at expiry.py:2" in messages
+
+
+def test_unittest_and_a_process_that_a_test_starts(proved):
+    test = """
+        import subprocess, sys, unittest
+        class Expiry(unittest.TestCase):
+            def test_edge(self):
+                code = "import expiry; print([expiry.expired(n, 3) for n in (2, 3)])"
+                said = subprocess.check_output([sys.executable, "-c", code], text=True)
+                self.assertEqual(said.strip(), "[False, True]")
+    """
+    check = f"PYTHONPATH=. {sys.executable} -m unittest"
+
+    verdict = proved({CODE: OLD}, {CODE: EXPIRED, TEST: test}, check)
+
+    assert verdict.status == "GO"
+    assert verdict.dossier.evidence.proof.failing_on_base == ["test_expiry.py::Expiry.test_edge"]
+    assert verdict.dossier.evidence.proof.files[0].proved == [2]
+
+
+def test_what_the_time_did_not_reach_is_not_proved(proved):
+    slow = "def test_edge():\n    import time; time.sleep(0.6)\n    assert expired(3, 3)\n"
+
+    verdict = proved({CODE: OLD}, {CODE: EXPIRED, TEST: IMPORT + slow}, seconds=1)
+
+    assert (CODE, 2, "the 1 s for the proof ran out before 1 changed line could be proved") in said(
+        verdict
+    )
+    assert verdict.dossier.evidence.proof.files[0].proved == []
+
+
+@pytest.mark.parametrize(("wanted", "status"), [("True", "GO"), ("", "RESERVE")])
+def test_another_runner_gets_the_first_fact(proved, wanted, status):
+    script = f"{sys.executable} -c 'import expiry; print(expiry.expired(3, 3))' | grep '{wanted}'\n"
+
+    verdict = proved({CODE: OLD}, {CODE: EXPIRED, "tests/run.sh": script}, "sh tests/run.sh")
+
+    assert verdict.status == status
+    assert "lines were not measured in expiry.py" in verdict.basis.proved[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "agent"),
+    [
+        ({"README.md": "Words\n"}, "helper"),
+        ({TEST: IMPORT + ABOVE}, "helper"),
+        (
+            {CODE: 'def expired(age,limit):\n  """Is it?"""\n  return age>limit  # not at\n'},
+            "helper",
+        ),
+        ({CODE: None, "moved.py": OLD}, "helper"),
+        ({CODE: EXPIRED}, None),
+    ],
+)
+def test_nothing_is_run_again_for(proved, change, agent):
+    verdict = proved({CODE: OLD}, change, "true", agent)
+
+    assert verdict.status == "GO"
+    assert not (verdict.dossier.evidence.proof and verdict.dossier.evidence.proof.files)
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ({"agent": None, "people": "reserve"}, "RESERVE"),
+        ({"policy": {"statuses": {"unproven": "escalade"}}}, "ESCALADE"),
+        ({"policy": {"statuses": {"unproven": "off"}}}, "GO"),
+    ],
+)
+def test_the_status_is_the_policys_to_set(proved, settings, status):
+    assert proved({CODE: OLD}, {CODE: EXPIRED}, "true", **settings).status == status
+
+
+def test_proof_names_a_check(repo):
+    repo.commit({"contracts/pmo.yaml": "pmo:\n  checks: {tests: 'true'}\n  proof: test\n"})
+
+    repo.crewgate("validate").assert_refused("no check named 'test'", "tests")
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("runner", "suffix", "exports", "imports"),
+    [
+        (
+            "vitest run",
+            "ts",
+            "export {NAMES};",
+            'import { test, expect } from "vitest"; import {NAMES} from "./expiry";',
+        ),
+        ("jest", "js", "module.exports = {NAMES};", 'const {NAMES} = require("./expiry");'),
+    ],
+)
+def test_vitest_and_jest(proved, repo, runner, suffix, exports, imports):
+    install = ["npm", "install", "--prefix", ".", "--no-audit", "vitest@3.2.4", "jest@29.7.0"]
+    (repo.folder / "node_modules").symlink_to(fetched("test-runners", install) / "node_modules")
+    code, test = f"expiry.{suffix}", f"expiry.test.{suffix}"
+    package = json.dumps({"scripts": {"test": runner}, "devDependencies": {"vitest": "3"}})
+    source = """
+        const expired = (age, limit) => age >= limit;
+        function fee(days) {
+          if (days > 30) return 5
+          return 0
+        }
+    """
+    tests = """
+        test("fee", () => { expect(fee(30)).toBe(0); });
+        test("expired", () => { expect([expired(4, 3), expired(2, 3)]).toEqual([true, false]); });
+    """
+    change = {
+        code: source + exports.replace("NAMES", "expired, fee"),
+        test: tests + imports.replace("NAMES", "expired, fee"),
+    }
+
+    verdict = proved({"package.json": package, ".gitignore": "node_modules\n"}, change, "npm test")
+
+    assert [each for each in said(verdict) if each[0] == code] == [
+        (code, 1, f"no test fails when `>=` becomes `>` at {code}:1"),
+        (code, 3, "no test runs this changed line"),
+    ]
+    assert verdict.dossier.evidence.proof.failing_on_base == [f"{test}::expired", f"{test}::fee"]
