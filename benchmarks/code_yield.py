@@ -62,20 +62,26 @@ def solve(name: str, problem: Problem, model: str, folder: Path, clock: SharedCl
         "reply_tokens": meter.reply_tokens,
         "seconds": round(seconds, 1),
         "verdict": attempt.verdict,
+        "findings": attempt.findings,
     }
     (folder / "result.json").write_text(json.dumps(result))
     print(name, problem.number, result, file=sys.stderr, flush=True)
 
 
 def row(name: str, results: list[dict]) -> list[object]:
-    passed = [each for each in results if each["verdict"] == "GO"]
+    passed = [each for each in results if each["verdict"] in ("GO", "RESERVE")]
+    wrong, right = ([each for each in passed if each["solved"] is it] for it in (False, True))
     totals = [sum(each[key] for each in results) for key in ("prompt_tokens", "reply_tokens")]
     return [
         name,
         f"{sum(each['solved'] for each in results)} of {len(results)}",
         *(f"{total:,}" for total in totals),
         f"{sum(each['seconds'] for each in results) / 60:.1f}",
-        f"{sum(not each['solved'] for each in passed)} of {len(passed)}" if passed else "",
+        f"{len(wrong)} of {len(passed)}" if passed else "",
+        *(
+            f"{sum(bool(it['findings']) for it in some)} of {len(some)}" if passed else ""
+            for some in (wrong, right)
+        ),
     ]
 
 
@@ -89,7 +95,8 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=rig.CACHE / "yield", metavar="DIR")
     options = parser.parse_args()
     chosen, clock = problems()[options.first :: options.every], SharedClock()
-    rig.installed(AIDER)
+    if "aider" in (options.only or CONTENDERS):
+        rig.installed(AIDER)
     kept = options.results.resolve() / options.model.replace("/", "-").replace(":", "-")
     folders = {
         (name, each): kept / name / str(each.number) for name in CONTENDERS for each in chosen
@@ -100,7 +107,8 @@ def main() -> None:
             for (name, problem), folder in folders.items()
             if name in (options.only or CONTENDERS) and not (folder / "result.json").exists()
         ]
-    head = ["", "solved", "prompt tokens", "reply tokens", "minutes", "GO, yet wrong"]
+    head = ["", "solved", "prompt tokens", "reply tokens", "minutes", "passed, yet wrong"]
+    head += ["wrong ones with a finding", "right ones with a finding"]
     rows = []
     for name in CONTENDERS:
         files = [folders[name, problem] / "result.json" for problem in chosen]

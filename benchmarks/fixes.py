@@ -16,7 +16,7 @@ import rig
 from crewgate.analysis.symbols import named, symbols_in
 
 # What these projects and their tests import.
-_PACKAGES = (
+PACKAGES = (
     "pytest<9 six pytz mock decorator text-unidecode wcwidth "
     "orderedmultidict freezegun beautifulsoup4"
 )
@@ -49,7 +49,7 @@ def with_tests_of(before: Path, after: Path, folder: Path) -> Path:
 
 
 def test_environment() -> Path:
-    return rig.installed("test-packages", *_PACKAGES.split())
+    return rig.installed("test-packages", *PACKAGES.split())
 
 
 def outcomes(tree: Path, tests: list[str], seconds: int) -> dict[str, bool]:

@@ -22,17 +22,20 @@ resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 """
 CHECK = """\
 {limits}
-import sys
+import unittest
 
 from solution import {name}
 
-for call, expected in {examples!r}:
-    try:
-        got = eval(call)
-    except Exception as error:
-        sys.exit(f"{{call}} raised {{error!r}}")
-    if got != expected:
-        sys.exit(f"{{call}} returned {{got!r:.200}}, not {{expected!r}}")
+
+class Examples(unittest.TestCase):
+    def test_examples(self):
+        for call, expected in {examples!r}:
+            got = eval(call)
+            if got != expected:
+                self.fail(f"{{call}} returned {{got!r:.200}}, not {{expected!r}}")
+
+
+unittest.main()
 """
 _LEADS_TO = re.compile(r"\s*(?:#\s*)?(?:=+>|->|➞|==?|(?:should )?returns?:?)?\s*")
 _RESULT = re.compile(r"(?:output(?: should be)?|return|result)\s*[:=]?\s*", re.IGNORECASE)

@@ -76,7 +76,12 @@ class Fix:
 
     @property
     def module(self) -> str:
-        return self.path.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return (
+            self.path.removeprefix("src/")
+            .removesuffix(".py")
+            .removesuffix("/__init__")
+            .replace("/", ".")
+        )
 
     def repository(self) -> Path | None:
         """`main` lacks the fix and its tests, and each change is a branch. None if they cannot be parted."""
@@ -143,7 +148,13 @@ class Fix:
         with tempfile.NamedTemporaryFile("r") as notes:
             start = max((n.end_lineno for n in ast.parse(fixed).body if _is_preamble(n)), default=0)
             recorder = _RECORDER.replace("NOTES", repr(notes.name))
-            noting = [*lines[:start], recorder, *lines[start : now.first - 1], wrapped, *lines[now.last :]]
+            noting = [
+                *lines[:start],
+                recorder,
+                *lines[start : now.first - 1],
+                wrapped,
+                *lines[now.last :],
+            ]
             (folder / self.path).write_text("\n".join(noting))
             outcomes(folder, tests, 20)
             answers = dict(map(json.loads, notes))

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import subprocess
 from contextlib import suppress
@@ -15,13 +16,14 @@ from token_meter import CONTEXT_TOKENS
 
 AIDER = "aider-chat"
 CHECK_COMMAND = "python3 -B check.py"
-SAMPLES = 8
+SAMPLES = int(os.environ.get("SAMPLES", "8"))  # crewgate's, for each story
 PATIENCE = "36000"  # seconds
 
 
 class Attempt(NamedTuple):
     code: str
     verdict: str | None = None
+    findings: tuple[str, ...] = ()
 
 
 def plain(problem: Problem, model: str, host: str, folder: Path) -> Attempt:
@@ -69,6 +71,7 @@ def crewgate(problem: Problem, model: str, host: str, folder: Path) -> Attempt:
     }
     contract = {"module": "solution", "owner": "coder", "paths": ["solution.py"]}
     policy = {"checks": {"examples": CHECK_COMMAND}, "max_rework": 0, "timeout": int(PATIENCE)}
+    policy["proof"] = "examples"
     files = {
         "crews/solo.yaml": json.dumps(crew),
         "contracts/solution.yaml": json.dumps({"code_contract": contract}),
@@ -80,7 +83,8 @@ def crewgate(problem: Problem, model: str, host: str, folder: Path) -> Attempt:
     options = ["--format", "json", "--context", str(CONTEXT_TOKENS), "--timeout", PATIENCE]
     verdict = json.loads(_run([*command, *options], project, {"OLLAMA_HOST": host}).stdout)
     code = rig.git(project, "show", "synthesis/US-1:solution.py")
-    return Attempt(code, verdict["pmo_verdict"]["status"])
+    findings = tuple(f"{each['rule']}: {each['message']}" for each in verdict["findings"])
+    return Attempt(code, verdict["pmo_verdict"]["status"], findings)
 
 
 def _project(problem: Problem, folder: Path, files: dict[str, str]) -> Path:
