@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 from crewgate.cli.parameters import declared_for_typer, plain_values
@@ -44,6 +45,9 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # httpx would import its own command line, and with it click, rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    if sys.argv[1:2] and sys.argv[1] in _STARTED_OFTEN:
+        # As with Ctrl-C, the checks are then stopped and their copy is removed.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run_command(sys.argv[1:]))
 
 

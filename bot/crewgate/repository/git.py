@@ -5,7 +5,6 @@ The judge starts on every push, so this module does without GitPython and its im
 
 import os
 import subprocess
-import tempfile
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,6 +13,7 @@ from typing import Self
 
 from crewgate.errors import CrewgateError
 from crewgate.records.change import Entry
+from crewgate.scratch import scratch_folder
 from crewgate.text import one_line
 
 MINIMUM_VERSION = (2, 38)  # merge-tree --write-tree
@@ -203,8 +203,8 @@ class Repository(Git):
         """The tree of `commit` with these paths set, or removed by None. Uses its own index."""
         gone = ("0", "0" * len(commit))
         rows = "".join(f"{' '.join(entry or gone)}\t{path}\0" for path, entry in entries.items())
-        with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
-            index = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        with scratch_folder() as scratch:
+            index = {"GIT_INDEX_FILE": str(scratch / "index")}
             self.run("read-tree", commit, variables=index)
             self.run("update-index", "-z", "--index-info", stdin=encode(rows), variables=index)
             return self.text("write-tree", variables=index)
