@@ -5,15 +5,14 @@ As with `git stash create`, the objects stay in the repository until `git gc` dr
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from crewgate.gate.cases import Request
 from crewgate.repository import branches
 from crewgate.repository.git import GitError, Repository
+from crewgate.scratch import scratch_folder
 
 _ROLES = ("AUTHOR", "COMMITTER")
 # With a fixed date, the same work is the same commit each time.
@@ -70,8 +69,8 @@ def _copy_of_index(repository: Repository) -> Iterator[dict[str, str]]:
     index = os.environ.get("GIT_INDEX_FILE") or repository.text(
         "rev-parse", "--path-format=absolute", "--git-path", "index"
     )
-    with tempfile.TemporaryDirectory(prefix="crewgate-index-") as scratch:
-        copy = str(Path(scratch, "index"))
+    with scratch_folder() as scratch:
+        copy = str(scratch / "index")
         with suppress(FileNotFoundError):  # nothing was ever staged
             shutil.copy2(index, copy)  # by its date, Git knows which files to read again
         yield {"GIT_INDEX_FILE": copy}

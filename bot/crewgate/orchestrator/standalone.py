@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from crewgate.agents.assignment import Assignment, Consent, Resources
 from crewgate.agents.conversation import Conversation
@@ -28,6 +26,7 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.sandbox import Sandbox
 from crewgate.sandbox.trial import try_command
+from crewgate.scratch import scratch_folder
 
 _TASK = "trial"
 
@@ -48,7 +47,7 @@ class StandaloneRun:
         with ExitStack() as cleanup:
             job = self._assignment(as_name(agent.manifest.name), text, cleanup)
             task = PlannedTask(task=_TASK, agent=job.agent, description="")
-            scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="crewgate-")))
+            scratch = cleanup.enter_context(scratch_folder())
             root = self.repository.folder if self.repository else scratch
             state = self.repository.state_dir if self.repository else scratch
             audit, call = (

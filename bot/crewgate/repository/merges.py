@@ -1,7 +1,6 @@
 """Git's automatic merge, free of the repository's merge drivers, attributes and settings."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from crewgate.repository.git import NO_CONFIGURATION, Git, GitError, Repository, decode
 from crewgate.repository.partial import fetch_for_merge
+from crewgate.scratch import scratch_folder
 from crewgate.text import one_line
 
 _NOBODY = {
@@ -41,8 +41,8 @@ def borrow_objects(repository: Repository, git_dir: Path) -> None:
 @contextmanager
 def neutral_git(repository: Repository, keep_objects: bool = False) -> Iterator[NeutralGit]:
     """What it writes is dropped, unless kept."""
-    with tempfile.TemporaryDirectory(prefix="crewgate-merge-") as scratch:
-        git = NeutralGit(repository, Path(scratch))
+    with scratch_folder() as scratch:
+        git = NeutralGit(repository, scratch)
         git.run("init", "--bare", "--template=", f"--object-format={repository.object_format}")
         borrow_objects(repository, git.folder / ".git")
         if keep_objects:

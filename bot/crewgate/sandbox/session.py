@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from types import MappingProxyType
 from typing import Self
 
@@ -30,6 +30,7 @@ from crewgate.sandbox.proof.mutating import Write
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
 from crewgate.sandbox.workspace import SandboxCopy, remove_folder
+from crewgate.scratch import scratch_folder
 from crewgate.text import one_line
 
 _START_SECONDS = 60
@@ -243,8 +244,7 @@ class Sandbox:
         if self.problem:
             reach = "commands can reach your files and the network"
             self._say(f"Warning: no sandbox, so {reach}; {self.problem}")
-        folder = TemporaryDirectory(prefix="crewgate-", ignore_cleanup_errors=True)
-        return Path(self._cleanup.enter_context(folder)).resolve()
+        return self._cleanup.enter_context(scratch_folder())
 
     def _workspace(self, commit: str, cleanup: ExitStack) -> SandboxCopy:
         scratch = Path(mkdtemp(dir=self._scratch))
