@@ -33,7 +33,11 @@ class CommitSnapshot:
 
     def files(self, folder: str = "") -> dict[str, Entry]:
         if folder not in self._files:
-            self._files[folder] = self._list("-r", folder) if self.children(folder) else {}
+            children = self.children(folder)
+            if any(entry.is_folder for entry in children.values()):
+                self._files[folder] = self._list("-r", folder)
+            else:  # which spares a process
+                self._files[folder] = {posixpath.join(folder, n): e for n, e in children.items()}
         return self._files[folder]
 
     def folders(self) -> Sequence[str]:

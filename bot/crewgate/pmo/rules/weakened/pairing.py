@@ -4,7 +4,8 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from crewgate.analysis.suites.model import Test
+from crewgate.analysis.suites.model import ALWAYS, Test
+from crewgate.pmo.shortlist import Shortlist
 
 _ALIKE = 0.7  # of their words, for two tests in different files to be one
 
@@ -58,6 +59,32 @@ def pair(old: Sequence[Placed], new: Sequence[Placed]) -> Pairing:
 
 def likeness(one: Test, other: Test) -> float:
     return len(one.words & other.words) / max(len(one.words | other.words), 1)
+
+
+class Heirs:
+    """The new tests that `may_replace` a gone one, without comparing every two."""
+
+    def __init__(self, tests: Sequence[Placed], moves: set[tuple[str, str]]) -> None:
+        self._tests, self._moves = tests, moves
+        self._destinations: dict[str, list[str]] = {}
+        for old, new in moves:
+            self._destinations.setdefault(old, []).append(new)
+        self._shortlist = Shortlist([{*it.test.words, *_files_of(it)} for it in tests])
+
+    def of(self, gone: Placed) -> list[int]:
+        names = [posixpath.basename(gone.path), *self._destinations.get(gone.path, ())]
+        files = [(name, asserts) for name in names for asserts in (True, False)]
+        near = self._shortlist.like(gone.test.words, files)
+        return [index for index in near if may_replace(gone, self._tests[index], self._moves)]
+
+    def use_up(self, index: int) -> None:
+        self._shortlist.drop(index)
+
+
+def _files_of(placed: Placed) -> set[tuple[str, bool]]:
+    # Tests that assert nothing are listed apart, or they could fill a file's shortlist.
+    asserts = ALWAYS not in placed.test.skips and any(it.weight for it in placed.test.assertions)
+    return {(placed.path, asserts), (posixpath.basename(placed.path), asserts)}
 
 
 def may_replace(gone: Placed, fresh: Placed, moves: set[tuple[str, str]]) -> bool:
