@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -95,6 +96,12 @@ def build_repository(folder: Path, sources: Mapping[str, Path], added: Iterable[
         git(folder, "commit", "-qm", branch)
     git(folder, "repack", "-adq")
     return folder
+
+
+def refresh_index(folder: Path) -> None:
+    """As in a checkout that is in use. Git reads again every file as recent as its index."""
+    time.sleep(1.1)
+    git(folder, "update-index", "-q", "--refresh", "--force-write-index")
 
 
 @dataclass

@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
-
-from pathspec import PathSpec
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 
 from crewgate.contracts.spelling import composed, paths_in
 from crewgate.records.change import Snapshot
 
 _WILDCARD = re.compile(r"\*+|\?|\[([^!^\]])[^\]]*\]")
+_NAME = r"[\w.@+-]+"
+_PLAIN = re.compile(rf"(!?)((?:/{_NAME})*)(/\*\*|/|)")
 
 
 def checked_glob(pattern: str) -> str:
@@ -43,11 +44,13 @@ class Globs:
         self.patterns = tuple(part for _, parts in meant for part in parts)
         # A file's own name may hold a comma or a quote, so what was written counts too.
         lines = (line for written, parts in meant for line in dict.fromkeys([written, *parts]))
-        self._spec = PathSpec.from_lines("gitignore", map(_anchor, lines), backend="simple")
+        anchored = [_anchor(line) for line in lines]
+        self._matches = _matcher(anchored)
+        # Every path that matches is one of these, or lies below one. "" is the repository.
+        self.roots = {_root(line) for line in anchored if not line.startswith("!")}
 
     def __contains__(self, path: str) -> bool:
-        # pathspec's expressions stop at a line feed, which a file's name may hold.
-        return self._spec.match_file(composed(path).replace("\n", "\0"))
+        return self._matches(as_matched(path))
 
     @property
     def included(self) -> list[str]:
@@ -73,6 +76,33 @@ class Globs:
         }
         paths = {pattern: re.sub("/$", "/_", path) for pattern, path in paths.items()}
         return {pattern: path for pattern, path in paths.items() if path in self}
+
+
+def as_matched(path: str) -> str:
+    # pathspec's expressions stop at a line feed, which a file's name may hold.
+    return composed(path).replace("\n", "\0").removeprefix("/" if path[:1] == "/" else "./")
+
+
+def _matcher(lines: list[str]) -> Callable[[str], bool]:
+    """Whole folders and single files, which most patterns are, do without pathspec's import."""
+    plain = [match.groups() for line in reversed(lines) if (match := _PLAIN.fullmatch(line))]
+    if len(plain) < len(lines):
+        from pathspec import PathSpec
+
+        return PathSpec.from_lines("gitignore", lines, backend="simple").match_file
+
+    def matches(path: str) -> bool:
+        whole = f"/{path}"
+        for negation, start, below in plain if path else ():
+            if whole.startswith(f"{start}/") or (whole == start and not below):
+                return not negation
+        return False
+
+    return matches
+
+
+def _root(line: str) -> str:
+    return "/".join(takewhile(lambda part: re.fullmatch(_NAME, part), line[1:].split("/")))
 
 
 def _anchor(pattern: str) -> str:

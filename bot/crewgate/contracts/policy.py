@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from crewgate.contracts.glob_index import GlobIndex
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.models import Check, Settings
 from crewgate.errors import ConfigError
@@ -83,11 +84,14 @@ class Policy:
             or path in self._protected
         )
 
+    def modules_at(self, path: str) -> list[Module]:
+        return [self.modules[position] for position in self._index.holding(path)]
+
     def owned_by(self, agent: str) -> list[Module]:
         return [module for module in self.modules if module.owner == agent]
 
     def owner_of(self, path: str) -> str | None:
-        return next((m.owner for m in self.modules if m.owner and path in m.paths), None)
+        return next((m.owner for m in self.modules_at(path) if m.owner), None)
 
     def perimeter(self, agent: str, workflow: str) -> "Perimeter":
         areas = [module.paths for module in self.owned_by(agent)]
@@ -100,7 +104,7 @@ class Policy:
             self.require_single_owner(path, path)
 
     def require_single_owner(self, path: str, shown_as: str) -> None:
-        claims = [module for module in self.modules if module.owner and path in module.paths]
+        claims = [module for module in self.modules_at(path) if module.owner]
         if rival := next((other for other in claims if other.owner != claims[0].owner), None):
             raise ConfigError(
                 rival.file,
@@ -108,6 +112,10 @@ class Policy:
                 f"{shown_as} is claimed by two owners, {rival.owner} here and {claims[0].owner} in "
                 f"{claims[0].file}; narrow one of them, or exclude it with '!{shown_as}'",
             )
+
+    @cached_property
+    def _index(self) -> GlobIndex:
+        return GlobIndex(module.paths for module in self.modules)
 
     @cached_property
     def _protected(self) -> Globs:
@@ -129,8 +137,12 @@ class Perimeter:
     def __contains__(self, path: str) -> bool:
         is_report = path.startswith(self.reports) and path.endswith(REPORT_SUFFIXES)
         in_story = self.policy.story_paths is None or path in self.policy.story_paths
-        allowed = is_report or (in_story and any(path in area for area in self.areas))
+        allowed = is_report or (in_story and bool(self._index.holding(path)))
         return allowed and not self.policy.is_policy_file(path) and not is_workflow_path(path)
+
+    @cached_property
+    def _index(self) -> GlobIndex:
+        return GlobIndex(self.areas)
 
     def describe(self) -> str:
         patterns = [pattern for area in self.areas for pattern in area.patterns]

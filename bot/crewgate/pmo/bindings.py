@@ -56,11 +56,22 @@ class Bindings:
             return {}, ""
         key = (finding.module, finding.path)
         if key not in self._scopes:
-            candidates = [finding.path] if finding.path else self._sides
+            candidates = [finding.path] if finding.path else self._paths_of(finding.module)
             paths = (p for p in candidates if p in self._sides and self._binds(finding, p))
             files = {path: digest(self._sides[path])[:32] for path in paths}
             self._scopes[key] = files, digest(files)
         return self._scopes[key]
+
+    def _paths_of(self, module: str | None) -> Iterable[str]:
+        return self._paths_by_module.get(module, ()) if module in self._modules else self._sides
+
+    @cached_property
+    def _paths_by_module(self) -> dict[str | None, list[str]]:
+        paths: dict[str | None, list[str]] = {}
+        for path in self._sides:
+            for module in self._case.policy.modules_at(path):
+                paths.setdefault(module.name, []).append(path)
+        return paths
 
     def _content(self, finding: Finding) -> tuple[str | None, ...]:
         if finding.rule == "DEPENDENCY" and finding.about:

@@ -57,9 +57,11 @@ class Case:
     @cached_property
     def touched(self) -> list[tuple[Module, list[str]]]:
         """The modules that change, each with its changed paths."""
-        paths = [file.path for file in self.files]
-        found = ((m, [path for path in paths if path in m.paths]) for m in self.policy.modules)
-        return [(module, inside) for module, inside in found if inside]
+        paths: dict[str, list[str]] = {module.name: [] for module in self.policy.modules}
+        for file in self.files:
+            for module in self.policy.modules_at(file.path):
+                paths[module.name].append(file.path)
+        return [(each, paths[each.name]) for each in self.policy.modules if paths[each.name]]
 
     def rules_in_play(self) -> list[tuple[Module, Rule, list[str]]]:
         """The contracts' rules, each with the changed paths that it binds."""

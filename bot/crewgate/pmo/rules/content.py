@@ -62,9 +62,13 @@ class ContentRules:
 
     def findings(self) -> Iterator[Finding]:
         readings = list(self._read_elsewhere or self._read_here)
+        readers: dict[int, list[_Reading]] = {}
+        for reading in readings:
+            for number in reading.old.keys() | reading.new.keys():
+                readers.setdefault(number, []).append(reading)
         for number, search in enumerate(self._searches):
-            old = [seen for reading in readings for seen in reading.old.get(number, ())]
-            new = [seen for reading in readings for seen in reading.new.get(number, ())]
+            old = [seen for it in readers.get(number, ()) for seen in it.old.get(number, ())]
+            new = [seen for it in readers.get(number, ()) for seen in it.new.get(number, ())]
             for path, use, _ in brought_in(old, new, is_code=not search.check.regex):
                 what = _describe(search.check, use)
                 yield of_contract(

@@ -25,8 +25,9 @@ def dead_rules(case: Case) -> Iterator[Finding]:
     changed = set() if case.is_whole_tree else {file.path for file in case.files}
     names = "\n/".join(["", *(file.path.casefold() for file in case.files)])
     has_code = any(is_code(file.path) for file in case.files)
+    deleted = {file.path for file in case.files if not file.new}
     for module, paths in case.touched:
-        if module.file not in changed and not module.paths_are_default:
+        if module.file not in changed and not module.paths_are_default and deleted & {*paths}:
             yield from _emptied(case, module, set(paths))
     for module in case.policy.modules:
         if module.file in changed:
@@ -41,8 +42,6 @@ def dead_rules(case: Case) -> Iterator[Finding]:
 def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
     """The paths whose last file the change takes away."""
     gone = [file for file in case.files if file.path in inside and not file.new]
-    if not gone:
-        return
     left = module.paths.files_in(case.change.after)
     added = [file for file in case.files if not file.old and file.path not in inside]
     for pattern in module.paths.included:

@@ -1,7 +1,6 @@
 """PLACEHOLDER: an agent lets working code give way to an elision or a stub."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,6 +12,7 @@ from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
+from crewgate.pmo.shortlist import Shortlist
 from crewgate.records.base import Status
 from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
@@ -39,20 +39,16 @@ class Placeholders:
         """Each added file with the deleted one that it has most lines of, the same name first."""
         files = [it for it in self._case.files if is_code(it.path) and self._case.agent_of(it.path)]
         deleted = [it for file in files if not file.new and (it := Edit(self._case, file).old)]
-        holders: dict[bytes, list[int]] = {}
-        for index, source in enumerate(deleted):
-            for line in _code_lines(source):
-                holders.setdefault(line, []).append(index)
+        held = [_code_lines(it) for it in deleted]
+        names = [posixpath.basename(it.path) for it in deleted]
+        shortlist = Shortlist([{*lines, name} for lines, name in zip(held, names, strict=True)])
         for file in files if deleted else ():
             if not file.old and (new := Edit(self._case, file).new):
                 lines, name = _code_lines(new), posixpath.basename(file.path)
-                shared = Counter(index for line in lines for index in holders.get(line, ()))
-                near = [
-                    i
-                    for i, count in shared.most_common()
-                    if count >= len(lines) * _SHARED_FOR_A_RENAME
-                ]
-                near.sort(key=lambda index: posixpath.basename(deleted[index].path) != name)
+                shared = {i: len(held[i] & lines) for i in shortlist.like(lines, [name])}
+                enough = max(len(lines) * _SHARED_FOR_A_RENAME, 1)
+                near = [index for index, count in shared.items() if count >= enough]
+                near.sort(key=lambda index: (names[index] != name, -shared[index]))
                 if near:  # a fresh Source, so that its tree is not kept
                     yield Source(deleted[near[0]].path, deleted[near[0]].data), new
 

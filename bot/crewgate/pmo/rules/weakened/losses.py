@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from crewgate.analysis.suites.model import ALWAYS, Test
 from crewgate.pmo.rules.weakened.harm import Harm
-from crewgate.pmo.rules.weakened.pairing import Pairing, Placed, likeness, may_replace
+from crewgate.pmo.rules.weakened.pairing import Heirs, Pairing, Placed, likeness
 
 _RESTORE = "restore the test as it was"
 _ABOUT_AN_ERROR = re.compile(r"(?:[rR]aises|[wW]arns)(?:Regex)?\(|\.toThrow(?:Error)?\(")
@@ -17,11 +17,11 @@ class Losses:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self._with_fresh_tests = {it.path for it in pairing.fresh if _asserts(it.test)}
-        # What one test loses, another may have gained.
+        # What one test loses, another may have gained. `+=`, `-=` and `<=` would read all of it.
         self._moved: Counter[str] = Counter()
         for old, new in (*pairing.pairs, *((None, it) for it in pairing.fresh)):
             if ALWAYS not in new.test.skips:
-                self._moved += _proofs(new.test) - (_proofs(old.test) if old else Counter())
+                self._moved.update(_proofs(new.test) - (_proofs(old.test) if old else Counter()))
 
     def harms(self) -> Iterator[Harm]:
         for old, new in self._pairing.pairs:
@@ -39,7 +39,7 @@ class Losses:
             return Harm(path, new.line, new.name, "is emptied", _RESTORE)
         missing = _proofs(old) - _proofs(new)
         moved = missing & self._moved
-        self._moved -= moved
+        self._moved.subtract(moved)
         lost = missing - moved
         # A rewritten test and a new one beside it replace the old one together.
         is_split = path in self._with_fresh_tests and bool(_proofs(new) - _proofs(old))
@@ -62,26 +62,27 @@ class Losses:
         room += [
             new.test.runs - old.test.runs for old, new in pairs if new.test.runs > old.test.runs
         ]
+        near = Heirs(heirs, moves)
         for placed in gone:
             path, old = placed
             proofs = _proofs(old)
             if ALWAYS in old.skips or (path, old.words, *proofs) in twins:
                 continue
-            if proofs and proofs <= self._moved:
-                self._moved -= proofs
+            if proofs and proofs & self._moved == proofs:
+                self._moved.subtract(proofs)
                 continue
             able = [
                 index
-                for index, heir in enumerate(heirs)
-                if room[index] > 0
-                and _can_stand_for(old, heir.test)
-                and may_replace(placed, heir, moves)
+                for index in near.of(placed)
+                if room[index] > 0 and _can_stand_for(old, heirs[index].test)
             ]
             if not able:
                 yield Harm(path, None, old.name, "is removed", "restore the test")
                 continue
             best = max(able, key=lambda index: likeness(old, heirs[index].test))
             room[best] -= 1
+            if not room[best]:
+                near.use_up(best)
             heir = heirs[best].test
             if _proofs(heir) < proofs and likeness(old, heir) > 0.5:  # renamed, and cut down
                 yield Harm(heirs[best].path, heir.line, heir.name, "loses assertions", _RESTORE)
