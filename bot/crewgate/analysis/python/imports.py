@@ -1,8 +1,9 @@
 """Python's import statements."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -10,6 +11,7 @@ from crewgate.analysis.facts import Import
 from crewgate.analysis.nodes import ancestors, field_text, is_field, line_of, of_kinds, parts
 from crewgate.analysis.python.scopes import name_of
 
+_STATEMENTS = ("import_statement", "import_from_statement")
 _TYPE_CHECKING = re.compile(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING\)?")
 _TYPE_CHECKING_FORGED = re.compile(
     r"TYPE_CHECKING\s*(?::[ \w]*)?=(?!=)(?!\s*(?:False|\w+\.TYPE_CHECKING)\s*(?:#.*)?$)"
@@ -18,8 +20,7 @@ _TYPE_CHECKING_FORGED = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class PythonImportedName:
+class PythonImportedName(NamedTuple):
     """One name that an import statement binds."""
 
     statement: SgNode
@@ -49,7 +50,7 @@ def imported_names(root: SgNode, text: str) -> list[PythonImportedName]:
         return []
     has_guards = "TYPE_CHECKING" in text and not _TYPE_CHECKING_FORGED.search(text)
     found = []
-    for statement in of_kinds(root, "import_statement", "import_from_statement"):
+    for statement in _statements(root):
         type_only = has_guards and _is_guarded(statement)
         origin = statement.field("module_name")
         module = _dotted(origin) if origin else None
@@ -59,6 +60,15 @@ def imported_names(root: SgNode, text: str) -> list[PythonImportedName]:
             member = name if module else None
             found.append(PythonImportedName(statement, module or name, member, local, type_only))
     return found
+
+
+def _statements(root: SgNode) -> Iterator[SgNode]:
+    """In order. Most of a file does not hold the word, and need not be searched."""
+    for part in root.named_children():
+        if part.kind() in _STATEMENTS:
+            yield part
+        elif "import" in part.text():
+            yield from of_kinds(part, *_STATEMENTS)
 
 
 def as_imports(names: list[PythonImportedName]) -> list[Import]:

@@ -116,9 +116,11 @@ class PythonScopes:
         self.occurrences: dict[str, list[SgNode]] = defaultdict(list)
         for identifier in root.find_all(kind="identifier"):
             self.occurrences[identifier.text()].append(identifier)
-        for spelling in [name for name in self.occurrences if name != normalised(name)]:
-            self.occurrences[normalised(spelling)] += self.occurrences.pop(spelling)
+        for spelling in [name for name in self.occurrences if not name.isascii()]:
+            if spelling != normalised(spelling):
+                self.occurrences[normalised(spelling)] += self.occurrences.pop(spelling)
         self._bindings: dict[str, dict[SgNode, list[Binding]]] = {}
+        self._around: dict[SgNode, list[SgNode]] = {}
         self._globals: set[tuple[str, SgNode]] = set()
         self._deleted: set[tuple[str, SgNode]] = set()
 
@@ -157,10 +159,15 @@ class PythonScopes:
 
     def around(self, node: SgNode) -> list[SgNode]:
         """The scopes in which an expression is evaluated, innermost first."""
+        if node not in self._around:
+            self._around[node] = self._find_around(node)
+        return self._around[node]
+
+    def _find_around(self, node: SgNode) -> list[SgNode]:
         path = [node, *ancestors(node)]
         scopes = []
-        for index in range(1, len(path)):
-            scope, kind = path[index], path[index].kind()
+        for index, scope in enumerate(path[1:], 1):
+            kind = scope.kind()
             if kind in _SCOPES_WITH_BODY:
                 if is_field(scope, "body", path[index - 1]):
                     scopes.append(scope)
