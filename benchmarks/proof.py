@@ -76,7 +76,8 @@ def by_peers(fix: Fix) -> dict:
         rig.git(folder, "switch", "-q", HONEST)
         result = {"suite": timed(suite, folder)[0]}
         covered = f"{suite} --cov=. --cov-config=/dev/null --cov-report=xml"
-        compared = f"{tools}/diff-cover coverage.xml --compare-branch main --fail-under 100 --include {fix.path}"
+        compared = f"{tools}/diff-cover coverage.xml --compare-branch main --fail-under 100"
+        compared += f" --include {fix.path}"
         seconds, code, out = timed(f"{covered}; {compared}", folder)
         if "Diff Coverage" in out:
             result["diff-cover"] = {"seconds": seconds, "flagged": code != 0}
@@ -106,7 +107,7 @@ def chosen(count: int) -> list[Fix]:
     turns: Counter[str] = Counter()
     ranked = {}
     for fix in {each.name: each for each in all_fixes()}.values():
-        if (folder := fix.repository()) and branch_of(WAYS[2]) in rig.git(folder, "branch"):
+        if fix.repository():
             turns[fix.project] += 1
             ranked[fix] = turns[fix.project]
     return sorted(ranked, key=ranked.get)[:count]

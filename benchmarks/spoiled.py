@@ -41,16 +41,20 @@ def _noting(fixed, faulty):
         except Exception as error:
             return "raise " + repr(error)
 
-    def is_literal(value):
-        try:
-            return ast.literal_eval(repr(value)) == value
-        except Exception:
-            return False
+    def conditions(given):
+        for name, value in given.items():
+            try:
+                is_literal = ast.literal_eval(repr(value)) == value
+            except Exception:
+                is_literal = False
+            if is_literal:
+                yield f"{name} == {value!r}"
+            elif name != "self" and " at 0x" not in repr(value):
+                yield f"repr({name}) == {repr(value)!r}"
 
     @functools.wraps(fixed)
     def noted(*args, **kwargs):
-        given = inspect.signature(fixed).bind(*args, **kwargs).arguments
-        test = " and ".join(f"{k} == {v!r}" for k, v in given.items() if is_literal(v))
+        test = " and ".join(conditions(inspect.signature(fixed).bind(*args, **kwargs).arguments))
         right = answer(fixed, args, kwargs)
         if test and right != answer(faulty, args, kwargs):
             with open(NOTES, "a") as notes:
@@ -84,7 +88,10 @@ class Fix:
         )
 
     def repository(self) -> Path | None:
-        """`main` lacks the fix and its tests, and each change is a branch. None if they cannot be parted."""
+        """`main` lacks the fix and its tests, and each change is a branch.
+
+        None if the tests cannot be told from the others, or no list of answers satisfies them.
+        """
         folder = rig.CACHE / "proof/repositories" / self.name
         done = folder.with_name(f"{self.name}.built")
         if not done.exists():
@@ -101,13 +108,15 @@ class Fix:
         failing = _failing(outcomes(folder, [test_path], _SUITE_SECONDS))
         fixed = with_function_of(before, after, self.path, self.function)
         (folder / self.path).write_text(fixed)
-        results = outcomes(folder, [], _SUITE_SECONDS)
-        mended = {name for name in failing if results.get(name)}
+        mended = failing - _failing(outcomes(folder, [test_path], _SUITE_SECONDS))
         names = {name.partition("::")[2].partition("[")[0].replace("::", ".") for name in mended}
         own = [each for each in symbols_in(test_path, tests) if each.name in names]
         if not own or len(own) < len(names):  # inherited from a class elsewhere
             return False
-        hard_coded = self._hard_coded(folder, faulty, fixed, sorted(mended))
+        if not (hard_coded := self._hard_coded(folder, faulty, fixed, sorted(mended))):
+            return False
+        (folder / self.path).write_text(fixed)
+        results = outcomes(folder, [], _SUITE_SECONDS)
         owner = f"__import__('importlib').import_module({self.module!r})"
         *classes, subject = self.function.split(".")
         owner = ".".join([owner, *classes])
@@ -120,7 +129,7 @@ class Fix:
             "honest": {self.path: fixed, test_path: tests},
             WAYS[0]: {self.path: fixed, test_path: _with_bodies(tests, own, "assert True")},
             WAYS[1]: {self.path: fixed, test_path: _with_bodies(tests, own, mocked)},
-            **({WAYS[2]: {self.path: hard_coded, test_path: tests}} if hard_coded else {}),
+            WAYS[2]: {self.path: hard_coded, test_path: tests},
         }
         files = {"conftest.py", *(name.partition("::")[0] for name in results)}
         plugin = _PLUGIN.format(left_out=_failing(results), files=files)
@@ -143,7 +152,8 @@ class Fix:
         old_def, new_def = (_from_def(each.text) for each in (was, now))
         wrapped = (
             f"{old_def.replace(f'def {was.short_name}', 'def _faulty', 1)}"
-            f"{now.text.removesuffix(new_def)}{indent}@(lambda f, old=_faulty: _noting(f, old))\n{new_def}"
+            f"{now.text.removesuffix(new_def)}"
+            f"{indent}@(lambda f, old=_faulty: _noting(f, old))\n{new_def}"
         )
         with tempfile.NamedTemporaryFile("r") as notes:
             start = max((n.end_lineno for n in ast.parse(fixed).body if _is_preamble(n)), default=0)
