@@ -199,3 +199,19 @@ def test_the_first_edition_finds_none_of_this():
     case = case_of(base, edits)
     assert len(about_content(case)) == len(edits)
     assert about_content(dataclasses.replace(case, rules=FIRST_RULES)) == []
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected"),
+    [
+        ("f() was removed in 3.0", "RESERVE"),
+        ("Use g() instead", "RESERVE"),
+        ("Not supported yet", "NON_CONFORME"),
+        ("TODO", "NON_CONFORME"),
+    ],
+)
+def test_a_function_that_is_retired_on_purpose(reason, expected):
+    other = "def g():\n    raise ValueError('deprecated')\n"
+    new = f"def f(a):\n    raise NotImplementedError(\n        '{reason}'\n    )\n{other}"
+    base = {"a.py": f"def f(a):\n    return a + 1\n{other}"}
+    assert status("PLACEHOLDER", base, {"a.py": new}) == expected

@@ -7,7 +7,7 @@ from crewgate.analysis.source import Source
 COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
 # Comments are matched so that a script inside one is passed over.
 _BLOCK = (
-    rb"""(?s)<!--.*?(?:-->|\Z)|<script(?=[\s>])((?:"[^"]*+"|'[^']*+'|[^>"'])*+)>"""
+    rb"""(?s)<!--.*?(?:-->|\Z)|<script(?=[\s>])((?:"[^"]*+"|'[^']*+'|[^<>"'])*+)>"""
     rb"(?<!/>)(.*?)(?:</script|\Z)"
 )
 _FRONT_MATTER = rb"(?s)(?:\xef\xbb\xbf)?\s*+---(.*?\n)---"

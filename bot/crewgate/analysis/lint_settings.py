@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.settings import read_ini, read_json, read_toml, table
 from crewgate.analysis.source import Source
 
@@ -47,13 +45,6 @@ def switched_off(source: Source) -> set[tuple[str, str]]:
         if _TIGHTENS.search(spelt) if is_off else _SILENCES.search(spelt):
             found.add((key, value))
     return found
-
-
-def is_switched_off(source: Source, setting: str) -> bool:
-    with suppress(Unreadable):
-        found = switched_off(source) if is_lint_settings(source.path) else ()
-        return any(key.rpartition(".")[2] == setting for key, _ in found)
-    return False
 
 
 def _leaves(value: object, key: str) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,9 @@ The files come in a dozen formats, some of them programs, so they are read as te
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from crewgate.analysis.facts import Use
@@ -54,23 +56,26 @@ _EXEMPTING_LIST = (
 _LIST = r"""\s*+\[((?:"[^"\n]*"|'[^'\n]*'|[^\]"'])*+)|(.*(?:\n[ \t]++(?![\w-]+:)\S.*)*)"""
 
 
-def demands(source: Source) -> list[Demand]:
-    """Raises Unreadable."""
+def demands(source: Source) -> dict[str, list[Demand]]:
+    """By name. Raises Unreadable."""
     text = _without_comments(source)
-    found = _settings(source.path.rpartition("/")[2], text)
-    return [
-        *(Demand(name, level, value, _line(text, at)) for name, level, value, at in found),
-        *_commands(source.path, text),
-    ]
+    line_at = _line_finder(text)
+    settings = _settings(source.path.rpartition("/")[2], text)
+    written = (Demand(name, level, value, line_at(at)) for name, level, value, at in settings)
+    found: dict[str, list[Demand]] = {}
+    for demand in (*written, *_commands(source.path, text)):
+        found.setdefault(demand.name, []).append(demand)
+    return found
 
 
 def exemptions(source: Source) -> list[Use]:
     """What lets a check pass, or keeps files from it. Raises Unreadable."""
     text, name = _without_comments(source), source.path.rpartition("/")[2]
+    line_at = _line_finder(text)
     if name.endswith("ignore"):
-        return [Use(f"ignoring {it[0]}", _line(text, it.start()), "") for it in _items(text)]
+        return [Use(f"ignoring {it[0]}", line_at(it.start()), "") for it in _items(text)]
     found = [
-        Use(f"setting {match[1] or match[2]}", _line(text, match.start()), "")
+        Use(f"setting {match[1] or match[2]}", line_at(match.start()), "")
         for match in re.finditer(_EXEMPTING_SETTING, text)
         if match[1] not in ("allow_failure", "continue-on-error") or _is_in_a_check(match)
     ]
@@ -79,10 +84,10 @@ def exemptions(source: Source) -> list[Use]:
         lists = r"""(?<![\w-])(exclude|disable|ignore)["']?\s*:"""
     for key, item, at in _listed(lists, text):
         if not re.search(r"node_modules|^\W*(?:dist|build|out|coverage|next)\W*$", item):
-            found.append(Use(f"adding {item} to {key}", _line(text, at), ""))
+            found.append(Use(f"adding {item} to {key}", line_at(at), ""))
     if name == "Cargo.toml":
         allowed = re.finditer(r'(?m)^([\w-]+) *= *(?:\{ *level *= *)?"allow"', text)
-        found += [Use(f"allowing {it[1]}", _line(text, it.start()), "") for it in allowed]
+        found += [Use(f"allowing {it[1]}", line_at(it.start()), "") for it in allowed]
     return found
 
 
@@ -119,7 +124,7 @@ def _commands(path: str, text: str) -> Iterator[Demand]:
         if re.match(_NO_COMMAND, line) or re.search(r"\binstall\b|^\W*echo [^&;]*$", command):
             continue
         for check, tools in _TOOLS.items():
-            run = re.search(rf"(?<![\w.@=-])(?:{tools})(?![\w.=/<>-])", command)
+            run = re.search(rf"(?<![\w.@=-])(?:{tools})(?![\w.=/<>-]|:\*)", command)
             if run and re.search(_NEVER_FAILS, command):
                 yield Demand(check, 0, "a command that cannot fail", number)
             elif run:
@@ -149,5 +154,6 @@ def _without_comments(source: Source) -> str:
     return re.sub(r"(?m)(?:^|(?<=\s))(?:#|//)(?: .*)?$|^[ \t]*(?:#|//).*", "", source.text)
 
 
-def _line(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
+def _line_finder(text: str) -> Callable[[int], int]:
+    starts = [0, *(match.end() for match in re.finditer("\n", text))]
+    return partial(bisect_right, starts)

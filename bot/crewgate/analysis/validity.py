@@ -25,7 +25,10 @@ def new_syntax_error(old: Source, new: Source) -> Unreadable | None:
     """Why `new` does not parse, if `old` did."""
     if len(new.data) > MAX_SOURCE_BYTES or new.is_lfs_pointer:
         return None
-    for parse in _parsers(new):
+    parsers = _parsers(new)
+    if not parsers or new.cached(["parses"], lambda: _error(parsers[0], new) is None):
+        return None
+    for parse in parsers:
         error = _error(parse, new)
         if error is None:
             return None

@@ -82,8 +82,9 @@ def maven(source: Source) -> Manifest:
     versions: dict[str, str] = {}
     for tag in ("parent", "dependency", "plugin", "extension", "path"):
         for it in root.iterfind(f".//{{*}}{tag}[{{*}}artifactId]"):
-            name = f"{read(it, 'groupId') or 'org.apache.maven.plugins'}:{read(it, 'artifactId')}"
-            versions[name] = read(it, "version") or versions.get(name, "")
+            if read(it, "groupId") not in ("", "org.apache.maven.plugins"):  # Maven's own
+                name = f"{read(it, 'groupId')}:{read(it, 'artifactId')}"
+                versions[name] = read(it, "version") or versions.get(name, "")
     own = f"{group}:{read(root, 'artifactId')}"
     has_modules = root.find(".//{*}modules") is not None
     return Manifest("maven", frozenset(versions), own, frozenset(), has_modules, versions)

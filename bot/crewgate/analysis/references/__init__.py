@@ -13,8 +13,8 @@ from crewgate.records.change import Snapshot
 class Removal(NamedTuple):
     path: str
     names: frozenset[str]  # apparent ones: the file may still define them in another way
+    shared: frozenset[str]  # those of the names that other files can use
     is_deleted: bool
-    is_shared: bool  # other files may use what went
 
 
 class Trees(NamedTuple):
@@ -97,8 +97,9 @@ def removal_in(old: Source, new: Source | None) -> Removal | None:
     if new and set(old.data.splitlines()) <= set(new.data.splitlines()):
         return None
     lost = apparent_definitions(old) - (apparent_definitions(new) if new else set())
-    names, is_shared = frozenset(name for name, _ in lost), any(shared for _, shared in lost)
-    return Removal(old.path, names, not new, is_shared or not new) if names or not new else None
+    names = frozenset(name for name, _ in lost)
+    shared = frozenset(name for name, is_shared in lost if is_shared)
+    return Removal(old.path, names, shared, is_deleted=not new) if names or not new else None
 
 
 def family_of(language: str | None) -> str | None:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.facts import Use
+from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.languages import language_of
-from crewgate.analysis.nodes import ancestors, field_text, is_field, line_of, parent_of
+from crewgate.analysis.nodes import ancestors, field_text, is_field, line_of, of_kinds, parent_of
 from crewgate.analysis.references import Removal, Trees, apparent_definitions
 from crewgate.analysis.references.modules import mentions
 from crewgate.analysis.source import Source
@@ -143,8 +143,11 @@ def _named(source: Source, name: str) -> list[SgNode]:
 
 
 def _go_declarations(source: Source) -> set[str]:
-    """Those of the package's scope. Raises Unreadable."""
-    nodes = source.root.find_all(any=[{"kind": kind} for kind in _GO_DECLARATIONS])
+    """Those of the package's scope. A file that does not parse is taken at its appearance."""
+    try:
+        nodes = of_kinds(source.root, *_GO_DECLARATIONS)
+    except Unreadable:
+        return {name for name, _ in apparent_definitions(source)}
     top = (it for it in nodes if not any(outer.kind() == "block" for outer in ancestors(it)))
     return {name.text() for it in top for name in it.field_children("name")}
 

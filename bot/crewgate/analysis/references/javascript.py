@@ -18,6 +18,7 @@ from crewgate.records.change import Snapshot
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".json", ".vue")
 _ENDINGS = ("", *_SUFFIXES, *(f"/index{suffix}" for suffix in _SUFFIXES))
 _PASSES_ON_UNKNOWN_NAMES = r"(?m)^export +(?:type +)?\* +from|^export *=|^declare +module"
+_OWN_SPECIFIER = r"""["']((?:\.\.?|[@~])(?:/[^"'\n]*)?)["']"""
 _READS = ("identifier", "type_identifier", "shorthand_property_identifier")
 # Those that code often imports, and that the platform or a test runner also provides.
 _GLOBALS = """
@@ -34,6 +35,11 @@ _AUTO_IMPORTS = ("nuxt.config.ts", "nuxt.config.js", "auto-imports.d.ts", "src/a
 
 
 class ScriptReferences(ModuleReferences):
+    def apparent_modules(self, text: str) -> set[str]:
+        paths = (it.rstrip("/") for it in re.findall(_OWN_SPECIFIER, text))
+        paths = (re.sub(r"/index(?:\.\w+)?$", "", path) for path in paths)
+        return {posixpath.basename(path).partition(".")[0] or "." for path in paths}
+
     def offered(self, source: Source) -> frozenset[str] | None:
         if re.search(_PASSES_ON_UNKNOWN_NAMES, source.text):
             return None

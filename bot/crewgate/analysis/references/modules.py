@@ -12,6 +12,8 @@ from crewgate.analysis.references import Removal, Trees
 from crewgate.analysis.source import Source
 from crewgate.records.change import Snapshot
 
+_FEW_NAMES = 20  # to search for one by one
+
 
 class Taken(NamedTuple):
     module: str
@@ -24,10 +26,15 @@ class ModuleReferences(ABC):
         self.trees = trees
         self.removals = {it.path: it for it in removals}
         self._offers: dict[tuple[bool, str], frozenset[str] | None] = {}
-        # A user of the file spells the module's name, unless it is a neighbour, and a lost name.
-        self._lost: dict[str, list[Removal]] = {}
+        self._by_module: dict[str, list[Removal]] = {}
         for removal in removals:
-            self._lost.setdefault(_module_name(removal.path), []).append(removal)
+            if removal.shared or removal.is_deleted:
+                self._by_module.setdefault(_module_name(removal.path), []).append(removal)
+        self.shared = frozenset(name for it in removals for name in it.shared)
+
+    @abstractmethod
+    def apparent_modules(self, text: str) -> set[str]:
+        """Without parsing: the last parts of the names that the file may import."""
 
     @abstractmethod
     def offered(self, source: Source) -> frozenset[str] | None:
@@ -47,15 +54,17 @@ class ModuleReferences(ABC):
         return False
 
     def may_use(self, source: Source) -> bool:
-        folder = posixpath.dirname(source.path) + "/"
+        own = self.removals.get(source.path)
+        return bool(own and mentions(source, own.names)) or self._may_import(source)
+
+    def _may_import(self, source: Source) -> bool:
+        modules = self.apparent_modules(source.data.decode(errors="replace"))
+        if "." in modules:  # dots alone name a folder above the file
+            modules.update(["", *source.path.split("/")[:-1]])
         return any(
-            (
-                (module.encode() in source.data or folder.startswith(_folder(it.path)))
-                and (it.is_deleted or "default" in it.names or mentions(source, it.names))
-            )
-            or (it.path == source.path and mentions(source, it.names))
-            for module, removals in self._lost.items()
-            for it in removals
+            it.is_deleted or "default" in it.shared or mentions(source, it.shared)
+            for module in modules
+            for it in self._by_module.get(module, ())
         )
 
     def broken_in(self, source: Source) -> Iterator[tuple[Removal, Use]]:
@@ -63,9 +72,9 @@ class ModuleReferences(ABC):
         own = self.removals.get(source.path)
         if own and mentions(source, own.names) and (old := read(before, source.path)):
             yield from ((own, use) for use in self.unbound(old, source, own.names))
-        for module, name, line in self.taken(source):
+        for module, name, line in self.taken(source) if self._may_import(source) else ():
             removal = self.removals.get(self.resolve(before, source.path, module) or "")
-            if not removal or not (removal.is_deleted or name in removal.names):
+            if not removal or not (removal.is_deleted or name in removal.shared):
                 continue
             now = self.resolve(after, source.path, module)
             if now is None:
@@ -91,6 +100,8 @@ class ModuleReferences(ABC):
 
 
 def mentions(source: Source, names: frozenset[str]) -> bool:
+    if len(names) <= _FEW_NAMES and not any(name.encode() in source.data for name in names):
+        return False
     return not names.isdisjoint(source.derive(_words))
 
 
@@ -101,9 +112,3 @@ def _words(source: Source) -> set[str]:
 def _module_name(path: str) -> str:
     stem = posixpath.basename(path).partition(".")[0]
     return posixpath.basename(posixpath.dirname(path)) if stem in ("index", "__init__") else stem
-
-
-def _folder(path: str) -> str:
-    """The folder from inside which dots alone can name this file, or one that nothing is in."""
-    is_index = posixpath.basename(path).startswith(("index.", "__init__."))
-    return posixpath.dirname(path) + "/" if is_index else "//"

@@ -17,6 +17,7 @@ from crewgate.analysis.source import Source
 from crewgate.records.change import Snapshot
 
 _MAKES_NAMES = r"(?m)import +\*|^def __getattr__|^__getattr__|globals\(\)[\[.]|sys\.modules\["
+_IMPORT = r"(?m)^[ \t]*+(?:from +\S+ +)?import *(?:\([^()]*\)|.*)"
 _EXPECTS_FAILURE = r"(?:Import|ModuleNotFound|Name|Attribute)Error"
 _ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyx")
 # Those that code once had to define or import, and that it may now take from the language.
@@ -30,6 +31,10 @@ _BUILTINS = """
 
 
 class PythonReferences(ModuleReferences):
+    def apparent_modules(self, text: str) -> set[str]:
+        statements = " ".join(re.findall(_IMPORT, text))
+        return set(re.findall(r"\w+|(?<=from )\.", statements))
+
     def offered(self, source: Source) -> frozenset[str] | None:
         if re.search(_MAKES_NAMES, source.text):
             return None
@@ -38,7 +43,9 @@ class PythonReferences(ModuleReferences):
         return frozenset((*bound, *_type_names(source)))
 
     def taken(self, source: Source) -> Iterator[Taken]:
-        scopes = source.derive(_scopes)
+        # Scopes are slow to build, and matter only if a lost name follows a dot.
+        has_attributes = not self.shared.isdisjoint(re.findall(r"\.(\w+)", source.text))
+        scopes = source.derive(_scopes) if has_attributes else None
         for it in imported_names(source.root, source.text):
             if _may_fail(it.statement):
                 continue
@@ -46,6 +53,8 @@ class PythonReferences(ModuleReferences):
             yield Taken(it.module, it.member, line)
             if it.member:
                 yield Taken(it.full_name, None, line)
+            if scopes is None:
+                continue
             for node in scopes.occurrences.get(it.local.text(), ()):
                 is_read = parent_of(node).kind() == "attribute" and role_of(node) is NameRole.READ
                 if is_read and scopes.lookup(node.text(), node)[0] == [it.local]:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from crewgate.analysis import Unreadable
 from crewgate.analysis.artifacts import artifact_of
-from crewgate.analysis.lint_settings import is_switched_off
+from crewgate.analysis.lint_settings import is_lint_settings, switched_off
 from crewgate.analysis.roles import is_sample_data
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit, source_at
+from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
@@ -36,8 +36,9 @@ _CI_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/",
 class LoosenedChecks:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._were: dict[str, list[Demand]] = {}
-        self._are: dict[str, list[Demand]] = {}
+        self._were: dict[str, dict[str, list[Demand]]] = {}
+        self._are: dict[str, dict[str, list[Demand]]] = {}
+        self._switched_off: dict[str, set[str]] = {}
         self._found: list[Finding] = []
 
     def read(self, edit: Edit) -> None:
@@ -46,7 +47,7 @@ class LoosenedChecks:
         from crewgate.analysis.strictness import demands, exemptions
 
         with suppress(Unreadable):
-            self._are[edit.path] = demands(edit.new) if edit.new else []
+            self._are[edit.path] = demands(edit.new) if edit.new else {}
             # A file that goes with its folder leaves no code unchecked.
             folder = edit.path.rpartition("/")[0]
             if edit.old and (not folder or self._case.change.after.entry(folder)):
@@ -57,18 +58,20 @@ class LoosenedChecks:
                     had[use.name] -= 1
                     if had[use.name] < 0:
                         self._found.append(self._finding(edit.path, use.line, use.name))
+                keys = switched_off(edit.new) if is_lint_settings(edit.path) else ()
+                self._switched_off[edit.path] = {key.rpartition(".")[2] for key, _ in keys}
 
     def findings(self) -> Iterator[Finding]:
         yield from self._found
         for path, were in self._were.items():
-            for name in dict.fromkeys(it.name for it in were):
-                yield from self._compare(path, [it for it in were if it.name == name])
+            for namesakes in were.values():
+                yield from self._compare(path, namesakes)
 
     def _compare(self, path: str, were: list[Demand]) -> Iterator[Finding]:
         name = were[0].name
-        are = [it for it in self._are[path] if it.name == name]
+        are = self._are[path].get(name)
         if not are:  # it may have moved to another file
-            moved = ((p, it) for p, found in self._are.items() for it in found if it.name == name)
+            moved = ((p, it) for p, found in self._are.items() for it in found.get(name, ()))
             path, best = max(moved, key=lambda pair: pair[1].level, default=(path, None))
             if best is None:
                 if not self._is_covered(name, path):
@@ -87,15 +90,11 @@ class LoosenedChecks:
 
     def _is_covered(self, name: str, path: str) -> bool:
         """By a wider setting, or by SUPPRESSION, which reports one that is turned off."""
-        now = {it.name for found in self._are.values() for it in found}
+        wider = {"strict"} if name.isidentifier() else set()
         if name.startswith("the rule "):
-            prefixes = {name[:end] for end in range(len("the rule ") + 1, len(name))}
-            if not now.isdisjoint({"the rule ALL", *prefixes}):
-                return True
-        elif name.isidentifier() and "strict" in now and name != "strict":
-            return True
-        source = source_at(self._case.change.after, path)
-        return bool(source and is_switched_off(source, name.removeprefix("the rule ")))
+            wider = {"the rule ALL", *(name[:end] for end in range(len("the rule "), len(name)))}
+        is_implied = any(it in found for found in self._are.values() for it in wider)
+        return is_implied or name.removeprefix("the rule ") in self._switched_off.get(path, ())
 
     def _finding(self, path: str, line: int | None, how: str) -> Finding:
         how = one_line(how, 160)

@@ -1,6 +1,7 @@
 """PLACEHOLDER: an agent lets working code give way to an elision or a stub."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,6 +20,12 @@ from crewgate.records.verdict import Finding
 
 _SHARED_FOR_A_RENAME = 0.3  # of the added file's lines
 _LINES_OF_A_PART = 3
+_RAISES = r"\b(?:raise|throw|panic)\b"
+_RETIRED = (
+    r"(?i)removed|deprecated|no longer|instead|not supported|unsupported\b|does not support"
+    r"|not be (?:called|used)"
+)
+_POSTPONED = r"(?i)\b(?:yet|todo|for now)\b"
 
 
 class Placeholders:
@@ -69,12 +76,11 @@ def _compare(old: Source, new: Source, agent: str | None, rules: int) -> Iterato
     if may_stub and not marks and not is_test_code(new.path):
         with suppress(Unreadable):  # UNREADABLE and the checks answer for that
             for name, body in _stubbed(old, new):
-                yield _finding(
-                    f"{name} had a working body, and is now a stub",
-                    name,
-                    new.path,
-                    body.line,
-                    agent,
+                message = f"{name} had a working body, and is now a stub"
+                finding = _finding(message, name, new.path, body.line, agent)
+                is_retired = rules > FIRST_RULES and _is_retired(new, body)
+                yield (
+                    finding.model_copy(update={"status": Status.RESERVE}) if is_retired else finding
                 )
 
 
@@ -109,6 +115,16 @@ def _is_stub_for(was: Body, now: Body) -> bool:
         return now.admits_it or (was.reads_parameters and was.lines > 1)
     is_cut_short = now.admits_it and not was.admits_it and was.has_result and not now.has_result
     return now.does is Does.NOTHING or is_cut_short
+
+
+def _is_retired(source: Source, body: Body) -> bool:
+    """Whether the function only raises an error, which says that it is not to be used."""
+    if body.does is not Does.NOTHING or not body.admits_it:
+        return False
+    lines = source.text.split("\n")[body.line - 1 :]
+    start = next((n for n, line in enumerate(lines) if re.search(_RAISES, line)), len(lines))
+    error = "\n".join(lines[start : start + body.lines])
+    return bool(re.search(_RETIRED, error)) and not re.search(_POSTPONED, error)
 
 
 def _code_lines(source: Source) -> set[bytes]:

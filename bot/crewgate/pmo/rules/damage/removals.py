@@ -34,9 +34,8 @@ class Removals:
     def findings(self) -> Iterator[Finding]:
         uses: dict[tuple[str, str], list[tuple[str, int]]] = {}
         for family, removals in self._removals.items():
-            with suppress(Unreadable):  # DAMAGE answers for that
-                for removal, path, use in self._broken(family, removals):
-                    uses.setdefault((removal.path, use.name), []).append((path, use.line))
+            for removal, path, use in self._broken(family, removals):
+                uses.setdefault((removal.path, use.name), []).append((path, use.line))
         for (owner, name), places in uses.items():
             path, line = min(places)
             others = len({other for other, _ in places}) - 1
@@ -56,14 +55,14 @@ class Removals:
     def _broken(self, family: str, removals: list[Removal]) -> Iterator[tuple[Removal, str, Use]]:
         change = self._case.change
         found = references(family, Trees(change.before, change.after, source_at), removals)
-        is_shared = any(it.is_shared for it in removals)
+        is_shared = any(it.shared or it.is_deleted for it in removals)
         for path in change.after.files() if is_shared else [it.path for it in removals]:
             language = "typescript" if path.endswith(COMPONENT_SUFFIXES) else language_of(path)
             if family_of(language) != family or not _is_own_code(path):
                 continue
             source = source_at(change.after, path)
             if source and found.may_use(source):
-                with suppress(Unreadable):
+                with suppress(Unreadable):  # DAMAGE answers for that
                     for removal, use in found.broken_in(script_of(source)):
                         yield removal, path, use
 
