@@ -139,11 +139,3 @@ class Document:
 
 
 _MAPPINGS = ("model_type", "dict_type")
-
-
-def __getattr__(name: str) -> Any:
-    if name == "Loader":  # PyYAML is imported only for those who use it
-        from crewgate.yaml_text import Loader
-
-        return Loader
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -19,14 +19,15 @@ def read_change(repository: Repository, base: str, head: str) -> Change:
     if merge_base is None:
         unrelated = f"{base[:12]} and {head[:12]} share no history: name another --base"
         raise GitError(_SHALLOW if repository.shallow_boundary else unrelated)
-    after = CommitSnapshot(repository, head)
+    after, commits = CommitSnapshot(repository, head), _read_commits(repository, base, head)
+    is_one_commit = len(commits) == 1 and not commits[0].is_merge
     return Change(
         base=base,
         merge_base=merge_base,
         head=head,
         tree=after.evidence_digest(),
-        files=diff(repository, merge_base, head),
-        commits=_read_commits(repository, base, head),
+        files=commits[0].files if is_one_commit else diff(repository, merge_base, head),
+        commits=commits,
         before=CommitSnapshot(repository, merge_base),
         after=after,
     )

@@ -6,7 +6,8 @@ The judge starts on every push, so this module does without GitPython and its im
 import os
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -94,6 +95,27 @@ class Git:
     def optional(self, *arguments: str) -> str | None:
         done = self.attempt(*arguments)
         return None if done.returncode else decode(done.stdout).rstrip("\n")
+
+    @contextmanager
+    def started(self, *arguments: str) -> Iterator[Callable[[], bytes | None]]:
+        """Runs a command that only reads, beside other work. It gives its output, or None."""
+        with subprocess.Popen(
+            [*_GIT, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+
+            def output() -> bytes | None:
+                data = process.communicate()[0]
+                return None if process.returncode else data
+
+            try:
+                yield output
+            finally:
+                process.kill()
 
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self.text("version").split()[2].split(".")[:2])
