@@ -1,14 +1,12 @@
-"""Tells a coding agent's work by the marks that `coding_agents.yaml` lists."""
+"""Tells a coding agent's work by the marks that `coding_agents.json` lists."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
-from crewgate.documents import Loader
 from crewgate.records.change import Commit
 
 ANY_AGENT = "coding-agent"
@@ -24,18 +22,23 @@ _CREDIT = re.compile(
 
 
 class Marks(NamedTuple):
-    emails: Sequence[str] = ()
+    """What one agent leaves on its work. Case is ignored."""
+
+    emails: Sequence[str] = ()  # of an author or a co-author
+    # Of the forge's account: a pull request's author, or the LOGIN of
+    # 123+LOGIN@users.noreply.github.com. None is a name that a person may bear.
     logins: Sequence[str] = ()
-    suffixes: Sequence[str] = ()
+    suffixes: Sequence[str] = ()  # of an author's name
+    # As in "Generated with PRODUCT" or "Assisted-by: PRODUCT". A "]" ends a Markdown link's text.
     products: Sequence[str] = ()
-    trailers: Sequence[str] = ()
-    branches: Sequence[str] = ()
+    trailers: Sequence[str] = ()  # keys that only this agent writes
+    branches: Sequence[str] = ()  # regular expressions for the start of a branch's name
 
 
 @cache
 def known_agents() -> dict[str, Marks]:
-    text = Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8").lower()
-    return {name: Marks(**marks) for name, marks in yaml.load(text, Loader).items()}
+    text = Path(__file__).with_suffix(".json").read_text(encoding="utf-8").lower()
+    return {name: Marks(**marks) for name, marks in json.loads(text).items()}
 
 
 def agent_of_commit(commit: Commit) -> str | None:

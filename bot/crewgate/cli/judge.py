@@ -95,15 +95,15 @@ def command(
             request = uncommitted.as_committed(repository, request, tree)
             # The rules come from a commit, even when the whole tree is judged.
             request = replace(request, base=base or "HEAD") if whole_tree else request
-        case = service.open(request)
+            case = service.open(request)
+        else:
+            case = _open_committed(service, request)
         if evidence:
             case = with_evidence(case, read_evidence(evidence))
         if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
             case = _put_before_a_human(service, case, question)
         if not case.files:
             say("The change is empty: see --base and --head.")
-        if not (worktree or staged) and _leaves_work_out(repository, head, case):
-            say("warning: uncommitted work is left out. Commit it, or judge it with --worktree.")
         judge = service.judge_without_checks if no_checks else service.judge
         verdict = judge(replace(case, spread=over_cores))
         if record:
@@ -112,9 +112,14 @@ def command(
     verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())
 
 
-def _leaves_work_out(repository: Repository, head: str, case: Case) -> bool:
-    is_checked_out = head == "HEAD" or repository.find_commit("HEAD") == case.change.head
-    return is_checked_out and uncommitted.has_uncommitted_work(repository)
+def _open_committed(service: GateService, request: Request) -> Case:
+    with uncommitted.started_status(service.repository) as status:
+        case = service.open(request)
+        if status() and (
+            request.head == "HEAD" or service.repository.find_commit("HEAD") == case.change.head
+        ):
+            say("warning: uncommitted work is left out. Commit it, or judge it with --worktree.")
+    return case
 
 
 def _put_before_a_human(service: GateService, case: Case, question: str | None) -> Case:

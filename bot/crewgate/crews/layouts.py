@@ -9,8 +9,9 @@ from pydantic.alias_generators import to_snake
 
 from crewgate.contracts.unread import is_system_file
 from crewgate.crews.files import CrewFiles
-from crewgate.documents import Document, Loader, Location
+from crewgate.documents import Document, Location
 from crewgate.errors import ConfigError
+from crewgate.yaml_text import Loader
 
 SUFFIXES = (".yaml", ".yml")
 GROUPS = ("agents", "tasks")

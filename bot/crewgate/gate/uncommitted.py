@@ -5,8 +5,8 @@ As with `git stash create`, the objects stay in the repository until `git gc` dr
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 
 from crewgate.gate.cases import Request
@@ -57,9 +57,10 @@ def commit_of(repository: Repository, tree: str, parents: list[str]) -> str:
         return repository.text(*command, variables=_DATES | _NOBODY)
 
 
-def has_uncommitted_work(repository: Repository) -> bool:
+def started_status(repository: Repository) -> AbstractContextManager[Callable[[], bytes | None]]:
+    """Its output is empty if all work is committed. It takes longer, the larger the work tree."""
     flags = ("--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
-    return bool(repository.optional("status", *flags))
+    return repository.started("status", *flags)
 
 
 @contextmanager

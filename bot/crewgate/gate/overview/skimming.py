@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import yaml
 
-from crewgate.documents import Loader
 from crewgate.records import seals
 from crewgate.records.verdict import Verdict
 from crewgate.repository.ledger import Ledger
+from crewgate.yaml_text import Loader
 
 Turn = tuple[str, int]  # an agent, and a round in which it worked
 

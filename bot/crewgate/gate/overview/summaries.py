@@ -8,11 +8,11 @@ from typing import Any, TypedDict
 
 import yaml
 
-from crewgate.documents import Loader
 from crewgate.gate.overview.skimming import Turn, skim
 from crewgate.records import seals
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import DamagedRecord, Ledger
+from crewgate.yaml_text import Loader
 
 _FINDINGS_KEPT = 20
 _ESCALATES = b"\n  escalation: true\n"

@@ -29,6 +29,7 @@ def dead_rules(case: Case) -> Iterator[Finding]:
     for module, paths in case.touched:
         if module.file not in changed and not module.paths_are_default and deleted & {*paths}:
             yield from _emptied(case, module, set(paths))
+    inside = {module.name: paths for module, paths in case.touched}
     for module in case.policy.modules:
         if module.file in changed:
             continue
@@ -36,7 +37,7 @@ def dead_rules(case: Case) -> Iterator[Finding]:
             yield from _missing_layer(case, module) if has_code else ()
         elif is_contract_path(module.file) and (module.rules or module.interfaces):
             # An inherited contract is written for many repositories, and need not fit this one.
-            yield from _misspelt(case, module, names)
+            yield from _misspelt(case, module, names, inside.get(module.name, []))
 
 
 def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
@@ -84,15 +85,16 @@ def _missing_layer(case: Case, module: Module) -> Iterator[Finding]:
     )
 
 
-def _misspelt(case: Case, module: Module, names: str) -> Iterator[Finding]:
+def _misspelt(case: Case, module: Module, names: str, inside: list[str]) -> Iterator[Finding]:
     """A path that matches nothing, and would match a changed file in another case or folder."""
     for pattern in module.paths.included:
-        if f"/{fixed_start(pattern).casefold()}" not in names:
+        exact, start = Globs([pattern]), fixed_start(pattern).casefold()
+        if any(path in exact for path in inside) or f"/{start}" not in names:
             continue
         loose = Globs([f"**/{from_root(pattern).casefold()}"])
         near = (it.path for it in case.files if it.new and it.path.casefold() in loose)
         path = next((path for path in near if path not in module.paths), None)
-        exact, trees = Globs([pattern]), (case.change.after, case.change.before)
+        trees = (case.change.after, case.change.before)
         if path and not any(map(exact.is_in, trees)):
             yield built_in(
                 "DEAD-RULE",

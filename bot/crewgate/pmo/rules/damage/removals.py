@@ -21,6 +21,7 @@ class Removals:
 
     def __init__(self, case: Case) -> None:
         self._case = case
+        self._ignore_files = [file for file in case.files if file.path.endswith(".gitignore")]
         self._removals: dict[str, list[Removal]] = {}
 
     def read(self, edit: Edit) -> None:
@@ -68,8 +69,8 @@ class Removals:
 
     def _may_be_generated_now(self, path: str) -> bool:
         """A deleted file that a changed `.gitignore` names is one that the build writes."""
-        for file in self._case.files:
-            if file.path.endswith(".gitignore") and (edit := Edit(self._case, file)).new:
+        for file in self._ignore_files:
+            if (edit := Edit(self._case, file)).new:
                 from pathspec import GitIgnoreSpec
 
                 lines = edit.new.data.decode(errors="replace").splitlines()
