@@ -48,7 +48,7 @@ def time_hooks(scratch: Path, sources: Mapping[str, Path], runs: int) -> None:
         if event == "PostToolUse":
             file.write_text(edited)
         (scratch / "event").write_text(json.dumps({"hook_event_name": event, **write}))
-        command = ["sh", "-c", 'exec "$0" hook claude < "$1"', rig.CREWGATE, str(scratch / "event")]
+        command = ["/bin/sh", "-c", 'exec "$0" hook claude < "$1"', rig.CREWGATE, scratch / "event"]
         hook = rig.Contender(event, command, folder, exit_codes=[0])
         rig.race([hook], runs)
         rows.append([*hook.cells(), str(hook.output.count(b"FORB-01"))])
