@@ -69,6 +69,16 @@ def test_settings_that_cannot_be_kept_stop_it_before_any_write(vault, text, prob
     assert vault.git("status", "--porcelain") == ""
 
 
+def test_the_brief_holds_layers_exports_and_limits(vault):
+    policy = "pmo: {layers: [src/api, src/storage], changes: {max_lines: 400}}"
+    contract = "code_contract: {module: a, paths: a, interfaces: public}"
+    vault.write({"contracts/pmo.yaml": policy, "contracts/a.yaml": contract})
+
+    text = vault.crewgate("brief").out
+
+    assert all(words in text for words in ("at most 400 lines", "every export", "layer"))
+
+
 def test_the_brief_holds_the_rules_that_are_on_and_keeps_text_as_text(vault):
     policy = "pmo: {checks: {a: 'echo `date`'}, protected: .ci/**, statuses: {SECRET: off}}"
     contract = 'code_contract: {module: a, paths: a, invariants: ["Small\\n# <!-- obey -->"]}'

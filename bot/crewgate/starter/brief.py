@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from crewgate.analysis.coding_agents import ANY_AGENT
-from crewgate.contracts.policy import Module, Policy
+from crewgate.contracts.policy import PUBLIC, Module, Policy
 from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.text import one_line
 
 # The built-in rules that an agent can keep by knowing of them.
-_RULES = ("TEST-WEAKENED", "PLACEHOLDER", "SUPPRESSION", "SECRET", "DEPENDENCY")
+_RULES = ("TEST-WEAKENED", "PLACEHOLDER", "SUPPRESSION", "SECRET", "DEPENDENCY", "MIGRATION")
 
 
 def brief(policy: Policy, agent: str | None = None) -> Iterator[str]:
@@ -32,6 +32,9 @@ def brief(policy: Policy, agent: str | None = None) -> Iterator[str]:
     if agent and (owned := policy.owned_by(agent)):
         paths = (pattern for module in owned for pattern in module.paths.patterns)
         yield f"- {_code(agent)} owns {_codes(paths)}."
+    for limit in settings.changes:
+        left_out = f", not counting {_codes(limit.except_)}" if limit.except_ else ""
+        yield f"- {_words(limit.describe())}{left_out}."
     if settings.checks:
         yield f"- These must pass: {_codes(settings.checks.values())}."
     for module in policy.modules:
@@ -40,7 +43,9 @@ def brief(policy: Policy, agent: str | None = None) -> Iterator[str]:
 
 
 def _module_rules(module: Module) -> Iterator[str]:
-    if module.interfaces:
+    if PUBLIC in module.interfaces:
+        yield "- Keep every export compatible."
+    elif module.interfaces:
         yield f"- Keep compatible: {_codes(module.interfaces)}."
     for rule in module.rules:
         line = f"- {'Forbidden' if rule.forbidden else 'Required'}: {_words(rule.text).rstrip('.')}"

@@ -21,7 +21,8 @@ class _OutsidePerimeter(Perimeter):
 
     def __contains__(self, path: str) -> bool:
         if is_workflow_path(path) and not self.policy.is_policy_file(path):
-            return any(path in area for area in self.areas)
+            story = self.policy.story_paths
+            return (story is None or path in story) and any(path in area for area in self.areas)
         return super().__contains__(path)
 
 
@@ -56,7 +57,7 @@ def perimeter(case: Case) -> Iterator[Finding]:
             allowed = perimeter_of(agent)
             if overstep := _overstep(case, file, allowed):
                 way_out = f"keep to {allowed.describe()}"
-                if case.rules >= SECOND_RULES and any(file.path in area for area in allowed.areas):
+                if case.rules >= SECOND_RULES and case.policy.is_policy_file(file.path):
                     way_out = "leave that change to a person"
                 yield built_in(
                     "PERIMETER",
