@@ -1,23 +1,62 @@
 """Times `crewgate judge` beside semgrep and ast-grep, on Django 5.2.
 
 The peers scan the changed files for three capabilities. crewgate reads the change from Git,
-and applies its built-in rules as well.
+and applies its built-in rules as well. It is timed with its cache empty, one file short, and full.
 """
 
 import argparse
 import json
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import rig
 
-FINDINGS = {
-    "crewgate": lambda output: output["findings"],
-    "semgrep": lambda output: output["results"],
-    "ast-grep": lambda output: output,
-}
+EDITED = "django/http/request.py"
+
+
+@dataclass
+class Judge(rig.Contender):
+    cached: Path | None = None  # what the cache holds before every run. None: nothing
+
+    def run(self) -> float:
+        cache = rig.ENVIRONMENT["CREWGATE_CACHE_DIR"]
+        shutil.rmtree(cache, ignore_errors=True)
+        if self.cached:
+            shutil.copytree(self.cached, cache)
+        return super().run()
+
+
+def count_findings(output: bytes) -> int:
+    found = json.loads(output)
+    return len(found if isinstance(found, list) else found.get("findings", found.get("results")))
+
+
+def filled_cache(folder: Path, name: str) -> Path:
+    """After a judgement of `work`."""
+    Judge(name, rig.JUDGE, folder).run()
+    cache = folder.with_name(f"{folder.name}-{name}")
+    return Path(shutil.move(rig.ENVIRONMENT["CREWGATE_CACHE_DIR"], cache))
+
+
+def judges(folder: Path) -> list[rig.Contender]:
+    with (folder / EDITED).open("a") as file:
+        file.write("# As it was before the last edit.\n")
+    rig.git(folder, "commit", "-qam", "Earlier")
+    earlier = filled_cache(folder, "earlier")
+    rig.git(folder, "reset", "-q", "--hard", "HEAD~")
+    rig.refresh_index(folder)
+    judge = [*rig.JUDGE, "--format", "json"]
+    agents = [*judge, "--agent", "claude"]
+    return [
+        Judge("crewgate, cold", judge, folder),
+        Judge("crewgate, one file not cached", judge, folder, cached=earlier),
+        Judge("crewgate, warm", judge, folder, cached=filled_cache(folder, "same")),
+        Judge("crewgate, cold, with the rules for agents", agents, folder, (0, 1, 3)),
+    ]
 
 
 def contenders(folder: Path, targets: list[str], peers: Path) -> list[rig.Contender]:
@@ -30,7 +69,7 @@ def contenders(folder: Path, targets: list[str], peers: Path) -> list[rig.Conten
     }
     grep = [ast_grep, "scan", "--json=compact", "--rule", peers / "ast-grep.yml", *targets]
     return [
-        rig.Contender("crewgate", [*rig.JUDGE, "--format", "json"], folder),
+        *judges(folder),
         rig.Contender("semgrep", scan, folder, variables=variables),
         rig.Contender("ast-grep", grep, folder),
     ]
@@ -40,7 +79,8 @@ def time_hooks(scratch: Path, sources: Mapping[str, Path], runs: int) -> None:
     """Claude Code's hooks around a write that adds one forbidden line to a file."""
     folder = rig.build_repository(scratch / "hooks", sources, rig.FIVE_FILES[:1])
     rig.git(folder, "branch", "-f", "main", "work")
-    file = folder / "django/http/request.py"
+    rig.refresh_index(folder)
+    file = folder / EDITED
     edited = file.read_text() + "\nKEYS = open('keys')\n"
     write = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": edited}}
     rows = []
@@ -52,7 +92,7 @@ def time_hooks(scratch: Path, sources: Mapping[str, Path], runs: int) -> None:
         hook = rig.Contender(event, command, folder, exit_codes=[0])
         rig.race([hook], runs)
         rows.append([*hook.cells(), str(hook.output.count(b"FORB-01"))])
-    rig.print_table("The hooks, on a one-file edit", ["findings"], rows)
+    rig.print_table("The hooks, on a one-file edit that the cache has seen", ["findings"], rows)
 
 
 def programs() -> tuple[Path, Path]:
@@ -85,16 +125,19 @@ def main() -> None:
     rig.compile_crewgate()
     print(rig.describe_machine(options.runs), f"Peers: {versions()}.")
     with tempfile.TemporaryDirectory() as scratch:
+        for name in ("CI", "GITHUB_ACTIONS", "GITEA_ACTIONS", "CREWGATE_NO_CACHE"):
+            rig.ENVIRONMENT.pop(name, None)  # each turns the cache off
+        rig.ENVIRONMENT["CREWGATE_CACHE_DIR"] = f"{scratch}/cache"
         for added, targets in ((rig.FIVE_FILES, rig.FIVE_FILES), (list(sources), ["django"])):
             folder = rig.build_repository(Path(scratch, str(len(added))), sources, added)
-            _, semgrep, _ = field = contenders(folder, targets, options.peers.resolve())
+            *_, semgrep, _ = field = contenders(folder, targets, options.peers.resolve())
             rig.race(field, options.runs)
             lines = sum(sources[path].read_bytes().count(b"\n") for path in added)
             rows = [
                 [
                     *each.cells(),
                     f"{semgrep.seconds / each.seconds:.1f}x",
-                    str(len(FINDINGS[each.name](json.loads(each.output)))),
+                    str(count_findings(each.output)),
                 ]
                 for each in field
             ]
