@@ -6,12 +6,15 @@ from collections.abc import Iterator
 _NAME = r"(?P<name>[\w.:/-]{3,100}+)"
 _VALUE = r"""(?P<value>[^\s"'<>,]{10,4096}+)"""
 _NAME_KEY = r"""["']?\b(?:[nN]ame|[kK]ey|ParameterKey)["']? ?[:=] *["']?"""
+# The same, starting with a letter, so that a search can skip ahead to it.
+_KEYS = "|".join(rf"{key}(?<!\w{key})" for key in ("name", "Name", "key", "Key", "ParameterKey"))
+_FIRST_NAME_KEY = rf"""(?:{_KEYS})["']? ?[:=] *["']?"""
 _VALUE_KEY = r"""["']?\b(?:[vV]alue|ParameterValue)["']? ?[:=] *(?:[|>][+-]?\s++)?["']?"""
 _CONTENT = r"\s{0,200}+(?:<!\[CDATA\[)?(?P<value>[^\s<>\]]{10,4096}+)\s{0,200}+[<\]]"
 _YAML_BLOCK = rf"(?m)^[ -]*+(?P<name>[\w.-]{{3,100}}+): [|>][+-]?\s++{_VALUE}$"
 # Each with a text that the file must hold.
 _LAYOUTS = (
-    ("alue", rf"""{_NAME_KEY}{_NAME}["']?,?(?: +#.*)?\s{{1,200}}+{_VALUE_KEY}{_VALUE}"""),
+    ("alue", rf"""{_FIRST_NAME_KEY}{_NAME}["']?,?(?: +#.*)?\s{{1,200}}+{_VALUE_KEY}{_VALUE}"""),
     # In a list, the next item's name follows a dash.
     (
         "alue",
