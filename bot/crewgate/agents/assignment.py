@@ -25,6 +25,7 @@ class Resources:
     memory: Memory | None = None
     permits: Callable[[str], bool] = lambda _: True  # for the tools that a Python agent brings
     consents: Mapping[str, "Consent"] = field(default_factory=dict)  # by the key of a tool call
+    is_sealed: Callable[[str], bool] = lambda _: False  # of a command: it names sealed tests
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class Program:
     seconds: float  # in all
     silence: float  # the longest, in seconds
     check: Callable[[], None]  # raises Halted
+    wrapper: Sequence[str] = ()  # goes before the command
 
     def work(self, job: Assignment, worktree: Worktree, audit: Path) -> Work:
         task = task_text(job)
@@ -88,7 +89,7 @@ class Program:
             print(task, file=task_file, flush=True)
             command = list(self._filled(job, task, task_file.name))
             variables = _environment(job, folder, task_file.name)
-            arguments = ["/bin/sh", "-c", _WITH_WATCHDOG, "sh", *command]
+            arguments = ["/bin/sh", "-c", _WITH_WATCHDOG, "sh", *self.wrapper, *command]
             try:
                 done = run_process(arguments, folder, variables, self.seconds, must_stop)
             except (OSError, ValueError) as error:

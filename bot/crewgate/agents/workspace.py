@@ -97,6 +97,8 @@ class Workspace:
     def _forbidden(self, path: str) -> str | None:
         if self.perimeter.policy.is_policy_file(path):
             return "it is a policy file, which only a human may change"
+        if path in self.perimeter.policy.sealed:
+            return "that path is kept for sealed tests"
         if is_ledger_path(path):
             return "only the PMO writes verdicts"
         if path not in self.perimeter:

@@ -26,7 +26,8 @@ def commands_of(job: Assignment) -> dict[str, str]:
     if job.resources.shell is None or not job.resources.permits("shell_command"):
         return {}
     acceptance = {f"acceptance-{n}": each for n, each in enumerate(job.acceptance, 1)}
-    return {**job.policy.settings.checks, **acceptance}
+    commands = {**job.policy.settings.checks, **acceptance}
+    return {name: each for name, each in commands.items() if not job.resources.is_sealed(each)}
 
 
 def commands_for(request: str, commands: Mapping[str, str], files: Collection[str]) -> list[str]:

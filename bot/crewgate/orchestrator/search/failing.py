@@ -59,6 +59,8 @@ class StartingCode:
 
     def _has_its_files(self, command: str) -> bool:
         """A test that another task has yet to write fails too, and shows nothing."""
+        if self.run.seal.is_named_in(command):
+            return False
         try:
             words = shlex.split(command)
         except ValueError:

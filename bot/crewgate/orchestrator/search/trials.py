@@ -94,6 +94,8 @@ class Trials:
         """What each does without a candidate, and how long it takes."""
         timed = []
         for name, command in self.settings.checks.items():
+            if self.code.run.seal.is_named_in(command):
+                continue
             (result,), seconds = self.code.timed(name, [command])
             timed.append((result, seconds))
             if not result.passed and not self._is_to_be_fixed(result):

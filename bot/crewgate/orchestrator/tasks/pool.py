@@ -27,12 +27,12 @@ from crewgate.orchestrator.tasks.models import Models
 from crewgate.orchestrator.tasks.perimeter_reset import reset_outside_perimeter
 from crewgate.orchestrator.tasks.producers import Job, Producers
 from crewgate.orchestrator.tasks.resources import CrewResources
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.records.dossier import Outcome, PlannedTask
 from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.repository.worktrees import Worktree
-from crewgate.sandbox import Sandbox
 
 
 @dataclass
@@ -44,7 +44,7 @@ class AgentPool:
     policy: Policy
     journal: Journal
     folder: RunFolder
-    sandbox: Sandbox
+    seal: Seal
     meter: Meter
     progress: Progress
 
@@ -54,11 +54,12 @@ class AgentPool:
         self._cleanup = ExitStack()
         self._worktrees: dict[str, Worktree] = {}
         self._models = Models(config.connection, self.progress, self._cleanup)
-        self._resources = CrewResources(repository, self.sandbox, self._models, self._cleanup)
+        self._resources = CrewResources(repository, self.seal, self._models, self._cleanup)
         self._producers = Producers(
-            CommitSnapshot(repository, base),
+            CommitSnapshot(repository, self.seal.visible(base)),
             repository.state_dir / "plans",
             config.connection.timeout,
+            self.seal,
         )
         self._preparing = threading.Lock()  # Git cannot add two worktrees at once
 
@@ -80,7 +81,8 @@ class AgentPool:
         if reset:
             notice = f"These are put back as they were, so leave them alone: {', '.join(reset)}"
             attempt = replace(attempt, feedback=[*attempt.feedback, notice])
-        renames = [] if task.advisory else unfinished_renames(repository, journal.base, start)
+        visible = self.seal.visible(journal.base), self.seal.visible(start)
+        renames = [] if task.advisory else unfinished_renames(repository, *visible)
         job = self._in_worktree(task, start)
         job = for_the_task(job, task, attempt, self.config, self.policy, journal)
         earlier = replace(job.earlier, notices=notices_for(task.agent, self.policy, renames))
@@ -135,7 +137,8 @@ class AgentPool:
 
     def worktree(self, agent: str) -> Worktree:
         if agent not in self._worktrees:
-            self._worktrees[agent] = Worktree(self.repository, self.folder.worktrees / agent)
+            folder = self.folder.worktrees / agent
+            self._worktrees[agent] = Worktree(self.repository, folder, self.seal.redacted)
             self._cleanup.callback(self._worktrees[agent].remove)
         return self._worktrees[agent]
 
@@ -143,7 +146,7 @@ class AgentPool:
         with self._preparing:
             worktree = self.worktree(task.agent)
             worktree.start_from(start)
-        base = self.journal.base
+        base, start = map(self.seal.visible, (self.journal.base, start))
         diff = "" if start == base else patch(self.repository, base, start, [])
         job = bare_assignment(self.config, self.policy, task, self.journal.round)
         return replace(job, files=worktree.files(), earlier=replace(job.earlier, diff=diff))

@@ -19,6 +19,7 @@ from crewgate.crews.models import Agent, Task
 from crewgate.errors import CrewgateError
 from crewgate.llm.model import Model, OnTokens
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.records.change import Snapshot
 from crewgate.repository.worktrees import Worktree
 
@@ -45,6 +46,7 @@ class Producers:
     base: Snapshot  # where Python agents come from, and never the work under judgement
     plans: Path
     silence: float
+    seal: Seal
     _loaded: dict[str, AgentCall] = field(default_factory=dict)
     _loading: threading.Lock = field(default_factory=threading.Lock)
 
@@ -52,6 +54,7 @@ class Producers:
         """Raises CrewgateError now for what would stop the task later."""
         if agent.command:
             require_program(name, agent.command[0])
+            self.seal.require_isolation(name)
         elif not agent.python_class or self._call(agent, details).agent.manifest.system_prompt:
             reach()
 
@@ -74,7 +77,8 @@ class Producers:
             machine.enter(State.EXECUTING)
         seconds = float("inf") if machine and machine.is_timed else DEFAULT_SECONDS
         check = machine.check if machine else lambda: None
-        program = Program(job.agent.command or (), job.model_name, seconds, self.silence, check)
+        command, wrapper = job.agent.command or (), self.seal.isolation(job.worktree.folder)
+        program = Program(command, job.model_name, seconds, self.silence, check, wrapper)
         return program.work(job.assignment, job.worktree, job.audit)
 
     def _call(self, agent: Agent, details: Task | None) -> AgentCall:

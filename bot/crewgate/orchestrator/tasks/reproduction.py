@@ -35,7 +35,11 @@ def require_reproducible(run: Run, plan: Sequence[PlannedTask]) -> None:
 
 def _commands(run: Run) -> dict[str, str]:
     numbered = enumerate(run.config.story.acceptance, 1)
-    return {**{f"acceptance-{n}": command for n, command in numbered}, **run.policy.settings.checks}
+    every = {
+        **{f"acceptance-{n}": command for n, command in numbered},
+        **run.policy.settings.checks,
+    }
+    return {name: command for name, command in every.items() if not run.seal.is_named_in(command)}
 
 
 def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) -> CheckResult:

@@ -13,9 +13,9 @@ from crewgate.memory.memories import Memories, Memory
 from crewgate.memory.sources import read_collection
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.tasks.models import Models
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import Sandbox
 from crewgate.sandbox.trial import try_command
 
 _TURNS_WITH_TOOLS = 20
@@ -25,10 +25,10 @@ class CrewResources:
     """Opens the store and reads the documents once, when the first agent has work."""
 
     def __init__(
-        self, repository: Repository, sandbox: Sandbox, models: Models, cleanup: ExitStack
+        self, repository: Repository, seal: Seal, models: Models, cleanup: ExitStack
     ) -> None:
         self._repository = repository
-        self._sandbox = sandbox
+        self._seal = seal
         self._models = models
         self._cleanup = cleanup
         self._opening = threading.Lock()
@@ -43,12 +43,19 @@ class CrewResources:
             Wanted(each.collection, each.top_k, each.min_score or 0, each.max_context_tokens)
             for each in agent.knowledge
         ]
-        shell = partial(try_command, self._sandbox, base, start)
+        shell = partial(try_command, self._seal.sandbox, base, start)
         with self._opening:
             knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
         turns = _TURNS_WITH_TOOLS if tools and not agent.max_iter else job.settings.max_turns
         resources = Resources(
-            tools, shell, knowledge, wanted, memory, agent.tool_policy.permits, journal.consents
+            tools,
+            shell,
+            knowledge,
+            wanted,
+            memory,
+            agent.tool_policy.permits,
+            journal.consents,
+            self._seal.is_named_in,
         )
         return replace(job, resources=resources, settings=replace(job.settings, max_turns=turns))
 
@@ -65,7 +72,7 @@ class CrewResources:
 
     def _documents(self, crew: Crew, base: str) -> KnowledgeBase:
         if self._knowledge is None:
-            tree = CommitSnapshot(self._repository, base)
+            tree = CommitSnapshot(self._repository, self._seal.visible(base))
             collections = {
                 name: read_collection(
                     tree, name, each.sources, ChunkSettings(**dict(each.chunking))

@@ -1,0 +1,118 @@
+"""Keeps the policy's `sealed` tests from a crew: its agents work on commits that lack them."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any
+
+from crewgate.contracts.policy import Policy
+from crewgate.errors import CrewgateError
+from crewgate.records.dossier import SETUP, CheckResult
+from crewgate.repository.git import Repository, decode
+from crewgate.repository.redacted import RedactedRepository
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox import Sandbox, SandboxCopy, SetupFailed
+from crewgate.sandbox.bubblewrap import hiding_arguments
+
+NO_TEST_COLLECTED = 5  # pytest's exit code, where all its tests are sealed
+_WITHHELD = (
+    "It fails only with the sealed tests, which you cannot see. Read the story again, and make "
+    "the code right for every input that it describes."
+)
+_ENVIRONMENTS = (".venv", "venv", "node_modules")  # where a project may keep an agent's program
+
+
+class Seal:
+    """With no sealed path, it hands back the real commits and the judge's own sandbox."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        policy: Policy,
+        base: str,
+        sandbox: Sandbox,
+        say: Callable[[str], None],
+        cleanup: ExitStack,
+    ) -> None:
+        self._real = repository
+        self._base = base
+        self.redacted: RedactedRepository | None = None
+        self.sandbox = sandbox  # for every command whose output or result may reach an agent
+        if not policy.settings.sealed:
+            return
+        git_dir = Path(cleanup.enter_context(TemporaryDirectory(prefix="crewgate-"))).resolve()
+        self.redacted = RedactedRepository(repository, policy.sealed.__contains__, git_dir)
+        cleanup.enter_context(self.redacted)
+        if not self.redacted.hidden_in(base):
+            raise CrewgateError(
+                "`sealed` in pmo.yaml matches no committed file, so no test would be hidden: "
+                "commit the tests, and give their path from the repository's root"
+            )
+        self.redacted.redact(base)
+        own = _RedactedSandbox.under(self.redacted, policy.settings, say)
+        own.redact = self.redacted.redact
+        self.sandbox = cleanup.enter_context(own)
+
+    def visible(self, commit: str) -> str:
+        return self.redacted.redact(commit) if self.redacted else commit
+
+    def is_named_in(self, command: str) -> bool:
+        """Whether the command names a sealed file, or a folder of nothing else."""
+        if self.redacted is None:
+            return False
+        real, seen = (
+            CommitSnapshot(self._real, it) for it in (self._base, self.visible(self._base))
+        )
+        paths = (word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", command))
+        return any(real.entry(path) and not seen.entry(path) for path in paths)
+
+    def as_agents_see(self, failure: CheckResult, commit: str) -> CheckResult:
+        """A command that failed for the judge, with what it prints without the sealed tests."""
+        if self.redacted is None:
+            return failure
+        if not self.is_named_in(failure.command):
+            try:
+                command = ":" if failure.name == SETUP else failure.command
+                result = self.sandbox.result(commit, failure.name, command)
+            except SetupFailed as error:
+                return error.result
+            if result.exit_code not in (0, NO_TEST_COLLECTED):
+                return result
+        return failure.model_copy(update={"exit_code": 1, "output": _WITHHELD})
+
+    def require_isolation(self, agent: str) -> None:
+        if self.redacted and (problem := self.sandbox.problem):
+            raise CrewgateError(
+                f"the agent {agent} is a program, and the sealed tests can be hidden from a "
+                f"program only by the sandbox; {problem}"
+            )
+
+    def isolation(self, worktree: Path) -> list[str]:
+        """What goes before a program's command, to hide every other copy of the repository."""
+        if self.redacted is None:
+            return []
+        listing = decode(self._real.run("worktree", "list", "--porcelain", "-z")).split("\0")
+        checkouts = [Path(it.partition(" ")[2]) for it in listing if it.startswith("worktree ")]
+        copies = Path(gettempdir()).resolve().glob("crewgate-*")
+        hidden = [self._real.folder, self._real.common_dir, *checkouts, *copies]
+        readable = [self.redacted.common_dir, *(self._real.folder / it for it in _ENVIRONMENTS)]
+        return hiding_arguments(hidden, readable, worktree)
+
+
+class _RedactedSandbox(Sandbox):
+    redact: Callable[[str], str]
+
+    def result(
+        self, commit: str, name: str, command: str, setup_of: str | None = None
+    ) -> CheckResult:
+        return super().result(
+            self.redact(commit), name, command, setup_of and self.redact(setup_of)
+        )
+
+    def copy_of(  # type: ignore[override]
+        self, commit: str, changes: Mapping[str, str | None] | None = None, **commits: Any
+    ) -> AbstractContextManager[SandboxCopy]:
+        redacted = {name: each and self.redact(each) for name, each in commits.items()}
+        return super().copy_of(self.redact(commit), changes or {}, **redacted)
