@@ -244,6 +244,7 @@ class Settings(Section):
     timeout: int = Field(900, gt=0)  # seconds, for each command
     memory: int | None = Field(None, gt=0)  # megabytes, for each command
     protected: OneOrMore[Glob] = []
+    sealed: OneOrMore[Glob] = []  # tests that a crew's agents cannot read
     layers: Annotated[list[LayerOrder], BeforeValidator(_as_orders)] = []
     changes: OneOrMore[ChangeRule] = []
     hosts: OneOrMore[Host] = []  # that agents' network tools may reach

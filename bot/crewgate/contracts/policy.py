@@ -114,6 +114,10 @@ class Policy:
             )
 
     @cached_property
+    def sealed(self) -> Globs:
+        return Globs(self.settings.sealed)
+
+    @cached_property
     def _index(self) -> GlobIndex:
         return GlobIndex(module.paths for module in self.modules)
 
@@ -138,6 +142,7 @@ class Perimeter:
         is_report = path.startswith(self.reports) and path.endswith(REPORT_SUFFIXES)
         in_story = self.policy.story_paths is None or path in self.policy.story_paths
         allowed = is_report or (in_story and bool(self._index.holding(path)))
+        allowed = allowed and path not in self.policy.sealed
         return allowed and not self.policy.is_policy_file(path) and not is_workflow_path(path)
 
     @cached_property

@@ -52,7 +52,7 @@ def raise_gate(
     step = "nothing: the workflow is closed" if verdict.closes else _NEXT[verdict.status]
     if verdict.status is Status.NON_CONFORME and not rework:
         step = "no task is sent back: see the required action, and tell the human"
-    return {**views.verdict(recorded), "rework": rework, "next": step}
+    return {**views.verdict(directed.run.repository, recorded), "rework": rework, "next": step}
 
 
 def _ask_for_exception(run: Run, rule: str | None, reason: str) -> Recorded:

@@ -198,7 +198,10 @@ class McpTools:
         ledgers = all_ledgers(self._repository)
         for ledger in ledgers:
             if paths := ledger.verdict_paths(named(workflow, "workflow id"))[-_VERDICTS_SHOWN:]:
-                shown = [views.verdict(Recorded(path, ledger.read(path))) for path in paths]
+                shown = [
+                    views.verdict(self._repository, Recorded(path, ledger.read(path)))
+                    for path in paths
+                ]
                 return {"ledger": ledger.name, "verdicts": shown}
         raise unknown_workflow(workflow, ledgers)
 

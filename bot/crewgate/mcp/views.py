@@ -21,6 +21,7 @@ View = dict[str, Any]
 _MAX_DIFF = 20_000
 _MAX_OUTPUT = 3000
 _MOST_FINDINGS = 50
+_SEALED = "withheld, as it may show sealed tests"
 _OF_A_FINDING = (
     "rule",
     "status",
@@ -106,8 +107,10 @@ def findings(whole: Verdict) -> View:
     }
 
 
-def verdict(recorded: Recorded) -> View:
+def verdict(repository: Repository, recorded: Recorded) -> View:
     path, whole = recorded
+    base = repository.find_commit(whole.subject.base) or repository.commit("HEAD")
+    is_sealed = bool(load_policy(CommitSnapshot(repository, base)).settings.sealed)
     evidence = whole.dossier.evidence
     results = filter(None, [evidence.setup, *evidence.checks] if evidence else [])
     return {
@@ -115,7 +118,9 @@ def verdict(recorded: Recorded) -> View:
         "gate": whole.gate.value,
         "path": path,
         "failed_checks": {
-            each.command: shorten(each.output, _MAX_OUTPUT) for each in results if not each.passed
+            each.command: _SEALED if is_sealed else shorten(each.output, _MAX_OUTPUT)
+            for each in results
+            if not each.passed
         },
     }
 

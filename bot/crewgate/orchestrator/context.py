@@ -10,6 +10,7 @@ from crewgate.orchestrator.limits.budget import Budget
 from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.synthesis import Synthesis
 from crewgate.orchestrator.tasks.pool import AgentPool
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.snapshots import CommitSnapshot
@@ -24,7 +25,7 @@ class Run:
     journal: Journal
     synthesis: Synthesis
     agents: AgentPool
-    sandbox: Sandbox
+    judges_sandbox: Sandbox
     budget: Budget
     progress: Progress
 
@@ -35,6 +36,15 @@ class Run:
     @property
     def workflow(self) -> str:
         return self.config.workflow
+
+    @property
+    def seal(self) -> Seal:
+        return self.agents.seal
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Its copies lack the sealed tests."""
+        return self.seal.sandbox
 
     @property
     def ledger(self) -> Ledger:

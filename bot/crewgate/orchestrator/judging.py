@@ -20,7 +20,7 @@ _REVIEW = "(review)"  # no task can have this id
 
 
 def gate_of(run: Run) -> GateService:
-    return GateService(run.repository, run.progress.say, sandbox=run.sandbox)
+    return GateService(run.repository, run.progress.say, sandbox=run.judges_sandbox)
 
 
 def check_and_judge(run: Run) -> tuple[Recorded, Todo]:

@@ -24,6 +24,7 @@ from crewgate.orchestrator.tasks.deliveries import merge_delivery, merge_waiting
 from crewgate.orchestrator.tasks.pool import AgentPool
 from crewgate.orchestrator.tasks.reproduction import require_reproducible
 from crewgate.orchestrator.tasks.scheduler import produce
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.records.dossier import TaskResult
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -114,8 +115,9 @@ def _open(repository: Repository, config: RunConfig, progress: Progress, cleanup
     meter = Meter(folder.costs, budget)
     meter.open(journal.run, is_new=config.fresh)
     sandbox = cleanup.enter_context(Sandbox.under(repository, policy.settings, progress.say))
+    seal = Seal(repository, policy, journal.base, sandbox, progress.say, cleanup)
     agents = cleanup.enter_context(
-        AgentPool(repository, config, policy, journal, folder, sandbox, meter, progress)
+        AgentPool(repository, config, policy, journal, folder, seal, meter, progress)
     )
     synthesis = Synthesis(repository, config, journal, progress.say)
     return Run(repository, config, policy, journal, synthesis, agents, sandbox, budget, progress)

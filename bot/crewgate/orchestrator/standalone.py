@@ -20,6 +20,7 @@ from crewgate.crews.sections import Llm
 from crewgate.llm.model import Connection
 from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.tasks.models import Models
+from crewgate.orchestrator.tasks.sealing import Seal
 from crewgate.records.dossier import PlannedTask
 from crewgate.records.names import as_name
 from crewgate.repository.git import Repository
@@ -81,11 +82,13 @@ class StandaloneRun:
         policy, files, resources = Policy(), list[str](), Resources()
         if repository := self.repository:
             tree = WorkTreeSnapshot(repository)
-            policy, files = load_policy(tree), list(tree.files())
+            policy = load_policy(tree)
+            files = [path for path in tree.files() if path not in policy.sealed]
             if head := repository.find_commit("HEAD"):
                 sandbox = Sandbox.under(repository, policy.settings, self.progress.say)
                 cleanup.enter_context(sandbox)
-                resources = Resources(shell=partial(try_command, sandbox, head, head))
+                seal = Seal(repository, policy, head, sandbox, self.progress.say, cleanup)
+                resources = Resources(shell=partial(try_command, seal.sandbox, head, head))
         anywhere = policy.settings.model_copy(update={"agents": {agent: OutsideAgent()}})
         return Assignment(
             workflow=_TASK,

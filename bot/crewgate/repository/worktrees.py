@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from crewgate.records.change import Entry
 from crewgate.repository.git import Git, Repository, decode, encode
 from crewgate.repository.merges import borrow_objects
+from crewgate.repository.redacted import RedactedRepository
 
 _WHOLE_TREE = ("-c", "core.sparseCheckout=false")
 # Agents write LF whatever the user's checkout holds, and Git's conversion loses nothing of theirs.
@@ -14,14 +16,23 @@ _STAGING = (*_WHOLE_TREE, "-c", "core.safecrlf=false")
 
 
 class Worktree:
-    def __init__(self, repository: Repository, folder: Path) -> None:
+    """The files that `redacted` hides are not in it, and are delivered as they were."""
+
+    def __init__(
+        self, repository: Repository, folder: Path, redacted: RedactedRepository | None = None
+    ) -> None:
         self._repository = repository
+        self._redacted = redacted
+        self._hidden: dict[str, Entry] = {}
         self._git = Git(folder, {"GIT_LFS_SKIP_SMUDGE": "1"})
         self.folder = folder
         self._is_ours = False
 
     def start_from(self, commit: str) -> None:
         """Hold `commit` and nothing else, whatever an earlier task or a crash left."""
+        if self._redacted:
+            self._hidden = self._redacted.hidden_in(commit)
+            commit = self._redacted.redact(commit)
         if self._is_ours:
             self._git.run("clean", "-ffdxq")
         else:
@@ -39,7 +50,8 @@ class Worktree:
         names = encode("".join(f"{path}\0" for path in paths))
         flags = ("--add", "--remove", "--replace", "-z", "--stdin")
         self._git.run(*_STAGING, "update-index", *flags, stdin=names)
-        return self._git.text("write-tree")
+        tree = self._git.text("write-tree")
+        return self._repository.write_tree(tree, self._hidden) if self._hidden else tree
 
     @contextmanager
     def lent_to(self, agent: str) -> Iterator[list[str]]:
@@ -55,7 +67,7 @@ class Worktree:
         try:
             kind = f"--object-format={self._repository.object_format}"
             self._repository.run("init", "--template=", "-b", agent, kind, str(self.folder))
-            borrow_objects(self._repository, link)
+            borrow_objects(self._redacted or self._repository, link)
             own.run("reset", "--quiet", head, "--")
             own.run("config", "--local", "core.safecrlf", "false")
             own.run("config", "--local", "user.name", agent)

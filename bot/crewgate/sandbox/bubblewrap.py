@@ -69,3 +69,17 @@ def sandbox_arguments(
         "--remount-ro",
         "/",
     ]
+
+
+def hiding_arguments(hidden: Iterable[Path], readable: Iterable[Path], folder: Path) -> list[str]:
+    """What goes before a command that runs in `folder`, and keeps the rest of the machine.
+
+    The `hidden` folders look empty, but for `folder` and those that are `readable`.
+    """
+    mounts: dict[Path, list[str | Path]] = {it: ["--tmpfs"] for it in hidden if it.is_dir()}
+    mounts |= {it: ["--ro-bind", it] for it in readable if it.is_dir() and not it.is_symlink()}
+    mounts[folder] = ["--bind", folder]
+    flags = [str(word) for place in sorted(mounts) for word in (*mounts[place], place)]
+    # Other processes' folders in /proc would lead around the mounts.
+    alone = ("--unshare-pid", "--proc", "/proc", "--cap-drop", "ALL", "--die-with-parent")
+    return ["bwrap", "--dev-bind", "/", "/", *alone, *flags, "--chdir", str(folder)]

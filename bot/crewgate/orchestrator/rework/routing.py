@@ -23,8 +23,10 @@ class Routing:
         self.journal = journal = run.journal
         self.plan = journal.tasks
         self.policy = run.policy
-        self.tree = run.tree(journal.synthesis)
-        self.renames = unfinished_renames(run.repository, journal.base, journal.synthesis)
+        self.seal = run.seal
+        base, synthesis = map(run.seal.visible, (journal.base, journal.synthesis))
+        self.tree = run.tree(synthesis)
+        self.renames = unfinished_renames(run.repository, base, synthesis)
 
     def tasks_for(self, verdict: Verdict) -> dict[str, list[str]]:
         """The next round's tasks with their feedback. Empty if no agent can mend anything."""
@@ -37,6 +39,7 @@ class Routing:
                 todo.setdefault(task, [])  # the answer becomes part of the task itself
             elif finding.status is Status.NON_CONFORME:
                 failure = failures.get(finding.about or "") if not finding.path else None
+                failure = failure and self.seal.as_agents_see(failure, self.journal.synthesis)
                 tasks = self._to_blame(failure) if failure else self._owners(finding)
                 for task in tasks:
                     todo.setdefault(task, []).append(_feedback(finding, failure))
