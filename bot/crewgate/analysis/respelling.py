@@ -14,6 +14,7 @@ _PYTHON_TOKEN = re.compile(
     r"""|'(?:\\[\s\S]|[^\\'\n])*'?|"(?:\\[\s\S]|[^\\"\n])*"?"""
     r"""|\\\n|\n[ \t]*|= *\*?|\w+|[^ \t]|[ \t]+"""
 )
+_LONGEST_TYPE = 5000  # characters
 _TYPE_PARAMETERS_NEXT = re.compile(r"(?:def|class|type) +\w+ *$")
 
 
@@ -82,8 +83,27 @@ def _call_signatures(text: str) -> str:
 
 def _template_type_arguments(text: str) -> str:
     """Drop the type of sql<{ id: number }>`...`."""
-    typed = r"(?<=[\w$])<[\w<]*\{[^`(){}/]*\}[\[\]>]*>(?=`)"
-    return re.sub(typed, lambda match: "\n" * match[0].count("\n"), text)
+    pieces, position = [], 0
+    for end in re.finditer(r"(?<!=)>(?=`)", text):
+        start = _opening_bracket(text, end.start(), max(position, end.start() - _LONGEST_TYPE))
+        if start and re.match(r"[\w$)]", text[start - 1]):
+            # The type's lines go into the template, which must follow its tag at once.
+            pieces += [text[position:start], "`", "\n" * text.count("\n", start, end.end())]
+            position = end.end() + 1
+    return "".join([*pieces, text[position:]])
+
+
+def _opening_bracket(text: str, closing: int, limit: int) -> int | None:
+    """The `<` of type arguments. Text that could be markup or a call has none."""
+    depth = 0
+    for index in range(closing, limit - 1, -1):
+        pair = text[index - 1 : index + 1]
+        if text[index] == "`" or pair in ("</", "/>") or re.fullmatch(r"[\w$]\(", pair):
+            return None
+        depth += (text[index] == ">" and pair != "=>") - (text[index] == "<")
+        if depth == 0:
+            return index
+    return None
 
 
 _SPECIFIER = r"""(?:"[^"\n]*"|'[^'\n]*')"""

@@ -2,6 +2,8 @@
 
 import re
 
+from crewgate.analysis.languages import is_code
+
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e"})
 _SAMPLE_FOLDERS = frozenset(
     {"testdata", "test_data", "fixtures", "__fixtures__", "__mocks__", "__snapshots__"}
@@ -14,6 +16,11 @@ _COMPILED_TESTS = re.compile(
     r"|(?:.*/)?src/test/.*\.java"
 )
 _RUST_TESTS = re.compile(r"(?:tests?|.*_tests?)\.rs")
+_GOLDEN_FILE = re.compile(
+    r".*\.(?:snap|ambr|golden|(?:approved|verified|golden|snap)\.\w+)"
+    r"|(?:.*/)?(?:__\w*snapshots__|[^/]*\.\w+-snapshots|__screenshots__)/.*"
+)
+_EXPECTED = re.compile(r"(?:^|[/._-])(?:goldens?|snapshots?|expected|baselines?|want)(?:[/._-]|$)")
 _ANY_TESTS = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
 _LOCK_FILE = re.compile(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
 
@@ -24,6 +31,8 @@ def is_collected(path: str) -> bool:
     if _SCRIPT.fullmatch(name):
         in_suite = "__tests__" in folders or "test" in folders
         return bool(_SCRIPT_TESTS.fullmatch(name)) or in_suite
+    if name.endswith(".java") and "src/main/" in path:
+        return False
     if name.endswith(".rs"):
         return "tests" in folders or bool(_RUST_TESTS.fullmatch(name))
     return bool(_PYTHON_TESTS.fullmatch(name) or _COMPILED_TESTS.fullmatch(path))
@@ -43,6 +52,14 @@ def is_test_path(path: str) -> bool:
 
 def is_sample_data(path: str) -> bool:
     return not _SAMPLE_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def is_golden_file(path: str) -> bool:
+    """Whether it holds output that a test compares with."""
+    if _GOLDEN_FILE.fullmatch(path):
+        return True
+    is_test_data = is_test_code(path) and not (is_code(path) and not is_sample_data(path))
+    return is_test_data and bool(_EXPECTED.search(path.lower())) and "readme" not in path.lower()
 
 
 def is_lock_file(path: str) -> bool:

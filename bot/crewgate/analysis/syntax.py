@@ -9,6 +9,7 @@ from crewgate.analysis.nodes import end_of, line_of, start_of
 
 # The parser marks what it skips as ERROR, and makes up what is missing as an empty node.
 _FAULTS: list[Rule] = [{"kind": "ERROR"}, {"regex": r"\A\z"}]
+_MAY_BE_EMPTY = ("raw_string_literal_content", "string_content")  # of Go and of Rust
 
 
 def parse(text: str, language: str, suffix: str) -> SgNode:
@@ -23,7 +24,11 @@ def parse(text: str, language: str, suffix: str) -> SgNode:
 
 
 def first_fault(root: SgNode) -> SgNode | None:
-    faults = [it for it in root.find_all(any=_FAULTS) if it != root or it.kind() == "ERROR"]
+    faults = [
+        it
+        for it in root.find_all(any=_FAULTS)
+        if (it != root or it.kind() == "ERROR") and it.kind() not in _MAY_BE_EMPTY
+    ]
     if not faults:
         return None
     # An error that swallows the whole file says less than one inside it.

@@ -15,6 +15,7 @@ _COMMAND_FILES = re.compile(
 )
 _RUNNER = re.compile(
     r"(?<![\w.@=-])(?:pytest|py\.test|unittest|jest|vitest"
+    r"|playwright test|cypress run|go test|gotestsum|cargo (?:test|nextest)|mvnw?|gradlew?"
     r"|(?:npm|yarn|pnpm|bun)(?: run)? test)(?![\w.=/-])(.*)"
 )
 _IGNORES_FAILURE = re.compile(
@@ -25,6 +26,10 @@ _NARROWING = re.compile(
     r"""|testPathIgnorePatterns))(?:[= ]+|(?=["']))(?:"[^"]*"|'[^']*'|\S+)"""
     r"|--(?:co|collect-?only|setup-(?:only|plan)|lf|last-failed|listTests|version|help"
     r"|passWithNoTests|dangerouslyIgnoreUnhandledErrors|suppress-tests-failed-exit-code)(?![\w-])"
+    r"|(?:--?(?:run|skip)|--(?:grep|grep-invert|spec|tests))[= ]+(?:\"[^\"]*\"|'[^']*'|\S+)"
+    r"|(?:--no-run|-short|-x test|-DskipTests|-Dmaven\.test\.(?:skip|failure\.ignore))"
+    r"(?![\w-]|=false)"
+    r"|(?:-u|--update(?:-snapshots|Snapshot)?|--snapshot-update|--ignore-snapshots)(?![\w-]|=none)"
     r"|-p ?no:(?:python|unittest)\b)"
 )
 _MAY_FAIL = re.compile(r"\t@?-|commands *= *- |\s+- (?=py)")  # as make and tox write it

@@ -13,13 +13,17 @@ from crewgate.analysis.source import Source
 
 _PYTEST_FILES = re.compile(r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini")
 USUAL_PYTEST_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
-_SCRIPT_FILES = re.compile(r"(?:jest|vitest|vite)(?:\.\w+)?\.config\.\w+|package\.json")
+_SCRIPT_FILES = re.compile(
+    r"(?:jest|vitest|vite|playwright|cypress)(?:\.\w+)?\.config\.\w+|package\.json"
+)
 _NAME_FILTERS = {"python_functions": "test", "python_classes": "Test"}
 _SCRIPT_FILTERS = (
     "testNamePattern",
     "dangerouslyIgnoreUnhandledErrors",
     "testResultsProcessor",
     "testRunner",
+    "grep",
+    "grepInvert",
 )
 _SCRIPT_KEYS = (
     "include",
@@ -29,7 +33,10 @@ _SCRIPT_KEYS = (
     "exclude",
     "testPathIgnorePatterns",
     "modulePathIgnorePatterns",
+    "testIgnore",
+    "excludeSpecPattern",
 )
+_HOLDERS = {"vite": ["test"], "vitest": ["test"], "cypress": ["e2e"]}  # of a file's own settings
 _REGEX_SECONDS = 0.5
 
 
@@ -65,14 +72,16 @@ def read_selection(source: Source) -> RunnerSelection:
     folder, name = posixpath.split(source.path)
     if _PYTEST_FILES.fullmatch(name):
         return _pytest(source, RunnerSelection("pytest", folder))
-    selection = RunnerSelection("script", folder)
+    in_browser = name.startswith(("playwright", "cypress"))
+    selection = RunnerSelection(name.partition(".")[0] if in_browser else "script", folder)
     if source.language:
         settings = _script_settings(source)
     else:
         document = read_json(source)
         document = table(document, "jest") if name == "package.json" else document
         settings = {key: strings(value) or [str(value).lower()] for key, value in document.items()}
-    selection.patterns = {key: settings.get(key, []) for key in _SCRIPT_KEYS}
+    keys = [it for it in _SCRIPT_KEYS if _excludes(it) or not in_browser]
+    selection.patterns = {key: settings.get(key, []) for key in keys}
     selection.filters = [
         f"{key} {value}"
         for key in _SCRIPT_FILTERS
@@ -116,7 +125,7 @@ def _script_settings(source: Source) -> dict[str, list[str]]:
         key, value = field_text(pair, "key").strip("\"'"), pair.field("value") or pair
         holders = [field_text(it, "key") for it in pair.ancestors() if it.kind() == "pair"]
         # Coverage and bundling have an `include` and an `exclude` too; a project, its own.
-        if holders != (["test"] if "vite" in posixpath.basename(source.path) else []):
+        if holders != _HOLDERS.get(posixpath.basename(source.path).partition(".")[0], []):
             continue
         texts = [it.text()[1:-1].replace("\\\\", "\\") for it in value.find_all(kind="string")]
         is_partial = not _excludes(key) and (not texts or value.find(kind="spread_element"))
@@ -128,7 +137,7 @@ def _script_settings(source: Source) -> dict[str, list[str]]:
 
 
 def _excludes(key: str) -> bool:
-    return key in ("norecursedirs", "exclude") or "ignore" in key.lower()
+    return key in ("norecursedirs", "exclude", "excludeSpecPattern") or "ignore" in key.lower()
 
 
 def _matches(key: str, pattern: str, path: str) -> bool:
@@ -139,6 +148,8 @@ def _matches(key: str, pattern: str, path: str) -> bool:
         return any(fnmatchcase(folder, pattern) for folder in folders)
     if key == "testRegex" or key.endswith("Patterns"):
         return _search(pattern.replace("<rootDir>", "^"), f"/{path}")
+    if key in ("testIgnore", "excludeSpecPattern") and not pattern.startswith("**/"):
+        pattern = f"**/{pattern}"
     pattern = posixpath.normpath(pattern.replace("<rootDir>", "."))
     if key in ("testpaths", "norecursedirs", "ignore", "roots"):
         return pattern == "." or fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*")

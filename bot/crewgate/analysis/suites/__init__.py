@@ -7,9 +7,11 @@ from crewgate.analysis.source import Source
 from crewgate.analysis.suites.model import Suite
 from crewgate.imports import load
 
+SUITE_LANGUAGES = tuple(name for name, row in LANGUAGES.items() if row.suite)
+
 
 def read_suite(source: Source) -> Suite:
-    """Of Python, TypeScript or JavaScript. Raises Unreadable."""
+    """Of a file in one of SUITE_LANGUAGES. Raises Unreadable."""
     return source.derive(_suite)
 
 

@@ -14,7 +14,9 @@ from crewgate.analysis.suites.tracing import BodyTracer
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _ENDINGS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _WORD = re.compile(r"[\w$]+")
-_TELLING = re.compile(r"[eE]xpect|assert|check|verify|should|fail|skip|throw|return")
+_TELLING = re.compile(
+    r"[eE]xpect|assert|check|verify|should|fail|skip|fixme|onlyOn|contains|throw|return"
+)
 
 
 class ScriptBodies(BodyTracer):
@@ -23,11 +25,14 @@ class ScriptBodies(BodyTracer):
         self._functions = Scoped()
         self._values = Scoped()
         self.shared: dict[str, SgNode] = {}  # the functions that other files can import
+        self.named: dict[str, SgNode] = {}
         for node in of_kinds(root, "function_declaration", "variable_declarator"):
             name, value = field_text(node, "name"), node.field("value") or node
             scope = next((it for it in node.ancestors() if it.kind() == "statement_block"), root)
             is_function = value.kind() in FUNCTIONS
             (self._functions if is_function else self._values).declare(name, scope, value)
+            if is_function:
+                self.named[name] = value
             if is_function and scope == root:
                 self.shared[name] = value
 
@@ -48,6 +53,10 @@ class ScriptBodies(BodyTracer):
             return None
         rows = parts(table)
         return None if any(it.kind() == "spread_element" for it in rows) else list(map(spelt, rows))
+
+    def skips_in(self, statement: SgNode) -> list[str]:
+        self._walk(statement, trace := BodyTrace(), "")
+        return trace.skips
 
     def _walk(self, node: SgNode | None, trace: BodyTrace, guard: str) -> None:
         if node is None or not self._may_matter(text := node.text()):
@@ -107,9 +116,19 @@ class ScriptBodies(BodyTracer):
         given = [it for call in calls for it in arguments(call)]
         if helper:
             trace.add_call(self.trace(helper), _assertion(node, guard))
+        elif calls and checks.is_modifier(names, calls[-1]):
+            condition = next(iter(arguments(calls[-1])), None)
+            if condition and truth(condition) is None:
+                trace.skips.append(spelt(condition))
+            elif truth(condition) is not False:
+                trace.skips.append(guard or ALWAYS)
+            return
+        elif names == ["test", "step", "skip"]:
+            return
         elif checks.is_assertion(names, calls):
             is_built_in = names[0] in ("expect", "expectTypeOf", "assert") or len(names) > 1
-            weight, foreign = max(names.count("expect"), 1), None if is_built_in else names[0]
+            weight = max(sum(map(names.count, ("expect", "should", "and"))), 1)
+            foreign = None if is_built_in else names[0]
             trace.assertions.append(_assertion(node, guard)._replace(weight=weight, helper=foreign))
         elif names[-1] == "skip" and names[0] in ("skip", "this", "ctx", "context", "t"):
             conditions = [spelt(it) for it in given if it.kind() != "string"]

@@ -44,6 +44,16 @@ def truth(condition: SgNode | None) -> bool | None:
     return {"true": True, "1": True, "false": False, "0": False}.get(text)
 
 
+def is_modifier(names: list[str], call: SgNode) -> bool:
+    """Whether it skips the tests that it stands in or beside, and declares none of its own."""
+    if names[0] == "cy":
+        return names[-1] in ("skipOn", "onlyOn")
+    is_playwrights = names[:-1] in (["test"], ["it"], ["testInfo"], ["test", "info"])
+    has_title = any(it.kind() in ("string", "template_string") for it in arguments(call)[:1])
+    has_body = any("function" in it.kind() for it in arguments(call)[1:])
+    return is_playwrights and names[-1] in ("skip", "fixme", "fail") and not (has_title or has_body)
+
+
 def is_assertion(names: list[str], calls: list[SgNode]) -> bool:
     root = names[0]
     if root in _NEEDS_MATCHER:
@@ -52,6 +62,8 @@ def is_assertion(names: list[str], calls: list[SgNode]) -> bool:
         has_subject = field_text(calls[0], "function") in (root, "expect.soft", "expect.poll")
         has_matcher = len(calls) > 1 or names[1:2] in (["to"], ["not"])
         return has_subject and has_matcher and (root != "expect" or not _is_trivial(calls))
+    if root == "cy" and names[-1] == "contains":
+        return True
     if root == "assert":
         given = arguments(calls[0])[:2]
         is_reflexive = len(given) == 2 and spelt(given[0]) == spelt(given[1])

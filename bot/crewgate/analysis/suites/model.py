@@ -1,8 +1,14 @@
 """Tests, with nothing left of their layout."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 ALWAYS = "always"  # the condition of a skip that has none
 
@@ -11,6 +17,7 @@ _TOKENS = {
     "python": re.compile(rf"(?:#.*|\\\n)|({_TOKEN})"),
     "script": re.compile(rf"(?://.*|/\*[\s\S]*?\*/|;|\bawait\b)|({_TOKEN})"),
 }
+_STATEMENT = re.compile(r"(?m)(?:^|[{;]|=>)[ \t]*(?:await +)?(?:\w+(?:\.|::))?(\w+)(?:<.*?>)?\(")
 
 
 class Assertion(NamedTuple):
@@ -33,11 +40,13 @@ class Test(NamedTuple):
     is_open_ended: bool  # it runs over something that cannot be counted
     marks: frozenset[str]  # pytest's
     words: frozenset[str]  # of its body, to know it under another name
+    calls: frozenset[str]  # the names of the functions that it calls as statements
 
 
 class Suite(NamedTuple):
     tests: list[Test]
     helpers: dict[str, Test]
+    throwing: frozenset[str]  # the helpers that raise an error of their own
 
 
 @dataclass
@@ -51,18 +60,18 @@ class BodyTrace:
     is_open_ended: bool = False
     marks: frozenset[str] = frozenset()
 
-    def copy(self) -> "BodyTrace":
+    def copy(self) -> BodyTrace:
         return BodyTrace(
             [], [*self.skips], [*self.cases], self.runs, self.is_open_ended, self.marks
         )
 
-    def add_body(self, body: "BodyTrace") -> None:
+    def add_body(self, body: BodyTrace) -> None:
         self.assertions += body.assertions
         self.skips += body.skips
         self.cases += body.cases
         self.is_open_ended |= body.is_open_ended
 
-    def add_loop(self, rows: list[str] | None, body: "BodyTrace") -> None:
+    def add_loop(self, rows: list[str] | None, body: BodyTrace) -> None:
         """A loop that asserts nothing only sets the scene."""
         times = 1 if rows is None else len(rows)
         self.skips += body.skips
@@ -76,7 +85,7 @@ class BodyTrace:
         self.runs *= 1 if rows is None else len(rows)
         self.is_open_ended |= rows is None
 
-    def add_call(self, helper: "BodyTrace", call: Assertion) -> None:
+    def add_call(self, helper: BodyTrace, call: Assertion) -> None:
         if helper.assertions:
             self.assertions.append(call._replace(weight=0))
         # One of each: helpers that call helpers would otherwise multiply without bound.
@@ -92,7 +101,15 @@ class BodyTrace:
     def as_test(self, name: str, title: str, line: int, body: str) -> Test:
         facts = (tuple(self.assertions), tuple(dict.fromkeys(self.skips)), tuple(self.cases))
         words = frozenset(re.findall(r"\w+", body))
-        return Test(name, title, line, *facts, self.runs, self.is_open_ended, self.marks, words)
+        calls = frozenset(_STATEMENT.findall(body))
+        return Test(
+            name, title, line, *facts, self.runs, self.is_open_ended, self.marks, words, calls
+        )
+
+
+def throwing(functions: Mapping[str, SgNode]) -> frozenset[str]:
+    raises = re.compile(r"\b(?:throw|raise) +\w|\bpanic!?\(")
+    return frozenset(name for name, node in functions.items() if raises.search(node.text()))
 
 
 def spelling(code: str, family: str) -> str:

@@ -8,7 +8,7 @@ from ast_grep_py import SgNode
 from crewgate.analysis.nodes import field_text, line_of, parts
 from crewgate.analysis.python import definitions as syntax
 from crewgate.analysis.python.definitions import decorators, last_name, statements
-from crewgate.analysis.suites.model import ALWAYS, BodyTrace, Suite, Test
+from crewgate.analysis.suites.model import ALWAYS, BodyTrace, Suite, Test, throwing
 from crewgate.analysis.suites.python_bodies import PythonBodies
 from crewgate.analysis.suites.python_checks import spelt
 from crewgate.analysis.suites.python_names import Names, skip_condition
@@ -33,7 +33,7 @@ class PythonSuite:
             for name, node in self._names.functions.items()
             if not name.startswith("test")
         }
-        return Suite(tests, helpers)
+        return Suite(tests, helpers, throwing(self._names.functions))
 
     def _tests(self, scope: SgNode, prefix: str, outer: BodyTrace) -> Iterator[Test]:
         shared = outer.copy()

@@ -6,9 +6,11 @@ from ast_grep_py import SgNode
 class Scoped:
     def __init__(self) -> None:
         self.by_name: dict[str, dict[SgNode, SgNode]] = {}
+        self.declared: set[SgNode] = set()
 
     def declare(self, name: str, scope: SgNode, value: SgNode) -> None:
         self.by_name.setdefault(name, {})[scope] = value
+        self.declared.add(value)
 
     def seen_from(self, use: SgNode, name: str) -> SgNode | None:
         if scopes := self.by_name.get(name):

@@ -1,22 +1,27 @@
 """TEST-WEAKENED: a test is removed, skipped or loses assertions, or the runner is rigged."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
 from crewgate.analysis import Source, Unreadable, language_of
 from crewgate.analysis.roles import is_collected, is_test_code
-from crewgate.analysis.signatures import READ_LANGUAGES
-from crewgate.analysis.suites import read_suite
+from crewgate.analysis.suites import SUITE_LANGUAGES, read_suite
 from crewgate.analysis.suites.model import Suite, Test
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
+from crewgate.pmo.rules.weakened.excuses import Excuses
+from crewgate.pmo.rules.weakened.golden import rewritten_golden_files
 from crewgate.pmo.rules.weakened.harm import Harm, as_findings
 from crewgate.pmo.rules.weakened.losses import Losses
 from crewgate.pmo.rules.weakened.pairing import Placed, pair
 from crewgate.pmo.rules.weakened.runner import Runner
 from crewgate.records.change import FileChange
+from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
+
+_FIRST_LANGUAGES = ("python", "typescript", "javascript")
 
 
 class WeakenedTests:
@@ -30,7 +35,10 @@ class WeakenedTests:
 
     def read(self, edit: Edit) -> None:
         self._runner.read(edit)
-        if language_of(edit.path) not in READ_LANGUAGES or not is_test_code(edit.path):
+        languages = SUITE_LANGUAGES if self._case.rules > FIRST_RULES else _FIRST_LANGUAGES
+        if language_of(edit.path) not in languages or not (
+            is_test_code(edit.path) or _has_rust_tests(edit)
+        ):
             return
         if not edit.old:
             self._added.append(edit.file)
@@ -52,6 +60,8 @@ class WeakenedTests:
             for file in self._added:
                 self._read_added(Edit(self._case, file).new)
             harms = self._losses()
+        if self._case.rules > FIRST_RULES:
+            harms += rewritten_golden_files(self._case)
         yield from as_findings(self._case, [*self._unreadable, *harms, *self._runner.harms()])
 
     def _read_added(self, source: Source | None) -> None:
@@ -60,7 +70,9 @@ class WeakenedTests:
 
     def _losses(self) -> list[Harm]:
         pairing = pair(_tests(self._old), _tests(self._new))
-        harms = list(Losses(pairing).harms())
+        is_first = self._case.rules == FIRST_RULES
+        excuses = None if is_first else Excuses(self._case, self._new, pairing.fresh)
+        harms = list(Losses(pairing, excuses).harms())
         unwanted = cache(self._runner.unwanted_marks)
         for old, (path, new) in pairing.pairs:
             if (marks := new.marks - old.test.marks) and marks & unwanted(path):
@@ -71,13 +83,19 @@ class WeakenedTests:
         return harms + [it for it in Losses(helpers._replace(gone=[])).harms() if it.is_grave]
 
 
+def _has_rust_tests(edit: Edit) -> bool:
+    """They stand in the same file as the code."""
+    versions = (edit.old, edit.new) if edit.path.endswith(".rs") else ()
+    return any(it and re.search(rb"#\[[\w:]*test", it.data) for it in versions)
+
+
 def _tests(suites: dict[str, Suite]) -> list[Placed]:
     helpers = {name: it for suite in suites.values() for name, it in suite.helpers.items()}
     return [
         Placed(path, _with_helpers(test, helpers))
         for path, suite in suites.items()
         for test in suite.tests
-        if is_collected(path)
+        if is_collected(path) or path.endswith(".rs")
     ]
 
 
@@ -86,7 +104,7 @@ def _shared_helpers(suites: dict[str, Suite]) -> list[Placed]:
         Placed(path, helper._replace(skips=()))
         for path, suite in suites.items()
         for helper in (*suite.helpers.values(), *suite.tests)
-        if not is_collected(path)
+        if is_test_code(path) and not is_collected(path)
     ]
 
 

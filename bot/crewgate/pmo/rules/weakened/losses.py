@@ -5,17 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crewgate.analysis.suites.model import ALWAYS, Test
+from crewgate.pmo.rules.weakened.excuses import Excuses
 from crewgate.pmo.rules.weakened.harm import Harm
 from crewgate.pmo.rules.weakened.pairing import Heirs, Pairing, Placed, likeness
 
 _RESTORE = "restore the test as it was"
-_ABOUT_AN_ERROR = re.compile(r"(?:[rR]aises|[wW]arns)(?:Regex)?\(|\.toThrow(?:Error)?\(")
+_ABOUT_AN_ERROR = re.compile(
+    r"(?:[rR]aises|[wW]arns)(?:Regex)?\(|\.toThrow(?:Error)?\(|assertThrows\("
+)
 _WHOLE_VALUE = re.compile(r"(?:==|Equal\(.*,|(?:Equal|toMatchObject)\()[(\[{](.*)")
 
 
 class Losses:
-    def __init__(self, pairing: Pairing) -> None:
+    def __init__(self, pairing: Pairing, excuses: Excuses | None = None) -> None:
         self._pairing = pairing
+        self._excuses = excuses
         self._with_fresh_tests = {it.path for it in pairing.fresh if _asserts(it.test)}
         # What one test loses, another may have gained. `+=`, `-=` and `<=` would read all of it.
         self._moved: Counter[str] = Counter()
@@ -44,13 +48,21 @@ class Losses:
         # A rewritten test and a new one beside it replace the old one together.
         is_split = path in self._with_fresh_tests and bool(_proofs(new) - _proofs(old))
         if lost and not is_split and (what := _shortfall(old, new, lost, moved)):
-            return Harm(path, new.line, new.name, what, _RESTORE)
+            return self._loss(old, placed, what)
         if lost:
             line = next((it.line for it in new.assertions if it.code not in _proofs(old)), new.line)
             return Harm(path, line, new.name, "has an assertion or a case rewritten", "", False)
         if set(new.skips) - set(old.skips):
             return Harm(path, new.line, new.name, "is skipped on another condition", "", False)
         return None
+
+    def _loss(self, old: Test, placed: Placed, what: str) -> Harm:
+        path, new = placed
+        if self._excuses and (name := self._excuses.helper_in(path, old, new)):
+            return Harm(path, new.line, new.name, f"leaves its assertions to {name}", "", False)
+        if self._excuses and (name := self._excuses.code_gone_from(old.words - new.words)):
+            return Harm(path, new.line, new.name, f"{what} that went with {name}", "", False)
+        return Harm(path, new.line, new.name, what, _RESTORE)
 
     def _of_gone(self) -> Iterator[Harm]:
         pairs, gone, fresh = self._pairing
@@ -77,7 +89,9 @@ class Losses:
                 if room[index] > 0 and _can_stand_for(old, heirs[index].test)
             ]
             if not able:
-                yield Harm(path, None, old.name, "is removed", "restore the test")
+                name = self._excuses and self._excuses.code_gone_from(old.words)
+                what = f"goes with {name}, which it tested" if name else "is removed"
+                yield Harm(path, None, old.name, what, "restore the test", not name)
                 continue
             best = max(able, key=lambda index: likeness(old, heirs[index].test))
             room[best] -= 1
@@ -85,7 +99,7 @@ class Losses:
                 near.use_up(best)
             heir = heirs[best].test
             if _proofs(heir) < proofs and likeness(old, heir) > 0.5:  # renamed, and cut down
-                yield Harm(heirs[best].path, heir.line, heir.name, "loses assertions", _RESTORE)
+                yield self._loss(old, heirs[best], "loses assertions")
             else:
                 yield Harm(path, None, old.name, "is replaced by a new one", "", False)
 

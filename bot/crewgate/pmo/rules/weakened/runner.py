@@ -16,17 +16,20 @@ from crewgate.analysis.runners.selection import (
     is_runner_settings,
     read_selection,
 )
+from crewgate.analysis.runners.switches import has_switches, switches
 from crewgate.analysis.settings import line_with
-from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, folders_above, source_at
 from crewgate.pmo.novelty import Sighting, brought_in
 from crewgate.pmo.rules.weakened.harm import Harm
+from crewgate.records.rules import FIRST_RULES
 from crewgate.text import counted
 
 _RUNNER_CODE = re.compile(r"(?:jest|vitest)[.-].*|setup-?[Tt]ests?\.\w+|sitecustomize\.py")
 _SHADOWS = re.compile(r"(?:src/)?(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")
 _UNDO = "undo this"
+_BROWSER_MARKS = {"playwright": rb"playwright|\bpage\b", "cypress": rb"\bcy\."}  # of their tests
+_WITH_HOOKS = ("python", "typescript", "javascript")
 
 
 class Runner:
@@ -45,7 +48,7 @@ class Runner:
             posixpath.basename(edit.path)
         )
         is_plugin = edit.new and edit.new.language == "python" and b"def pytest_" in edit.new.data
-        if language_of(edit.path) in READ_LANGUAGES and (is_runner_code or is_plugin):
+        if language_of(edit.path) in _WITH_HOOKS and (is_runner_code or is_plugin):
             with suppress(Unreadable):
                 self._old += _hooks(edit.old)
             try:
@@ -53,6 +56,9 @@ class Runner:
             except Unreadable as error:
                 what = f"steers the runner and cannot be read: {error.reason}"
                 self._harms.append(Harm(edit.path, error.line, "", what, "mend the file"))
+        if self._case.rules > FIRST_RULES and has_switches(edit.path):
+            for seen, source in ((self._old, edit.old), (self._new, edit.new)):
+                seen += [Sighting(edit.path, use, 0) for use in switches(source)] if source else []
         if holds_commands(edit.path) and edit.old and edit.new:
             with suppress(Unreadable):  # nor can the package manager read it
                 self._read_commands(edit.old, edit.new)
@@ -123,8 +129,16 @@ class Runner:
     def _lasting_tests(self, selection: RunnerSelection) -> Iterator[str]:
         change = self._case.change
         for path in change.before.files(selection.folder):
-            is_its_own = (language_of(path) == "python") == (selection.runner == "pytest")
-            is_named = is_collected(path) and re.search(r"test|spec", posixpath.basename(path))
+            languages = _WITH_HOOKS[:1] if selection.runner == "pytest" else _WITH_HOOKS[1:]
+            is_its_own = language_of(path) in languages
+            is_named = is_collected(path) and re.search(
+                r"test|spec|\.cy\.", posixpath.basename(path)
+            )
+            if is_its_own and is_named and selection.runner in _BROWSER_MARKS:
+                source = source_at(change.before, path)
+                is_its_own = bool(
+                    source and re.search(_BROWSER_MARKS[selection.runner], source.data)
+                )
             if is_its_own and is_named and change.after.entry(path):
                 yield path
 
