@@ -10,7 +10,7 @@ from crewgate.pmo.edits import Edit, Inspector
 from crewgate.records.verdict import Finding
 
 # Wider than all that the rule looks for in the name of a source file.
-_MAY_STEER_A_RUNNER = re.compile(r"test|jest|vite|sitecustomize", re.IGNORECASE)
+_MAY_STEER_A_RUNNER = re.compile(r"test|jest|vite|sitecustomize|playwright|cypress", re.IGNORECASE)
 
 
 class WeakenedTestsOnDemand:
@@ -35,4 +35,6 @@ def _is_plain_source(edit: Edit) -> bool:
     path = edit.path
     if not language_of(path) or is_test_code(path) or _MAY_STEER_A_RUNNER.search(path):
         return False
+    if path.endswith(".rs"):  # which holds its own tests
+        return not any(it and b"test" in it.data for it in (edit.old, edit.new))
     return not (edit.new and b"def pytest_" in edit.new.data)
