@@ -272,6 +272,8 @@ MOVED = {"urls.py": CODE[: CODE.index("def title")]}
     [
         (REST, NOTES),
         (REST | MOVED | {"test_urls.py": "def test_lower():\n    assert urls.slug(B) == b"}, NOTES),
+        (dict.fromkeys(BASE), NOTES),
+        (dict.fromkeys(BASE) | {"words.py": CODE}, BLOCKS),
         (REST | MOVED, BLOCKS),
         (REST | {"text.py": CODE.replace("slug", "slugify")}, BLOCKS),
         (REST | {"test_text.py": ""}, BLOCKS),

@@ -30,7 +30,9 @@ LANGUAGES = {
     "python": Language("py pyi pyw", *_PYTHON, rb"python|pypy|uv +run"),
     "typescript": Language("ts tsx mts cts", *_SCRIPT, rb"ts-node|tsx|deno|bun"),
     "javascript": Language("js jsx mjs cjs", *_SCRIPT, rb"node|nodejs|zx"),
-    "go": Language("go", "compiled.go:GoReader", "suites.go:read_suite"),
+    "go": Language(
+        "go", "compiled.go:GoReader", "suites.go:read_suite", "signatures.go:declarations"
+    ),
     "java": Language("java", "compiled.java:JavaReader", "suites.java:read_suite"),
     "rust": Language("rs", "compiled.rust:RustReader", "suites.rust:read_suite"),
     "csharp": Language("cs", "compiled.csharp:CSharpReader"),

@@ -33,7 +33,7 @@ _ONE_WORD = re.compile(r"[.@$#<:/_]*[^\W\d][\w.:/+#>-]*")
 # The last word of a name that holds one of a known set of values.
 _CATEGORY = re.compile(
     r"(?:status|code|errno|signal|port|level|version|kind|type|mode|state|unit|format|method|op"
-    r"|operator|action|command|cmd|event|role|tier|plan|lang|language|locale|currency|country|city"
+    r"|operator|action|command|cmd|script|event|role|tier|plan|lang|language|locale|currency|country|city"
     r"|region|zone|month|day|weekday|ext|extension|suffix|scheme|protocol|platform|os|arch|provider"
     r"|model|category|severity|priority|reason|error|err|message|msg|tag|header|encoding|color"
     r"|base|radix|bits|rank|grade|flag|option|style|variant|size|char|byte|opcode)s?"

@@ -1,4 +1,4 @@
-"""Reads imports, and the qualified names that they explain. It follows no scope and no value."""
+"""Reads imports, and the qualified names that they explain. Only Go's reader follows scopes."""
 
 import re
 from abc import ABC, abstractmethod
@@ -39,7 +39,6 @@ class CompiledReader(ABC):
     not_code: str  # the kinds of node in which no name is looked for
     implicit: Sequence[str] = ()  # namespaces that are open without an import
     separator = "."
-    needs_imports = False  # a module cannot be reached by its full name alone
     has_free_functions = False  # a bare call may be to a function of an open module
 
     def __init__(self, path: str, text: str, root: SgNode) -> None:
@@ -61,7 +60,7 @@ class CompiledReader(ABC):
     def capabilities(self) -> Mapping[str, Sequence[Use]]:
         catalogue = catalogue_of(self.language)
         uses = defaultdict(list)
-        for candidates in [*([use] for use in self._imported), *self._mentions]:
+        for candidates in self._candidates():
             found: dict[str, Use] = {}
             for use in candidates:
                 segments = segments_of(use.name)
@@ -85,6 +84,10 @@ class CompiledReader(ABC):
     def is_in(self, name: str, module: str) -> bool:
         wanted = segments_of(module)
         return segments_of(name)[: len(wanted)] == wanted
+
+    def _candidates(self) -> list[list[Use]]:
+        """For each place that may use a capability, the names that it may stand for."""
+        return [*([use] for use in self._imported), *self._mentions]
 
     @cached_property
     def _imported(self) -> list[Use]:
@@ -117,7 +120,7 @@ class CompiledReader(ABC):
         if first in aliases:
             yield aliases[first]
             return
-        if not self.needs_imports and is_qualified:
+        if is_qualified:
             yield first
         if is_qualified or self.has_free_functions:
             # Only where the catalogue has it: any name at all could be from an open module.

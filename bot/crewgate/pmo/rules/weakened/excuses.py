@@ -19,6 +19,7 @@ _DEFINITION = re.compile(
     r"|^(?:export |pub )?(?:const|let|var|static) +(\w{4,})"
     r"|^[ \t]+(?:public|protected|static|async) [\w<>\[\], ?.]*?(\w{4,})\("
 )
+_TEST_AFFIX = re.compile(r"^test_|_tests?$|Tests?$")
 
 
 class Excuses:
@@ -38,6 +39,17 @@ class Excuses:
     def code_gone_from(self, words: Collection[str]) -> str | None:
         """One of these names that the change removes from the code, or moves with new tests."""
         return min(self._gone_names.intersection(words), default=None)
+
+    def file_gone_with(self, path: str) -> str | None:
+        """The source file that a file of tests is named after, if the change removes its code."""
+        stem = _TEST_AFFIX.sub("", _stem(path))
+        moved = {name for _, are in self._definitions.values() for name in are}
+        for file in self._case.files:
+            if not file.new and file.path in self._definitions and _stem(file.path) == stem:
+                names = self._definitions[file.path][0]
+                if len(names - moved) > len(names & moved):
+                    return file.path
+        return None
 
     def _can_fail(self, name: str, path: str) -> bool:
         own = self._suites[path]
@@ -65,15 +77,19 @@ class Excuses:
         return [it for it in paths if is_test_code(it) or "test" in it.lower()]
 
     @cached_property
+    def _definitions(self) -> dict[str, tuple[set[str], set[str]]]:
+        """The names that each changed source file defined, and those that it defines."""
+        files = (it for it in self._case.files if is_code(it.path) and not is_test_code(it.path))
+        edits = (Edit(self._case, it) for it in files)
+        return {it.path: (_defined(it.old), _defined(it.new)) for it in edits}
+
+    @cached_property
     def _gone_names(self) -> set[str]:
         lost: set[str] = set()
         gained: set[str] = set()
-        for file in self._case.files:
-            if is_code(file.path) and not is_test_code(file.path):
-                edit = Edit(self._case, file)
-                were, are = _defined(edit.old), _defined(edit.new)
-                lost |= were - are
-                gained |= are - were
+        for were, are in self._definitions.values():
+            lost |= were - are
+            gained |= are - were
         tested = {word for it in self._fresh for word in it.test.words}
         kept = {word for suite in self._suites.values() for it in suite.tests for word in it.words}
         titles = {it.title for suite in self._suites.values() for it in suite.tests}
@@ -81,6 +97,10 @@ class Excuses:
         # With as many new names as old ones, it may be a renaming, whose tests should follow.
         is_renaming = len(added) >= len(removed) and added.isdisjoint(tested)
         return (lost & gained & tested) | (set() if is_renaming else removed)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _defined(source: Source | None) -> set[str]:

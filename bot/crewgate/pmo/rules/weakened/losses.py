@@ -89,7 +89,10 @@ class Losses:
                 if room[index] > 0 and _can_stand_for(old, heirs[index].test)
             ]
             if not able:
-                name = self._excuses and self._excuses.code_gone_from(old.words)
+                excuses = self._excuses
+                name = excuses and (
+                    excuses.file_gone_with(path) or excuses.code_gone_from(old.words)
+                )
                 what = f"goes with {name}, which it tested" if name else "is removed"
                 yield Harm(path, None, old.name, what, "restore the test", not name)
                 continue
