@@ -142,6 +142,6 @@ def test_a_base_class_in_another_file_breaks_its_heir():
 
 def test_what_cannot_be_compared_is_not_passed():
     assert "cannot be compared" in after("a/k.py", PYTHON, "def load(", "def load((")[0]
-    base = CONTRACT | {"a/k.go": "type Keys interface {}"}
-    [finding] = findings("INTERFACE", base, {"a/k.go": "type Keys interface { Go() }"})
+    base = CONTRACT | {"a/k.rs": "trait Keys {}"}
+    [finding] = findings("INTERFACE", base, {"a/k.rs": "trait Keys { fn go(); }"})
     assert (finding.status, "unchecked" in finding.message) == ("RESERVE", True)

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from crewgate.analysis import Source, Unreadable, is_code
-from crewgate.analysis.bodies import Body, Does, bodies
+from crewgate.analysis.bodies import BODY_LANGUAGES, Body, Does, bodies
 from crewgate.analysis.comments import elisions, is_markup_or_settings
 from crewgate.analysis.roles import is_sample_data, is_test_code
-from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
@@ -73,7 +72,8 @@ def _compare(old: Source, new: Source, agent: str | None, rules: int) -> Iterato
     may_stub = loses_code or any(
         new.data.count(it) > old.data.count(it) for it in (b"mplemented", b"return")
     )
-    if may_stub and not marks and not is_test_code(new.path):
+    is_read = rules > FIRST_RULES or new.language not in ("go", "java", "rust")
+    if may_stub and is_read and not marks and not is_test_code(new.path):
         with suppress(Unreadable):  # UNREADABLE and the checks answer for that
             for name, body in _stubbed(old, new):
                 message = f"{name} had a working body, and is now a stub"
@@ -94,7 +94,7 @@ def _loses_a_part(old: Source, new: Source) -> bool:
 
 
 def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:
-    if old.language not in READ_LANGUAGES or new.language not in READ_LANGUAGES:
+    if old.language not in BODY_LANGUAGES or new.language not in BODY_LANGUAGES:
         return
     now = bodies(new)
     if all(

@@ -1,5 +1,6 @@
 """INTERFACE: a listed interface goes, or changes so that a caller or an implementer breaks."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,7 +23,7 @@ from crewgate.records.verdict import Finding
 if TYPE_CHECKING:
     from crewgate.pmo.rules.interface.exports import ExportChanges
 
-_HAS_MEMBERS = re.compile(rb"(?:class|interface|type) ")
+_HAS_MEMBERS = re.compile(rb"(?:class|interface|type) |func \(")
 _FOREIGN_DECLARATION = (
     rb"\b(?:class|interface|type|trait|struct|enum|record|protocol|func|fn) +%s\b"
 )
@@ -60,7 +61,8 @@ class _Watch:
         self._unchecked: list[Finding] = []
 
     def read(self, old: Source, new: Source | None) -> None:
-        if old.language not in READ_LANGUAGES:
+        is_read = old.language != "go" or self._case.rules >= SECOND_RULES
+        if old.language not in READ_LANGUAGES or not is_read:
             self._unchecked += self._in_other_language(old) if is_code(old.path) else ()
             return
         words = [word for words in self._words.values() for word in words]
@@ -127,7 +129,9 @@ class _Watch:
         starts = [(path, name) for path, name in self._altered if name in words[-2:]]
         if not starts:
             starts = [(path, name) for path in self._possible_bases[:1] for name in words[-2:]]
-        for path, name in starts:
+        # The files of a Go package declare a type together.
+        once = {(posixpath.dirname(p) if p.endswith(".go") else p, n): (p, n) for p, n in starts}
+        for path, name in once.values():
             found = self._before.find(name, path)
             if found and (name == words[-1] or words[-1] in found.declaration.members):
                 yield name, found

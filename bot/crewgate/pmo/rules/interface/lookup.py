@@ -49,8 +49,23 @@ class Lookup:
             if declaration and declaration.alias_of not in (None, name, *seen):
                 return self.find(name, path, seen)
             if declaration and not declaration.alias_of:
+                declaration = self._with_go_methods(declaration, name, path)
                 return Found(path, self._with_inherited(declaration, path, seen | {name}))
         return None
+
+    def _with_go_methods(self, own: Declaration, name: str, path: str) -> Declaration:
+        """Any file of a Go package may hold a part of a type."""
+        folder = posixpath.dirname(path)
+        for other in self._tree.files(folder) if path.endswith(".go") else ():
+            is_sibling = posixpath.dirname(other) == folder and re.search(r"(?<!_test)\.go$", other)
+            if is_sibling and other != path and (part := self._in(other, name)):
+                own = replace(
+                    own,
+                    members=part.members | own.members,
+                    bases=own.bases or part.bases,
+                    type_parameters=own.type_parameters or part.type_parameters,
+                )
+        return own
 
     def _with_inherited(self, own: Declaration, path: str, seen: frozenset[str]) -> Declaration:
         """Its `bases` are left with those that the module does not declare."""
@@ -90,7 +105,8 @@ def may_declare(data: bytes, name: str) -> bool:
     if word not in data:
         return False
     keyword = rb"\b(?:class|def|interface|type|enum|const|let|var|function\*?|as)[ \t]+"
-    return bool(re.search(rb"(?m)(?:%s|^)%s\b" % (keyword, re.escape(word)), data))
+    in_go = rb"^func (?:\(\w* ?\*?)?|^\t"
+    return bool(re.search(rb"(?m)(?:%s|%s|^)%s\b" % (keyword, in_go, re.escape(word)), data))
 
 
 def is_entry_point(path: str) -> bool:
