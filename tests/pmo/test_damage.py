@@ -46,6 +46,7 @@ def test_a_file_no_longer_parses(path, old, new):
     ("path", "old", "new"),
     [
         ("a.py", "a = 1\n", "type A[T] = list[T]\n"),
+        ("a.rs", "fn f() {}", "fn f() { lua! { a ~= nil } }"),
         ("tsconfig.app.json", "{}", '{"a": 1, // b\n}'),
         (".vscode/settings.json", "{}", "{/* a */}"),
         ("a.json", "{}", b"\xef\xbb\xbf{}\r\n"),

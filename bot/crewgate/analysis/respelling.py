@@ -157,6 +157,7 @@ _REWRITES: dict[str, tuple[Rewrite, ...]] = {
     "rust": (
         _replacing(r"\bunsafe +(?=extern +(?:\"[\w-]+\" *)?\{)|\bsafe +(?=fn |static )", ""),
         _replacing(r"&raw +(?:const|mut) ", "&"),
+        _replacing("~", "!"),  # a token that only macros take
     ),
     # Branches of #if need not be whole statements. With the directives gone, all are read.
     "csharp": (_replacing(r"^[ \t]*#(?:if|elif|else|endif|:)\b.*", ""),),
