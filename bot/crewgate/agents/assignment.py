@@ -20,11 +20,12 @@ class Resources:
 
     tools: Sequence[str] = ()
     shell: Shell | None = None
-    knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)  # the whole crew's
-    wanted: Sequence[Wanted] = ()  # the part of it that enters this agent's prompt
+    knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)  # every collection of the crew
+    wanted: Sequence[Wanted] = ()  # the collections whose excerpts enter this agent's prompt
     memory: Memory | None = None
-    permits: Callable[[str], bool] = lambda _: True  # for the tools that a Python agent brings
-    consents: Mapping[str, "Consent"] = field(default_factory=dict)  # by the key of a tool call
+    permits: Callable[[str], bool] = lambda _: True  # the crew's tool policy, by tool name
+    # Humans' answers, by the key of a tool call.
+    consents: Mapping[str, "Consent"] = field(default_factory=dict)
     is_sealed: Callable[[str], bool] = lambda _: False  # of a command: it names sealed tests
 
 
@@ -49,7 +50,7 @@ class Output:
 
     @property
     def reply_schema(self) -> Mapping[str, Any] | None:
-        """What the server holds the reply to."""
+        """The JSON Schema that the server must make the reply follow, if any."""
         if self.is_reply and self.format == "json":
             return self.schema or {"type": ["object", "array"]}
         return None
@@ -96,7 +97,7 @@ class ModelSettings:
 class EarlierWork:
     """What the run has done so far, as it bears on this task."""
 
-    diff: str = ""  # from the base
+    diff: str = ""  # the story's change so far, from the base
     handovers: Sequence[Handover] = ()
     notices: Sequence[str] = ()  # what others' changes require of this agent's files
     feedback: Sequence[str] = ()  # in rework: findings, and the output of failed checks
@@ -122,8 +123,8 @@ class Assignment:
     settings: ModelSettings = ModelSettings()
     earlier: EarlierWork = EarlierWork()
     resources: Resources = field(default_factory=Resources)
-    sample: int | None = None  # its number, where the checks choose between several tries
-    repair: Repair | None = None  # asks for a search, one function at a time
+    sample: int | None = None  # the sample's number, if the task is sampled
+    repair: Repair | None = None  # if set, search for a bug's fix, one function at a time
     on_event: Callable[[Event], None] = lambda _: None  # may raise Halted
 
     @property
@@ -146,4 +147,4 @@ class Work:
     reply_tokens: int = 0
     pause: Pause | None = None  # with the outcome WAITING
     search: Search | None = None
-    diagnosis: str = ""  # the cause that it found, for the tasks that follow
+    diagnosis: str = ""  # the bug's cause, which dependent tasks are shown

@@ -1,4 +1,4 @@
-"""An outside program as an agent. Nothing holds it to its perimeter but the judge."""
+"""Runs an outside program as an agent. Its perimeter is enforced only afterwards, by the judge."""
 
 import os
 import re
@@ -26,7 +26,7 @@ DEFAULT_SECONDS = 3600
 _WITHHELD = re.compile(r"(GITHUB|GH|GH_ENTERPRISE|GITEA)_TOKEN|CREWGATE_APP_KEY|SSH_AUTH_SOCK")
 _PLACEHOLDER = re.compile(r"\{(task|task_file|model)\}")
 _REMARK = re.compile(r"^(ASSUMPTION|QUESTION): *(\S.*)", re.MULTILINE)
-# Our end of the pipe closes however we die; the reader then ends the program's group.
+# Kills the program's process group when our pipe to it closes, even if we are killed.
 _WITH_WATCHDOG = (
     "exec 3<&0; { read -r _ <&3; kill -9 0; } >/dev/null 2>&1 & "
     'exec "$@" 3<&- <"$CREWGATE_TASK_FILE"'
@@ -43,8 +43,8 @@ def require_program(agent: str, program: str) -> None:
 class Program:
     command: Sequence[str]
     model: str
-    seconds: float  # in all
-    silence: float  # the longest, in seconds
+    seconds: float  # the limit on the whole run
+    silence: float  # the limit on time without output, in seconds
     check: Callable[[], None]  # raises Halted
     wrapper: Sequence[str] = ()  # goes before the command
 
@@ -73,7 +73,7 @@ class Program:
         return Work(outcome, [], "the program changed no file", assumptions, questions)
 
     def _run(self, job: Assignment, task: str, folder: Path) -> tuple[str, str | None]:
-        """Its output, and what went wrong."""
+        """Runs the program. Returns its output and, if it failed, why."""
         faults: list[str] = []
 
         def must_stop(silent_for: float) -> bool:
@@ -129,5 +129,5 @@ def _environment(job: Assignment, folder: Path, task_file: str) -> dict[str, str
         "GIT_CEILING_DIRECTORIES": str(folder.parent),
         "PWD": str(folder),
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUNBUFFERED": "1",  # else a program at work looks silent
+        "PYTHONUNBUFFERED": "1",  # buffered output would trip the limit on silence
     }

@@ -15,7 +15,7 @@ _MAX_TEXT_BYTES = 2 * 1024 * 1024
 _MAX_DATA_BYTES = 50 * 1024 * 1024
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 1000
-# With the spellings that Windows disks take for the same folder.
+# Includes the other spellings that Windows treats as the same folder.
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 
 
@@ -27,7 +27,7 @@ class Workspace:
         self.own_files = sorted(path for path in self.files if path in perimeter)
         self._by_folded_case = {path.casefold(): path for path in self.files}
         self.pending: dict[str, str | None] = {}  # staged, and not on disk yet
-        # Besides the files of the prompt, those that the agent knows from start to end.
+        # Files that the agent has seen whole, other than in the prompt.
         self.read_whole: set[str] = set()
         self.written_whole: set[str] = set()
 
@@ -57,7 +57,7 @@ class Workspace:
         return (self.root / path).exists()
 
     def writable(self, given: str) -> str:
-        """The path in its plain form. Raises Refused."""
+        """The normalised path, if the agent may write there. Raises Refused."""
         path = PurePosixPath(given).as_posix()
         if reason := _malformed(path) or self._forbidden(path) or self._obstructed(path):
             raise Refused(
@@ -67,7 +67,10 @@ class Workspace:
         return path
 
     def stage(self, changes: Mapping[str, str | None]) -> None:
-        """Take files that `writable` passed; None deletes. Reads see them, the disk does not."""
+        """Keeps changes in memory, where reads see them.
+
+        Paths come from `writable`; None deletes.
+        """
         for path, text in changes.items():
             self.pending[path] = text
             if text is None:

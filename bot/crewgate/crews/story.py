@@ -56,7 +56,7 @@ class Story:
     crew: str | None
     inputs: dict[str, str]
     acceptance: list[str]
-    bug: bool | None = None  # none: its words decide
+    bug: bool | None = None  # if None, the story's words decide
     paths: tuple[str, ...] = ()  # none: the agents' whole perimeters
 
     @property
@@ -82,13 +82,16 @@ class Story:
         )
 
     def failed_examples(self, deliveries: Iterable[Delivery]) -> list[str]:
-        """The scripts of those that a task saw fail."""
+        """The scripts of the examples that a task saw fail."""
         shown = {n for each in deliveries if each.search for n in each.search.examples}
         examples = examples_in(self.text) if shown else []
         return [script for number, script in enumerate(examples) if number in shown]
 
     def reference_after(self, deliveries: Sequence[Delivery]) -> StoryReference:
-        """The examples that failed bind the work, once there is any, as acceptance commands do."""
+        """The story's reference.
+
+        Once work is delivered, failed examples count as acceptance commands.
+        """
         if not any(each.files for each in deliveries):
             return self.reference
         commands = map(command_for, self.failed_examples(deliveries))
@@ -96,7 +99,7 @@ class Story:
 
 
 def load_story(file: Path, root: Path, warn: Callable[[str], None]) -> Story:
-    """The story keeps its path from `root`, or else only its name."""
+    """Reads a story. Its recorded path is relative to `root`, or just its name if outside it."""
     place = file.resolve()
     path = place.relative_to(root).as_posix() if place.is_relative_to(root) else file.name
     return parse_story(path, file.read_bytes(), warn)
@@ -161,7 +164,7 @@ def _decode(path: str, data: bytes) -> str:
 
 
 def _drop_foreign_keys(document: Document, warn: Callable[[str], None]) -> None:
-    """Trackers and note tools add keys of their own. A near miss of ours stays, to be refused."""
+    """Drops keys that other tools add. One that resembles ours is kept, and refused as a typo."""
     given = document.value if isinstance(document.value, dict) else {}
     for key in list(given):
         near = difflib.get_close_matches(key.lower(), FrontMatter.model_fields, n=1, cutoff=0.7)

@@ -78,7 +78,7 @@ def _close(run: Run) -> Recorded:
     branch = synthesis_branch(workflow)
     request = Request(journal.base_ref, f"refs/heads/{branch}", workflow, gate=Gate.CLOSURE)
     case = gate.open(request)
-    # Work that has not landed comes back as it was given.
+    # For unmerged work, `gate.open` returns the change as given, so check the merge here.
     tip = read_case(run.repository, request).change.base
     if not run.repository.is_ancestor(case.change.head, tip):
         base = journal.base_ref or "the base"

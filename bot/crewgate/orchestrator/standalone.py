@@ -34,11 +34,11 @@ _TASK = "trial"
 
 @dataclass(frozen=True)
 class StandaloneRun:
-    repository: Repository | None  # outside one, the agent has no files
+    repository: Repository | None  # None outside a repository, where the agent has no files
     model: str
     connection: Connection
     progress: Progress
-    approve: Callable[[str], bool | None]  # None: there is nobody to ask
+    approve: Callable[[str], bool | None]  # returns None if there is nobody to ask
 
     def run(
         self, agent: LoadedAgent, skill: str | None, text: str

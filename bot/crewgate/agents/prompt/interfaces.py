@@ -17,7 +17,7 @@ _KEYWORDS = "class|def|interface|type|trait|struct|enum|record|function|func|fn|
 class Interface:
     name: str
     module: str
-    path: str | None = None  # none: not written yet
+    path: str | None = None  # None if the interface is not written yet
     signature: str = ""
 
 
@@ -72,7 +72,7 @@ def _is_public(node: ast.stmt) -> bool:
 
 
 def _opening(text: str) -> str:
-    """A declaration, down to the next line at the margin."""
+    """The first declaration in `text`, up to the next unindented line."""
     first, *rest = text.split("\n")
     lines = [first]
     for line in rest:

@@ -11,18 +11,19 @@ from crewgate.text import one_line
 _RUNS_TESTS = re.compile(r"test|spec|unit|jest|mocha|tox|nox", re.IGNORECASE)
 _TEST_NAME = re.compile(r"\w[\w.\[\]-]*")
 _TAKES_NO_ARGUMENTS = re.compile(r"[|;#<>`\n]|\$\(|[&)}\\]\s*$")
-_NAME_OPTIONS = {  # by runner: its option, and what joins several names
+_NAME_OPTIONS = {  # by test runner: the option that selects tests, and the separator between names
     "pytest": ("-k", " or "),
     "jest": ("-t", "|"),
     "vitest": ("-t", "|"),
     "mocha": ("-g", "|"),
     "go test": ("-run", "|"),
 }
-_HABITS = ("python", "python3", "-m", "pytest", "-q", "-v", "-x", "all")  # they narrow nothing
+# Words that select no test, and are ignored.
+_HABITS = ("python", "python3", "-m", "pytest", "-q", "-v", "-x", "all")
 
 
 def commands_of(job: Assignment) -> dict[str, str]:
-    """By name, those that this agent may run."""
+    """The commands that this agent may run, by name."""
     if job.resources.shell is None or not job.resources.permits("shell_command"):
         return {}
     acceptance = {f"acceptance-{n}": each for n, each in enumerate(job.acceptance, 1)}
@@ -31,7 +32,7 @@ def commands_of(job: Assignment) -> dict[str, str]:
 
 
 def commands_for(request: str, commands: Mapping[str, str], files: Collection[str]) -> list[str]:
-    """No word of `request` reaches the shell but as a quoted path or name. Raises Refused."""
+    """The commands for a RUN line. Its words become quoted paths or test names. Raises Refused."""
     if not commands:
         raise Refused("You can run no command here.")
     if request in commands.values():

@@ -11,20 +11,20 @@ from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import CheckResult
 from crewgate.text import one_line
 
-_NO_TEST_RAN = (4, 5, 126, 127)  # pytest's exit codes for that, and the shell's
+_NO_TEST_RAN = (4, 5, 126, 127)  # exit codes: pytest's 4 and 5, and the shell's 126 and 127
 _SOURCE_PATH = re.compile(r"(?:\./)?([\w-][\w./-]*\.(?:py|[cm]?[jt]sx?|sh))(?:::.*)?")
 
 
 @dataclass(frozen=True)
 class Failure:
     results: Sequence[CheckResult]
-    seconds: float  # that they took together
+    seconds: float  # the commands' total time
     examples: Sequence[int] = ()  # which of the story's examples these are
 
 
 @dataclass
 class StartingCode:
-    """The code as a task finds it. Its set-up is the base's, as nobody has judged `start`."""
+    """The code before a task. Set-up comes from the base, since `start` has not been judged."""
 
     run: Run
     start: str  # the commit
@@ -38,7 +38,7 @@ class StartingCode:
         return Failure(failing, seconds) if failing else None
 
     def failure_in(self, story: str, runs_examples: bool) -> Failure | None:
-        """From the story's own examples. Raises SetupFailed."""
+        """The failure that the story's own examples show, if any. Raises SetupFailed."""
         if not (examples := examples_in(story, self.run.progress.say)):
             return None
         if not runs_examples:
@@ -58,7 +58,7 @@ class StartingCode:
         return results, sum(self.run.sandbox.seconds.get(command, 0) for command in commands)
 
     def _has_its_files(self, command: str) -> bool:
-        """A test that another task has yet to write fails too, and shows nothing."""
+        """Whether the files that the command names exist. If not, its failure shows no bug."""
         if self.run.seal.is_named_in(command):
             return False
         try:

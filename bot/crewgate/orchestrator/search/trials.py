@@ -1,4 +1,4 @@
-"""Runs the project's code for a search: traced to find the place, then with each candidate."""
+"""Runs the project's code for a search: traced to locate the bug, then with each candidate."""
 
 import re
 import shlex
@@ -32,7 +32,7 @@ class Trials:
 
     @cached_property
     def trace(self) -> Trace:
-        """The first failing command, beside as many passing tests as a few seconds reach."""
+        """Traces the first failing command, and the passing tests that run within a few seconds."""
         command, seconds = self.failure.results[0].command, self.failure.seconds
         with self._copy({}) as copy:
             trace = trace_of(copy, command, _limit(3 * seconds), self._memory, fails=True)
@@ -44,7 +44,10 @@ class Trials:
         return replace(trace, passing=suite.passing)
 
     def fault_of(self, changes: Mapping[str, str | None]) -> Rejection | None:
-        """The tests that failed come first. Only what passes them meets the policy's checks."""
+        """Why a candidate is rejected, or None.
+
+        The failing tests run first, then the policy's checks.
+        """
         if ran := self.still_failing(self.code.start, changes):
             return Rejection("fails the example", assertion_in(ran.output) or f"it {ran.outcome}")
         for before, seconds in self._checks:
@@ -91,7 +94,7 @@ class Trials:
 
     @cached_property
     def _checks(self) -> list[tuple[CheckResult, float]]:
-        """What each does without a candidate, and how long it takes."""
+        """Each check's result and duration without any candidate."""
         timed = []
         for name, command in self.settings.checks.items():
             if self.code.run.seal.is_named_in(command):
@@ -106,13 +109,19 @@ class Trials:
         return any(each.command == result.command for each in self.failure.results)
 
     def _failed_alike(self, before: CheckResult, after: CheckResult) -> bool:
-        """No candidate is to blame for what failed without it. The verdict still counts it."""
+        """Whether the check fails as it did without the candidate.
+
+        The verdict still counts that.
+        """
         was, now = (set(_FAILED_TEST.findall(each.output)) for each in (before, after))
         is_same = before.exit_code == after.exit_code and now <= was
         return is_same and not self._is_to_be_fixed(before)
 
     def _narrow(self, copy: SandboxCopy, result: CheckResult) -> None:
-        """Where the failing command is a whole suite, which runs again as a check."""
+        """If the failing command is a whole suite, runs only its failed tests.
+
+        The checks run the rest.
+        """
         failed = (test for test in _FAILED_TEST.findall(result.output) if "::" in test)
         tests = {test.rpartition("::")[2] for test in failed}
         if tests and result.command in self.settings.checks.values():
@@ -135,5 +144,5 @@ class Trials:
 
 
 def _limit(seconds: float) -> float:
-    """For a command that took `seconds` without the candidate, which may loop for ever."""
+    """The time limit for a command that took `seconds` before: a candidate may loop for ever."""
     return 5 + 3 * seconds

@@ -1,4 +1,4 @@
-"""The crew's agents, each with its model and its worktree, ready to be set to work."""
+"""The crew's agents, each with its model and its worktree."""
 
 import threading
 from collections.abc import Callable
@@ -37,7 +37,7 @@ from crewgate.repository.worktrees import Worktree
 
 @dataclass
 class AgentPool:
-    """Reaches a model server only once an agent has work. Use it in `with`."""
+    """Connects to a model server only once an agent has work. Use it in `with`."""
 
     repository: Repository
     config: RunConfig  # replaced once the plan has added its tasks and agents
@@ -99,14 +99,14 @@ class AgentPool:
         return "\n".join(texts) or None
 
     def conversation(self, agent: str, topic: str) -> Conversation:
-        """For one question, with no worktree."""
+        """A conversation for one question. It needs no worktree."""
         task = PlannedTask(task=f"{agent}.{topic}", agent=agent, description="", advisory=True)
         job = bare_assignment(self.config, self.policy, task, self.journal.round)
         on_tokens = partial(self.progress.tokens, task)
         return Conversation(job, self.model_of(agent), self._transcript(task), on_tokens)
 
     def files_for_the_story(self, agent: str) -> list[str]:
-        """Those that the agent may write, the most relevant first."""
+        """The files that the agent may write, the most relevant to the story first."""
         job = self._in_worktree(
             PlannedTask(task=agent, agent=agent, description=""), self.journal.base
         )
@@ -114,7 +114,7 @@ class AgentPool:
         return Selection(job, workspace).ranked
 
     def require_ready(self, task: PlannedTask) -> None:
-        """A missing model, class or program should stop a run before any work."""
+        """Raises if the task's model, class or program is missing, before any work starts."""
         agent, details = self.config.agent(task.agent), self.config.crew.tasks[task.task]
         reach_model = partial(self.model_of, task.agent, task.task)
         self._producers.require(task.agent, agent, details, reach_model)
@@ -154,7 +154,10 @@ class AgentPool:
     def _prepared(
         self, task: PlannedTask, assignment: Assignment, machine: TaskMachine | None
     ) -> Callable[[], Work]:
-        """A review has no state machine, and no task in the crew's file."""
+        """The task, ready to be called.
+
+        A review has no `machine`, and no entry in the crew's file.
+        """
         journal, name = self.journal, task.task if machine else None
         job = Job(
             agent=self.config.agent(task.agent),

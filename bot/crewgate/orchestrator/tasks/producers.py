@@ -29,7 +29,7 @@ class Job:
     """One try at a task, with all that any producer may need."""
 
     agent: Agent
-    details: Task | None  # none: a review that no crew file describes
+    details: Task | None  # None for a review, which no crew file describes
     assignment: Assignment
     worktree: Worktree
     audit: Path
@@ -43,7 +43,7 @@ class Job:
 
 @dataclass
 class Producers:
-    base: Snapshot  # where Python agents come from, and never the work under judgement
+    base: Snapshot  # Python agents are loaded from here, never from the change
     plans: Path
     silence: float
     seal: Seal

@@ -44,7 +44,7 @@ def _commands(run: Run) -> dict[str, str]:
 
 def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) -> CheckResult:
     """The command that the tests among `files` make fail. Raises NotReproduced."""
-    # Tests alone: a new manifest would be installed before the judge had seen it.
+    # Copy only the tests: a new manifest would be installed before the judge had seen it.
     changes = diff(run.repository, unfixed, delivered)
     tests = [each for each in changes if each.path in files and is_test_path(each.path)]
     if not any(each.new for each in tests):
@@ -55,7 +55,7 @@ def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) 
     names = [posixpath.basename(each.path) for each in tests]
     results = list(zip(_results(run, unfixed), _results(run, trial), strict=False))
     for before, after in results:
-        # A linter may refuse the file too, which shows no bug.
+        # A linter's failure on the new file does not show the bug.
         if _is_new_failure(before, after, names) and _runs_tests(after):
             return after
     if results and all(after.passed for _, after in results):
@@ -75,7 +75,7 @@ def _results(run: Run, commit: str) -> list[CheckResult]:
 def _is_new_failure(before: CheckResult, after: CheckResult, names: list[str]) -> bool:
     if after.passed or after.exit_code in (None, COMMAND_NOT_FOUND):
         return False
-    # A command that names the new file fails without it too, but in another way.
+    # A command that names the new file also fails before it exists, with another exit code.
     named_before, named_after = (any(n in each.output for n in names) for each in (before, after))
     differs = not named_before or before.exit_code != after.exit_code
     return before.passed or (named_after and differs)

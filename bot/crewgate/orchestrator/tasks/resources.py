@@ -36,7 +36,7 @@ class CrewResources:
         self._knowledge: KnowledgeBase | None = None
 
     def added_to(self, job: Assignment, crew: Crew, journal: Journal, start: str) -> Assignment:
-        """Documents come from the base, where no agent wrote. The task works on `start`."""
+        """Adds the resources. Documents come from the base, and shell commands run on `start`."""
         base = journal.base
         agent, tools = crew.agents[job.agent], crew.tools_for(job.task, job.agent)
         wanted = [
