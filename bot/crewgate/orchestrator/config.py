@@ -1,6 +1,6 @@
 """What a run is asked to do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -25,6 +25,7 @@ class RunConfig:
     start: str = "HEAD"
     base: str | None = None  # whose policy binds the work, if not the start's
     advice: tuple[str, ...] = ()  # people's answers to an earlier run, for every agent
+    feedback: Mapping[str, Sequence[str]] = field(default_factory=dict)  # likewise, by task
     samples: int | None = None  # overrides every task's
     is_directed: bool = False  # an external orchestrator makes the plan, task by task
     budget: Limit | None = None  # for this command alone

@@ -141,8 +141,9 @@ class Journal(BaseModel):
     def resume_with(self, model: str | None, options: Mapping[str, float]) -> None:
         self.model, self.options = model, options
 
-    def set_plan(self, plan: Sequence[PlannedTask], advice: Sequence[str]) -> None:
-        self.plan, self.todo = plan, {task.task: advice for task in plan}
+    def set_plan(self, plan: Sequence[PlannedTask], advice: Sequence[str], feedback: Todo) -> None:
+        self.plan = plan
+        self.todo = {task.task: [*advice, *feedback.get(task.task, ())] for task in plan}
         self.save()
 
     def add_to_plan(self, task: PlannedTask, feedback: Sequence[str]) -> None:

@@ -54,7 +54,7 @@ def run_story(
             progress.warn(warning)
         for done in done_elsewhere:
             if done.delivery.task in journal.todo:
-                merge_delivery(run, done.delivery)
+                merge_delivery(run, done.delivery, done.dispute)
                 run.agents.meter.add(done.costs)
         merge_waiting_work(run)
         # Still stopped after resuming: a human approved the work as the last budget left it.
@@ -82,7 +82,9 @@ def run_task(
     with planned_run(repository, config, progress) as run:
         produce(run, only=task)
         delivery = next(each for each in run.journal.deliveries if each.task == task)
-        return TaskResult(delivery=delivery, costs=run.agents.meter.costs)
+        open_points = (each for each in run.journal.conflicts if each.kind in ("input", "dispute"))
+        dispute = next(open_points, None)
+        return TaskResult(delivery=delivery, costs=run.agents.meter.costs, dispute=dispute)
 
 
 @contextmanager

@@ -131,13 +131,6 @@ class Delivery(Record):
     left_out: bool | None = None  # its `when` did not hold, so no model was called
 
 
-class TaskResult(Record):
-    """Of a task that was done on another machine."""
-
-    delivery: Delivery
-    costs: list[Cost] = []
-
-
 class Position(Record):
     agent: str
     text: str
@@ -151,6 +144,14 @@ class Conflict(Record):
     paths: list[str] = []
     task: str | None = None
     key: str | None = None  # of an input: the one call of a tool that waits for approval
+
+
+class TaskResult(Record):
+    """Of a task that was done on another machine."""
+
+    delivery: Delivery
+    costs: list[Cost] = []
+    dispute: Conflict | None = None  # such as a call of a tool that waits for approval
 
 
 class Objection(Record):
@@ -200,6 +201,7 @@ class Dossier(Record):
     plan: list[PlannedTask] = []
     deliveries: list[Delivery] = []
     missing: list[str] = []  # planned tasks that no round finished
+    undelivered: list[str] | None = None  # on a forge: the stories that no crew has worked on
     conflicts: list[Conflict] = []
     objections: list[Objection] = []
     reviews: list[Review] = []

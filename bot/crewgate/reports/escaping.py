@@ -8,7 +8,9 @@ from crewgate.text import printable
 # by a character that has no width.
 _BREAK = "\u200b"
 _TRIGGER = re.compile(
-    r"@|[#!](?=\d)|\bgh-(?=\d)|\bwww(?=\.)|:(?=//|[\w+-]+:)|\b(?:mailto|xmpp)(?=:)", re.IGNORECASE
+    r"@|[#!](?=\d)|\bgh-(?=\d)|\bwww(?=\.)|:(?=//)|\b(?:mailto|xmpp)(?=:)"
+    r"|(?<!\w):(?=[\w+-]+:)",  # an emoji, unlike the tag in a model's name such as qwen3:8b:
+    re.IGNORECASE,
 )
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[-+=]))")

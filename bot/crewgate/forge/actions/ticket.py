@@ -11,7 +11,7 @@ from crewgate.errors import CrewgateError
 from crewgate.forge.actions.events import MergeGroup
 from crewgate.records.base import Record
 from crewgate.records.baseline import Baseline
-from crewgate.records.dossier import Evidence, ExceptionRequest
+from crewgate.records.dossier import Delivery, Evidence, ExceptionRequest
 from crewgate.records.proof import ProofRequest
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
@@ -33,6 +33,15 @@ class Checks(Record):
     trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
 
 
+class Remark(Record):
+    """A review thread that waits for the crew."""
+
+    comment: int  # its last
+    path: str
+    task: str | None  # none: no agent may write there
+    text: str
+
+
 class CrewRequest(Record):
     story: Story
     crew: str | None
@@ -40,6 +49,8 @@ class CrewRequest(Record):
     ledger: str | None  # its tip, for the decisions in force
     advice: list[str]
     tasks: list[str]  # those that get a machine each
+    kept: list[Delivery] = []  # of an earlier run, whose tasks need not run again
+    remarks: list[Remark] = []
 
 
 class Origin(Record):

@@ -30,7 +30,7 @@ def plan_run(run: Run) -> None:
     if run.journal.tasks or run.config.is_directed:
         return
     try:
-        run.journal.set_plan(_Planner(run).plan(), run.config.advice)
+        run.journal.set_plan(_Planner(run).plan(), run.config.advice, run.config.feedback)
     except Halted as halt:
         problem = f"{halt} before the plan was made, so there is nothing to judge"
         raise CrewgateError(f"{problem}: run again with a larger budget") from None

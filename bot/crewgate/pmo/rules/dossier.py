@@ -76,12 +76,30 @@ def incomplete(case: Case) -> Iterator[Finding]:
             agent=agents.get(task),
             about=task,
         )
+    yield from _undelivered(case)
     if dossier.plan and not dossier.missing and not _delivers_something(case):
         yield built_in(
             "INCOMPLETE",
             Status.ESCALADE,
             "the crew delivered nothing",
             "make the story more precise, or reject this with advice to try again",
+        )
+
+
+def _undelivered(case: Case) -> Iterator[Finding]:
+    stories, changed = case.dossier.undelivered or [], {file.path for file in case.files}
+    why, action = "", "comment `/pmo run`"
+    if len(stories) > 1:
+        why = f": a crew takes one story, and this brings {len(stories)}"
+        action = "give each story a pull request of its own"
+    for story in stories:
+        yield built_in(
+            "INCOMPLETE",
+            Status.ESCALADE,
+            f"no crew has delivered {story}{why}",
+            f"{action}, or approve the change without a crew's work",
+            path=story if story in changed else None,
+            about=story,
         )
 
 
