@@ -61,7 +61,7 @@ def test_a_label_makes_the_description_the_story_and_run_tries_again(site):
     assert "how many keys?" in site.issues()[0]["body"]
 
     pull.say("maintainer", "/pmo reject Eight.")
-    assert pull.status == "failure"
+    assert (pull.status, len(site.ollama.requests)) == ("success", 2)
     pull.say("author", "/pmo run Keep it small.")
     assert "Eight." in site.ollama.requests[-1].prompt
     assert "Keep it small." in site.ollama.requests[-1].prompt
@@ -188,7 +188,7 @@ def test_a_forks_code_runs_on_a_lasting_runner_only_at_a_maintainers_word(site):
     assert (pull.status, site.ollama.requests) == ("failure", [])
     assert "`/pmo judge`" in pull.comment
     assert pull.say("reader", "/pmo judge").status == "failure"
-    assert pull.say("maintainer", "/pmo judge").status == "success"
+    assert "passes passed" in pull.say("maintainer", "/pmo judge").comment
 
     pull.say("maintainer", "/pmo run")
     assert (pull.status, "cannot push to a fork" in pull.comment) == ("pending", True)

@@ -31,6 +31,7 @@ DAY = datetime.date(2099, 1, 31)
         ("/pmo reject No\n\nOn Monday, pmo wrote:\n> until 2099-01-31", Command("reject", "No")),
         ("/pmo exception vault/INV-01 A cache", Command("exception", "A cache", "vault/INV-01")),
         ("/pmo judge", Command("judge")),
+        ("/pmo", Command("help")),
     ],
 )
 def test_commands_are_read(body, command):
@@ -40,7 +41,7 @@ def test_commands_are_read(body, command):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("/pmo", "expected one of"),
+        ("/pmo lunch", "expected one of"),
         ("/pmo approve", "say why"),
         ("/pmo approve <reason>", "say why"),
         ("/pmo exception FORB-01", "say why"),

@@ -13,9 +13,7 @@ def test_an_approvals_reason_reaches_the_task_that_waited_for_it(github):
     assert "before it starts" in github.issues()[0]["body"]
 
     pull.say("maintainer", "/pmo approve Keep eight.")
-    assert (pull.status, github.ollama.requests) == ("failure", [])
 
-    pull.say("author", "/pmo run")
     assert "Keep eight." in github.ollama.requests[0].prompt
     assert pull.status == "success"
     github.assert_verified()

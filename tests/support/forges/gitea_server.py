@@ -109,7 +109,7 @@ def real_gitea(folder):
             subprocess.run(create, check=True, capture_output=True, **alone)
             gitea.tokens[role] = gitea.make_token(role, "all")
         gitea.tokens["pmo"] = gitea.make_token(
-            "pmo", "write:repository", "write:issue", "read:user"
+            "pmo", "write:repository", "write:issue", "read:user", "read:organization"
         )
         gitea.tokens["read-only"] = gitea.make_token("pmo", "read:repository")
         yield gitea

@@ -55,6 +55,9 @@ class GitHubState:
         self.threads, self.comments, self.statuses = {}, {}, []
         self.check_runs, self.dispatches = [], []
         self.required, self.has_issues, self.locked, self.app_key = None, True, set(), None
+        self.labels, self.teams, self.timelines = {}, {}, {}
+        self.reviews, self.line_comments = [], []  # each with its pull request's number
+        self.lists_collaborators = self.actions_open_pulls = True
         self._ids = itertools.count(1000)
 
     def git(self, *arguments):
@@ -79,17 +82,21 @@ class GitHubState:
         return logins.get(token.removesuffix("_read"), ""), not token.endswith("_read")
 
     def user(self, login):
-        kind = "Bot" if login.endswith("[bot]") else "User"
+        kind = "Bot" if login.endswith("[bot]") or login == "Copilot" else "User"
         return _example("GET", "/issues")["user"] | {"login": login, "type": kind}
 
     def _labels(self, thread):
         label = _example("POST", "/issues/{issue_number}/labels")
-        return [label | {"name": name} for name in thread["labels"]]
+        return [
+            label | {"description": None, "name": name} | self.labels.get(name, {})
+            for name in thread["labels"]
+        ]
 
     def _common(self, thread):
         kind = "pull" if "head" in thread else "issues"
         return {key: thread[key] for key in ("number", "title", "body", "state")} | {
             "user": self.user(thread["user"]),
+            "updated_at": thread.get("updated_at", "2020-01-01T00:00:00Z"),
             "labels": self._labels(thread),
             "assignees": list(map(self.user, thread.get("assignees", ()))),
             "html_url": f"{self._web}/{kind}/{thread['number']}",
@@ -160,7 +167,80 @@ class GitHubState:
     @route("GET", "/collaborators")
     def _(self, operation, login, given, body):
         writers = [n for n, right in self.permissions.items() if right != "read" and "[" not in n]
-        return 200, [operation.example() | {"login": name} for name in writers]
+        listed = writers if self.lists_collaborators else []
+        return 200, [operation.example() | {"login": name} for name in listed]
+
+    @route("GET", "/assignees")
+    def _(self, operation, login, given, body):
+        return 200, [self.user(name) for name in self.permissions if "[" not in name]
+
+    @route("GET", "/orgs/{org}/teams/{team_slug}/members", root="")
+    def _(self, operation, login, given, body):
+        members = self.teams.get(f"{given['org']}/{given['team_slug']}")
+        if members is None:
+            raise Refusal(403, "Resource not accessible by integration")
+        return 200, [operation.example() | {"login": name} for name in members]
+
+    @route("POST", "/labels")
+    def _(self, operation, login, given, body):
+        if body["name"] in self.labels:
+            raise Refusal(422, "Validation Failed")
+        self.labels[body["name"]] = body
+        return 201, operation.example(201) | body
+
+    @route("PATCH", "/labels/{name}")
+    def _(self, operation, login, given, body):
+        assert len(body["description"]) <= 100
+        self.labels[given["name"]] = body
+        return 200, operation.example() | body
+
+    @route("GET", "/issues/{issue_number}/timeline")
+    def _(self, operation, login, given, body):
+        events = self.timelines.get(int(given["issue_number"]), ())
+        return 200, [operation.example() | {"event": e, "actor": self.user(by)} for e, by in events]
+
+    @route("GET", "/pulls/{pull_number}/reviews")
+    def _(self, operation, login, given, body):
+        return 200, [each for number, each in self.reviews if number == int(given["pull_number"])]
+
+    @route("POST", "/pulls/{pull_number}/reviews")
+    def _(self, operation, login, given, body):
+        number = int(given["pull_number"])
+        states = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+        review = operation.example() | {
+            "id": next(self._ids),
+            "user": self.user(login),
+            "body": body.get("body", ""),
+            "state": states.get(body["event"], "COMMENTED"),
+            "commit_id": body.get("commit_id") or self.pull(number)["head"]["sha"],
+            "submitted_at": _now(),
+        }
+        self.reviews.append((number, review))
+        for each in body.get("comments", ()):
+            lines = self.git("show", f"{review['commit_id']}:{each['path']}").split("\n")
+            hunk = "\n+".join(["@@ -0,0 +1 @@", *lines[: each["line"]]])
+            self._add_line_comment(number, login, each | {"diff_hunk": hunk})
+        return 200, review
+
+    def _add_line_comment(self, number, login, facts):
+        example = _example("GET", "/pulls/{pull_number}/comments")
+        comment = {key: value for key, value in example.items() if key != "in_reply_to_id"}
+        comment |= facts | {"id": next(self._ids), "user": self.user(login)}
+        self.line_comments.append((number, comment))
+        return comment
+
+    @route("GET", "/pulls/{pull_number}/comments")
+    def _(self, operation, login, given, body):
+        return 200, [each for n, each in self.line_comments if n == int(given["pull_number"])]
+
+    @route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
+    def _(self, operation, login, given, body):
+        [(number, first)] = [
+            c for c in self.line_comments if c[1]["id"] == int(given["comment_id"])
+        ]
+        assert "in_reply_to_id" not in first
+        facts = first | body | {"in_reply_to_id": first["id"]}
+        return 201, self._add_line_comment(number, login, facts)
 
     @route("GET", "/collaborators/{username}/permission")
     def _(self, operation, login, given, body):
@@ -187,12 +267,19 @@ class GitHubState:
 
     @route("POST", "/pulls")
     def _(self, operation, login, given, body):
+        if login == ACTIONS and not self.actions_open_pulls:
+            raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests")
         return 201, self.pull(self._open(login, body))
 
     @route("GET", "/pulls")
     def _(self, operation, login, given, body):
-        wanted = given["head"].removeprefix("maintainer:")
-        found = [number for number, each in self.threads.items() if each.get("head") == wanted]
+        wanted = given.get("head", "").removeprefix("maintainer:")
+        found = [
+            number
+            for number, each in self.threads.items()
+            if "head" in each and wanted in ("", each["head"])
+            if given["state"] in ("all", each["state"])
+        ]
         return 200, [self.pull(number, operation.example()) for number in found]
 
     @route("GET", "/pulls/{pull_number}")
@@ -277,7 +364,7 @@ class GitHubState:
     @route("PATCH", "/issues/{issue_number}")
     def _(self, operation, login, given, body):
         self._checked(body)
-        self.threads[int(given["issue_number"])] |= body
+        self.threads[int(given["issue_number"])] |= body | {"updated_at": _now()}
         return 200, self.issue(int(given["issue_number"]))
 
     @route("POST", "/issues/{issue_number}/labels")

@@ -79,6 +79,18 @@ class Site:
         comment = self.call(role, "POST", f"/issues/{number}/comments", {"body": text})
         return self.comment_event(number, comment)
 
+    def close_issue(self, number, by="maintainer"):
+        self.call(by, "PATCH", f"/issues/{number}", {"state": "closed"})
+        return self.run(self.issue_event(number, "closed", by))
+
+    def label_issue(self, number, name, by="maintainer"):
+        """Returns the event."""
+        self.label(number, name, by)
+        return self.issue_event(number, "labeled", by, label={"name": name})
+
+    def new_day(self):
+        return self.run({"schedule": "7 0 * * *", "repository": {"default_branch": "main"}})
+
     def statuses(self, commit, context=CONTEXT):
         found = sorted(self.get(f"/commits/{commit}/statuses"), key=lambda each: each["id"])
         return [each.get("state") or each["status"] for each in found if each["context"] == context]
@@ -134,6 +146,20 @@ class PullRequest:
         self.run = self.site.run(self.event, **options)
         return self
 
+    def review(self, role, verdict="APPROVE", body="", lines=None, run=True, **fields):
+        """`lines` has comments by path and line."""
+        site = self.site
+        comments = [
+            {"path": path, site.line_key: line, "body": text}
+            for (path, line), text in (lines or {}).items()
+        ]
+        fields |= {"event": site.review_words.get(verdict, verdict), "body": body}
+        site.call(role, "POST", f"/pulls/{self.number}/reviews", fields | {"comments": comments})
+        if run:
+            self.event = site.review_event(self, role, body)
+            self.run = site.run(self.event)
+        return self
+
     def edit(self, action, run=True, **fields):
         self.site.call("maintainer", "PATCH", f"/pulls/{self.number}", fields)
         return self.happened(action, run)
@@ -174,6 +200,7 @@ class GitHubSite(Site):
     pmo_token = github_state.token_of(bot)
     read_token = f"{pmo_token}_read"
     token = staticmethod(github_state.token_of)
+    line_key, review_words = "line", {}
 
     def __init__(self, folder, ollama, double):
         self.double, self.state, self.url, self.api = double, double.state, double.url, double.api
@@ -185,8 +212,27 @@ class GitHubSite(Site):
     def protect(self):
         self.state.required = CONTEXT
 
-    def label(self, number, name):
-        self.call("maintainer", "POST", f"/issues/{number}/labels", {"labels": [name]})
+    def label(self, number, name, by="maintainer"):
+        self.call(by, "POST", f"/issues/{number}/labels", {"labels": [name]})
+
+    def add_team(self, *members):
+        self.state.teams["acme/keepers"] = members
+        return "acme/keepers"
+
+    def label_meanings(self):
+        return {name: label["description"] for name, label in self.state.labels.items()}
+
+    def line_comments(self, number):
+        return self.get(f"/pulls/{number}/comments")
+
+    def issue_event(self, number, action, by, **more):
+        issue, sender = self.state.issue(number), self.state.user(by)
+        return self.event("issues", action, issue=issue, sender=sender, **more)
+
+    def review_event(self, pull, role, body):
+        """A review comes through the relay."""
+        origin = {"head_branch": pull.branch, "head_sha": pull.head, "event": "pull_request_review"}
+        return self.event("workflow_run", "completed", workflow_run=origin)
 
     def merge(self, number, method):
         return self.call(
@@ -212,6 +258,7 @@ class GitHubSite(Site):
 
 class GiteaSite(Site):
     bot = "pmo"
+    line_key, review_words = "new_position", {"APPROVE": "APPROVED"}
     _ACTIONS = {"synchronize": "synchronized", "labeled": "label_updated"}
 
     def __init__(self, folder, ollama, gitea, private=True):
@@ -225,7 +272,7 @@ class GiteaSite(Site):
         for role, right in (("author", "write"), ("pmo", "admin"), ("reader", "read")):
             self.call("maintainer", "PUT", f"/collaborators/{role}", {"permission": right})
         hook = {"url": gitea.hook, "content_type": "json"}
-        kinds = ["pull_request", "issue_comment"]
+        kinds = ["pull_request", "issue_comment", "issues"]
         hooked = {"type": "gitea", "active": True, "config": hook, "events": kinds}
         self.call("maintainer", "POST", "/hooks", hooked)
         super().__init__(folder, ollama)
@@ -257,9 +304,51 @@ class GiteaSite(Site):
         }
         self.call("maintainer", "POST", "/branch_protections", rule)
 
-    def label(self, number, name):
+    def label(self, number, name, by="maintainer"):
         made = self.call("maintainer", "POST", "/labels", {"name": name, "color": "#cccccc"})
-        self.call("maintainer", "POST", f"/issues/{number}/labels", {"labels": [made["id"]]})
+        self.call(by, "POST", f"/issues/{number}/labels", {"labels": [made["id"]]})
+
+    def add_team(self, *members):
+        def send(verb, path, body=None):
+            headers = {"Authorization": f"token {self.token('maintainer')}"}
+            reply = requests.request(verb, self.api + path, json=body, headers=headers)
+            assert reply.ok, reply.text
+            return reply.content and reply.json()
+
+        organisation = f"acme-{self._name}"
+        send("POST", "/orgs", {"username": organisation})
+        for name, logins in (("keepers", members), ("bots", [self.bot])):
+            fields = {"name": name, "permission": "read", "units": ["repo.code"]}
+            team = send("POST", f"/orgs/{organisation}/teams", fields)["id"]
+            for login in logins:
+                send("PUT", f"/teams/{team}/members/{login}")
+        return f"{organisation}/keepers"
+
+    def label_meanings(self):
+        return {label["name"]: label["description"] for label in self.get("/labels")}
+
+    def line_comments(self, number):
+        reviews = f"/pulls/{number}/reviews"
+        return [
+            c for each in self.get(reviews) for c in self.get(f"{reviews}/{each['id']}/comments")
+        ]
+
+    def issue_event(self, number, action, by, label=None):
+        def is_wanted(sent):
+            added = (sent.get("changes") or {}).get("added_labels") or ()
+            facts = sent["action"], sent.get("issue", {}).get("number"), sent["sender"]["login"]
+            has_label = label is None or label["name"] in [each["name"] for each in added]
+            return has_label and facts == (self._ACTIONS.get(action, action), number, by)
+
+        return self._sent(is_wanted)
+
+    def review_event(self, pull, role, body):
+        return self._sent(
+            lambda sent: (
+                (sent["action"], sent["sender"]["login"]) == ("reviewed", role)
+                and (sent["number"], sent["review"]["content"]) == (pull.number, body)
+            )
+        )
 
     def merge(self, number, method):
         def answer():

@@ -7,7 +7,7 @@ from pydantic import AliasPath, Field, ValidationError
 
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions.runner import setting
-from crewgate.forge.api.models import Comment, Issue, Payload, Pull, Sha
+from crewgate.forge.api.models import Account, Comment, Issue, Labels, Payload, Pull, Sha
 from crewgate.forge.pulls.stories import CREW_LABEL
 from crewgate.text import one_line
 
@@ -34,6 +34,7 @@ class Relay(Payload):
 
     head_sha: Sha
     head_branch: str
+    event: str = ""  # that started it
     owner: str = Field(validation_alias=AliasPath("head_repository", "owner", "login"))
 
 
@@ -53,8 +54,12 @@ class Event(Payload):
     rerun: Rerun | None = Field(None, validation_alias="client_payload")
     merge_group: MergeGroup | None = None
     workflow_run: Relay | None = None
+    review: object = None
+    schedule: str | None = None
+    sender: Account = Account()
     before: Sha | None = None  # of a push
     label: str | None = Field(None, validation_alias=AliasPath("label", "name"))
+    added_labels: Labels = Field([], validation_alias=AliasPath("changes", "added_labels"))  # Gitea
     old_description: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
     old_title: str = Field("", validation_alias=AliasPath("changes", "title", "from"))
 
@@ -66,15 +71,23 @@ class Event(Payload):
         return is_opening or was_draft or bool(self.workflow_run)
 
     @property
+    def is_review(self) -> bool:
+        is_relayed = self.workflow_run and self.workflow_run.event.startswith("pull_request_review")
+        return bool(self.review or is_relayed)
+
+    @property
+    def new_crew_labels(self) -> list[str]:
+        added = [self.label or ""] if self.action == "labeled" else self.added_labels
+        return [name for name in added if name.startswith(CREW_LABEL)]
+
+    @property
     def is_push(self) -> bool:
         return self.action in ("synchronize", "synchronized")  # GitHub's word, and Gitea's
 
     @property
     def labels_a_crew(self) -> bool:
-        # Gitea does not say which label it was.
-        return self.action == "label_updated" or (
-            self.action == "labeled" and (self.label or "").startswith(CREW_LABEL)
-        )
+        # Gitea does not always say which label it was.
+        return self.action == "label_updated" or bool(self.new_crew_labels)
 
 
 def read_event() -> Event:

@@ -15,6 +15,7 @@ from crewgate.forge.api.github import GitHub
 from crewgate.repository.git import Repository
 
 _APP_PERMISSIONS = dict.fromkeys(("contents", "issues", "pull_requests", "statuses"), "write")
+_IF_GRANTED = ("checks", "members")  # for a check that names a `status`, and for teams
 
 _ADDRESS = re.compile(
     r"(?:\w+://)?(?:[^/@]*@)?(?P<host>[\w.-]+)(?::\d+(?=/))?[:/](?:.*/)?"
@@ -48,9 +49,9 @@ def _app_token(url: str, repository: str, app: str, say: Callable[[str], None]) 
         installation = api.get(f"/repos/{repository}/installation")
     except (jwt.PyJWTError, ValueError):
         raise CrewgateError("CREWGATE_APP_KEY is not a private key in PEM format") from None
-    scope = {"repositories": [repository.partition("/")[2]], "permissions": _APP_PERMISSIONS}
-    if "checks" in installation["permissions"]:  # for a check that names a `status`
-        scope["permissions"] = {**_APP_PERMISSIONS, "checks": "read"}
+    granted = {name: "read" for name in _IF_GRANTED if name in installation["permissions"]}
+    permissions = _APP_PERMISSIONS | granted
+    scope = {"repositories": [repository.partition("/")[2]], "permissions": permissions}
     issued = api.send("POST", f"/app/installations/{installation['id']}/access_tokens", scope)
     return issued["token"], f"{installation['app_slug']}[bot]"
 

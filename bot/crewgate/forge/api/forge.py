@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote
 
 from crewgate.forge.api.client import Api, RequestRefused
-from crewgate.forge.api.models import CiResult, Comment, Issue, Pull, State
+from crewgate.forge.api.labels import Label
+from crewgate.forge.api.models import CiResult, Comment, Issue, Pull, Review, ReviewThread, State
 from crewgate.text import one_line
 
-ESCALATION_LABEL = "pmo:escalation"
 MAX_BODY = 65_536
 _MAX_TITLE = 250
 _MAX_DESCRIPTION = 140
@@ -20,6 +20,7 @@ _MAX_DESCRIPTION = 140
 
 class Forge(ABC):
     name: str
+    how_to_read_teams: str
 
     def __init__(self, api: Api, repository: str, token: str, login: str | None = None) -> None:
         self.repository = repository
@@ -41,11 +42,23 @@ class Forge(ABC):
     def writers(self) -> list[str]: ...
 
     @abstractmethod
+    def team_members(self, organisation: str, team: str) -> list[str] | None:
+        """None if there is no such team, or the token may not read it."""
+
+    @abstractmethod
+    def review_threads(self, number: int) -> list[ReviewThread]:
+        """Less those that the forge reports as resolved."""
+
+    @abstractmethod
+    def _reply_in(self, number: int, thread: ReviewThread, body: str) -> tuple[str, object]:
+        """The path and the fields of the request."""
+
+    @abstractmethod
     def pulls_from(self, owner: str, branch: str) -> list[Pull]:
         """Open or not, newest first."""
 
     @abstractmethod
-    def add_label(self, number: int, label: str, colour: str) -> None: ...
+    def add_label(self, number: int, label: Label) -> None: ...
 
     @abstractmethod
     def remove_label(self, number: int, label: str) -> None: ...
@@ -72,6 +85,25 @@ class Forge(ABC):
 
     def pull(self, number: int) -> Pull:
         return Pull.model_validate(self._api.get(f"{self._root}/pulls/{number}"))
+
+    def open_pulls(self) -> Iterator[Pull]:
+        return map(Pull.model_validate, self._api.pages(f"{self._root}/pulls", state="open"))
+
+    def reviews(self, number: int) -> list[Review]:
+        """Those that were submitted, oldest first."""
+        found = map(Review.model_validate, self._api.pages(f"{self._root}/pulls/{number}/reviews"))
+        return sorted((each for each in found if each.state != "PENDING"), key=lambda r: r.id)
+
+    def answer_thread(
+        self, number: int, thread: ReviewThread, body: str, find: Callable[[], object]
+    ) -> None:
+        self._api.create(*self._reply_in(number, thread, body), find)
+
+    def copilot_requesters(self, number: int) -> set[str]:
+        return set()
+
+    def assignable(self) -> Iterator[str]:
+        return (row["login"] for row in self._api.pages(f"{self._root}/assignees"))
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         """The open pull request from `branch`, made if there is none."""
@@ -157,7 +189,9 @@ class Forge(ABC):
         return Issue.model_validate(self._api.create(f"{self._root}/issues", fields, find))
 
     def edit_issue(self, number: int, title: str, body: str, state: str) -> None:
-        fields = {"title": one_line(title, _MAX_TITLE), "body": body, "state": state}
+        self.set_issue(number, title=one_line(title, _MAX_TITLE), body=body, state=state)
+
+    def set_issue(self, number: int, **fields: object) -> None:
         self._api.send("PATCH", f"{self._root}/issues/{number}", fields)
 
     def _thread(self, number: int) -> str:

@@ -3,20 +3,53 @@
 from fnmatch import fnmatchcase
 from typing import Any
 
-from crewgate.forge.api.forge import ESCALATION_LABEL, Forge, part
-from crewgate.forge.api.models import Pull
-
-_ESCALATION_COLOUR = "8250df"
+from crewgate.forge.api.forge import Forge, ignoring, part
+from crewgate.forge.api.labels import ISSUE_LABEL, Label
+from crewgate.forge.api.models import LineComment, Pull, ReviewThread
 
 
 class Gitea(Forge):
     name = "Gitea"
+    how_to_read_teams = "a token with `read:organization`, whose account may see the team"
 
     def file_path(self, kind: str, revision: str) -> str:
         return f"src/{kind}/{revision}"
 
     def writers(self) -> list[str]:
-        return [row["login"] for row in self._api.get(f"{self._root}/assignees")]
+        return list(self.assignable())
+
+    def team_members(self, organisation: str, team: str) -> list[str] | None:
+        with ignoring(403, 404):
+            for row in self._api.pages(f"/orgs/{part(organisation)}/teams"):
+                if row["name"].casefold() == team.casefold():
+                    return [
+                        each["login"] for each in self._api.pages(f"/teams/{row['id']}/members")
+                    ]
+        return None
+
+    def review_threads(self, number: int) -> list[ReviewThread]:
+        """Gitea has no threads: it shows the comments on one line together."""
+        threads: dict[tuple[str, int, int], list[Any]] = {}
+        for review in self.reviews(number):
+            for row in self._api.get(f"{self._root}/pulls/{number}/reviews/{review.id}/comments"):
+                place = row["path"], row["position"], row["original_position"]
+                threads.setdefault(place, []).append(row)
+        return [
+            ReviewThread(
+                path=path,
+                line=new or old or None,
+                is_on_old_line=not new,
+                hunk=rows[0]["diff_hunk"],
+                comments=sorted(map(LineComment.model_validate, rows), key=lambda each: each.id),
+            )
+            for (path, new, old), every in threads.items()
+            if (rows := _since_resolved(every))
+        ]
+
+    def _reply_in(self, number: int, thread: ReviewThread, body: str) -> tuple[str, object]:
+        side = "old_position" if thread.is_on_old_line else "new_position"
+        comment = {"path": thread.path, side: thread.line, "body": body}
+        return f"{self._root}/pulls/{number}/reviews", {"event": "COMMENT", "comments": [comment]}
 
     def pulls_from(self, owner: str, branch: str) -> list[Pull]:
         pulls = map(Pull.model_validate, self._api.pages(f"{self._root}/pulls", state="all"))
@@ -27,8 +60,8 @@ class Gitea(Forge):
         )
         return sorted(found, key=lambda pull: -pull.number)
 
-    def add_label(self, number: int, label: str, colour: str) -> None:
-        labels = [self._label_id(label, colour)]
+    def add_label(self, number: int, label: Label) -> None:
+        labels = [self._label_id(label)]
         self._api.send("POST", f"{self._root}/issues/{number}/labels", {"labels": labels})
 
     def remove_label(self, number: int, label: str) -> None:
@@ -45,13 +78,22 @@ class Gitea(Forge):
         return {"type": "issues", "created_by": self.login}
 
     def _issue_labels(self) -> list[int]:
-        return [self._label_id(ESCALATION_LABEL, _ESCALATION_COLOUR)]
+        return [self._label_id(ISSUE_LABEL)]
 
-    def _label_id(self, name: str, colour: str) -> int:
-        path = f"{self._root}/labels"
+    def _label_id(self, label: Label) -> int:
+        path, meaning = f"{self._root}/labels", {"description": label.meaning}
 
         def find() -> Any:
-            return next((row for row in self._api.pages(path) if row["name"] == name), None)
+            return next((row for row in self._api.pages(path) if row["name"] == label.name), None)
 
-        label = find() or self._api.create(path, {"name": name, "color": f"#{colour}"}, find)
-        return int(label["id"])
+        fields = {"name": label.name, "color": f"#{label.colour}", **meaning}
+        row = find() or self._api.create(path, fields, find)
+        if not row["description"]:
+            self._api.send("PATCH", f"{path}/{row['id']}", meaning)
+        return int(row["id"])
+
+
+def _since_resolved(rows: list[Any]) -> list[Any]:
+    """Only a conversation's first comment is marked. A later review starts another."""
+    resolved = {row["pull_request_review_id"] for row in rows if row.get("resolver")}
+    return [row for row in rows if row["pull_request_review_id"] > max(resolved, default=0)]

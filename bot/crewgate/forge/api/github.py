@@ -1,13 +1,17 @@
 """GitHub, and GitHub Enterprise Server."""
 
-from crewgate.forge.api.forge import ESCALATION_LABEL, Forge, ignoring, part
-from crewgate.forge.api.models import CiResult, Pull
+from typing import Any
+
+from crewgate.forge.api.forge import Forge, ignoring, part
+from crewgate.forge.api.labels import ISSUE_LABEL, Label
+from crewgate.forge.api.models import CiResult, LineComment, Pull, ReviewThread
 
 ACTIONS_LOGIN = "github-actions[bot]"
 
 
 class GitHub(Forge):
     name = "GitHub"
+    how_to_read_teams = "an App that may read members, or a CREWGATE_TOKEN with `read:org`"
 
     def file_path(self, kind: str, revision: str) -> str:
         return f"blob/{revision}"
@@ -16,13 +20,46 @@ class GitHub(Forge):
         rows = self._api.pages(f"{self._root}/collaborators", permission="push")
         return [row["login"] for row in rows]
 
+    def team_members(self, organisation: str, team: str) -> list[str] | None:
+        with ignoring(403, 404):
+            rows = self._api.pages(f"/orgs/{part(organisation)}/teams/{part(team)}/members")
+            return [row["login"] for row in rows]
+        return None
+
+    def copilot_requesters(self, number: int) -> set[str]:
+        rows = self._api.pages(f"{self._root}/issues/{number}/timeline")
+        starts = (row for row in rows if row.get("event") == "copilot_work_started")
+        return {row["actor"]["login"] for row in starts if row.get("actor")}
+
+    def review_threads(self, number: int) -> list[ReviewThread]:
+        threads: dict[int, list[Any]] = {}
+        for row in self._api.pages(f"{self._root}/pulls/{number}/comments"):
+            threads.setdefault(row.get("in_reply_to_id") or row["id"], []).append(row)
+        return [
+            ReviewThread(
+                path=rows[0]["path"],
+                line=rows[0].get("line") or rows[0].get("original_line"),
+                is_on_old_line=rows[0].get("side") == "LEFT",
+                hunk=rows[0]["diff_hunk"],
+                comments=list(map(LineComment.model_validate, rows)),
+            )
+            for rows in threads.values()
+        ]
+
+    def _reply_in(self, number: int, thread: ReviewThread, body: str) -> tuple[str, object]:
+        first = thread.comments[0].id
+        return f"{self._root}/pulls/{number}/comments/{first}/replies", {"body": body}
+
     def pulls_from(self, owner: str, branch: str) -> list[Pull]:
         rows = self._api.pages(f"{self._root}/pulls", state="all", head=f"{owner}:{branch}")
         return sorted(map(Pull.model_validate, rows), key=lambda pull: -pull.number)
 
-    def add_label(self, number: int, label: str, colour: str) -> None:
-        # GitHub makes a missing label itself, in grey; colouring it would cost a request.
-        self._api.send("POST", f"{self._root}/issues/{number}/labels", {"labels": [label]})
+    def add_label(self, number: int, label: Label) -> None:
+        # GitHub makes a missing label itself, in grey and with no description.
+        path = f"{self._root}/issues/{number}/labels"
+        rows = self._api.send("POST", path, {"labels": [label.name]})
+        if any(row["name"] == label.name and not row.get("description") for row in rows):
+            self._api.send("PATCH", f"{self._root}/labels/{part(label.name)}", _look(label))
 
     def remove_label(self, number: int, label: str) -> None:
         with ignoring(404):
@@ -61,4 +98,11 @@ class GitHub(Forge):
         return {"creator": self.login}
 
     def _issue_labels(self) -> list[str]:
-        return [ESCALATION_LABEL]
+        with ignoring(422):  # it exists
+            fields = {"name": ISSUE_LABEL.name, **_look(ISSUE_LABEL)}
+            self._api.send("POST", f"{self._root}/labels", fields)
+        return [ISSUE_LABEL.name]
+
+
+def _look(label: Label) -> dict[str, str]:
+    return {"color": label.colour, "description": label.meaning}

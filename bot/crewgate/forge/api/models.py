@@ -30,6 +30,7 @@ class Account(Payload):
 
 
 Author = Annotated[Account, BeforeValidator(lambda account: account or {})]
+Accounts = Annotated[list[Account], BeforeValidator(lambda rows: rows or [])]
 
 
 class Pull(Payload):
@@ -41,6 +42,7 @@ class Pull(Payload):
     draft: bool = False
     merged: bool = False
     labels: Labels = []
+    assignees: Accounts = []
     html_url: str
     head: Sha = Field(validation_alias=AliasPath("head", "sha"))
     head_ref: str = Field(validation_alias=AliasPath("head", "ref"))
@@ -77,8 +79,45 @@ class Comment(Payload):
     updated_at: datetime.datetime
 
 
+class Review(Payload):
+    id: int
+    body: Body = ""
+    user: Author
+    state: str
+    commit_id: str | None = None
+    dismissed: bool = False  # Gitea's way to say so. GitHub changes the state
+    submitted_at: datetime.datetime | None = None
+
+    @property
+    def approves(self) -> bool:
+        return self.state == "APPROVED" and not self.dismissed
+
+    @property
+    def requests_changes(self) -> bool:
+        return self.state in ("CHANGES_REQUESTED", "REQUEST_CHANGES") and not self.dismissed
+
+
+class LineComment(Payload):
+    id: int
+    body: Body = ""
+    user: Author
+
+
+class ReviewThread(Payload):
+    """The comments on one line of a pull request, oldest first."""
+
+    path: str
+    line: int | None
+    is_on_old_line: bool = False
+    hunk: str  # of the diff, down to that line
+    comments: list[LineComment]
+
+
 class Issue(Payload):
     number: int
+    title: str = ""
+    labels: Labels = []
+    updated_at: str = ""
     body: Body = ""
     user: Author
     state: str

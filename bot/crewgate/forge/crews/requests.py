@@ -7,11 +7,10 @@ from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import Event
 from crewgate.forge.actions.runner import say
 from crewgate.forge.actions.ticket import CrewRequest, Ticket
+from crewgate.forge.crews import rework, threads
 from crewgate.forge.pulls import stories
 from crewgate.forge.pulls.state import PullState
 from crewgate.orchestrator.planning.plan import independent_tasks
-from crewgate.pmo.rules.dossier import awaited_task
-from crewgate.records.decision import Choice
 from crewgate.repository.snapshots import CommitSnapshot
 
 _COMMITS_SEARCHED = 20
@@ -69,27 +68,31 @@ def was_done(pr: PullState, run: str) -> bool:
 
 
 def request_crew(job: JobContext, pr: PullState, story: Story, advice: str = "") -> CrewRequest:
+    """With no advice, only the tasks that a decision or a review comment is about run again."""
     name, base = stories.labelled_crew(pr.pull) or story.crew, pr.case.change.base
-    tasks = independent_tasks(find_crew(CommitSnapshot(job.repository, base), name, say))
-    answers = [
-        each.pmo_decision.reason
-        for each in pr.case.decisions
-        if each.pmo_decision.choice is Choice.REJECT or any(map(awaited_task, each.covers))
-    ]
+    crew = find_crew(CommitSnapshot(job.repository, base), name, say)
+    remarks = threads.open_remarks(job, pr) if has_run(pr) else []
+    redone = {each.task for each in remarks if each.task}
+    targets = [rework.tasks_of(pr, finding) for finding in rework.sent_back(pr)]
+    kept = []
+    if (remarks or targets) and all(targets) and not advice:
+        kept = rework.kept_deliveries(pr, story, crew.name, redone.union(*targets))
+    tasks = [] if kept else independent_tasks(crew)
     return CrewRequest(
         story=story,
         crew=name,
         base=base,
         ledger=pr.ledger.tip,
-        advice=[f"A human answered: {text}" for text in [*answers, advice] if text],
+        advice=[f"A human answered: {text}" for text in [*rework.answers(pr), advice] if text],
         tasks=tasks if len(tasks) > 1 else [],
+        kept=kept,
+        remarks=remarks,
     )
 
 
 def _was_published(pr: PullState) -> bool:
     """A run that was made on a laptop arrives with its story, and needs no second crew."""
-    commits = pr.case.change.commits
-    return any({"agent", "task"} <= each.trailers.keys() for each in commits) and not has_run(pr)
+    return stories.holds_crew_commits(pr.case.change) and not has_run(pr)
 
 
 def _was_different(job: JobContext, pr: PullState, story: Story, before: str | None) -> bool:

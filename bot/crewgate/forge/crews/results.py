@@ -8,9 +8,9 @@ from crewgate.forge.actions import runner
 from crewgate.forge.actions.artifacts import CREW, CrewWork, Round, read_artifact
 from crewgate.forge.actions.context import JobContext, ledger_attempts
 from crewgate.forge.actions.ticket import CrewRequest, Ticket
-from crewgate.forge.crews import pushing, requests, validation
+from crewgate.forge.crews import pushing, requests, threads, validation
 from crewgate.forge.output import comments
-from crewgate.forge.pulls import judging
+from crewgate.forge.pulls import judging, stories
 from crewgate.forge.pulls.state import PullState, holds_secret, read_pull_state
 from crewgate.gate import evidence
 from crewgate.gate.cases import open_case
@@ -31,12 +31,14 @@ def receive(job: JobContext, ticket: Ticket, wanted: CrewRequest) -> None:
         pr = read_pull_state(job, ticket.pull)
         if requests.was_done(pr, requests.run_name(ticket)):
             _show_again(job, pr)
+            if pr.latest and pr.latest.verdict.dossier.run == requests.run_name(ticket):
+                threads.answer(job, pr, wanted.remarks)
             return
         is_late = judging.is_superseded(ticket, pr) or not pr.pull.is_open
         if pr.case.workflow != wanted.story.id and not is_late:
             raise CrewgateError(f"another pull request took the id {wanted.story.id}: `/pmo run`")
         rounds = _rounds(job, pr, ticket, wanted, work)
-        received = _pushed_and_recorded(job, pr, rounds, work, ticket.head)
+        received = _pushed_and_recorded(job, pr, rounds, work, ticket.head, is_late)
         if is_late:
             _restore_latest_verdict(pr)
         if job.clone.push_ledger(pr.ledger):
@@ -45,6 +47,7 @@ def receive(job: JobContext, ticket: Ticket, wanted: CrewRequest) -> None:
         _say_it_came_late(job, ticket, received)
     else:
         judging.show_latest(job, received, [])
+        threads.answer(job, received, wanted.remarks)
 
 
 def _rounds(
@@ -65,7 +68,7 @@ def _rounds(
 
 
 def _pushed_and_recorded(
-    job: JobContext, pr: PullState, rounds: list[Round], work: CrewWork, start: str
+    job: JobContext, pr: PullState, rounds: list[Round], work: CrewWork, start: str, is_late: bool
 ) -> PullState:
     workflow, last, gate = pr.case.workflow, rounds[-1], job.gate(pr.ledger)
 
@@ -89,8 +92,15 @@ def _pushed_and_recorded(
         if last.head != start:
             branch = pushing.push_branch(job, pr, branch, last.head)
     for each in rounds:
-        case = replace(case_of(each.head, each.dossier, each.gate), head_ref=branch)
-        pr = judging.record(replace(pr, case=case), gate.judge(case))
+        case = case_of(each.head, each.dossier, each.gate)
+        if not is_late:
+            dossier = stories.with_undelivered(case.dossier, case.change, pr.pull, pr.story)
+            case = replace(case, dossier=dossier)
+        pr = replace(pr, case=replace(case, head_ref=branch))
+        verdict = gate.judge(pr.case)
+        if each is rounds[-1] and not is_late:
+            verdict = judging.with_issue(job, pr, verdict)
+        pr = judging.record(pr, verdict)
     return replace(pr, withheld=withheld)
 
 

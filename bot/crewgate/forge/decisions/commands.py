@@ -5,23 +5,34 @@ import re
 from dataclasses import dataclass
 
 from crewgate.errors import CrewgateError
-from crewgate.gate.cases import today
+from crewgate.forge.decisions import last_day
 from crewgate.text import one_line, suggestion
 
 USAGE = {
     "approve": "/pmo approve <reason>",
     "reject": "/pmo reject <reason>",
+    "answer": "/pmo answer <answer>",
+    "revoke": "/pmo revoke <reason>",
     "exception": "/pmo exception <rule> <reason>",
     "judge": "/pmo judge",
     "run": "/pmo run",
+    "help": "/pmo help",
 }
-_COMMAND = re.compile(r"(?:[ \t]*\n)* {0,3}/pmo(?!\S)\s*(\S*)\s*(.*)", re.DOTALL | re.IGNORECASE)
-_MISPLACED = re.compile(r"^/pmo(?!\S)", re.MULTILINE)
-_FENCED = re.compile(r"^(```|~~~).*?(^\1|\Z)", re.MULTILINE | re.DOTALL)
+DECISIONS = ("approve", "reject", "answer", "revoke")
+
+_VERBS = "|".join(USAGE)
+_COMMAND = re.compile(r"(?:[ \t]*\n)* {0,3}/pmo:?(?!\S)\s*(\S*)\s*(.*)", re.DOTALL | re.IGNORECASE)
+_ELSEWHERE = re.compile(
+    r"^ {0,3}/pmo(?!\S)|^ {0,3}[^\s>].*\s/pmo (approve|reject)\b", re.MULTILINE | re.IGNORECASE
+)
+_MISSPELT = re.compile(rf"\s{{0,3}}(?:/pom |/pmo|pmo )({_VERBS})\b", re.IGNORECASE)
+_BARE = re.compile(rf"\s{{0,3}}/({_VERBS})\b", re.IGNORECASE)
+_CODE = re.compile(r"^(```|~~~).*?(^\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 # A reply by e-mail quotes the whole conversation below it.
 _QUOTATION = re.compile(r"\n(On .{0,200}wrote:\s*)?>.*", re.DOTALL)
-# Whatever is written like a date must be one: a slip must not make a waiver last for ever.
-_UNTIL = re.compile(r"(?:^|\s)until\s+(\d+[-/.]\d+(?:[-/.]\d+)?)\b[.,:]?", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"<(reason|answer|rule|advice|finding)>|YYYY-MM-DD", re.IGNORECASE)
+_FINDINGS = re.compile(r"(?:F-(?:[0-9a-f]+|\w*\d\w*)\b[\s,:]*(?:and\s+(?=F-))?)*", re.IGNORECASE)
+_FINDING = re.compile(r"F-\w+", re.IGNORECASE)
 
 
 class CommandRefused(CrewgateError):
@@ -34,36 +45,57 @@ class Command:
     text: str = ""  # the reason, or advice for the crew
     rule: str | None = None
     until: datetime.date | None = None
+    findings: tuple[str, ...] = ()  # ids. None: all
 
 
-def addresses_the_pmo(body: str) -> bool:
-    return bool(_COMMAND.match(body) or _MISPLACED.search(_FENCED.sub("", body)))
+def addresses_the_pmo(body: str, is_on_our_issue: bool = False) -> bool:
+    """Elsewhere, `/approve` may well be another bot's command."""
+    starts = (
+        _COMMAND.match(body) or _MISSPELT.match(body) or (is_on_our_issue and _BARE.match(body))
+    )
+    return bool(starts or _ELSEWHERE.search(_CODE.sub("", body)))
 
 
 def parse_command(body: str) -> Command:
     match = _COMMAND.match(body)
     if match is None:
-        raise CommandRefused("a command must be the first line of its comment")
-    verb, text = match[1].lower().rstrip(":,"), _QUOTATION.sub("", f"\n{match[2]}").strip()
+        if slip := _MISSPELT.match(body) or _BARE.match(body):
+            raise CommandRefused(f"a command starts with `/pmo`: `{USAGE[slip[1].lower()]}`")
+        raise CommandRefused("a command must start the first line of its comment")
+    verb, text = (
+        match[1].lower().rstrip(":,") or "help",
+        _QUOTATION.sub("", f"\n{match[2]}").strip(),
+    )
     if verb not in USAGE:
-        raise CommandRefused(f"'{one_line(verb, 40)}' is no command; {suggestion(verb, USAGE)}")
-    if verb in ("judge", "run"):
+        hint = f"{suggestion(verb, USAGE)} `/pmo help` lists them"
+        raise CommandRefused(f"'{one_line(verb, 40)}' is no command; {hint}")
+    if _ELSEWHERE.search(_CODE.sub("", text)):
+        raise CommandRefused(
+            "this comment holds several commands. Write only the one that you mean"
+        )
+    if left := _PLACEHOLDER.search(text):
+        raise CommandRefused(f"`{left[0]}` is a placeholder: say why, or when, in its place")
+    if verb in ("judge", "run", "help"):
         return Command(verb, text)
-    rule, until = None, None
+    command = _with_arguments(verb, text)
+    if not command.text:
+        what = (
+            "the answer is missing" if verb == "answer" else "say why, for whoever reads this later"
+        )
+        raise CommandRefused(f"{what}: `{USAGE[verb]}`")
+    return command
+
+
+def _with_arguments(verb: str, text: str) -> Command:
     if verb == "exception":
         rule, text = [*text.split(maxsplit=1), "", ""][:2]
-    elif limit := _UNTIL.search(text):
-        until, text = _day(limit[1]), _UNTIL.sub("", text, count=1).strip()
-    if not text or text == "<reason>":
-        raise CommandRefused(f"say why, for whoever reads the ledger later: `{USAGE[verb]}`")
-    return Command(verb, text, rule, until)
-
-
-def _day(text: str) -> datetime.date:
+        return Command(verb, text, rule)
+    until = None
     try:
-        day = datetime.date.fromisoformat(text)
-    except ValueError:
-        raise CommandRefused(f"'{text}' is no date: write it like `until {today()}`") from None
-    if day < today():
-        raise CommandRefused(f"{day} has passed, so the decision would cover nothing")
-    return day
+        if verb in ("approve", "reject"):
+            until, text = last_day.split_off(text, is_strict=verb == "approve")
+    except ValueError as error:
+        raise CommandRefused(str(error)) from None
+    named = _FINDINGS.match(text)
+    assert named
+    return Command(verb, text[named.end() :], None, until, tuple(_FINDING.findall(named[0])))

@@ -8,7 +8,7 @@ from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.models import Comment
 from crewgate.forge.decisions.commands import CommandRefused, addresses_the_pmo
 from crewgate.forge.output import comments
-from crewgate.forge.output.markers import PREFIX, Marker, read_marker
+from crewgate.forge.output.markers import PREFIX, Marker, own_marker
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,13 @@ class PostedCommand:
             raise CommandRefused(f"your permission could not be checked: {refusal}") from None
 
     def saw_question(self, forge: Forge, question: str | None) -> bool:
-        marker = self.issue_marker or self._comment_marker(forge)
-        shown = marker.question if marker else None
-        return shown is not None and shown.was_up(question, self.comment.created_at)
+        marker = self.issue_marker or comments.verdict_marker(forge, self.pull)
+        return marker is not None and marker.asked(question, self.comment.created_at)
 
     def saw_head(self, forge: Forge, head: str) -> bool:
-        marker = self._comment_marker(forge)
+        marker = comments.verdict_marker(forge, self.pull)
         shown = marker.head if marker else None
         return shown is not None and shown.was_up(head, self.comment.created_at)
-
-    def _comment_marker(self, forge: Forge) -> Marker | None:
-        found = comments.verdict_comments(forge, self.pull)
-        return read_marker(found[0].body) if found else None
 
 
 def read_posted_command(forge: Forge, event: Event) -> PostedCommand | None:
@@ -53,15 +48,12 @@ def read_posted_command(forge: Forge, event: Event) -> PostedCommand | None:
     comment, issue = event.comment, event.issue
     if not comment or not issue or event.action != "created":
         return None
-    if (
-        comment.user.is_bot
-        or comment.body.startswith(PREFIX)
-        or not addresses_the_pmo(comment.body)
-    ):
+    is_addressed = addresses_the_pmo(comment.body, issue.body.startswith(PREFIX))
+    if comment.user.is_bot or comment.body.startswith(PREFIX) or not is_addressed:
         return None
     if comment.user.is_called(forge.login):
         return None
     if issue.pull_request:
         return PostedCommand(issue.number, issue.number, comment, None)
-    marker = read_marker(issue.body) if issue.user.is_called(forge.login) else None
+    marker = own_marker(forge, issue)
     return PostedCommand(marker.pull, issue.number, comment, marker) if marker else None

@@ -62,6 +62,7 @@ class _CrewJob:
         config, incoming = self._config(), runner.scratch("incoming")
         names = (f"task-{task}" for task in self.crew.tasks)
         done = [read_artifact(self.repository, incoming, name, TaskResult) for name in names]
+        done += [TaskResult(delivery=each) for each in self.crew.kept]
         result = run_story(self.repository, config, self.progress, filter(None, done))
         ledger = Ledger(self.repository, f"refs/heads/{result.ledger}")
         verdicts = map(ledger.read, ledger.verdict_paths(config.workflow))
@@ -86,7 +87,11 @@ class _CrewJob:
         config = configure_run(
             wanted.story, crew, {}, runner.say, model=self.model, connection=self.connection
         )
-        return replace(config, start=self.start, base=wanted.base, advice=tuple(wanted.advice))
+        feedback: dict[str, list[str]] = {}
+        for remark in wanted.remarks:
+            feedback.setdefault(remark.task or "", []).append(remark.text)
+        advice = tuple(wanted.advice)
+        return replace(config, start=self.start, base=wanted.base, advice=advice, feedback=feedback)
 
     def _write_artifact(self, name: str, note: Record, heads: list[str]) -> None:
         write_artifact(self.repository, runner.scratch("outgoing"), name, note, heads, self.start)

@@ -1,7 +1,7 @@
 """The one comment on a pull request, and short replies. Each is written once, however often run."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from crewgate.forge.actions.runner import say
@@ -17,6 +17,20 @@ _CODE = re.compile(r"(?<![^\s(])`([^`\s](?:[^`\n]*[^`\s])?)`(?![^\s.,:;)])")
 
 def verdict_comments(forge: Forge, number: int) -> list[Comment]:
     return [comment for comment in forge.own_comments(number) if read_marker(comment.body)]
+
+
+def verdict_marker(forge: Forge, number: int) -> Marker | None:
+    found = verdict_comments(forge, number)
+    return read_marker(found[0].body) if found else None
+
+
+def reply_line(key: object) -> str:
+    return f"{PREFIX}-reply {key} -->\n"
+
+
+def mentions(logins: Iterable[str]) -> str:
+    """The only way that crewgate notifies anyone. Give it logins that came from the forge."""
+    return " ".join(f"@{login}" for login in sorted(logins) if re.fullmatch(r"[\w.-]+", login))
 
 
 def keep_comment(forge: Forge, marker: Marker, text: str) -> Comment:
@@ -39,7 +53,7 @@ def keep_comment(forge: Forge, marker: Marker, text: str) -> Comment:
 
 def reply(forge: Forge, thread: int, key: object, markdown: str) -> None:
     """Say it unless something was said under `key` already."""
-    line = f"{PREFIX}-reply {key} -->\n"
+    line = reply_line(key)
 
     def said() -> list[Comment]:
         return [each for each in forge.own_comments(thread) if each.body.startswith(line)]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api import ForgeError
-from crewgate.forge.api.models import Pull, State
+from crewgate.forge.api.labels import VERDICT_LABELS
+from crewgate.forge.api.models import Issue, Pull, State
 from crewgate.forge.output import comments, issues, views
 from crewgate.forge.output.comments import unless_refused
 from crewgate.forge.output.markers import mark, question_of
@@ -23,32 +23,14 @@ _STATES: dict[Status, State] = {
     Status.ESCALADE: "pending",
     Status.NON_CONFORME: "failure",
 }
-_COLOURS = {
-    Status.GO: "1a7f37",
-    Status.RESERVE: "d4a72c",
-    Status.ESCALADE: "8250df",
-    Status.NON_CONFORME: "cf222e",
-}
 
 
 def show(job: JobContext, pr: PullState, notes: Sequence[str] = (), joined: bool = True) -> None:
     """Unless `joined`, the verdict is on crew work that the pull request does not hold."""
-    pull, (*earlier, recorded) = pr.pull, pr.history
-    verdict = recorded.verdict
-    report = views.VerdictView(
-        pull=pull.number,
-        recorded=recorded,
-        earlier=earlier,
-        rulings=[decision.pmo_decision for decision in pr.case.decisions],
-        observing=is_observing(pr),
-        removed=frozenset(file.path for file in pr.case.files if not file.new),
-        pushed=not pr.withheld,
-        notes=list(notes),
-    )
-    if _may_have_issue(pr) and not (pull.draft and report.question_is_open):
-        with unless_refused("the issue"):
-            report = replace(report, issue=issues.keep_issue(job, report))
-    text, url = views.comment_text(job, report), views.Links(job).record(recorded.path)
+    pull, (path, verdict) = pr.pull, pr.history[-1]
+    issue = show_issue(job, pr) if _may_have_issue(pr) else None
+    report = views.VerdictView(pr, notes, issue.number if issue else None)
+    text, url = views.comment_text(job, report), views.Links(job).record(path)
     question = question_of(verdict) if report.question_is_open else None
     with unless_refused("the comment"):
         comments.keep_comment(job.forge, mark(pull.number, pull.head, question), text)
@@ -57,12 +39,17 @@ def show(job: JobContext, pr: PullState, notes: Sequence[str] = (), joined: bool
     runner.write_summary(text)
     runner.say(f"{verdict.status}: {verdict.pmo_verdict.reason}")
     if pull.is_open:
-        state, description = status_of(verdict, report.observing, joined)
+        state, description = status_of(verdict, pr.is_observing, joined)
         job.set_status(pull.head, pull.base_ref, state, description, url)
 
 
-def is_observing(pr: PullState) -> bool:
-    return pr.case.policy.settings.mode == "observe"
+def show_issue(job: JobContext, pr: PullState) -> Issue | None:
+    """Opens, updates or closes it. Returns it while it is open."""
+    report = views.VerdictView(pr)
+    if not (pr.pull.draft and report.question_is_open):
+        with unless_refused("the issue"):
+            return issues.keep_issue(job, report)
+    return None
 
 
 def status_of(verdict: Verdict, observing: bool, joined: bool = True) -> tuple[State, str]:
@@ -107,17 +94,13 @@ def failure_shown(
 def _may_have_issue(pr: PullState) -> bool:
     """Spares most pull requests the listing. The label tells of one under an earlier id."""
     has_escalated = any(each.verdict.escalated for each in pr.history)
-    return has_escalated or _label_of(Status.ESCALADE) in pr.pull.labels
+    return has_escalated or VERDICT_LABELS[Status.ESCALADE].name in pr.pull.labels
 
 
 def _label(job: JobContext, pull: Pull, status: Status | None) -> None:
     with unless_refused("the label"):
-        for each in Status:
-            if each is not status and _label_of(each) in pull.labels:
-                job.forge.remove_label(pull.number, _label_of(each))
-        if status and _label_of(status) not in pull.labels:
-            job.forge.add_label(pull.number, _label_of(status), _COLOURS[status])
-
-
-def _label_of(status: Status) -> str:
-    return f"pmo:{status.lower().replace('_', '-')}"
+        for each, label in VERDICT_LABELS.items():
+            if each is not status and label.name in pull.labels:
+                job.forge.remove_label(pull.number, label.name)
+        if status and VERDICT_LABELS[status].name not in pull.labels:
+            job.forge.add_label(pull.number, VERDICT_LABELS[status])

@@ -6,11 +6,14 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
+from crewgate.forge.api import Forge
+from crewgate.forge.api.models import Issue
 from crewgate.records.base import Record
 from crewgate.records.verdict import Verdict
 from crewgate.text import digest
 
 PREFIX = "<!-- crewgate"
+HIDDEN = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # what a page does not show
 _LINE = re.compile(rf"{PREFIX} (\{{.*?\}}) -->")
 
 
@@ -32,6 +35,9 @@ class Marker(Record):
     @property
     def line(self) -> str:
         return f"{PREFIX} {self.model_dump_json(exclude_none=True)} -->\n"
+
+    def asked(self, question: str | None, at: datetime.datetime) -> bool:
+        return self.question is not None and self.question.was_up(question, at)
 
     def after(self, old_body: str) -> "Marker":
         """What the old text showed too keeps its time."""
@@ -58,6 +64,11 @@ def read_marker(body: str) -> Marker | None:
         with suppress(ValidationError):
             return Marker.model_validate_json(match[1])
     return None
+
+
+def own_marker(forge: Forge, issue: Issue) -> Marker | None:
+    """None unless crewgate opened the issue."""
+    return read_marker(issue.body) if issue.user.is_called(forge.login) else None
 
 
 def question_of(verdict: Verdict) -> str | None:

@@ -1,18 +1,29 @@
-"""The comment and the issue, as Markdown."""
+"""The comment, the issue and the replies, as Markdown."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from urllib.parse import quote
 
+from crewgate.analysis.secrets import redact
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
+from crewgate.forge.actions.ticket import Remark
 from crewgate.forge.api.forge import MAX_BODY
+from crewgate.forge.output.briefing import Brief, subject_of
 from crewgate.forge.output.comments import as_markdown
+from crewgate.forge.output.excerpts import Excerpts
+from crewgate.forge.output.markers import HIDDEN
+from crewgate.forge.pulls.state import PullState
+from crewgate.gate.decisions import finding_id, is_question
+from crewgate.orchestrator.commit_messages import inert
+from crewgate.pmo.decisions import can_be_waived
+from crewgate.pmo.rules.dossier import awaited_call
 from crewgate.records.base import Status, to_yaml
-from crewgate.records.decision import Ruling
+from crewgate.records.decision import Decision
 from crewgate.records.verdict import Finding
 from crewgate.reports.escaping import Markdown
 from crewgate.reports.markdown import environment
-from crewgate.repository.ledger import Recorded
+from crewgate.repository.ledger import Recorded, decision_path
 
 ICONS = {Status.GO: "✅", Status.RESERVE: "🟡", Status.ESCALADE: "✋", Status.NON_CONFORME: "❌"}
 _ROOM = MAX_BODY - 500  # the marker takes the rest
@@ -22,6 +33,8 @@ _SIZES = ((50, 4000), (50, 600), (20, 600), (10, 300), (3, 150), (0, 100))
 _TEMPLATES = environment("crewgate.forge")
 _TEMPLATES.filters["message"] = lambda text: Markdown(as_markdown(text))
 _TEMPLATES.filters["markdown"] = Markdown
+_TEMPLATES.filters.update(id=finding_id, subject=subject_of)
+_TEMPLATES.tests.update(question=is_question, tool_call=awaited_call)
 _TEMPLATES.globals["icons"] = ICONS
 
 
@@ -32,12 +45,10 @@ class Links:
     def record(self, path: str) -> Markdown:
         return self._file("branch", self.job.clone.settings.verdicts_branch, path)
 
-    def line(self, finding: Finding, commit: str) -> Markdown:
+    def line(self, commit: str, path: str, line: int | None = None) -> Markdown:
         # Markdown files show their lines only as source.
-        anchor = f"?plain=1&display=source#L{finding.line}" if finding.line else ""
-        if not (finding.path or "").lower().endswith(".md"):
-            anchor = anchor.removeprefix("?plain=1&display=source")
-        return Markdown(self._file("commit", commit, finding.path or "") + anchor)
+        source = "?plain=1&display=source" if path.lower().endswith(".md") else ""
+        return Markdown(self._file("commit", commit, path) + (f"{source}#L{line}" if line else ""))
 
     def commit(self, sha: str) -> Markdown:
         return Markdown(f"{runner.home_url()}/commit/{quote(sha, safe='')}")
@@ -49,52 +60,106 @@ class Links:
 
 @dataclass(frozen=True)
 class VerdictView:
-    """All that is shown about one verdict."""
+    """All that is shown about a pull request's last verdict."""
 
-    pull: int
-    recorded: Recorded
-    earlier: list[Recorded]
-    rulings: list[Ruling]
-    observing: bool
-    removed: frozenset[str]  # paths that only the base has
-    pushed: bool = True  # whether the forge has the judged commit
-    notes: list[str] = field(default_factory=list)
+    pr: PullState
+    notes: Sequence[str] = ()
     issue: int | None = None
 
     @property
+    def pull(self) -> int:
+        return self.pr.pull.number
+
+    @property
+    def recorded(self) -> Recorded:
+        return self.pr.history[-1]
+
+    @property
     def question_is_open(self) -> bool:
-        return bool(self.recorded.verdict.escalated) and not self.observing
+        return bool(self.recorded.verdict.escalated) and not self.pr.is_observing
+
+    @property
+    def waivable(self) -> Finding | None:
+        """A finding that stops the change, for which one could ask an exception."""
+        verdict = self.recorded.verdict
+        if self.pr.withheld or self.pr.is_observing or verdict.closes:
+            return None
+        broken = (each for each in verdict.findings if each.status is Status.NON_CONFORME)
+        return next((each for each in broken if can_be_waived(each) and not each.decision), None)
+
+    def commit_with(self, path: str) -> str:
+        """Only the base has a file that the change removes."""
+        subject, is_there = self.recorded.verdict.subject, self.pr.case.change.after.entry(path)
+        return subject.head if is_there else subject.merge_base or subject.head
 
 
 def comment_text(job: JobContext, report: VerdictView) -> str:
-    return _fitted("comment", job, report)
+    pr, verdict = report.pr, report.recorded.verdict
+    is_readable = not pr.withheld and not verdict.abandoned
+    reports = Excerpts(pr.case, verdict).reports() if is_readable else []
+    canonical = to_yaml({"pmo_verdict": verdict.pmo_verdict.document()})
+    return _fitted("comment", job, report, canonical=canonical, reviews=reports)
 
 
-def issue_text(job: JobContext, report: VerdictView) -> str:
-    return _fitted("issue", job, report)
+def issue_text(
+    job: JobContext, report: VerdictView, briefs: list[Brief], assignees: list[str], by: set[str]
+) -> str:
+    pull = report.pr.pull
+    why = redact(
+        HIDDEN.sub("", pull.body), Excerpts(report.pr.case, report.recorded.verdict).secrets
+    )
+    values = {"briefs": briefs, "assignees": assignees, "by": sorted(by), "why": why.strip()}
+    return _fitted("issue", job, report, takes_reviews=job.clone.settings.reviews, **values)
 
 
 def issue_title(report: VerdictView) -> str:
-    verdict = report.recorded.verdict
-    return f"Decision needed on {verdict.pmo_verdict.workflow} (pull request {report.pull})"
+    escalated = report.recorded.verdict.escalated
+    lead = next(filter(is_question, escalated), escalated[0] if escalated else None)
+    subject = subject_of(lead) if lead else "none"
+    more = f", and {len(escalated) - 1} more" if len(escalated) > 1 else ""
+    return inert(f"Decision needed: {subject}{more}", 200) + f" (pull request {report.pull})"
+
+
+def decision_text(job: JobContext, pr: PullState, decision: Decision, left_out: list[str]) -> str:
+    """The reply to a decision: what exactly was recorded."""
+    ruling, bindings = decision.pmo_decision, {each.binding for each in decision.covers}
+    shown = pr.ledger.read(ruling.escalation)
+    covered = [each for each in [*shown.findings, *shown.waived] if each.binding in bindings]
+    link = Links(job).record(decision_path(ruling.escalation))
+    return _reply("decision", ruling, covered, left_out, link)
+
+
+def remark_answer(job: JobContext, pr: PullState, remark: Remark) -> str:
+    """What became of a review comment, in the run that `pr` last recorded."""
+    verdict = pr.history[-1].verdict
+    own = [each for each in verdict.dossier.deliveries if each.task == remark.task]
+    commits = [each for each in own if each.commit and not pr.withheld]
+    changed = next((each for each in reversed(commits) if remark.path in each.files), None)
+    delivery = changed or next(reversed(commits or own), None)
+    return _reply("remark", remark, delivery, verdict, Links(job))
+
+
+def closing_text(pr: PullState) -> str:
+    return _reply("closing", pr.pull.number, pr.history[-1].verdict)
+
+
+def help_text() -> str:
+    return _reply("help")
 
 
 def failure_text(problem: str) -> str:
     return _TEMPLATES.get_template("failure.md.j2").render(problem=problem[:4000])
 
 
-def _fitted(name: str, job: JobContext, report: VerdictView) -> str:
-    verdict = report.recorded.verdict
-    values = {
-        "report": report,
-        "verdict": verdict,
-        "canonical": to_yaml({"pmo_verdict": verdict.pmo_verdict.document()}),
-        "links": Links(job),
-        "approvers": job.clone.settings.approvers,
-    }
+def _reply(macro: str, *arguments: object) -> str:
+    return str(getattr(_TEMPLATES.get_template("replies.md.j2").module, macro)(*arguments)).strip()
+
+
+def _fitted(name: str, job: JobContext, report: VerdictView, **more: object) -> str:
+    values = {"report": report, "pr": report.pr, "verdict": report.recorded.verdict, **more}
     template = _TEMPLATES.get_template(f"{name}.md.j2")
     for rows, width in _SIZES:
-        text = template.render(values, rows=rows, width=width)
+        text = template.render(values, links=Links(job), rows=rows, width=width)
         if len(text.encode()) <= _ROOM:
             break
     return text

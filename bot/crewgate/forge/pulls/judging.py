@@ -16,6 +16,7 @@ from crewgate.pmo import Case
 from crewgate.records.base import Gate
 from crewgate.records.verdict import Verdict
 from crewgate.reports.markdown import to_markdown
+from crewgate.repository.ledger import Recorded
 
 _UNTRUSTED = (
     "The checks did not run, as this comes from a fork and the runner is no throwaway sandbox. "
@@ -30,7 +31,7 @@ class BaseMoved(CrewgateError):
 def judge_pull(
     job: JobContext, ticket: Ticket, report: CheckReport | None = None, pr: PullState | None = None
 ) -> None:
-    """`docket` spares the first attempt a second reading."""
+    """`pr` spares the first attempt a second reading."""
     for attempt in ledger_attempts():
         if attempt or pr is None:
             pr = read_pull_state(job, ticket.pull, ticket.as_pushed)
@@ -38,6 +39,8 @@ def judge_pull(
             pr = read_pull_state(job, ticket.pull, ticket.as_pushed)
         if is_superseded(ticket, pr):
             runner.say("The pull request has moved on, and a newer run judges it.")
+            if attempt and pr.history:  # an issue may be open for the verdict that lost
+                display.show_issue(job, pr)
             return
         pr = _judged(job, pr, ticket, report)
         if job.clone.push_ledger(pr.ledger):
@@ -48,7 +51,7 @@ def judge_pull(
 
 
 def show_latest(job: JobContext, pr: PullState, notes: list[str]) -> None:
-    """Show the docket's last verdict, then any that another run recorded meanwhile."""
+    """Show the last verdict, then any that another run recorded meanwhile."""
     while True:
         pr, obstacle = pushing.update_pull(job, pr)
         display.show(job, pr, [*notes, obstacle] if obstacle else notes, not obstacle)
@@ -79,7 +82,25 @@ def is_superseded(ticket: Ticket, pr: PullState) -> bool:
 
 
 def record(pr: PullState, verdict: Verdict) -> PullState:
+    verdict = verdict.model_copy(update={"issue": verdict.issue or pr.issue})
     return replace(pr, history=[*pr.history, pr.ledger.append(verdict)])
+
+
+def with_issue(job: JobContext, pr: PullState, verdict: Verdict) -> Verdict:
+    """A first escalation opens its issue before it is recorded, so that it has the address."""
+    if pr.issue or not verdict.escalated or pr.is_observing or pr.pull.draft:
+        return verdict
+    path = f"verdicts/{pr.case.workflow}/{len(pr.history) + 1:03}.yaml"
+    issue = display.show_issue(job, replace(pr, history=[*pr.history, Recorded(path, verdict)]))
+    return verdict.model_copy(update={"issue": issue and issue.html_url})
+
+
+def with_decisions_applied(job: JobContext, pr: PullState) -> PullState:
+    """Records the verdict that the last decision still lacks, unless checks must run first."""
+    is_behind = pr.latest and pr.latest.verdict.subject.decisions < len(pr.case.decisions)
+    if not is_behind or pr.withheld or pr.is_abandoned or evidence.awaits_evidence(pr.case):
+        return pr
+    return record(pr, job.gate(pr.ledger).judge(pr.case))
 
 
 def _judged(
@@ -97,10 +118,13 @@ def _judged(
         case = _with_exception(job, pr, case, ticket, is_unchecked)
     pr = replace(pr, case=case)
     if _stands(pr, case):
-        return pr
+        # A draft that is now ready gets its issue, and so a record with the address.
+        standing = pr.history[-1].verdict
+        addressed = with_issue(job, pr, standing)
+        return pr if addressed.issue == standing.issue else record(pr, addressed)
     verdict = job.gate(pr.ledger).judge(case)
     runner.write_summary(to_markdown(verdict))  # all that a read-only token leaves behind
-    return record(pr, verdict)
+    return record(pr, with_issue(job, pr, verdict))
 
 
 def _with_exception(

@@ -16,7 +16,7 @@ from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import in_pull_request, plain_workflow
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
 from crewgate.text import digest
@@ -36,8 +36,28 @@ class PullState:
         return self.history[-1] if self.history else None
 
     @property
+    def is_observing(self) -> bool:
+        return self.case.policy.settings.mode == "observe"
+
+    @property
+    def issue(self) -> str | None:
+        """The address of its escalation issue, as the ledger has it."""
+        return next((each.issue for _, each in reversed(self.history) if each.issue), None)
+
+    @property
     def is_abandoned(self) -> bool:
         return not self.pull.is_open and not self.pull.merged
+
+    def paths_of(self, finding: Finding) -> list[str]:
+        """The finding's own path, or else the changed paths that it is about."""
+        if finding.path:
+            return [finding.path]
+        case, story = self.case, self.story and self.story.path
+        module = next((each for each in case.policy.modules if each.name == finding.module), None)
+        paths = dict.fromkeys(file.path for each in case.change.commits for file in each.files)
+        if module:
+            return [path for path in paths if path in module.paths]
+        return [path for path in paths if path != story and path not in case.ledger_copies]
 
     def request(self, head: str, dossier: Dossier, gate: Gate = Gate.CONFORMITY_CHECK) -> Request:
         """For another commit under this pull request's name."""
@@ -94,13 +114,14 @@ def _as_pushed(job: JobContext, ledger: Ledger, pull: Pull) -> PullState:
     workflow = _own_workflow(ledger, wanted, pull.number)
     story = story and replace(story, id=workflow)
     history = [Recorded(path, ledger.read(path)) for path in ledger.verdict_paths(workflow)]
+    dossier = _dossier(repository, ledger, case, history, story)
     case = replace(
         case,
         workflow=workflow,
         claimed_by=agent_of_change(
             case.policy.settings, case.change.commits, pull.head_ref, pull.user.login
         ),
-        dossier=_dossier(repository, ledger, case, history, story),
+        dossier=stories.with_undelivered(dossier, case.change, pull, story),
         decisions=ledger.decisions(workflow),
         open_exceptions=open_exceptions(history[-1].verdict if history else None),
     )

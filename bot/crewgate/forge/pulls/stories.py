@@ -6,8 +6,10 @@ from dataclasses import replace
 from crewgate.crews import Story, parse_story
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions.runner import say
-from crewgate.forge.api.models import Pull
+from crewgate.forge.api.models import Issue, Pull
 from crewgate.records.change import Change, Snapshot
+from crewgate.records.dossier import Dossier
+from crewgate.text import printable
 
 CREW_LABEL = "crew:"
 DESCRIPTION = "the pull request's description"
@@ -25,6 +27,27 @@ def changed_stories(change: Change) -> list[str]:
     ]
 
 
+def with_undelivered(dossier: Dossier, change: Change, pull: Pull, story: Story | None) -> Dossier:
+    """The dossier, naming each story that asks for a crew's work and has had none."""
+    written = {path for delivery in dossier.deliveries for path in delivery.files}
+    wanted = [path for path in changed_stories(change) if path not in written]
+    if not wanted and any(name.startswith(CREW_LABEL) for name in pull.labels):
+        wanted = [story.path if story else DESCRIPTION]
+    if dossier.run and dossier.story:
+        if dossier.story.path == DESCRIPTION and pull.body.strip():
+            story = described_story(pull, "story")
+        is_same = story and story.reference.digest == dossier.story.digest
+        done = story.path if story and is_same else None
+    else:
+        done = (story.path if story else DESCRIPTION) if holds_crew_commits(change) else None
+    left = [printable(path) for path in wanted if path != done]
+    return dossier.model_copy(update={"undelivered": left or None})
+
+
+def holds_crew_commits(change: Change) -> bool:
+    return any({"agent", "task"} <= each.trailers.keys() for each in change.commits)
+
+
 def read_story(tree: Snapshot, path: str) -> Story | None:
     entry = tree.entry(path)
     return parse_story(path, tree.read(entry), say) if entry and entry.is_file else None
@@ -39,7 +62,7 @@ def described_story(pull: Pull, workflow: str) -> Story:
     return replace(story, id=workflow, path=DESCRIPTION)
 
 
-def labelled_crew(pull: Pull) -> str | None:
+def labelled_crew(pull: Pull | Issue) -> str | None:
     names = [name.removeprefix(CREW_LABEL) for name in pull.labels if name.startswith(CREW_LABEL)]
     if len(names) > 1:
         raise CrewgateError(f"labels name the crews {' and '.join(names)}: keep one")

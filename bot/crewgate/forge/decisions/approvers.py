@@ -1,0 +1,138 @@
+"""Who may decide on a finding. The forge is asked in each run, and no answer means no."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from crewgate.forge.actions.context import JobContext
+from crewgate.forge.api.forge import ignoring
+from crewgate.forge.decisions.codeowners import CodeOwners
+from crewgate.forge.pulls.authors import Authors
+from crewgate.forge.pulls.state import PullState
+from crewgate.records.decision import Choice
+from crewgate.records.verdict import Finding
+from crewgate.repository.snapshots import CommitSnapshot
+
+CODEOWNERS = "codeowners"
+_MAX_ASSIGNEES = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """The approvers of one finding. Each also needs write permission."""
+
+    names: list[str]  # as people wrote them. None: every writer
+    logins: set[str] = field(default_factory=set)  # in lower case
+    problems: list[str] = field(default_factory=list)  # why some may be missing
+
+    def describe(self) -> str:
+        who = ", ".join(self.names) or "anyone with write permission"
+        return f"{who} ({'; '.join(self.problems)})" if self.problems else who
+
+
+class Approvers:
+    def __init__(self, job: JobContext, pr: PullState) -> None:
+        self._job, self._pr, self._settings = job, pr, job.clone.settings
+        self._teams: dict[str, list[str] | None] = {}
+        self.authors = Authors(job.forge, pr)
+
+    def of(self, finding: Finding) -> Group:
+        names = (finding.approvers and finding.approvers.names) or self._settings.approvers
+        named = self._group(name for name in names if name.casefold() != CODEOWNERS)
+        if len(named.names) == len(names):
+            return named
+        owners = self._owners(finding)
+        return Group(
+            [*named.names, *owners.names],
+            named.logins | owners.logins,
+            [*named.problems, *owners.problems],
+        )
+
+    def objection(self, login: str, finding: Finding, choice: Choice) -> str | None:
+        """Why this writer may not decide so."""
+        group, login = self.of(finding), login.casefold()
+        if group.names and login not in group.logins:
+            return f"only the approvers of {finding.name} decide on it: {group.describe()}"
+        if choice is not Choice.APPROVE:
+            return None
+        if finding.approvers and login in map(str.casefold, finding.approvers.given):
+            return f"you have approved {finding.name} already, and it waits for another approver"
+        if login in self.excluded(finding):
+            return (
+                f"{finding.name} is on your own commits, and the policy's `self_approval` is "
+                "false. Ask another approver"
+            )
+        return None
+
+    def excluded(self, finding: Finding) -> set[str]:
+        """The authors who may not approve it. One who is known to be the only approver may."""
+        if self._settings.self_approval or not (authors := self.authors.of(finding)):
+            return set()
+        group = self.of(finding)
+        everyone = group.logins if group.names else self._writers
+        return authors - everyone if len(everyone) == 1 and not group.problems else authors
+
+    def candidates(self, finding: Finding) -> set[str]:
+        """Its approvers who are known to have write permission."""
+        group, writers = self.of(finding), self._writers or self._assignable_writers
+        return writers & group.logins if group.names else writers
+
+    def assignees(self, findings: Iterable[Finding]) -> list[str]:
+        """Those who may approve one of these. Unnamed writers only if there are few."""
+        found: dict[str, None] = {}
+        for finding in findings:
+            given = map(str.casefold, finding.approvers.given if finding.approvers else ())
+            able = self.candidates(finding) - self.excluded(finding) - set(given)
+            if self.of(finding).names or len(able) <= _MAX_ASSIGNEES:
+                found |= dict.fromkeys(sorted(able))
+        return list(found)[:_MAX_ASSIGNEES]
+
+    def _group(self, names: Iterable[str]) -> Group:
+        group, forge = Group([name.removeprefix("@") for name in names]), self._job.forge
+        for name in group.names:
+            organisation, _, team = name.partition("/")
+            if team and name not in self._teams:
+                self._teams[name] = forge.team_members(organisation, team)
+            if (members := self._teams.get(name, [name])) is None:
+                how = forge.how_to_read_teams
+                group.problems.append(f"the team {name} is unknown, or reading it takes {how}")
+            group.logins.update(map(str.casefold, members or ()))
+        return group
+
+    def _owners(self, finding: Finding) -> Group:
+        """Those who own every file of the finding that has an owner."""
+        if self._codeowners is None:
+            return Group([CODEOWNERS], problems=["the default branch has no CODEOWNERS file"])
+        lists = {tuple(self._codeowners.of(path)) for path in self._pr.paths_of(finding)}
+        groups = [self._group(names) for names in sorted(lists) if names]
+        if len(groups) < 2:
+            return groups[0] if groups else Group([])
+        common = set.intersection(*(group.logins for group in groups))
+        problems = sorted({problem for group in groups for problem in group.problems})
+        if not common:
+            problems.append("nobody owns all of these files: split the change")
+        return Group(sorted(common) or [CODEOWNERS], common, problems)
+
+    @cached_property
+    def _codeowners(self) -> CodeOwners | None:
+        job = self._job
+        tip = job.clone.fetch_branch(job.default_branch)
+        return CodeOwners.read(CommitSnapshot(job.repository, tip), job.forge.name)
+
+    @cached_property
+    def _writers(self) -> set[str]:
+        """Empty if the forge will not tell."""
+        forge = self._job.forge
+        with ignoring(403, 404):
+            return {login.casefold() for login in forge.writers() if login != forge.login}
+        return set()
+
+    @cached_property
+    def _assignable_writers(self) -> set[str]:
+        """A guess from the first page: enough to assign an issue, and never to allow anything."""
+        forge = self._job.forge
+        others = (login for login in islice(forge.assignable(), 30) if login != forge.login)
+        with ignoring(403, 404):
+            return {login.casefold() for login in others if forge.may_write(login)}
+        return set()
