@@ -87,10 +87,13 @@ def incomplete(case: Case) -> Iterator[Finding]:
 
 
 def _undelivered(case: Case) -> Iterator[Finding]:
-    stories, changed = case.dossier.undelivered or [], {file.path for file in case.files}
+    if not (stories := case.dossier.undelivered):
+        return
+    changed = {file.path for file in case.files}
     why, action = "", "comment `/pmo run`"
-    if len(stories) > 1:
-        why = f": a crew takes one story, and this brings {len(stories)}"
+    brought = {*stories, *(changed & {case.dossier.story and case.dossier.story.path})}
+    if len(brought) > 1:
+        why = f": a crew takes one story, and this brings {len(brought)}"
         action = "give each story a pull request of its own"
     for story in stories:
         yield built_in(
