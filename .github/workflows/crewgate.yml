@@ -41,7 +41,7 @@ jobs:
     if: >-
       (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/pmo')
         || startsWith(github.event.comment.body, 'pmo ') || startsWith(github.event.comment.body, '/pom ')
-        || contains(github.event.issue.labels.*.name, 'pmo:escalation'))
+        || (startsWith(github.event.comment.body, '/') && contains(github.event.issue.labels.*.name, 'pmo:escalation')))
       && (github.event_name != 'issues' || github.event.action != 'closed'
         || contains(github.event.issue.labels.*.name, 'pmo:escalation'))
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'success')

@@ -148,6 +148,8 @@ def test_a_labelled_issue_comes_back_as_a_pull_request_and_review_comments_as_re
     )
     site.run(labelled)
     assert (calls(site), len(site.said(1))) == ([1, 1], 1)
+    site.run(site.label_issue(1, "urgent", "author"))
+    assert (calls(site), len(site.said(1))) == ([1, 1], 1)
 
     pull.review("reader", "COMMENT", "Hm", {("src/api/limits.py", 1): "Drop it"}, run=False)
     remarks = {("src/storage/cache.py", 1): "Make it 16", ("stories/issue-1.md", 2): "A typo"}

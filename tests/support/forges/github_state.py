@@ -181,6 +181,10 @@ class GitHubState:
             raise Refusal(403, "Resource not accessible by integration")
         return 200, [operation.example() | {"login": name} for name in members]
 
+    @route("GET", "/labels")
+    def _(self, operation, login, given, body):
+        return 200, self._labels({"labels": self.labels})
+
     @route("POST", "/labels")
     def _(self, operation, login, given, body):
         if body["name"] in self.labels:

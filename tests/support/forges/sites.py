@@ -317,11 +317,10 @@ class GiteaSite(Site):
 
         organisation = f"acme-{self._name}"
         send("POST", "/orgs", {"username": organisation})
-        for name, logins in (("keepers", members), ("bots", [self.bot])):
-            fields = {"name": name, "permission": "read", "units": ["repo.code"]}
-            team = send("POST", f"/orgs/{organisation}/teams", fields)["id"]
-            for login in logins:
-                send("PUT", f"/teams/{team}/members/{login}")
+        fields = {"name": "keepers", "permission": "read", "units": ["repo.code"]}
+        team = send("POST", f"/orgs/{organisation}/teams", fields)["id"]
+        for login in (*members, self.bot):
+            send("PUT", f"/teams/{team}/members/{login}")
         return f"{organisation}/keepers"
 
     def label_meanings(self):
@@ -335,7 +334,7 @@ class GiteaSite(Site):
 
     def issue_event(self, number, action, by, label=None):
         def is_wanted(sent):
-            added = (sent.get("changes") or {}).get("added_labels") or ()
+            added = sent.get("issue", {}).get("labels") or ()
             facts = sent["action"], sent.get("issue", {}).get("number"), sent["sender"]["login"]
             has_label = label is None or label["name"] in [each["name"] for each in added]
             return has_label and facts == (self._ACTIONS.get(action, action), number, by)

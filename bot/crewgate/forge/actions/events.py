@@ -7,7 +7,7 @@ from pydantic import AliasPath, Field, ValidationError
 
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions.runner import setting
-from crewgate.forge.api.models import Account, Comment, Issue, Labels, Payload, Pull, Sha
+from crewgate.forge.api.models import Account, Comment, Issue, Payload, Pull, Sha
 from crewgate.forge.pulls.stories import CREW_LABEL
 from crewgate.text import one_line
 
@@ -59,7 +59,6 @@ class Event(Payload):
     sender: Account = Account()
     before: Sha | None = None  # of a push
     label: str | None = Field(None, validation_alias=AliasPath("label", "name"))
-    added_labels: Labels = Field([], validation_alias=AliasPath("changes", "added_labels"))  # Gitea
     old_description: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
     old_title: str = Field("", validation_alias=AliasPath("changes", "title", "from"))
 
@@ -76,18 +75,15 @@ class Event(Payload):
         return bool(self.review or is_relayed)
 
     @property
-    def new_crew_labels(self) -> list[str]:
-        added = [self.label or ""] if self.action == "labeled" else self.added_labels
-        return [name for name in added if name.startswith(CREW_LABEL)]
-
-    @property
     def is_push(self) -> bool:
         return self.action in ("synchronize", "synchronized")  # GitHub's word, and Gitea's
 
     @property
     def labels_a_crew(self) -> bool:
-        # Gitea does not always say which label it was.
-        return self.action == "label_updated" or bool(self.new_crew_labels)
+        # Gitea does not say which label it was.
+        return self.action == "label_updated" or (
+            self.action == "labeled" and (self.label or "").startswith(CREW_LABEL)
+        )
 
 
 def read_event() -> Event:

@@ -102,6 +102,10 @@ class Forge(ABC):
     def copilot_requesters(self, number: int) -> set[str]:
         return set()
 
+    def labels_just_set(self, issue: Issue, login: str) -> list[str]:
+        """By this person in the issue's last update, on a forge whose events do not name them."""
+        return []
+
     def assignable(self) -> Iterator[str]:
         return (row["login"] for row in self._api.pages(f"{self._root}/assignees"))
 

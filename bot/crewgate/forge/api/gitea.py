@@ -1,16 +1,19 @@
 """Gitea, where its API differs from GitHub's."""
 
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from typing import Any
 
 from crewgate.forge.api.forge import Forge, ignoring, part
 from crewgate.forge.api.labels import ISSUE_LABEL, Label
-from crewgate.forge.api.models import LineComment, Pull, ReviewThread
+from crewgate.forge.api.models import Issue, LineComment, Pull, ReviewThread
+
+_SAME_MOMENT = timedelta(seconds=2)
 
 
 class Gitea(Forge):
     name = "Gitea"
-    how_to_read_teams = "a token with `read:organization`, whose account may see the team"
+    how_to_read_teams = "a token with `read:organization`, of an account in that team"
 
     def file_path(self, kind: str, revision: str) -> str:
         return f"src/{kind}/{revision}"
@@ -26,6 +29,15 @@ class Gitea(Forge):
                         each["login"] for each in self._api.pages(f"/teams/{row['id']}/members")
                     ]
         return None
+
+    def labels_just_set(self, issue: Issue, login: str) -> list[str]:
+        return [
+            row["label"]["name"]
+            for row in self._api.pages(f"{self._root}/issues/{issue.number}/timeline")
+            if (row["type"], row["body"]) == ("label", "1") and row["label"]  # "1": it was added
+            if row["user"]["login"] == login and issue.updated_at
+            if abs(datetime.fromisoformat(row["created_at"]) - issue.updated_at) <= _SAME_MOMENT
+        ]
 
     def review_threads(self, number: int) -> list[ReviewThread]:
         """Gitea has no threads: it shows the comments on one line together."""

@@ -98,9 +98,13 @@ class GitHub(Forge):
         return {"creator": self.login}
 
     def _issue_labels(self) -> list[str]:
-        with ignoring(422):  # it exists
-            fields = {"name": ISSUE_LABEL.name, **_look(ISSUE_LABEL)}
-            self._api.send("POST", f"{self._root}/labels", fields)
+        path, look = f"{self._root}/labels", _look(ISSUE_LABEL)
+        with ignoring(403, 404, 422):  # the issue matters more than its label's look
+            row = next((r for r in self._api.pages(path) if r["name"] == ISSUE_LABEL.name), None)
+            if row is None:
+                self._api.send("POST", path, {"name": ISSUE_LABEL.name, **look})
+            elif not row.get("description"):
+                self._api.send("PATCH", f"{path}/{part(ISSUE_LABEL.name)}", look)
         return [ISSUE_LABEL.name]
 
 

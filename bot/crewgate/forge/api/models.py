@@ -61,6 +61,11 @@ class Pull(Payload):
     def is_fork(self) -> bool:
         return self.head_home != self.base_home
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether its code may run with no maintainer's word."""
+        return not self.is_fork or self.merged
+
 
 class CiResult(Payload):
     """A commit status, or one of GitHub's check runs."""
@@ -117,7 +122,7 @@ class Issue(Payload):
     number: int
     title: str = ""
     labels: Labels = []
-    updated_at: str = ""
+    updated_at: datetime.datetime | None = None
     body: Body = ""
     user: Author
     state: str

@@ -21,10 +21,14 @@ from crewgate.records.change import Entry
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import digest
 
+BRANCH = "crew/issue-"
+
 
 def pull_for(job: JobContext, event: Event, issue: Issue) -> Pull | None:
     """The issue is taken from the event, which has its text as it was when the label was set."""
-    key = f"label-{digest(issue.updated_at, issue.body, event.sender.login)[:12]}"
+    if not _sets_a_crew_label(job, event, issue):
+        return None
+    key = f"label-{digest(str(issue.updated_at), issue.body, event.sender.login)[:12]}"
     try:
         pull = _open(job, event, issue)
     except CrewgateError as error:
@@ -40,6 +44,13 @@ def pull_for(job: JobContext, event: Event, issue: Issue) -> Pull | None:
     return pull
 
 
+def _sets_a_crew_label(job: JobContext, event: Event, issue: Issue) -> bool:
+    if not event.labels_a_crew or not any(n.startswith(stories.CREW_LABEL) for n in issue.labels):
+        return False
+    added = [event.label] if event.label else job.forge.labels_just_set(issue, event.sender.login)
+    return any(name.startswith(stories.CREW_LABEL) for name in added)
+
+
 def _open(job: JobContext, event: Event, issue: Issue) -> Pull:
     forge, sender = job.forge, event.sender
     if sender.is_bot or not forge.may_write(sender.login):
@@ -53,7 +64,7 @@ def _open(job: JobContext, event: Event, issue: Issue) -> Pull:
     base = job.clone.fetch_branch(job.default_branch)
     find_crew(CommitSnapshot(job.repository, base), crew, say)
     story = _story_of(issue, crew)
-    branch = _push(job, base, story)
+    branch = _push(job, base, issue.number, story)
     body = (
         f"Closes #{issue.number}.\n\n{comments.mentions([sender.login])} handed that issue to a "
         f"crew. Its text is the story, in `{story.path}`."
@@ -77,7 +88,7 @@ def _story_of(issue: Issue, crew: str | None) -> Story:
     return replace(story, id=name, title=redact(issue.title), crew=crew)
 
 
-def _push(job: JobContext, base: str, story: Story) -> str:
+def _push(job: JobContext, base: str, issue: int, story: Story) -> str:
     """The branch that now holds the story: that of its open pull request, or a new one."""
     repository, remote, owner = job.repository, job.clone.remote, job.forge.repository.split("/")[0]
     front = {key: getattr(story, key) for key in FrontMatter.model_fields}
@@ -87,7 +98,7 @@ def _push(job: JobContext, base: str, story: Story) -> str:
     entry = Entry("100644", blob)
     if CommitSnapshot(repository, base).entry(story.path) == entry:
         raise CrewgateError(f"this text has landed already, as `{story.path}`")
-    names = (f"crew/{story.id}" + (f"-{number}" if number > 1 else "") for number in count(1))
+    names = (f"{BRANCH}{issue}" + (f"-{number}" if number > 1 else "") for number in count(1))
     branch = next(n for n in names if all(p.is_open for p in job.forge.pulls_from(owner, n)))
     tip = remote.fetch_branch(branch)
     if tip is None or CommitSnapshot(repository, tip).entry(story.path) != entry:

@@ -97,7 +97,7 @@ class Approvers:
             if (members := self._teams.get(name, [name])) is None:
                 how = forge.how_to_read_teams
                 group.problems.append(f"the team {name} is unknown, or reading it takes {how}")
-            group.logins.update(map(str.casefold, members or ()))
+            group.logins.update(each.casefold() for each in members or () if each != forge.login)
         return group
 
     def _owners(self, finding: Finding) -> Group:

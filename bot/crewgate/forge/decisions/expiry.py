@@ -17,6 +17,12 @@ def expired_pulls(ledger: Ledger) -> Iterator[int]:
         except DamagedRecord as error:
             say(f"warning: {error}")
             continue
-        verdict = latest.verdict if latest else None
-        if verdict and not verdict.closes and verdict.date <= max(passed):
+        if latest is None or latest.verdict.closes or latest.verdict.date > max(passed):
+            continue
+        verdict = latest.verdict
+        # Of several approvals, a finding quotes only the last.
+        if any(
+            each.decision and (each.approvers or not each.decision.holds_on(today()))
+            for each in [*verdict.findings, *verdict.waived]
+        ):
             yield from filter(None, [verdict.subject.pull_request])

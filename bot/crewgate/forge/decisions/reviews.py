@@ -51,6 +51,9 @@ def _decide(job: JobContext, pr: PullState, review: Review, name: str) -> bool:
     forge, login, number = job.forge, review.user.login, pr.pull.number
     if addresses_the_pmo(review.body):
         raise CommandRefused("a `/pmo` command counts only in a plain comment, outside a review")
+    waivers = (each.decision for each in pr.latest.verdict.waived) if pr.latest else ()
+    if review.requests_changes and any(each and each.by == login for each in waivers):
+        raise CommandRefused("your earlier approval holds until you comment `/pmo revoke <reason>`")
     if pr.is_observing or pr.latest is None or not (shown := pr.latest.verdict.escalated):
         return False
     if review.requests_changes:
@@ -80,7 +83,8 @@ def _decide(job: JobContext, pr: PullState, review: Review, name: str) -> bool:
 
 def _command(review: Review) -> Command:
     """Its text is read as that of `/pmo approve`: it may name a finding, or a last day."""
-    return parse_command(f"/pmo approve {review.body.strip() or _NO_WORDS}")
+    own_words = (line for line in review.body.split("\n") if not line.startswith(">"))
+    return parse_command("/pmo approve " + ("\n".join(own_words).strip() or _NO_WORDS))
 
 
 def _may_write(job: JobContext, login: str) -> bool:

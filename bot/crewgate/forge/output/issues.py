@@ -9,7 +9,6 @@ from crewgate.forge.output import briefing, comments, views
 from crewgate.forge.output.markers import mark, own_marker, question_of, read_marker
 from crewgate.forge.output.views import VerdictView
 from crewgate.forge.pulls.state import read_pull_state
-from crewgate.text import digest
 
 
 def keep_issue(job: JobContext, report: VerdictView) -> Issue | None:
@@ -52,7 +51,7 @@ def answer_closing(job: JobContext, issue: Issue) -> None:
         return
     pr = read_pull_state(job, marker.pull)
     if pr.latest and pr.latest.verdict.escalated and not (pr.is_observing or pr.is_abandoned):
-        key = f"closed-{digest(issue.updated_at)[:12]}"
+        key = f"closed {issue.updated_at}"
         comments.reply(job.forge, issue.number, key, views.closing_text(pr))
         job.forge.set_issue(issue.number, state="open")
 

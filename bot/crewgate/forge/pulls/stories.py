@@ -33,15 +33,20 @@ def with_undelivered(dossier: Dossier, change: Change, pull: Pull, story: Story 
     wanted = [path for path in changed_stories(change) if path not in written]
     if not wanted and any(name.startswith(CREW_LABEL) for name in pull.labels):
         wanted = [story.path if story else DESCRIPTION]
-    if dossier.run and dossier.story:
-        if dossier.story.path == DESCRIPTION and pull.body.strip():
-            story = described_story(pull, "story")
-        is_same = story and story.reference.digest == dossier.story.digest
-        done = story.path if story and is_same else None
-    else:
-        done = (story.path if story else DESCRIPTION) if holds_crew_commits(change) else None
+    done = _delivered(dossier, change, pull, story) if wanted else None
     left = [printable(path) for path in wanted if path != done]
     return dossier.model_copy(update={"undelivered": left or None})
+
+
+def _delivered(dossier: Dossier, change: Change, pull: Pull, story: Story | None) -> str | None:
+    """The story that a crew has worked on, unless its text has changed since."""
+    if not (dossier.run and dossier.story):  # a run on a laptop leaves only its commits
+        return (story.path if story else DESCRIPTION) if holds_crew_commits(change) else None
+    if dossier.story.path == DESCRIPTION:
+        if not pull.is_open or not pull.body.strip():
+            return DESCRIPTION
+        story = described_story(pull, "story")
+    return story.path if story and story.reference.digest == dossier.story.digest else None
 
 
 def holds_crew_commits(change: Change) -> bool:
