@@ -76,7 +76,7 @@ def main() -> None:
     runs = parser.parse_args().runs
     sources = rig.django_sources()
     copies = {f"django/copy{n}/{path}": file for n in range(9) for path, file in sources.items()}
-    rig.ENVIRONMENT["CREWGATE_NO_CACHE"] = "1"
+    rig.ENVIRONMENT["CREWGATE_CACHE"] = "false"
     rig.compile_crewgate()
     print(rig.describe_machine(runs))
     with tempfile.TemporaryDirectory() as scratch:

@@ -125,7 +125,7 @@ def main() -> None:
     rig.compile_crewgate()
     print(rig.describe_machine(options.runs), f"Peers: {versions()}.")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in ("CI", "GITHUB_ACTIONS", "GITEA_ACTIONS", "CREWGATE_NO_CACHE"):
+        for name in ("CI", "GITHUB_ACTIONS", "GITEA_ACTIONS", "CREWGATE_CACHE"):
             rig.ENVIRONMENT.pop(name, None)  # each turns the cache off
         rig.ENVIRONMENT["CREWGATE_CACHE_DIR"] = f"{scratch}/cache"
         for added, targets in ((rig.FIVE_FILES, rig.FIVE_FILES), (list(sources), ["django"])):

@@ -16,7 +16,7 @@ TOKEN = "ghp_" + "Zq8vT3mK1xW7bN5rY2cL9dF4hJ6sP0aG8uEe"
 
 @pytest.fixture(autouse=True)
 def folder(monkeypatch):
-    for name in ("CI", "GITEA_ACTIONS", "CREWGATE_NO_CACHE"):
+    for name in ("CI", "GITEA_ACTIONS", "CREWGATE_CACHE"):
         monkeypatch.delenv(name, raising=False)
     return Path(os.environ["CREWGATE_CACHE_DIR"], "facts")
 
@@ -79,9 +79,9 @@ def test_recording_and_verifying_never_read_it(poisoned):
     assert poisoned.crewgate("verify").code == 0
 
 
-@pytest.mark.parametrize("name", ["CI", "GITHUB_ACTIONS", "GITEA_ACTIONS", "CREWGATE_NO_CACHE"])
+@pytest.mark.parametrize("name", ["CI", "GITHUB_ACTIONS", "GITEA_ACTIONS", "CREWGATE_CACHE"])
 def test_it_is_off_on_a_forge_and_on_request(poisoned, monkeypatch, name):
-    monkeypatch.setenv(name, "true")
+    monkeypatch.setenv(name, "false" if name == "CREWGATE_CACHE" else "true")
 
     assert poisoned.judge().status == "NON_CONFORME"
 

@@ -1,5 +1,6 @@
 """The command line. Only the command that is asked for is imported."""
 
+import atexit
 import gc
 import os
 import signal
@@ -48,6 +49,8 @@ def main() -> None:
     if sys.argv[1:2] and sys.argv[1] in _STARTED_OFTEN:
         # As with Ctrl-C, the checks are then stopped and their copy is removed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Python's last sweep for cycles is slow, and frees nothing of use.
+        atexit.register(gc.freeze)
     sys.exit(run_command(sys.argv[1:]))
 
 

@@ -30,7 +30,7 @@ _FORGE_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITEA_ACTIONS")
 
 def local_cache(repository: Repository) -> Cache:
     """The user's cache, unless this is a forge's runner or somebody else could have written it."""
-    if any(map(os.environ.get, (*_FORGE_VARIABLES, "CREWGATE_NO_CACHE"))):
+    if os.environ.get("CREWGATE_CACHE") == "false" or any(map(os.environ.get, _FORGE_VARIABLES)):
         return no_cache
     with suppress(OSError, RuntimeError):  # then the judge is only slower
         folder = (cache_folder() / "facts").resolve()

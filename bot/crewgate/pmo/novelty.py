@@ -1,13 +1,13 @@
 """Tells what a change brings in from what was there already."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from crewgate.analysis import Source, Use
+from crewgate.regexes import lazy_regex
 
-_LITERAL_OR_WORD = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b[^\W\d]\w*""")
+_LITERAL_OR_WORD = lazy_regex(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b[^\W\d]\w*""")
 
 
 class Sighting(NamedTuple):
