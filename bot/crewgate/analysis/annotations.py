@@ -4,16 +4,17 @@ import re
 from collections.abc import Callable
 
 from crewgate.analysis.values import NOTHING, Values, collection, sequence_of, union
+from crewgate.regexes import lazy_regex
 
-_TYPE = re.compile(r"([\w.$]+)(?:[\[<](.*)[\]>])?", re.DOTALL)
-_FIRST_ARGUMENT = re.compile(
+_TYPE = lazy_regex(r"([\w.$]+)(?:[\[<](.*)[\]>])?", re.DOTALL)
+_FIRST_ARGUMENT = lazy_regex(
     "Optional|Annotated|Final|ClassVar|Required|NotRequired|InitVar|Awaitable|Promise|Readonly"
 )
-_SEQUENCES = re.compile(
+_SEQUENCES = lazy_regex(
     "(?i)(?:readonly|mutable|frozen|abstract|async)?"
     "(?:list|tuple|set|deque|sequence|collection|iterable|iterator|generator|array)"
 )
-_MAPPINGS = re.compile("(?i)(?:mutable|default|ordered)?(?:dict|mapping|record)")
+_MAPPINGS = lazy_regex("(?i)(?:mutable|default|ordered)?(?:dict|mapping|record)")
 _MAX_LENGTH = 500
 
 

@@ -11,6 +11,7 @@ from crewgate.analysis.compiled.syntax import attributes, statements_of
 from crewgate.analysis.nodes import ancestors, field_text, line_of, of_kinds, parent_of, parts
 from crewgate.analysis.python.definitions import base_names, decorators, last_name, qualified_name
 from crewgate.analysis.source import Source
+from crewgate.regexes import lazy_regex
 
 
 class Does(Enum):
@@ -28,22 +29,22 @@ class Body(NamedTuple):
     admits_it: bool  # a comment, a string or its last statement says that it is unfinished
 
 
-_EMPTY = re.compile(r"(?:pass|\.\.\.|return(?: None| NotImplemented| undefined| null)?);?")
-_UNIMPLEMENTED = re.compile(
+_EMPTY = lazy_regex(r"(?:pass|\.\.\.|return(?: None| NotImplemented| undefined| null)?);?")
+_UNIMPLEMENTED = lazy_regex(
     r"raise NotImplemented|(?:return )?(?:todo|unimplemented)!"
     r"|throw new UnsupportedOperationException\(\)"
     r"|(?:raise|throw|(?:return )?panic|return (?:[\w\"{}]+, )*(?:errors\.New|fmt\.Errorf|Err))\b"
     r".*(?:not.?(?:yet.?)?implemented|unimplemented|todo)",
     re.IGNORECASE | re.DOTALL,
 )
-_RESULT = re.compile(r"\b(?:return|yield)\b *+(?!None\b|null\b|;)\S")
+_RESULT = lazy_regex(r"\b(?:return|yield)\b *+(?!None\b|null\b|;)\S")
 _VALUE = (
     r"""(?:-?[\d.]+|[Tt]rue|[Ff]alse|b?"[^"]*"|b?'[^']*'|\[\]|\{\}|\(\)|nil|None|vec!\[\]"""
     r"|[\w.\[\]]+\{\}|(?:Default::default|(?:String|Vec)::new|(?:List|Map|Set)\.of"
     r"|Optional\.empty|Collections\.empty\w+|new \w+<>)\(\))"
 )
-_CONSTANT = re.compile(rf"return (?:{_VALUE}(?:, {_VALUE})*|(?:Ok|Some)\({_VALUE}\))(?: as \w+)?;?")
-_UNFINISHED = re.compile(
+_CONSTANT = lazy_regex(rf"return (?:{_VALUE}(?:, {_VALUE})*|(?:Ok|Some)\({_VALUE}\))(?: as \w+)?;?")
+_UNFINISHED = lazy_regex(
     r"\b(?:todo|fixme|stub|placeholder|for now|not implemented|implement (?:me|this|later))\b",
     re.IGNORECASE,
 )

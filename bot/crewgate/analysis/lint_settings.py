@@ -5,17 +5,18 @@ from collections.abc import Iterator
 
 from crewgate.analysis.settings import read_ini, read_json, read_toml, table
 from crewgate.analysis.source import Source
+from crewgate.regexes import lazy_regex
 
-_PYTHON_TOOLS = re.compile(r"(?:tool[.:])?(?:ruff|mypy|pyright|basedpyright|pylint|flake8)\b")
-_OWN_FILES = re.compile(r"\.?(?:ruff\.toml|mypy\.ini|flake8|pylintrc)|pyrightconfig\.json")
+_PYTHON_TOOLS = lazy_regex(r"(?:tool[.:])?(?:ruff|mypy|pyright|basedpyright|pylint|flake8)\b")
+_OWN_FILES = lazy_regex(r"\.?(?:ruff\.toml|mypy\.ini|flake8|pylintrc)|pyrightconfig\.json")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
-_TYPESCRIPT = re.compile(r"[jt]sconfig[\w.-]*\.json")
-_ESLINT = re.compile(r"\.eslintrc(?:\.\w+)?|eslint\.config\.\w+|biome\.jsonc?")
-_RULE_OFF = re.compile(
+_TYPESCRIPT = lazy_regex(r"[jt]sconfig[\w.-]*\.json")
+_ESLINT = lazy_regex(r"\.eslintrc(?:\.\w+)?|eslint\.config\.\w+|biome\.jsonc?")
+_RULE_OFF = lazy_regex(
     r"""(?<![\w@/-])([\w@/-]++)["']?\s*:\s*\[?\s*["']?(?:off|0)["']?\s*[,\]}\n]"""
 )
-_SILENCES = re.compile(r"(?:^|[.-])(?:ignores?|disable|exclude)(?:$|[.-])")
-_TIGHTENS = re.compile(r"(?:^|\.)(?:strict|disallow-|warn-|check-|report|no(?:implicit|un))[^.]*$")
+_SILENCES = lazy_regex(r"(?:^|[.-])(?:ignores?|disable|exclude)(?:$|[.-])")
+_TIGHTENS = lazy_regex(r"(?:^|\.)(?:strict|disallow-|warn-|check-|report|no(?:implicit|un))[^.]*$")
 
 
 def is_lint_settings(path: str) -> bool:

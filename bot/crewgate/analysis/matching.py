@@ -9,15 +9,16 @@ from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.nodes import squeeze, use_at
 from crewgate.analysis.source import Source
+from crewgate.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import Pattern
 
 REGEX_SECONDS_PER_FILE = 2.0
-_GO_CALL = re.compile(r"[\w$.]+\(.*\)", re.DOTALL)
-_LINE_BREAK = re.compile(r"\n|\\n")
-_SET_OR_BACKSLASH = re.compile(r"\\[\\\[]|\[(?:\\.|[^\]\\])*\]")
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\\.""")
+_GO_CALL = lazy_regex(r"[\w$.]+\(.*\)", re.DOTALL)
+_LINE_BREAK = lazy_regex(r"\n|\\n")
+_SET_OR_BACKSLASH = lazy_regex(r"\\[\\\[]|\[(?:\\.|[^\]\\])*\]")
+_QUOTED = lazy_regex(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\\.""")
 
 
 def pattern_matches(source: Source, pattern: str) -> list[Use]:

@@ -1,28 +1,27 @@
 """What a file is for, as far as its path tells."""
 
-import re
-
 from crewgate.analysis.languages import is_code
+from crewgate.regexes import lazy_regex
 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e"})
 _SAMPLE_FOLDERS = frozenset(
     {"testdata", "test_data", "fixtures", "__fixtures__", "__mocks__", "__snapshots__"}
 )
-_PYTHON_TESTS = re.compile(r"(?:test.*|.*_tests?)\.py")
-_SCRIPT_TESTS = re.compile(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?|.*\.cy\.[jt]sx?")
-_SCRIPT = re.compile(r".*\.[cm]?[jt]sx?")
-_COMPILED_TESTS = re.compile(
+_PYTHON_TESTS = lazy_regex(r"(?:test.*|.*_tests?)\.py")
+_SCRIPT_TESTS = lazy_regex(r"(?:.*[._-])?(?:test|spec)(?:-d)?\.[cm]?[jt]sx?|.*\.cy\.[jt]sx?")
+_SCRIPT = lazy_regex(r".*\.[cm]?[jt]sx?")
+_COMPILED_TESTS = lazy_regex(
     r"(?:.*/)?(?:[^/_.][^/]*_test\.go|(?:Test[A-Z]\w*|\w*(?:Tests?|TestCase|[a-z]IT))\.java)"
     r"|(?:.*/)?src/test/.*\.java"
 )
-_RUST_TESTS = re.compile(r"(?:tests?|.*_tests?)\.rs")
-_GOLDEN_FILE = re.compile(
+_RUST_TESTS = lazy_regex(r"(?:tests?|.*_tests?)\.rs")
+_GOLDEN_FILE = lazy_regex(
     r".*\.(?:snap|ambr|golden|(?:approved|verified|golden|snap)\.\w+)"
     r"|(?:.*/)?(?:__\w*snapshots__|[^/]*\.\w+-snapshots|__screenshots__)/.*"
 )
-_EXPECTED = re.compile(r"(?:^|[/._-])(?:goldens?|snapshots?|expected|baselines?|want)(?:[/._-]|$)")
-_ANY_TESTS = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
-_LOCK_FILE = re.compile(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
+_EXPECTED = lazy_regex(r"(?:^|[/._-])(?:goldens?|snapshots?|expected|baselines?|want)(?:[/._-]|$)")
+_ANY_TESTS = lazy_regex(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
+_LOCK_FILE = lazy_regex(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
 
 
 def is_collected(path: str) -> bool:

@@ -1,7 +1,5 @@
 """`crewgate judge`."""
 
-import atexit
-import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -84,8 +82,6 @@ def command(
     for flag, other, why in _EXCLUSIVE:
         if given[flag] and given[other]:
             raise CrewgateError(f"{flag} does not go with {other}: {why}")
-    # Python's last sweep for cycles takes a tenth of a small judgement, and frees nothing of use.
-    atexit.register(gc.freeze)
     with Repository(Path.cwd()) as repository:
         service = GateService(repository, say)
         request = Request(base, head, workflow, agent, gate, whole_tree)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from crewgate.regexes import lazy_regex
+
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]*[a-z0-9])?"
-_ENTRY = re.compile(
+_ENTRY = lazy_regex(
     rf"(?:(?P<name>(?:\*\.)?{_LABEL}(?:\.{_LABEL})*)|\[(?P<address>[0-9a-f:]+)\])"
     r"(?::(?P<port>[0-9]{1,5}))?"
 )

@@ -4,7 +4,6 @@ As with `git stash create`, the objects stay in the repository until `git gc` dr
 """
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
@@ -66,6 +65,8 @@ def started_status(repository: Repository) -> AbstractContextManager[Callable[[]
 @contextmanager
 def _copy_of_index(repository: Repository) -> Iterator[dict[str, str]]:
     """The variables that point Git at the copy. Even `write-tree` writes to its index."""
+    import shutil
+
     # `git commit -a` and `git commit PATH` hand their hooks an index of their own.
     index = os.environ.get("GIT_INDEX_FILE") or repository.text(
         "rev-parse", "--path-format=absolute", "--git-path", "index"

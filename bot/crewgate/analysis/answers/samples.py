@@ -8,6 +8,7 @@ from http import HTTPStatus
 from crewgate.analysis.answers.cases import SpecialCase
 from crewgate.analysis.answers.conditions import Equality
 from crewgate.analysis.answers.literals import Scalar
+from crewgate.regexes import lazy_regex
 
 
 class Looks(IntEnum):
@@ -19,28 +20,28 @@ class Looks(IntEnum):
     MADE_UP = 3  # "foo", "alice@example.com"
 
 
-_MADE_UP = re.compile(
+_MADE_UP = lazy_regex(
     r"(?<![a-z])(?:foo|bar|baz|foobar|qux|spam|hello|abc\w*|xyz|lorem|alice|bob|john|jane|acme"
     r"|dummy|example\.(?:com|org)|test(?:user|[_ -]?\d+|@)|12345\d*)(?![a-z])",
     re.IGNORECASE,
 )
-_COMMON_WORDS = re.compile(
+_COMMON_WORDS = lazy_regex(
     r"|.|\W{1,4}|true|false|yes|no|on|off|none|null|nil|nan|-?inf(?:inity)?|undefined|auto|all|any"
     r"|default|unknown|n/a|localhost|127\.0\.0\.1|0\.0\.0\.0|::1|__\w+__|--?[a-z][\w-]*",
     re.IGNORECASE,
 )
-_ONE_WORD = re.compile(r"[.@$#<:/_]*[^\W\d][\w.:/+#>-]*")
+_ONE_WORD = lazy_regex(r"[.@$#<:/_]*[^\W\d][\w.:/+#>-]*")
 # The last word of a name that holds one of a known set of values.
-_CATEGORY = re.compile(
+_CATEGORY = lazy_regex(
     r"(?:status|code|errno|signal|port|level|version|kind|type|mode|state|unit|format|method|op"
     r"|operator|action|command|cmd|script|event|role|tier|plan|lang|language|locale|currency|country|city"
     r"|region|zone|month|day|weekday|ext|extension|suffix|scheme|protocol|platform|os|arch|provider"
     r"|model|category|severity|priority|reason|error|err|message|msg|tag|header|encoding|color"
     r"|base|radix|bits|rank|grade|flag|option|style|variant|size|char|byte|opcode)s?"
 )
-_FREE_TEXT = re.compile(r"s\d?|str|string|text|txt|sentence|phrase|input|password|email|url")
-_CONVERSION = re.compile(r"\.\w+\(\)|\)+$")
-_WORD = re.compile(r"[A-Z]?[a-z]+\d?|[A-Z]+")
+_FREE_TEXT = lazy_regex(r"s\d?|str|string|text|txt|sentence|phrase|input|password|email|url")
+_CONVERSION = lazy_regex(r"\.\w+\(\)|\)+$")
+_WORD = lazy_regex(r"[A-Z]?[a-z]+\d?|[A-Z]+")
 _PORTS = (21, 22, 80, 443, 8080)
 _STATUSES = frozenset(HTTPStatus)
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from crewgate.analysis.facts import Import
 from crewgate.analysis.packages.standard import NODE_MODULES, PYTHON_MODULES
+from crewgate.regexes import lazy_regex
 
 Ecosystem = Literal["python", "node", "cargo", "go", "maven"]
 ECOSYSTEMS: dict[str | None, Ecosystem] = {
@@ -17,13 +18,13 @@ ECOSYSTEMS: dict[str | None, Ecosystem] = {
 }
 
 # Many distributions share these, so it takes one more part of the name to tell which.
-_NAMESPACE = re.compile(
+_NAMESPACE = lazy_regex(
     r"google(?:\.cloud)?|azure(?:\.(?:storage|keyvault|mgmt|ai|data|monitor|search))?"
     r"|backports|jaraco|zope|sphinxcontrib|ruamel|repoze|flufl"
 )
 _AFFIXES = ("python-{}", "py{}", "py-{}", "{}py", "{}-py", "{}-python", "django-{}", "{}-binary")
-_NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)(?:[@/?].*)?", re.IGNORECASE)
-_URL = re.compile(r"https?://(?:[^/@]*@)?([^/]+/(?:x/|@[^/]+/)?[^/@?]*)")
+_NPM_NAME = lazy_regex(r"(@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)(?:[@/?].*)?", re.IGNORECASE)
+_URL = lazy_regex(r"https?://(?:[^/@]*@)?([^/]+/(?:x/|@[^/]+/)?[^/@?]*)")
 
 
 class Manifest(NamedTuple):

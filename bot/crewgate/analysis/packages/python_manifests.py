@@ -11,12 +11,13 @@ from crewgate.analysis.nodes import field_text, parts
 from crewgate.analysis.packages.names import normalised
 from crewgate.analysis.settings import at, read_ini, read_toml, strings, table
 from crewgate.analysis.source import Source
+from crewgate.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:$|[\[(<>=!~;,\\]|--|@(?!\s*file:))")
-_URL = re.compile(r"(?:-e\s*|--editable[\s=]+)?(?!file:)[\w+]+://[^/]*(\S*)")
+_NAMED = lazy_regex(r"([A-Za-z0-9][\w.-]*+)\s*+(?:$|[\[(<>=!~;,\\]|--|@(?!\s*file:))")
+_URL = lazy_regex(r"(?:-e\s*|--editable[\s=]+)?(?!file:)[\w+]+://[^/]*(\S*)")
 _LISTS = (
     "project dependencies",
     "build-system requires",

@@ -4,13 +4,15 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-_FAKE_WORDS = re.compile(
+from crewgate.regexes import lazy_regex
+
+_FAKE_WORDS = lazy_regex(
     r"example|sample|placeholder|dummy|redacted|change.?(?:me|this)|replace|not.?(?:a.?)?real"
     r"|deadbeef|foobar|qwerty|xxxxx|\*\*\*|\.\.\.|(?<![a-z0-9])(?:fake|your|mock)|(?:fake){2}"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
-_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{5}|^[^aeiouy]+$", re.IGNORECASE)
-_HEX = re.compile(r"(?:0x)?[0-9a-fA-F-]+")
+_WORD = lazy_regex(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])")
+_UNPRONOUNCEABLE = lazy_regex(r"[^aeiouy]{5}|^[^aeiouy]+$", re.IGNORECASE)
+_HEX = lazy_regex(r"(?:0x)?[0-9a-fA-F-]+")
 _COUNTING = 8  # characters in a row, as in 12345678 or aaaaaaaa
 
 

@@ -7,37 +7,38 @@ from crewgate.analysis.languages import is_code, suffix_of
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
 from crewgate.analysis.secrets.pairs import pairs
 from crewgate.records.rules import FIRST_RULES
+from crewgate.regexes import lazy_regex
 
 # Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
-_BINDING = re.compile(
+_BINDING = lazy_regex(
     r"(?:key|secret|token|pass|pwd|credential|authorization)[\w-]{0,40}+"
     r"""(?P<binder>["'`]?\]?[ \t]{0,40}+(?::[ \w\[\]|.]{1,40}=|:=|=>|[=:]=?|(?<=["']),))"""
     r"""(?:\s{0,80}+(?:[\w.]{0,40}+\(|new |process\.env\.\w+ (?:\|\||\?\?))){0,3}\s{0,80}+"""
     r"""(?P<quote>[bru]{0,2}["'`]{1,3})?(?:(?:bearer|basic|token) )?"""
     r"""(?P<value>(?(quote)[^\s"'`]{10,4096}+(?=["'`])|[\w+/=.~!@#%^*-]{10,4096}+(?![(\[])))"""
 )
-_NAME_START = re.compile(r"[\w-]*\Z")
-_NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_NOUN = re.compile(
+_NAME_START = lazy_regex(r"[\w-]*\Z")
+_NAME_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NOUN = lazy_regex(
     r"(?P<stem>\w*?)(?P<noun>key|secret|token|pass(?:word|wd|phrase)?|pwd|credential|authorization)"
     r"s?(?: (?:hex|b|base|bytes|str|string|value|raw|prod|production|live|dev|old|new|v))*"
 )
-_SECRET_USE = re.compile(
+_SECRET_USE = lazy_regex(
     r"api|secret|priv|master|sign|crypt|access|auth|aes|hmac|jwt|fernet|cipher|client|account"
     r"|refresh|admin|deploy|bot|service|webhook"
 )
-_HARMLESS_USE = re.compile(
+_HARMLESS_USE = lazy_regex(
     r"\b(?:pub|public|publishable|site|cache|primary|foreign|sort|partition|row|object|storage key"
     r"|idempotency|websocket|page|next|continuation|sync|csrf|xsrf|gpg|pgp|host|verify|verifying"
     r"|hash|hashed|sha|md|checksum|digest|fingerprint|encrypted|search|docsearch|algolia"
     r"|fake|dummy|mock|example|sample|test|invalid|wrong|bad|expected|by|com)(?:\b|key)"
 )
-_NOT_A_VALUE = re.compile(
+_NOT_A_VALUE = lazy_regex(
     r"[$%]\{|\{\{|\{\w*\}|%[sd(]|^[$<]|://|^\.{0,2}/[a-z]+/|\.[a-z]{2,5}$|^(?:sha\d+|md5)[-:=$]"
     r"|^(?:pbkdf2|argon2|bcrypt|scrypt)|^(?:pk_|sk_test_|phc_|eyJ|ENC\[|AAAA)|^0x\w{40}$"
     r"|^\d{4}-\d\d-\d\d|\\[dws]|\[\w-\w|[^ -~]"
 )
-_ENCODED = re.compile(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
+_ENCODED = lazy_regex(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
 _PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
 
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from crewgate.regexes import lazy_regex
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
@@ -14,10 +16,10 @@ ALWAYS = "always"  # the condition of a skip that has none
 
 _TOKEN = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`$\n]*`|[\w$]+|\S"""
 _TOKENS = {
-    "python": re.compile(rf"(?:#.*|\\\n)|({_TOKEN})"),
-    "script": re.compile(rf"(?://.*|/\*[\s\S]*?\*/|;|\bawait\b)|({_TOKEN})"),
+    "python": lazy_regex(rf"(?:#.*|\\\n)|({_TOKEN})"),
+    "script": lazy_regex(rf"(?://.*|/\*[\s\S]*?\*/|;|\bawait\b)|({_TOKEN})"),
 }
-_STATEMENT = re.compile(r"(?m)(?:^|[{;]|=>)[ \t]*(?:await +)?(?:\w+(?:\.|::))?(\w+)(?:<.*?>)?\(")
+_STATEMENT = lazy_regex(r"(?m)(?:^|[{;]|=>)[ \t]*(?:await +)?(?:\w+(?:\.|::))?(\w+)(?:<.*?>)?\(")
 
 
 class Assertion(NamedTuple):
