@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from crewgate.contracts.loader import load_policy
+from crewgate.contracts.loader import load_policy, load_settings
 from crewgate.errors import ConfigError, CrewgateError
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
@@ -81,6 +81,8 @@ def test_settings_merge_through_several_levels(repo, organisation, tmp_path):
     assert (settings.approvers, settings.timeout, settings.max_rework) == (["bo"], 7, 1)
     assert settings.statuses == {"SECRET": "RESERVE", "SUPPRESSION": "OFF"}
     assert [module.name for module in policy.modules] == ["everything"]
+    with Repository(repo.folder) as repository:
+        assert load_settings(WorkTreeSnapshot(repository)) == settings
 
 
 def test_an_edited_copy_is_refused_and_an_edited_cache_is_fetched_again(repo, organisation):

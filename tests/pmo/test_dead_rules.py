@@ -194,3 +194,48 @@ def test_a_verdict_says_what_it_rests_on():
         "acceptance-1 fails without the change and passes with it"
     )
     assert "**Rests on:** 1 of 2 changed files" in to_markdown(verdict)
+
+
+@pytest.mark.parametrize(
+    ("imports", "edits", "part"),
+    [
+        ("storage.hsm", {"src/storage/device.py": "A = 1"}, "src/storage/hsm.py"),
+        ("storage", {"src/keys/hsm.py": "A = 2"}, "src/storage"),
+        ("storage.hsm", {"src/storage/new.py": "B = 2"}, None),
+        ("storage.hsm", {"src/storage/hsm/__init__.py": "A = 1"}, None),
+        ("storage", {"src/storage/device.py": "A = 1"}, None),
+        ("requests", {"src/keys/hsm.py": "A = 1"}, None),
+    ],
+)
+def test_a_forbidden_module_is_renamed(imports, edits, part):
+    contract = CONTRACT.replace("regex: print", f"imports: {imports}")
+    base = API | {"contracts/api.yaml": contract, "src/storage/hsm.py": "A = 1"}
+    message = f"R forbids imports of {part}, which moves to {next(iter(edits))}"
+
+    found = dead(base, edits | {"src/storage/hsm.py": None})
+
+    assert [(it.status, it.message) for it in found] == ([("ESCALADE", message)] if part else [])
+
+
+def test_paths_that_only_exclude():
+    assert "only exclude" in dead(with_paths("'!docs'"), {"src/a.py": ""})[0].message
+
+
+def test_validate_points_out_what_would_not_fire(repo):
+    rules = "[{text: A, check: {imports: api.ruotes}}, {text: B, check: {regex: /todo/i}}]"
+    contract = f"code_contract: {{module: m, paths: [src, lib], forbidden: {rules}}}"
+    settings = "pmo: {layers: [api, db], changes: {max_lines: 400}}"
+    repo.write({"contracts/m.yaml": contract, "contracts/pmo.yaml": settings})
+    repo.write({"src/api/routes.py": "", "far/away/contracts/api.yaml": CONTRACT})
+
+    result = repo.crewgate("validate")
+
+    assert "A change has at most 400 lines (NON_CONFORME)" in result.out
+    for words in (
+        "far/away/contracts/api.yaml is not read",
+        "no file matches lib yet",
+        "did you mean 'api.routes'?",
+        "the slashes around this regex",
+        "the layer db names no single folder or file",
+    ):
+        assert words in result.err

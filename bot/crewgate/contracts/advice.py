@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 
+from crewgate.analysis import is_code
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.policy import LAYER, PUBLIC, Module, Policy, Rule
 from crewgate.records.change import Snapshot
@@ -42,12 +43,25 @@ def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
     for rule in module.rules:
         if rule.check and re.fullmatch(r"/.*\\.*/|/.+/[gimsu]+", rule.check.regex or ""):
             yield f"{module.file}:{rule.line}: the slashes around this regex are searched for too"
+        for name in rule.check.imports if rule.check else ():
+            if near := _misspelt_submodule(name, tree):
+                yield f"{module.file}:{rule.line}: there is no {name}; did you mean '{near}'?"
     for interface in module.interfaces if files else ():
         name = re.split(r"[.:]", interface)[-1].encode()
         if interface != PUBLIC and not any(
             name in tree.read(entry) for entry in files if entry.is_file
         ):
             yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"
+
+
+def _misspelt_submodule(name: str, tree: Snapshot) -> str | None:
+    """The nearest one, if the name's parent is one of the repository's own folders."""
+    if not (parts := re.fullmatch(r"([\w./-]+[./])(\w+)", name)) or is_code(name):
+        return None
+    inside = re.compile(rf"(?:^|/){re.escape(parts[1].replace('.', '/'))}([^/.]+)")
+    children = {found[1] for path in tree.files() if (found := inside.search(path))}
+    near = difflib.get_close_matches(parts[2], children, n=1)
+    return parts[1] + near[0] if near and parts[2] not in children else None
 
 
 def misspelt_owners(policy: Policy, agents: Collection[str]) -> Iterator[str]:

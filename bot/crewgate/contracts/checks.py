@@ -53,6 +53,8 @@ class PolicyCheck(Section):
 
 
 def _command_as_mapping(value: Any) -> Any:
+    if value is None:
+        raise ValueError("this check has no command: give it one, or remove it")
     return {"run": value} if isinstance(value, str) else value
 
 

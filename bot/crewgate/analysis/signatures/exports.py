@@ -15,14 +15,14 @@ from crewgate.analysis.source import Source
 _PLUMBING = ("getLogger", "get_logger", "TypeVar", "ParamSpec", "TypeVarTuple")
 
 
-class Origin(NamedTuple):
+class NameOrigin(NamedTuple):
     name: str  # what it is called there
     imported: Import | None = None  # none: in this file
 
 
 @dataclass
 class Exports:
-    names: dict[str, Origin] = field(default_factory=dict)  # all that can be imported
+    names: dict[str, NameOrigin] = field(default_factory=dict)  # all that can be imported
     offered: set[str] = field(default_factory=set)  # those that are meant to be
     passed_on: set[str] = field(default_factory=set)  # offered too, if they are the project's own
     stars: list[Import] = field(default_factory=list)  # files whose every name it takes
@@ -36,7 +36,7 @@ def exports(source: Source) -> Exports:
     if source.language in ("typescript", "javascript"):
         return _script(source.root)
     public = {name for name, each in declarations(source).items() if each.is_public}
-    return Exports({name: Origin(name) for name in public}, public)
+    return Exports({name: NameOrigin(name) for name in public}, public)
 
 
 def _python(source: Source) -> Exports:
@@ -53,7 +53,7 @@ def _python(source: Source) -> Exports:
         if each.member == "*":
             found.stars.append(imported)
         else:
-            found.names[each.local.text()] = Origin(each.member or "", imported)
+            found.names[each.local.text()] = NameOrigin(each.member or "", imported)
             is_passed_on = each.member and source.path.rpartition("/")[2].startswith("__init__.")
             found.passed_on |= {each.local.text()} if is_passed_on else set()
     hidden = set()
@@ -67,12 +67,12 @@ def _python(source: Source) -> Exports:
         if name.isidentifier() and (name not in found.names or not declaration.alias_of):
             # `try: import a` with `a = None` to fall back on is an import all the same.
             found.offered |= set() if name in hidden or name in found.names else {name}
-            found.names.setdefault(name, Origin(declaration.alias_of or name))
+            found.names.setdefault(name, NameOrigin(declaration.alias_of or name))
     found.offered = {name for name in found.offered if not name.startswith("_")}
     found.passed_on = {name for name in found.passed_on if not name.startswith("_")}
     if "__getattr__" in found.names:  # which serves the names that the file spells
         lazy = (node.text() for node in source.root.find_all(kind="string_content"))
-        found.names = {name: Origin(name) for name in lazy if name.isidentifier()} | found.names
+        found.names = {name: NameOrigin(name) for name in lazy if name.isidentifier()} | found.names
     _apply_all(found, top)
     return found
 
@@ -97,7 +97,9 @@ def _script(root: SgNode) -> Exports:
 
     found = Exports()
     bound = {
-        each.local.text(): Origin(each.member or "", Import(each.module, line_of(each.statement)))
+        each.local.text(): NameOrigin(
+            each.member or "", Import(each.module, line_of(each.statement))
+        )
         for each in imported_names(root)
         if each.local
     }
@@ -108,7 +110,9 @@ def _script(root: SgNode) -> Exports:
         if imported and not names and has_token(statement, "*"):
             found.stars.append(imported)
         for name, own in names:
-            found.names[name] = Origin(own, imported) if imported else bound.get(own, Origin(own))
+            found.names[name] = (
+                NameOrigin(own, imported) if imported else bound.get(own, NameOrigin(own))
+            )
     found.offered = set(found.names)
     return found
 

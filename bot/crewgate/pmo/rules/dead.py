@@ -1,15 +1,18 @@
 """DEAD-RULE: a contract that is not read, or that misses the files that it is meant for."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 
-from crewgate.analysis.languages import is_code, suffix_of
+from crewgate.analysis.languages import is_code, language_of, suffix_of
 from crewgate.contracts.globs import Globs, fixed_start, from_root
 from crewgate.contracts.policy import LAYER, Module, is_contract_path
 from crewgate.contracts.unread import unread_files
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import folders_above
 from crewgate.pmo.findings import built_in
+from crewgate.pmo.rules.imports.bans import Bans
+from crewgate.pmo.rules.imports.locator import Locator, is_entry_point
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange
 from crewgate.records.verdict import Finding
@@ -30,6 +33,7 @@ def dead_rules(case: Case) -> Iterator[Finding]:
         if module.file not in changed and not module.paths_are_default and deleted & {*paths}:
             yield from _emptied(case, module, set(paths))
     inside = {module.name: paths for module, paths in case.touched}
+    yield from _renamed_targets(case, changed)
     for module in case.policy.modules:
         if module.file in changed:
             continue
@@ -71,6 +75,34 @@ def _successor(lost: list[FileChange], added: list[FileChange], is_last: bool) -
     return file.path if file else None
 
 
+def _renamed_targets(case: Case, changed: set[str]) -> Iterator[Finding]:
+    """What an `imports` check forbids moves, and may then be imported under its new name."""
+    code = [file for file in case.files if language_of(file.path)]
+    gone = [file for file in code if not file.new and not is_entry_point(file.path)]
+    added = [file for file in code if not file.old]
+    if not (gone and added):
+        return
+    locator = Locator(case.change.before)
+    for module in case.policy.modules:
+        is_stated = module.file not in changed and not module.name.startswith(LAYER)
+        for rule in module.rules if is_stated else ():
+            if not (rule.check and rule.check.imports):
+                continue
+            bans, lost = Bans(locator, rule.check.imports), defaultdict(list)
+            for file in gone:
+                if (part := bans.named_part(file.path)) and not case.change.after.entry(part):
+                    lost[part].append(file)
+            for part, files in lost.items():
+                free = [file for file in added if not bans.named_part(file.path)]
+                if successor := _successor(files, free, is_last=False):
+                    message = f"{rule.id} forbids imports of {part}, which moves to {successor}"
+                    action = f"give the rule the new name at {module.file}:{rule.line}"
+                    about = f"{module.name}/{rule.id}: {part}"
+                    yield built_in(
+                        "DEAD-RULE", Status.ESCALADE, message, action, path=successor, about=about
+                    )
+
+
 def _missing_layer(case: Case, module: Module) -> Iterator[Finding]:
     trees = (case.change.after, case.change.before)
     if any(module.paths.is_in(tree) for tree in trees):
@@ -87,6 +119,11 @@ def _missing_layer(case: Case, module: Module) -> Iterator[Finding]:
 
 def _misspelt(case: Case, module: Module, names: str, inside: list[str]) -> Iterator[Finding]:
     """A path that matches nothing, and would match a changed file in another case or folder."""
+    if not module.paths.included:
+        message = f"the paths of {module.name} only exclude, and so match no file"
+        action = f"start the paths at {module.file}:{module.line} with '**'"
+        status = Status(case.policy.settings.unchecked)
+        yield built_in("DEAD-RULE", status, message, action, module=module.name)
     for pattern in module.paths.included:
         exact, start = Globs([pattern]), fixed_start(pattern).casefold()
         if any(path in exact for path in inside) or f"/{start}" not in names:

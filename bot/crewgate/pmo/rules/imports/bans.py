@@ -60,6 +60,14 @@ class Bans:
         names = [] if imported.type_only else self._locator.names(importer, language, imported)
         return next((name for name in names if is_banned(_slashed(name))), None)
 
+    def named_part(self, path: str) -> str | None:
+        """The file, or the folder above it, that the check names."""
+        stem, language = posixpath.splitext(path)[0], analysis.language_of(path)
+        found = self._spellings(posixpath.dirname(path), language).any_of.match(_slashed(stem))
+        ends = [end.start() for end in _SEPARATOR.finditer(f"{stem}/")]
+        part = stem[: ends[found[0].count("/") - 1]] if found else None
+        return path if part == stem else part
+
     def _spell(self, folder: str, language: str | None) -> _Spellings:
         names: dict[str, None] = {}
         for written in self._written:

@@ -129,3 +129,8 @@ class Locator:
     def _is_file(self, path: str) -> bool:
         entry = None if path.startswith("/") else self.tree.entry(path)
         return entry is not None and not entry.is_folder
+
+
+def is_entry_point(path: str) -> bool:
+    """Whether the file is what an import of its folder gives."""
+    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")

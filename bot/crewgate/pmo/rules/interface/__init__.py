@@ -14,8 +14,9 @@ from crewgate.contracts.policy import PUBLIC, Module
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
+from crewgate.pmo.rules.imports.locator import is_entry_point
 from crewgate.pmo.rules.interface.breaks import breaks
-from crewgate.pmo.rules.interface.lookup import Found, Lookup, is_entry_point, may_declare
+from crewgate.pmo.rules.interface.lookup import Found, Lookup, may_declare
 from crewgate.records.base import Status
 from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding

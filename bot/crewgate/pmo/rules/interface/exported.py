@@ -6,12 +6,11 @@ from crewgate.analysis import Import, Source, Unreadable
 from crewgate.analysis.signatures import READ_LANGUAGES
 from crewgate.analysis.signatures.exports import Exports, exports
 from crewgate.pmo.edits import source_at
-from crewgate.pmo.rules.imports.locator import Locator
-from crewgate.pmo.rules.interface.lookup import is_entry_point
+from crewgate.pmo.rules.imports.locator import Locator, is_entry_point
 from crewgate.records.change import Snapshot
 
 
-class Place(NamedTuple):
+class NameInFile(NamedTuple):
     path: str
     name: str
 
@@ -51,14 +50,16 @@ class Exported:
         unknown = any(not self._file(path, star) for star in own.stars)
         return own.is_listed and (unknown or (is_entry_point(path) and submodule is not None))
 
-    def origin(self, path: str, name: str, seen: frozenset[Place] = frozenset()) -> Place | None:
+    def origin(
+        self, path: str, name: str, seen: frozenset[NameInFile] = frozenset()
+    ) -> NameInFile | None:
         """Where it is declared. None: outside the repository."""
-        own, here = self._of(path)[1], Place(path, name)
+        own, here = self._of(path)[1], NameInFile(path, name)
         if here in seen:
             return None
         if found := own.names.get(name):
             if found.imported is None:
-                return Place(path, found.name)
+                return NameInFile(path, found.name)
             file = self._file(path, found.imported)
             return self.origin(file, found.name, seen | {here}) if file else None
         files = filter(None, (self._file(path, star) for star in own.stars))

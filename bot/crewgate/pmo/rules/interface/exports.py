@@ -9,8 +9,8 @@ from crewgate.contracts.globs import fixed_start
 from crewgate.contracts.policy import Module
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import source_at
-from crewgate.pmo.rules.interface.exported import Exported, Place
-from crewgate.pmo.rules.interface.lookup import is_entry_point
+from crewgate.pmo.rules.imports.locator import is_entry_point
+from crewgate.pmo.rules.interface.exported import Exported, NameInFile
 
 
 class ExportChanges:
@@ -31,12 +31,12 @@ class ExportChanges:
     def unreadable(self) -> dict[str, str]:
         return self._before.unreadable | self._after.unreadable
 
-    def dropped(self, paths: Collection[str] | None = None) -> Iterator[Place]:
+    def dropped(self, paths: Collection[str] | None = None) -> Iterator[NameInFile]:
         """The names that these files offered, and that importers no longer get there."""
         for path in self._paths if paths is None else paths:
             for name in sorted(self._before.offered(path)):
                 if not self._after.provides(path, name) and path not in self.unreadable:
-                    yield Place(path, name)
+                    yield NameInFile(path, name)
 
     def public_files(self, altered: Collection[tuple[str, str]]) -> list[str]:
         """Those that change, and those that may pass on or inherit from what is altered."""
@@ -51,12 +51,14 @@ class ExportChanges:
                 paths.append(path)
         return paths
 
-    def kept(self, paths: Collection[str]) -> Iterator[tuple[Place, Place, Place | None]]:
+    def kept(
+        self, paths: Collection[str]
+    ) -> Iterator[tuple[NameInFile, NameInFile, NameInFile | None]]:
         """Each export that stays, with where it was declared and where it is now."""
         for path in paths:
             for name in sorted(self._before.offered(path)):
                 if (was := self._before.origin(path, name)) and self._after.provides(path, name):
-                    yield Place(path, name), was, self._after.origin(path, name)
+                    yield NameInFile(path, name), was, self._after.origin(path, name)
 
 
 def is_public(module: Module, path: str) -> bool:

@@ -107,8 +107,3 @@ def may_declare(data: bytes, name: str) -> bool:
     keyword = rb"\b(?:class|def|interface|type|enum|const|let|var|function\*?|as)[ \t]+"
     in_go = rb"^func (?:\(\w* ?\*?)?|^\t"
     return bool(re.search(rb"(?m)(?:%s|%s|^)%s\b" % (keyword, in_go, re.escape(word)), data))
-
-
-def is_entry_point(path: str) -> bool:
-    """Whether the file is what an import of its folder gives."""
-    return posixpath.basename(path).partition(".")[0] in ("__init__", "index")
