@@ -23,7 +23,7 @@ class RunConfig:
     fresh: bool = False
     connection: Connection = field(default_factory=Connection)
     start: str = "HEAD"
-    base: str | None = None  # whose policy binds the work, if not the start's
+    base: str | None = None  # the revision whose policy applies, if not `start`
     advice: tuple[str, ...] = ()  # people's answers to an earlier run, for every agent
     feedback: Mapping[str, Sequence[str]] = field(default_factory=dict)  # likewise, by task
     samples: int | None = None  # overrides every task's
@@ -41,7 +41,7 @@ class RunConfig:
 
     @property
     def options(self) -> dict[str, float]:
-        """Those that were given, and that can turn a failure into a success."""
+        """The given options whose change makes a failed run worth starting again."""
         timeout = self.connection.timeout
         given = {
             "--samples": self.samples,
@@ -51,7 +51,7 @@ class RunConfig:
         return {name: value for name, value in given.items() if value is not None}
 
     def agent(self, name: str) -> Agent:
-        """A name that is not in the crew is the orchestrator's."""
+        """The crew's agent of that name. Any other name means the orchestrator."""
         return self.crew.agents.get(name, _ORCHESTRATOR)
 
     def llm_of(self, agent: str, task: str | None = None) -> Llm:

@@ -40,15 +40,15 @@ class Journal(BaseModel):
     key: str  # `RunConfig.key`
     model: str | None
     options: Mapping[str, float] = {}  # `RunConfig.options`
-    policy: str  # its digest
+    policy: str  # the policy's digest
     base: str
     base_ref: str | None
-    plan: Sequence[PlannedTask] | None = None  # none: not made yet
+    plan: Sequence[PlannedTask] | None = None  # None until it is made
 
     # Its work so far.
     synthesis: str
     heads: Mapping[str, str] = {}  # by agent
-    must_rebuild: bool = False  # a commit holds a secret
+    must_rebuild: bool = False  # a commit holds a secret, so the branches need rewriting
     deliveries: Sequence[Delivery] = []
     conflicts: Sequence[Conflict] = []
     objections: Sequence[Objection] = []
@@ -65,14 +65,14 @@ class Journal(BaseModel):
     reworks: int = 0  # since the start, or since a human last decided
     todo: Todo
     confronted: bool = False  # its objections were collected
-    reviews: Sequence[Review] | None = None  # none: not made yet
+    reviews: Sequence[Review] | None = None  # None until it is made
     exceptions: Sequence[ExceptionRequest] = []
     ended_on: str | None = None  # the verdict at which the run last stopped
 
     # After the budget ran out.
     stop: Stop | None = None
     drafts: Mapping[str, Delivery] = {}  # by task: work that still awaits a vote
-    outdated: str | None = None  # the verdict on the unfinished round
+    outdated: str | None = None  # the ledger path of the verdict on the unfinished round
 
     # Under an external orchestrator.
     held: Sequence[Delivery] = []  # delivered, and not merged yet
@@ -111,7 +111,7 @@ class Journal(BaseModel):
 
     @property
     def has_searched_in_vain(self) -> bool:
-        """In this round. Another would only repeat the search, unless a human gives advice."""
+        """Whether a search for a fix failed in this round. Rework would only repeat it."""
         latest = {each.task: each for each in self.deliveries if each.round == self.round}
         failed = (each for each in latest.values() if each.outcome is Outcome.FAILED)
         return self.stop is None and any(each.search and each.search.places for each in failed)
@@ -182,7 +182,7 @@ class Journal(BaseModel):
             self.held_disputes = {**self.held_disputes, delivery.task: dispute}
 
     def release_held(self) -> tuple[Delivery, Conflict | None]:
-        """The oldest delivery that is held."""
+        """Takes the oldest held delivery off the list."""
         (delivery, *self.held), disputes = self.held, dict(self.held_disputes)
         dispute = disputes.pop(delivery.task, None)
         self.held_disputes = disputes
@@ -208,7 +208,7 @@ class Journal(BaseModel):
 
     def open_objections(self, objections: Sequence[Objection], todo: Todo) -> None:
         self.objections, self.todo = objections, todo
-        self.confronted = self.stop is None  # else more code is to come, and is reviewed too
+        self.confronted = self.stop is None  # after a budget stop, more code will need review
         self.save()
 
     def close_objections(self, settled: Sequence[Objection], conflicts: Sequence[Conflict]) -> None:

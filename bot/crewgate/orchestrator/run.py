@@ -35,7 +35,7 @@ from crewgate.sandbox import Sandbox
 @dataclass(frozen=True)
 class Result:
     verdict: Verdict
-    ledger: str  # the name of its branch
+    ledger: str  # the ledger's branch
     path: str  # of the verdict, in the ledger
     audit: Path  # the folder of prompts and replies
     stopped: str | None = None  # why work is left, if the budget ran out
@@ -47,7 +47,10 @@ def run_story(
     progress: Progress,
     done_elsewhere: Iterable[TaskResult] = (),
 ) -> Result:
-    """Starts from HEAD, and leaves the user's work tree, index and branch alone."""
+    """Takes a story to a verdict, from HEAD.
+
+    The user's work tree, index and branch are untouched.
+    """
     with planned_run(repository, config, progress) as run:
         journal = run.journal
         for warning in plan_warnings(journal.tasks, run.crew, run.policy, run.workflow):

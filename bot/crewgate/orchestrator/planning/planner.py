@@ -26,7 +26,7 @@ _PATH = re.compile(r"(?<![\w/:.-])(?:[\w.-]+/)+[\w-][\w.-]*\.\w+")
 
 
 def plan_run(run: Run) -> None:
-    """Unless the run is resumed, or an external orchestrator plans it task by task."""
+    """Makes the plan, unless the run has one or an external orchestrator plans it."""
     if run.journal.tasks or run.config.is_directed:
         return
     try:
@@ -51,7 +51,7 @@ def with_planned_tasks(config: RunConfig, plan: Sequence[PlannedTask]) -> RunCon
 
 
 def named_files(task: Task, policy: Policy) -> list[str]:
-    """The files with an owner that a task of code speaks of."""
+    """The owned files that a coding task names."""
     named = [*_PATH.findall(task.description), task.deliverable.path if task.deliverable else None]
     return [path for path in named if path and policy.owner_of(path) and not task.report_only]
 
