@@ -29,8 +29,7 @@ paths_to_mutate = {path}
 also_copy =
     {others}
 pytest_add_cli_args =
-    -c/dev/null
-    --rootdir=.
+    -cchosen.ini
     -pchosen
 """
 

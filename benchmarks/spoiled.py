@@ -19,9 +19,12 @@ _SUITE_SECONDS = 120
 _MOST_ANSWERS = 20
 # The next release's tests of other changes fail here, so the check leaves them out.
 _PLUGIN = """\
+import pytest
+
 LEFT_OUT, FILES = {left_out!r}, {files!r}
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_ignore_collect(collection_path, config):
     path = str(collection_path.relative_to(config.rootpath))
     return (path.endswith(".py") and "test" in collection_path.name and path not in FILES) or None
@@ -135,6 +138,7 @@ class Fix:
         plugin = _PLUGIN.format(left_out=_failing(results), files=files)
         policy = {"agents": {"agent": {}}, "checks": {"tests": check_command()}, "proof": "tests"}
         start = {self.path: faulty, test_path: _with_bodies(tests, own, None), "chosen.py": plugin}
+        start["chosen.ini"] = "[pytest]\n"  # the project's own settings need more plugins
         (folder / ".gitignore").unlink(missing_ok=True)
         rig.start_repository(folder, start | {"contracts/pmo.yaml": json.dumps({"pmo": policy})})
         for way, texts in changes.items():
@@ -196,7 +200,7 @@ def branch_of(way: str) -> str:
 
 def check_command(python: Path | None = None) -> str:
     python = python or test_environment() / "bin/python"
-    options = "-q -c /dev/null --rootdir . -p chosen -p no:cacheprovider"
+    options = "-q -c chosen.ini -p chosen -p no:cacheprovider"
     return f"PYTHONPATH=src {python} -m pytest {options}"
 
 
