@@ -23,7 +23,7 @@ from crewgate.sandbox.process import run_process
 from crewgate.text import one_line, plain_output
 
 DEFAULT_SECONDS = 3600
-_WITHHELD = re.compile(r"(GITHUB|GH|GH_ENTERPRISE|GITEA)_TOKEN|CREWGATE_APP_KEY|SSH_AUTH_SOCK")
+_WITHHELD = re.compile(r"(GITHUB|GH|GH_ENTERPRISE|GITEA)_TOKEN|CREWGATE_\w+_KEY|SSH_AUTH_SOCK")
 _PLACEHOLDER = re.compile(r"\{(task|task_file|model)\}")
 _REMARK = re.compile(r"^(ASSUMPTION|QUESTION): *(\S.*)", re.MULTILINE)
 # Kills the program's process group when our pipe to it closes, even if we are killed.

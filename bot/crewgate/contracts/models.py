@@ -7,6 +7,7 @@ from crewgate import analysis
 from crewgate.contracts.checks import CheckLine
 from crewgate.contracts.globs import checked_glob
 from crewgate.contracts.hosts import checked_host
+from crewgate.contracts.signers import checked_commit, checked_signer
 from crewgate.contracts.spelling import meant_regex, names_in, unquoted
 from crewgate.documents import OneOrMore, Section, Text, key_error
 from crewgate.fields import AfterValidator, BeforeValidator, Field
@@ -258,6 +259,8 @@ class Settings(Section):
     run_examples: bool = False  # in a story that reports a bug
     max_rework: int = Field(2, ge=0)
     verdicts_branch: Text = "pmo/verdicts"
+    signers: OneOrMore[Annotated[Text, AfterValidator(checked_signer)]] = []  # of the ledger
+    signed_after: Annotated[Text, AfterValidator(checked_commit)] | None = None
 
     @property
     def checks(self) -> dict[str, str]:

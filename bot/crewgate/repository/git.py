@@ -231,8 +231,18 @@ class Repository(Git):
             self.run("update-index", "-z", "--index-info", stdin=encode(rows), variables=index)
             return self.text("write-tree", variables=index)
 
-    def write_commit(self, tree: str, parents: list[str], message: str, author: str) -> str:
+    def write_commit(
+        self,
+        tree: str,
+        parents: list[str],
+        message: str,
+        author: str,
+        signing_key: Path | None = None,
+    ) -> str:
         """Commit as the role `author`. The user is the committer."""
         flags = [flag for parent in parents for flag in ("-p", parent)]
         role = {"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": f"{author}@crewgate.invalid"}
-        return self.text("commit-tree", *flags, tree, stdin=encode(message), variables=role)
+        command = ["commit-tree", *flags, tree]
+        if signing_key:
+            command = ["-c", "gpg.format=ssh", "commit-tree", f"-S{signing_key}", *flags, tree]
+        return self.text(*command, stdin=encode(message), variables=role)

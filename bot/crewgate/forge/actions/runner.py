@@ -14,7 +14,7 @@ from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line, printable
 
-_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "CREWGATE_APP_KEY")
+_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "CREWGATE_APP_KEY", "CREWGATE_SIGNING_KEY")
 _ANNOTATIONS_A_LEVEL = 10
 _LEVELS = {Status.NON_CONFORME: "error", Status.ESCALADE: "warning", Status.RESERVE: "notice"}
 # The runner obeys the first at the start of a line, and the second anywhere in it.
