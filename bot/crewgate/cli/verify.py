@@ -9,6 +9,7 @@ from typer import Exit, Option
 from crewgate.cli import output
 from crewgate.cli.options import Format, FormatOption
 from crewgate.gate.verifying import Report, verify
+from crewgate.gate.verifying.report import LedgerReport
 from crewgate.repository.git import Repository
 from crewgate.text import counted, one_line
 
@@ -21,7 +22,7 @@ def command(
     ] = True,
     form: FormatOption = Format.TEXT,
 ) -> None:
-    """Check the ledger offline. Exit 1 if a record was touched, or a verdict is wrong."""
+    """Check the ledger offline. Exit 1 if a record was touched or forged, or is wrong."""
     with Repository(Path.cwd()) as repository:
         report = verify(repository, replay, output.say)
     output.show(report.document(), _lines(report), form)
@@ -32,6 +33,7 @@ def _lines(report: Report) -> Iterator[str]:
     for each in report.ledgers:
         records = f"{counted(each.verdicts, 'verdict')}, {counted(each.decisions, 'decision')}"
         yield f"{each.ledger} at {each.tip[:10]}: {records}; {each.replayed} judged again"
+        yield f"  {_signatures(each)}"
         rows: list[tuple[str, ...]] = [
             (fault.kind, fault.path, fault.message) for fault in each.faults
         ]
@@ -39,6 +41,15 @@ def _lines(report: Report) -> Iterator[str]:
         yield from output.table([[one_line(cell) for cell in row] for row in rows], "  ")
         if (hidden := len(each.not_replayable) - _UNREPLAYED_SHOWN) > 0:
             yield f"  … and {hidden} more that are not replayable"
+        if any(fault.kind == "unsigned" for fault in each.faults):
+            yield "  Records from before signing began need `signed_after` in contracts/pmo.yaml."
     for fault in report.copies:
         yield one_line(f"{fault.kind}  {fault.path}  {fault.message}")
     yield "The ledger is sound." if report.sound else "The ledger is NOT sound."
+
+
+def _signatures(ledger: LedgerReport) -> str:
+    if not ledger.signed:
+        return "It is unsigned: whoever can push to it could have written these records."
+    parts = [f"{count} signed by {one_line(name)}" for name, count in ledger.signed.items()]
+    return "; ".join([*parts, f"{ledger.unsigned} unsigned"])

@@ -1,16 +1,26 @@
 """`crewgate why`."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from crewgate.cli import output, verdicts
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import Format
+from crewgate.gate.attestation import to_statement
 from crewgate.gate.provenance import Provenance, explain
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
+from crewgate.text import one_line
+
+
+class WhyFormat(StrEnum):
+    TEXT = "text"
+    YAML = "yaml"
+    JSON = "json"
+    IN_TOTO = "in-toto"
 
 
 def command(
@@ -18,12 +28,17 @@ def command(
     base: Annotated[
         str | None, Option(metavar="REF", help="The branch where it landed. Default: main.")
     ] = None,
-    form: FormatOption = Format.TEXT,
+    form: Annotated[
+        WhyFormat, Option("--format", case_sensitive=False, help="How to print the result.")
+    ] = WhyFormat.TEXT,
 ) -> None:
     """Show the verdict, decisions and people behind a commit, or that it landed unjudged."""
     with Repository(Path.cwd()) as repository:
         found = explain(repository, commit, base or branches.default_branch(repository))
-    output.show(found.document(), _lines(found), form)
+        if form == WhyFormat.IN_TOTO:
+            output.show(to_statement(repository, found), (), Format.JSON)
+        else:
+            output.show(found.document(), _lines(found), Format(form))
 
 
 def _lines(found: Provenance) -> Iterator[str]:
@@ -34,11 +49,18 @@ def _lines(found: Provenance) -> Iterator[str]:
     people = [("Author:", found.author), ("Agents:", ", ".join(found.agents))]
     people.append(("Landed by:", found.landed_by or ""))
     people += [("Decision:", f"{d.describe()} ({d.established})") for d in found.decisions]
+    people.append(("Records:", _signatures(found) if found.verdict else ""))
     yield from output.table([row for row in people if row[1]], "  ")
     if verdict := found.verdict:
         yield f"\n{found.ledger}:{found.record}, {verdict.gate}, {verdict.date}"
         first, *rest = verdicts.describe(verdict)
         yield from [f"{verdict.status}{first}", *rest]
+
+
+def _signatures(found: Provenance) -> str:
+    if found.missing_signatures:
+        return f"NOT signed, though the policy requires it: {', '.join(found.missing_signatures)}"
+    return one_line(f"signed by {', '.join(found.signed_by)}") if found.signed_by else "unsigned"
 
 
 def _headline(found: Provenance) -> str:

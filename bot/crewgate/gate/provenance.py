@@ -1,11 +1,13 @@
 """The verdict, decisions and people behind a commit."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from crewgate.analysis.coding_agents import agent_of_commit
 from crewgate.gate.landings import LONGEST_REBASE, How, Judged, Landing, Landings
 from crewgate.gate.ledgers import all_ledgers
+from crewgate.gate.signatures import check_signatures
 from crewgate.records.base import Record
 from crewgate.records.change import Commit
 from crewgate.records.decision import Ruling
@@ -34,6 +36,8 @@ class Provenance(Record):
     workflow: str | None = None
     ledger: str | None = None
     record: str | None = None
+    signed_by: list[str] = []  # empty unless all the records that it rests on are signed
+    missing_signatures: list[str] = []  # those of them that the policy wants signed, and are not
     decisions: list[Ruling] = []
     verdict: Verdict | None = None
 
@@ -76,6 +80,10 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
     agents |= {each.agent for each in verdict.dossier.deliveries if each.commit}
     agents |= {verdict.subject.claimed_by} if verdict.subject.claimed_by else set()
     landing = match.landing
+    # A verdict takes decisions and evidence from its workflow's earlier records.
+    basis = [*takewhile(path.__ne__, ledger.verdict_paths(workflow)), path]
+    basis += ledger.decision_paths(workflow)[: len(decisions)]
+    signers, missing = check_signatures(repository, ledger, set(basis))
     return found.model_copy(
         update={
             "state": match.state,
@@ -86,6 +94,8 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
             "workflow": workflow,
             "ledger": ledger.name,
             "record": path,
+            "signed_by": sorted(set(signers.values())) if len(signers) == len(basis) else [],
+            "missing_signatures": sorted(missing),
             "decisions": [decision.pmo_decision for decision in decisions],
             "verdict": verdict,
         }

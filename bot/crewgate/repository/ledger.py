@@ -188,6 +188,8 @@ class Ledger:
         return seals.Link(path=trailers["record"][-1], seal=trailers["seal"][-1])
 
     def _commit(self, path: str, content: bytes, message: str) -> None:
+        from crewgate.repository.signing import write_signed_commit  # most runs record nothing
+
         # Only the trees on the way to `path` are written, however many records there are.
         blob = self._repository.text("hash-object", "-w", "--stdin", stdin=content)
         entry, folder = Entry("100644", blob), path
@@ -199,7 +201,7 @@ class Ledger:
             )
             entry = Entry("040000", self._repository.text("mktree", "-z", stdin=encode(rows)))
         parents = [self.tip] if self.tip else []
-        commit = self._repository.write_commit(entry.oid, parents, message, author="pmo")
+        commit = write_signed_commit(self._repository, entry.oid, parents, message, author="pmo")
         branches.move(self._repository, self.name, commit, self.tip)
         self._open(commit)
 

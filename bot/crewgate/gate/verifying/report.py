@@ -4,7 +4,7 @@ from typing import Literal
 
 from crewgate.records.base import Record
 
-Kind = Literal["edited", "removed", "reordered", "inserted", "damaged", "wrong"]
+Kind = Literal["edited", "removed", "reordered", "inserted", "damaged", "wrong", "unsigned"]
 
 
 class Fault(Record):
@@ -26,6 +26,8 @@ class LedgerReport(Record):
     verdicts: int
     decisions: int
     replayed: int
+    signed: dict[str, int]  # by signer, how many records
+    unsigned: int
     faults: list[Fault]
     not_replayable: list[Unreplayed]
 
