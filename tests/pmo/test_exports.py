@@ -6,6 +6,7 @@ from support.changes import findings
 
 LOAD = "def load(path): pass\n"
 SCRIPT = "export function load(path: string) {}\n"
+GO = "package a\nfunc Load() {}\n"
 PASSED_ON = {"a/__init__.py": "from ._io import load\nfrom typing import Any", "a/_io.py": LOAD}
 BARREL = {"a/index.ts": "export { load } from './internal/io'", "a/internal/io.ts": SCRIPT}
 
@@ -84,6 +85,8 @@ def test_the_same_export_in_other_words(interfaces, base, edits):
             "default requires a new",
         ),
         ({"a/b.js": "module.exports = {x, y}"}, {"a/b.js": "exports.x = x"}, "y is no longer"),
+        ({"a/b.go": GO}, {"a/b.go": "package a\n"}, "Load is no longer exported"),
+        ({"a/b.go": GO}, {"a/b.go": None, "a/c.go": GO.replace("()", "(n int)")}, "Load requires"),
         ({"a/b.rb": "def load; end"}, {"a/b.rb": ""}, "the public interface is unchecked"),
     ],
 )
@@ -103,6 +106,8 @@ def test_public_freezes_every_export(base, edits, message):
         ({"a/b.py": "if __name__ == '__main__':\n  args = 1"}, {"a/b.py": ""}),
         ({"a/b.py": LOAD + "__all__ = []"}, {"a/b.py": "__all__ = []"}),
         (PASSED_ON | {"a/_b.py": LOAD}, {"a/_b.py": "def load(): pass"}),
+        ({"a/b.go": GO + "func own() {}\n"}, {"a/b.go": None, "a/c.go": GO}),
+        ({"a/b_test.go": GO}, {"a/b_test.go": None}),
         ({"a/tests/test_b.py": LOAD}, {"a/tests/test_b.py": None}),
         ({"a/b.ts": SCRIPT + "function own() {}"}, {"a/b.ts": SCRIPT}),
         (

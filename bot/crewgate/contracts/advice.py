@@ -47,10 +47,9 @@ def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
             if near := _misspelt_submodule(name, tree):
                 yield f"{module.file}:{rule.line}: there is no {name}; did you mean '{near}'?"
     for interface in module.interfaces if files else ():
-        name = re.split(r"[.:]", interface)[-1].encode()
-        if interface != PUBLIC and not any(
-            name in tree.read(entry) for entry in files if entry.is_file
-        ):
+        word = re.split(r"[.:]", interface)[-1].encode()
+        contents = (tree.read(entry) for entry in files if entry.is_file)
+        if interface != PUBLIC and not any(word in content for content in contents):
             yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"
 
 

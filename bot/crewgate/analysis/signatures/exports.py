@@ -35,7 +35,7 @@ def exports(source: Source) -> Exports:
         return _python(source)
     if source.language in ("typescript", "javascript"):
         return _script(source.root)
-    public = {name for name, each in declarations(source).items() if each.is_public}
+    public = {name for name in declarations(source) if name[:1].isupper()}  # as Go has it
     return Exports({name: NameOrigin(name) for name in public}, public)
 
 

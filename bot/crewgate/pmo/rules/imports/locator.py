@@ -119,7 +119,9 @@ class Locator:
         home, module = self.go_module(posixpath.dirname(importer))
         if not (module and f"{package}/".startswith(f"{module}/")):
             return []
-        folder = f"{home}{package.removeprefix(module)}".strip("/")
+        return self.go_package(f"{home}{package.removeprefix(module)}".strip("/"))
+
+    def go_package(self, folder: str) -> list[str]:
         paths = (path for path in self.tree.files(folder) if posixpath.dirname(path) == folder)
         return [it for it in paths if language_of(it) == "go" and not it.endswith("_test.go")]
 

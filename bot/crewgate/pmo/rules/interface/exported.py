@@ -1,5 +1,6 @@
 """What the files of one tree export, through re-exports and `*`."""
 
+import posixpath
 from typing import NamedTuple
 
 from crewgate.analysis import Import, Source, Unreadable
@@ -40,7 +41,7 @@ class Exported:
 
     def provides(self, path: str, name: str) -> bool:
         """Whether importers still get the name here."""
-        language, own = self._of(path)
+        language, own = self._of(self._in_go_package(path, name))
         if own.is_listed and name not in own.offered:
             return False
         if name in own.names or name in self._starred(path, frozenset()):
@@ -54,6 +55,7 @@ class Exported:
         self, path: str, name: str, seen: frozenset[NameInFile] = frozenset()
     ) -> NameInFile | None:
         """Where it is declared. None: outside the repository."""
+        path = self._in_go_package(path, name)
         own, here = self._of(path)[1], NameInFile(path, name)
         if here in seen:
             return None
@@ -64,6 +66,13 @@ class Exported:
             return self.origin(file, found.name, seen | {here}) if file else None
         files = filter(None, (self._file(path, star) for star in own.stars))
         return next(filter(None, (self.origin(it, name, seen | {here}) for it in files)), None)
+
+    def _in_go_package(self, path: str, name: str) -> str:
+        """Go imports a folder, so a name may move between its files."""
+        if not path.endswith(".go") or name in self._of(path)[1].names:
+            return path
+        files = self._locator.go_package(posixpath.dirname(path))
+        return next((file for file in files if name in self._of(file)[1].names), path)
 
     def _starred(self, path: str, seen: frozenset[str]) -> set[str]:
         names = set()
