@@ -79,6 +79,12 @@ class EditorSchema(RecordSchema):
         if model.__name__ == "Settings":
             status = keys["statuses"]["additionalProperties"]
             keys["statuses"]["properties"] = dict.fromkeys(BUILT_IN_RULES, status)
+            text, orders = {"type": "string"}, keys["layers"]
+            levels = {"type": "array", "items": {"type": ["string", "array"]}}
+            keys["layers"] = {"anyOf": [levels, text, orders["items"], orders]}
+            keys["extends"] = {"anyOf": [text, keys["extends"]]}
+        if model.__name__ == "LayerOrder":
+            keys["order"] = {"anyOf": [keys["order"], {"type": "string"}]}
         for name, field in model.model_fields.items():
             key = field.alias or name
             if not field.is_required():

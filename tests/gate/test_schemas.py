@@ -35,6 +35,9 @@ GOOD = [
     ("contract", "code_contract: {module: m, forbidden: [{text: a, check: {imports: a.b}}]}"),
     ("policy", ""),
     ("policy", "pmo:"),
+    ("policy", f"pmo: {{layers: [a | b, [c, d], e], extends: ../policy@{'a' * 40}}}"),
+    ("policy", "pmo: {layers: {order: a > b, indirect: true}, changes: {max_lines: 9}}"),
+    ("policy", "pmo: {layers: [{order: [a, b]}], changes: [{paths: src, needs: [tests]}]}"),
     ("policy", "pmo: {mode: Observe, statuses: {secret: off, CHECK: reserve}, max_rework: '3'}"),
     (
         "policy",
