@@ -20,7 +20,7 @@ class NewTest(Record):
     problem: Literal["flaky", "not run"] | None = None
 
 
-class Survivor(Record):
+class MissedFault(Record):
     """A fault that no test noticed."""
 
     line: int
@@ -34,7 +34,7 @@ class MeasuredFile(Record):
     path: str
     proved: list[int] = []  # tests run it, and fail on every mutant of it
     not_run: list[int] = []
-    survivors: list[Survivor] = []
+    survivors: list[MissedFault] = []
     not_reached: list[int] = []  # within the time budget
     not_measured: str | None = None  # why, and then the lists are empty
 

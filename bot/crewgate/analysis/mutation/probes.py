@@ -14,7 +14,7 @@ _SCRIPT_STATEMENTS = ("statement", "lexical_declaration", "variable_declaration"
 _PYTHON_HEADERS = ("condition", "right", "subject")
 
 
-class Probe(NamedTuple):
+class Insertion(NamedTuple):
     """Text to put around a span of the source."""
 
     start: int
@@ -23,7 +23,7 @@ class Probe(NamedTuple):
     after: str
 
 
-def probe_for(node: SgNode, grammar: Grammar, number: int) -> Probe | None:
+def probe_for(node: SgNode, grammar: Grammar, number: int) -> Insertion | None:
     """None for what only holds other statements, such as `def` and `try`."""
     call = grammar.probe.format(number)
     if grammar.family == "python":
@@ -46,7 +46,7 @@ def probe_for(node: SgNode, grammar: Grammar, number: int) -> Probe | None:
     return _around(node, f"{{ {call}; ", " }")
 
 
-def with_probes(source: str, probes: Iterable[Probe]) -> str:
+def with_probes(source: str, probes: Iterable[Insertion]) -> str:
     # At one position, what closes comes first, the innermost first; what opens, the outermost.
     insertions = sorted(
         row
@@ -72,5 +72,5 @@ def _has_own_value(export: SgNode) -> bool:
     return declaration is not None and declaration.kind().endswith(_SCRIPT_STATEMENTS)
 
 
-def _around(node: SgNode, before: str, after: str) -> Probe:
-    return Probe(start_of(node), end_of(node), before, after)
+def _around(node: SgNode, before: str, after: str) -> Insertion:
+    return Insertion(start_of(node), end_of(node), before, after)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
 from crewgate.analysis.mutation.mutants import Mutant, mutants_of
-from crewgate.analysis.mutation.probes import Probe, probe_for, with_probes
+from crewgate.analysis.mutation.probes import Insertion, probe_for, with_probes
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
 from crewgate.analysis.source import Source
 
@@ -19,7 +19,7 @@ class Target(NamedTuple):
 
     number: int  # of its probe
     line: int
-    probe: Probe | None
+    probe: Insertion | None
     mutants: list[Mutant]
 
 

@@ -10,7 +10,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.evidence import due_checks
 from crewgate.records.base import Status
-from crewgate.records.proof import MeasuredFile, Proof, ProofRequest, Survivor
+from crewgate.records.proof import MeasuredFile, MissedFault, Proof, ProofRequest
 from crewgate.records.verdict import Finding
 from crewgate.text import counted
 
@@ -151,7 +151,7 @@ def _not_run(file: MeasuredFile, proof: Proof) -> Iterator[_Gap]:
         )
 
 
-def _survived(file: MeasuredFile, survivor: Survivor) -> _Gap:
+def _survived(file: MeasuredFile, survivor: MissedFault) -> _Gap:
     place = f"{file.path.rpartition('/')[2]}:{survivor.line}"
     fault = f"becomes `{survivor.new}`" if survivor.new else "is removed"
     return _Gap(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from crewgate.analysis.mutation.mutants import Mutant
 from crewgate.analysis.mutation.targets import Target, TargetFile
-from crewgate.records.proof import MeasuredFile, Survivor
+from crewgate.records.proof import MeasuredFile, MissedFault
 from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock, Steadiness
 from crewgate.text import one_line
@@ -105,7 +105,7 @@ class Mutator:
             proved=[each.target.line for each in own if each.is_proved],
             not_run=[each.target.line for each in known if not each.is_run],
             survivors=[
-                Survivor(line=it.line, old=_cut(it.old), new=it.new and _cut(it.new))
+                MissedFault(line=it.line, old=_cut(it.old), new=it.new and _cut(it.new))
                 for it in survivors
             ],
             not_reached=[] if self._is_complete else [each.target.line for each in gaps],
