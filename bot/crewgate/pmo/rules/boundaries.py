@@ -28,18 +28,24 @@ class _OutsidePerimeter(Perimeter):
 
 def perimeters(case: Case) -> Callable[[str], Perimeter]:
     """Where each agent may write in this case."""
-    coding_agents, declared = _coding_agents(case), case.policy.settings.agents
+    outside, declared = outside_agents(case), case.policy.settings.agents
     policy = case.policy.narrowed(case.dossier.story.paths if case.dossier.story else None)
 
     @cache
     def perimeter_of(agent: str) -> Perimeter:
         own = policy.perimeter(agent, case.workflow)
-        if agent in coding_agents or (agent in declared and case.rules >= SECOND_RULES):
+        if agent in outside:
             areas = own.areas if agent in declared else (_EVERYWHERE,)
             return _OutsidePerimeter(own.policy, areas, own.reports)
         return own
 
     return perimeter_of
+
+
+def outside_agents(case: Case) -> set[str]:
+    """The known and the declared ones. The first rules treated all agents alike."""
+    declared = case.policy.settings.agents if case.rules >= SECOND_RULES else {}
+    return _coding_agents(case).union(declared)
 
 
 def _coding_agents(case: Case) -> set[str]:
