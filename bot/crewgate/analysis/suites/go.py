@@ -82,7 +82,8 @@ class GoBodies(CompiledBodies):
         owner, name = field_text(callee, "operand"), field_text(callee, "field") or callee.text()
         is_handle = owner in self._handles or owner.endswith((".T()", ".t"))
         given = [spelt(it) for it in arguments(call)]
-        takes_handle = bool(given) and (given[0] in self._handles or given[0].endswith(".T()"))
+        handles = [it in self._handles or it.endswith(".T()") for it in given]
+        takes_handle = any(handles[:2])  # a context comes before it
         is_own = not owner or owner in self._receivers or takes_handle
         helper = self.functions.seen_from(call, f".{name}" if owner else name) if is_own else None
         if is_handle and name in _FAILS:
@@ -103,7 +104,7 @@ class GoBodies(CompiledBodies):
         ):
             if name in ("NoError", "NoErrorf", "NilError", "NoErr"):
                 trace.assertions.append(Assertion(ERROR_CHECK, line_of(call), 0))
-            elif name != "New" and not is_trivial(name, given[takes_handle:]):
+            elif name != "New" and not is_trivial(name, given[any(handles[:1]) :]):
                 trace.assertions.append(assertion(call, guard))
         elif re.match(r"(?:\w+\.)?(?:Expect|Eventually|Consistently)\(", owner):  # Gomega
             trace.assertions.append(assertion(call, guard))

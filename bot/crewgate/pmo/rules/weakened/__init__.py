@@ -16,6 +16,7 @@ from crewgate.pmo.rules.weakened.golden import rewritten_golden_files
 from crewgate.pmo.rules.weakened.harm import Harm, as_findings
 from crewgate.pmo.rules.weakened.losses import Losses
 from crewgate.pmo.rules.weakened.pairing import Placed, pair
+from crewgate.pmo.rules.weakened.rework import allowing_for_rework
 from crewgate.pmo.rules.weakened.runner import Runner
 from crewgate.records.change import FileChange
 from crewgate.records.rules import FIRST_RULES
@@ -69,10 +70,11 @@ class WeakenedTests:
             self._new |= {source.path: read_suite(source)} if source else {}
 
     def _losses(self) -> list[Harm]:
-        pairing = pair(_tests(self._old), _tests(self._new))
+        were, are = _tests(self._old), _tests(self._new)
+        pairing = pair(were, are)
         is_first = self._case.rules == FIRST_RULES
         excuses = None if is_first else Excuses(self._case, self._new, pairing.fresh)
-        harms = list(Losses(pairing, excuses).harms())
+        harms = allowing_for_rework(self._case, were, are, list(Losses(pairing, excuses).harms()))
         unwanted = cache(self._runner.unwanted_marks)
         for old, (path, new) in pairing.pairs:
             if (marks := new.marks - old.test.marks) and marks & unwanted(path):

@@ -19,6 +19,8 @@ class Harm(NamedTuple):
     what: str  # follows the subject in a sentence
     remedy: str
     is_grave: bool = True  # else it only deserves a second look
+    is_a_decision: bool = False  # if grave: a human decides, and the agent is not sent back
+    goes_with_code: bool = False  # that the change removes
 
 
 def as_findings(case: Case, harms: Iterable[Harm]) -> Iterator[Finding]:
@@ -32,15 +34,20 @@ def as_findings(case: Case, harms: Iterable[Harm]) -> Iterator[Finding]:
         others = f" (as with {len(group) - 1} more in this file)" if len(group) > _LISTED else ""
         for harm in group[:1] if others else group:
             subject = f"the test {one_line(harm.subject, 160)} in {path}" if harm.subject else path
-            blocks = bool(agent) and harm.is_grave
             place = f"{path}:{harm.line}" if harm.line else path
+            status = Status.RESERVE
+            action = f"check at {place} that the tests still prove what they should"
+            if agent and harm.is_grave and harm.is_a_decision:
+                status = Status.ESCALADE
+                action = f"approve if the behaviour that {place} checked is meant to go"
+            elif agent and harm.is_grave:
+                status = Status.NON_CONFORME
+                action = f"{harm.remedy} at {place}, and mend the code instead"
             yield built_in(
                 "TEST-WEAKENED",
-                Status.NON_CONFORME if blocks else Status.RESERVE,
+                status,
                 f"{subject} {harm.what}{others}",
-                f"{harm.remedy} at {place}, and mend the code instead"
-                if blocks
-                else f"check at {place} that the tests still prove what they should",
+                action,
                 path=path,
                 line=harm.line,
                 agent=agent,

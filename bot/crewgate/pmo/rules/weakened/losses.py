@@ -61,7 +61,8 @@ class Losses:
         if self._excuses and (name := self._excuses.helper_in(path, old, new)):
             return Harm(path, new.line, new.name, f"leaves its assertions to {name}", "", False)
         if self._excuses and (name := self._excuses.code_gone_from(old.words - new.words)):
-            return Harm(path, new.line, new.name, f"{what} that went with {name}", "", False)
+            what = f"{what} that went with {name}"
+            return Harm(path, new.line, new.name, what, "", False, goes_with_code=True)
         return Harm(path, new.line, new.name, what, _RESTORE)
 
     def _of_gone(self) -> Iterator[Harm]:
@@ -94,7 +95,15 @@ class Losses:
                     excuses.file_gone_with(path) or excuses.code_gone_from(old.words)
                 )
                 what = f"goes with {name}, which it tested" if name else "is removed"
-                yield Harm(path, None, old.name, what, "restore the test", not name)
+                yield Harm(
+                    path,
+                    None,
+                    old.name,
+                    what,
+                    "restore the test",
+                    not name,
+                    goes_with_code=bool(name),
+                )
                 continue
             best = max(able, key=lambda index: likeness(old, heirs[index].test))
             room[best] -= 1
