@@ -29,11 +29,11 @@ defaults:
 
 env:
   CREWGATE_SOURCE: "."
-  # The install is cached only where judged code cannot write to the cache. On github.com, the
-  # scheduled run can write to it, and so runs no judged code; a merge queue's run writes its own.
-  CREWGATE_CACHE: >-
-    ${{ github.server_url == 'https://github.com' && github.event_name != 'merge_group'
-    && vars.CREWGATE_CACHE != 'false' }}
+  # Judged code must not be able to write a cache that is restored. So with this on, it never runs
+  # after `schedule` or `repository_dispatch`, the triggers that github.com lets write one.
+  CREWGATE_CACHED_INSTALL: >-
+    ${{ vars.CREWGATE_CACHED_INSTALL == 'true' && github.server_url == 'https://github.com'
+    && github.event_name != 'merge_group' }}
 
 jobs:
   intake:
@@ -67,7 +67,7 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: ${{ env.CREWGATE_CACHE }}
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
           save-cache: ${{ github.event_name == 'schedule' }}
           cache-suffix: crewgate-19a3f6872c35
           cache-dependency-glob: pyproject.toml
@@ -88,7 +88,10 @@ jobs:
   checks:
     name: Checks
     needs: intake
-    if: needs.intake.outputs.work == 'checks' && github.event_name != 'schedule'
+    if: >-
+      needs.intake.outputs.work == 'checks'
+      && github.event_name != 'schedule'
+      && (github.event_name != 'repository_dispatch' || vars.CREWGATE_CACHED_INSTALL != 'true')
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read
@@ -104,7 +107,7 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: ${{ env.CREWGATE_CACHE }}
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
           save-cache: ${{ github.event_name == 'schedule' }}
           cache-suffix: crewgate-19a3f6872c35
           cache-dependency-glob: pyproject.toml
@@ -130,7 +133,10 @@ jobs:
   agent:
     name: Agent
     needs: intake
-    if: needs.intake.outputs.tasks && github.event_name != 'schedule'
+    if: >-
+      needs.intake.outputs.tasks
+      && github.event_name != 'schedule'
+      && (github.event_name != 'repository_dispatch' || vars.CREWGATE_CACHED_INSTALL != 'true')
     strategy:
       fail-fast: false
       matrix:
@@ -153,7 +159,7 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: ${{ env.CREWGATE_CACHE }}
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
           save-cache: ${{ github.event_name == 'schedule' }}
           cache-suffix: crewgate-19a3f6872c35
           cache-dependency-glob: pyproject.toml
@@ -188,7 +194,10 @@ jobs:
   crew:
     name: Crew
     needs: [intake, agent]
-    if: ${{ !cancelled() && needs.intake.outputs.work == 'crew' && github.event_name != 'schedule' }}
+    if: >-
+      !cancelled() && needs.intake.outputs.work == 'crew'
+      && github.event_name != 'schedule'
+      && (github.event_name != 'repository_dispatch' || vars.CREWGATE_CACHED_INSTALL != 'true')
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
     permissions:
       contents: read
@@ -206,7 +215,7 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: ${{ env.CREWGATE_CACHE }}
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
           save-cache: ${{ github.event_name == 'schedule' }}
           cache-suffix: crewgate-19a3f6872c35
           cache-dependency-glob: pyproject.toml
@@ -266,7 +275,7 @@ jobs:
           persist-credentials: false
       - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
         with:
-          enable-cache: ${{ env.CREWGATE_CACHE }}
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
           save-cache: ${{ github.event_name == 'schedule' }}
           cache-suffix: crewgate-19a3f6872c35
           cache-dependency-glob: pyproject.toml

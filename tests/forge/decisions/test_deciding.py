@@ -136,9 +136,10 @@ def test_no_expired_approval_stays_green_when_several_need_their_checks_again(gi
     github.govern(checks={"another": "true"})
 
     days_pass(1)
-    github.new_day()
+    assert "ticket" not in github.new_day().outputs
 
     assert [pull.status for pull in pulls] == ["pending", "pending"]
+    pulls[0].say("author", "/pmo judge")
     assert github.history("PR-1")[-1] == "ESCALADE"
 
 

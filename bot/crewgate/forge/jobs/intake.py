@@ -41,7 +41,8 @@ def _handle(job: JobContext, event: Event) -> Ticket | None:
     if posted := read_posted_command(job.forge, event):
         return handling.handle_command(job, posted)
     if event.schedule:
-        return _on_new_day(job)
+        _on_new_day(job)
+        return None
     if event.issue and not event.comment:
         return _on_issue(job, event, event.issue)
     pull = event.pull_request or (event.workflow_run and _relayed(job, event, event.workflow_run))
@@ -102,30 +103,28 @@ def _on_issue(job: JobContext, event: Event, issue: Issue) -> Ticket | None:
         return next_job.run_crew(job, pr, ticket, crew)
 
 
-def _on_new_day(job: JobContext) -> Ticket | None:
+def _on_new_day(job: JobContext) -> None:
     """Judges again what has expired. A failure on one must not leave the others green."""
-    ticket, failure = None, None
+    failure = None
     for number in list(expiry.expired_pulls(job.clone.fetch_ledger())):
         try:
             with failure_shown(job, number):
-                ticket = _on_expiry(job, number, may_check=ticket is None) or ticket
+                _on_expiry(job, number)
         except CrewgateError as error:
             runner.say(f"warning: pull request {number} was not judged again: {error}")
             failure = error
-    if failure and not ticket:
+    if failure:
         raise failure
-    return ticket
 
 
-def _on_expiry(job: JobContext, number: int, may_check: bool) -> Ticket | None:
-    """A run has one checks job, so any other pull request that needs it is only blocked."""
+def _on_expiry(job: JobContext, number: int) -> None:
+    """A scheduled run may write to the Actions cache, so it must not run the checks."""
     pr = read_pull_state(job, number)
-    if may_check or not evidence.awaits_evidence(pr.case):
-        return next_job.judge_or_check(job, pr, judging.ticket_for(job, pr), pr.pull.is_trusted)
-    if pr.pull.is_open and not pr.is_observing:
+    if not evidence.awaits_evidence(pr.case):
+        next_job.judge_or_check(job, pr, judging.ticket_for(job, pr), pr.pull.is_trusted)
+    elif pr.pull.is_open and not pr.is_observing:
         text = "A decision has expired. Comment /pmo judge"
         job.set_status(pr.pull.head, pr.pull.base_ref, "pending", text, pr.pull.html_url)
-    return None
 
 
 def _drops_the_crews_work(job: JobContext, pr: PullState, event: Event) -> bool:

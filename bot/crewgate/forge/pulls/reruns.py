@@ -1,5 +1,7 @@
 """Starts the workflow again when the base moved under its checks, so that nobody has to ask."""
 
+import os
+
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import Event
@@ -16,6 +18,8 @@ _MOST_RERUNS = 3  # in a row: a base that moves faster than the checks run needs
 
 def start_rerun(job: JobContext, ticket: Ticket, event: Event) -> bool:
     """Whether another run will now check the pull request."""
+    if os.environ.get("CREWGATE_CACHED_INSTALL") == "true":
+        return False  # a dispatched run's judged code could write to the cache
     count = event.rerun.count + 1 if event.rerun else 1
     would_be_lost = ticket.exception or ticket.as_pushed  # a rerun is told only the number
     if count > _MOST_RERUNS or would_be_lost or not _workflow_listens(job):
