@@ -23,7 +23,7 @@ from crewgate.repository.snapshots import CommitSnapshot, WorkTreeSnapshot
 from crewgate.text import one_line
 
 # The title of a merge is all that remains of the branch's name.
-_MERGED_BRANCH = re.compile(r"Merge pull request #\d+ from [^/ ]+/(\S+)|Merge branch '([^']+)'$")
+MERGED_BRANCH = re.compile(r"Merge pull request #\d+ from [^/ ]+/(\S+)|Merge branch '([^']+)'$")
 
 
 class PastLanding(Record):
@@ -111,7 +111,7 @@ def judge_landing(
     except GitError as error:
         return landing.model_copy(update={"problem": str(error)})
     named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
-    if not agent and (merged := _MERGED_BRANCH.match(facts["title"])):
+    if not agent and (merged := MERGED_BRANCH.match(facts["title"])):
         agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
     case = Case(
         workflow=(named or [as_name(commit[:12])])[-1],
