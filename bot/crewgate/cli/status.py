@@ -48,19 +48,35 @@ def _overview(document: Row) -> Iterator[str]:
     lines = output.table([_cells(row, shows_ledger) for row in rows], "  ")
     heading = None
     for row, line in zip(rows, lines, strict=True):
-        group = "Needs a human" if row["needs_human"] else "Closed" if row["closed"] else "Open"
+        group = _group(row)
         if group != heading:
             yield f"\n{group}" if heading else group
             heading = group
         yield line
+        if len(row["to_decide"]) > 1:
+            yield from output.table([_covered(each) for each in row["to_decide"]], "    ")
     totals = document["totals"]
     counts = ", ".join(f"{n} {status}" for status, n in totals["by_status"].items() if n)
     yield f"\n{counted(totals['workflows'], 'workflow')}: {counts or 'none readable'}"
     for waiver in document["expiring"]:
         end = f"{'ends' if waiver['days_left'] >= 0 else 'ended'} on {waiver['until']}"
         yield f"The waiver that {waiver['by']} gave {waiver['workflow']} {end}"
+    for row in rows:
+        for ledger in row["also_in"]:
+            yield f"{ledger} has another history of {row['workflow']}: name it to see both"
     for problem in document["problems"]:
         yield f"Problem: {problem['ledger']}:{problem['path']}: {problem['message']}"
+
+
+def _group(row: Row) -> str:
+    if row["needs_human"]:
+        return "Needs a human"
+    return "Waiver expired" if row["waiver_expired"] else "Closed" if row["closed"] else "Open"
+
+
+def _covered(finding: Row) -> list[str]:
+    name = "/".join(filter(None, [finding["module"], finding["rule"]]))
+    return [finding["id"], one_line(name), one_line(finding["path"] or finding["message"], 100)]
 
 
 def _cells(row: Row, shows_ledger: bool) -> list[str]:
@@ -80,7 +96,10 @@ def _detail(document: Row) -> Iterator[str]:
                 verdict = Verdict.model_validate(step["verdict"])
                 first, *rest = verdicts.describe(verdict)
                 yield from [f"\n{verdict.status}{first}", *rest]
-                yield from () if row["remote"] else verdicts.how_to_decide(verdict)
+        if how := row["how_to_decide"]:
+            yield f"\nA human decides, {how['where']}: {how['command']}"
+        if row["waiver_expired"]:
+            yield "\nA waiver that this verdict rests on has expired."
 
 
 def _step(step: Row) -> list[str]:

@@ -1,15 +1,17 @@
-"""One workflow's whole history, in every ledger that holds it."""
+"""One workflow's whole history, and any other that a ledger holds under its name."""
 
 import datetime
 from contextlib import suppress
 
 from crewgate.contracts.loader import load_policy
-from crewgate.contracts.policy import is_contract_path
+from crewgate.contracts.policy import Module, is_contract_path
+from crewgate.documents import Document
 from crewgate.errors import ConfigError
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
+from crewgate.gate.overview.copies import distinct_histories
 from crewgate.gate.overview.flow import crew_flow
 from crewgate.gate.overview.links import forge_home
-from crewgate.gate.overview.summaries import summarise
+from crewgate.gate.overview.summaries import Summary, summarise
 from crewgate.gate.overview.totals import FORMAT, Row, as_row
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -20,19 +22,16 @@ from crewgate.repository.snapshots import CommitSnapshot
 
 def workflow_detail(repository: Repository, workflow: str, today: datetime.date) -> Row:
     ledgers = all_ledgers(repository)
-    holders = {
-        ledger.entry(f"verdicts/{workflow}"): ledger
-        for ledger in reversed(ledgers)
-        if ledger.verdict_paths(workflow)
-    }
-    if not holders:
+    copies = [(each, summarise(each, workflow)) for each in ledgers if each.verdict_paths(workflow)]
+    if not copies:
         raise unknown_workflow(workflow, ledgers)
-    rows = [_row(repository, each, workflow) for each in ledgers if each in holders.values()]
+    rows = [_row(repository, *copy, today) for copy in distinct_histories(copies)]
     return {"format": FORMAT, "date": str(today), "workflows": rows}
 
 
-def _row(repository: Repository, ledger: Ledger, workflow: str) -> Row:
-    row = as_row(ledger, summarise(ledger, workflow), forge_home(repository, ledger))
+def _row(repository: Repository, ledger: Ledger, summary: Summary, today: datetime.date) -> Row:
+    workflow = summary["workflow"]
+    row = as_row(ledger, summary, forge_home(repository, ledger), today)
     history: list[Row] = []
     verdicts = []
     policies: dict[str, list[Row]] = {}
@@ -64,15 +63,22 @@ def _rules(repository: Repository, base: str, verdict: Verdict) -> list[Row]:
     """Where each contract's rule is written, in the commit that the policy was read from."""
     if not existing_commits(repository, [base]):
         return []
+    tree = CommitSnapshot(repository, base)
     try:
-        modules = load_policy(
-            CommitSnapshot(repository, base), copies=verdict.inherited or ()
-        ).modules
+        modules = load_policy(tree, copies=verdict.inherited or ()).modules
     except ConfigError:
         return []  # the judged change was the repair
     return [
-        {"module": m.name, "rule": rule.id, "commit": base, "path": m.file, "line": rule.line}
-        for m in modules
-        if is_contract_path(m.file)  # an inherited one is in another repository
-        for rule in m.rules
+        {"module": module.name, "rule": rule, "commit": base, "path": module.file, "line": line}
+        for module in modules
+        if is_contract_path(module.file)  # an inherited one is in another repository
+        for rule, line in _lines(module, tree).items()
     ]
+
+
+def _lines(module: Module, tree: CommitSnapshot) -> dict[str, int]:
+    lines = {rule.id: rule.line for rule in module.rules}
+    if module.interfaces and (entry := tree.entry(module.file)):
+        contract = Document(module.file, tree.read(entry))
+        lines["INTERFACE"] = contract.line(["code_contract", "interfaces"])
+    return lines

@@ -8,6 +8,7 @@ from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 
 _URL = re.compile(r"(https?|ssh|git)://(?:[^/]*@)?([\w.-]+)(:\d+)?/([\w./~-]+)", re.ASCII)
+_WEB_PAGE = re.compile(r"https?://[\w.:-]+/[\w./~%-]+", re.ASCII)
 _SCP_LIKE = re.compile(r"[\w.-]+@([\w.-]+):/?([\w./~-]+)", re.ASCII)
 
 
@@ -33,15 +34,19 @@ def web_address(clone_url: str) -> str | None:
     return f"https://{match[1]}/{match[2]}" if match else None
 
 
-def links(home: str | None, subject: dict[str, Any] | None, escalated: bool) -> dict[str, str]:
+def links(
+    home: str | None, subject: dict[str, Any] | None, escalated: bool, issue: str | None = None
+) -> dict[str, str]:
     number = subject and subject["pull_request"]
-    if not home or not number:
-        return {}
-    # GitHub has /pull/ and Gitea /pulls/. Both forward /issues/ to the pull request.
-    kind = "pull" if home.startswith("https://github.com/") else "issues"
-    found = {"pull_request": f"{home}/{kind}/{number}"}
-    if escalated:
-        # The issue is opened after the verdict is sealed, so only its title can be known.
+    found = {}
+    if home and number:
+        # GitHub has /pull/ and Gitea /pulls/. Both forward /issues/ to the pull request.
+        kind = "pull" if home.startswith("https://github.com/") else "issues"
+        found["pull_request"] = f"{home}/{kind}/{number}"
+    if issue and _WEB_PAGE.fullmatch(issue):
+        found["issue"] = issue
+    elif home and number and escalated:
+        # Older verdicts hold no address, so the issue is searched for by its title.
         title = quote(f'"pull request {number}"')
         found["issue"] = f"{home}/issues?state=all&q={title}"
     return found

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypedDict
 
 import yaml
 
+from crewgate.gate.decisions import finding_id
+from crewgate.gate.overview.rulings import described
 from crewgate.gate.overview.skimming import Turn, skim
+from crewgate.pmo.decisions import can_be_waived, rulings_in_force
 from crewgate.records import seals
+from crewgate.records.decision import Decision
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import DamagedRecord, Ledger
 from crewgate.yaml_text import Loader
@@ -40,6 +44,8 @@ class Summary(TypedDict):
     needs_human: bool
     has_escalated: bool
     closed: bool
+    abandoned: bool
+    issue: str | None
     gate: str | None
     date: str | None
     waiting_since: str | None
@@ -51,6 +57,7 @@ class Summary(TypedDict):
     subject: dict[str, Any] | None
     findings: list[dict[str, Any]]
     finding_count: int
+    to_decide: list[dict[str, Any]]  # all that one decision would cover
     waived_count: int
     decisions: list[dict[str, Any]]
     broken_rules: list[BrokenRule]
@@ -73,17 +80,18 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
             verdict, turns = skim(ledger, path, contents[path])
     except DamagedRecord:
         problems[path or ""] = "it is damaged, or needs a newer crewgate"
-    waivers = [each.decision for each in verdict.waived if each.decision] if verdict else []
-    waives = Counter(ruling.escalation for ruling in waivers)
-    decisions = []
+    decided = {}
     for each in ledger.decision_paths(workflow):
         try:
-            ruling = ledger.read_decision(each).pmo_decision
+            decided[each] = ledger.read_decision(each)
         except DamagedRecord:
             problems[each] = "it was edited or damaged, so it counts for nothing"
-        else:
-            extras = {"path": each, "waives": waives[ruling.escalation]}
-            decisions.append(ruling.model_dump(mode="json") | extras)
+    waives = _waives(verdict, decided.values()) if verdict else Counter()
+    decisions = [
+        described(ledger, decision)
+        | {"path": each, "waives": waives[decision.pmo_decision.escalation]}
+        for each, decision in decided.items()
+    ]
     broken = {rule for content in contents.values() for rule in _broken_rules(content)}
     summary = Summary(
         workflow=workflow,
@@ -92,6 +100,8 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         needs_human=False,
         has_escalated=any(_ESCALATES in content for content in contents.values()),
         closed=False,
+        abandoned=False,
+        issue=None,
         gate=None,
         date=None,
         waiting_since=None,
@@ -103,6 +113,7 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         subject=None,
         findings=[],
         finding_count=0,
+        to_decide=[],
         waived_count=0,
         decisions=decisions,
         broken_rules=[{"rule": rule, "module": module or None} for rule, module in sorted(broken)],
@@ -129,6 +140,8 @@ def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
             "status": verdict.status.value,
             "needs_human": bool(verdict.escalated),
             "closed": verdict.closes,
+            "abandoned": bool(verdict.abandoned),
+            "issue": verdict.issue,
             "gate": verdict.gate.value,
             "date": str(verdict.date),
             "reason": verdict.pmo_verdict.reason,
@@ -140,9 +153,22 @@ def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
             ),
             "findings": [brief(each) for each in shown],
             "finding_count": len(verdict.findings),
+            "to_decide": [
+                {"id": finding_id(each), "rule_text": each.rule_text, **brief(each)}
+                for each in verdict.escalated
+                if can_be_waived(each)
+            ],
             "waived_count": len(verdict.waived),
             "rework": {agent: count - 1 for agent, count in sorted(rounds.items())},
         }
+    )
+
+
+def _waives(verdict: Verdict, decisions: Iterable[Decision]) -> Counter[str]:
+    """How many findings rest on each approval, by its escalation. One may take several."""
+    rulings = rulings_in_force(decisions, verdict.pmo_verdict.workflow, verdict.date)
+    return Counter(
+        ruling.escalation for each in verdict.waived for ruling in rulings.get(each.binding, ())
     )
 
 
@@ -159,7 +185,8 @@ def _waiting_since(contents: list[bytes]) -> str | None:
 
 def _broken_rules(content: bytes) -> Iterator[tuple[str, str]]:
     for start in _FINDING_START.findall(content.partition(b"\nsubject:\n")[0]):
-        if not start.endswith(b"RESERVE") and (rule := _rule_of(start)):
+        rule = None if start.endswith(b"RESERVE") else _rule_of(start)
+        if rule and rule[0] != "CONFLICT":  # to ask a question breaks no rule
             yield rule
 
 

@@ -1,4 +1,4 @@
-"""Every workflow, those that wait for a human first."""
+"""Every workflow, with expired waivers and those that wait for a human first."""
 
 import datetime
 from collections import Counter
@@ -8,6 +8,7 @@ from typing import Any
 from crewgate.gate.ledgers import all_ledgers, is_remote
 from crewgate.gate.overview.cache import summaries
 from crewgate.gate.overview.checkout import checked_out_findings
+from crewgate.gate.overview.copies import Copy, distinct_histories, is_forges
 from crewgate.gate.overview.links import forge_home, links
 from crewgate.gate.overview.summaries import Summary
 from crewgate.records.base import Status
@@ -23,9 +24,15 @@ _BY_URGENCY = ["ESCALADE", None, "NON_CONFORME", "RESERVE", "GO"]
 
 def overview(repository: Repository, today: datetime.date) -> Row:
     ledgers = all_ledgers(repository)
-    found = summaries(repository, ledgers)
+    copies: dict[str, list[Copy]] = {}
+    for ledger, summary in summaries(repository, ledgers):
+        copies.setdefault(summary["workflow"], []).append((ledger, summary))
+    histories = [distinct_histories(each) for each in copies.values()]
     homes = {ledger: forge_home(repository, ledger) for ledger in ledgers}
-    rows = [as_row(ledger, summary, homes[ledger]) for ledger, summary in found]
+    rows = [
+        as_row(ledger, summary, homes[ledger], today) | {"also_in": [it.name for it, _ in others]}
+        for (ledger, summary), *others in histories
+    ]
     rows.sort(key=lambda row: row["date"] or "", reverse=True)
     rows.sort(key=_urgency)
     statuses = Counter(row["status"] for row in rows)
@@ -41,6 +48,7 @@ def overview(repository: Repository, today: datetime.date) -> Row:
             "workflows": len(rows),
             "verdicts": sum(row["verdicts"] for row in rows),
             "needs_human": sum(row["needs_human"] for row in rows),
+            "waiver_expired": sum(row["waiver_expired"] for row in rows),
             "closed": sum(row["closed"] for row in rows),
             "by_status": {status.value: statuses[status.value] for status in Status},
         },
@@ -49,35 +57,55 @@ def overview(repository: Repository, today: datetime.date) -> Row:
             for (rule, module), count in broken.most_common()
         ],
         "rework": [{"agent": agent, "rounds": rounds} for agent, rounds in rework.most_common()],
-        "expiring": sorted(_expiring(rows, today), key=lambda waiver: waiver["days_left"]),
+        "expiring": sorted(
+            (waiver for row in rows for waiver in _expiring(row, today)),
+            key=lambda waiver: waiver["days_left"],
+        ),
         "problems": [
             {"ledger": row["ledger"], "workflow": row["workflow"], **problem}
             for row in rows
             for problem in row["problems"]
         ],
-        "checked_out": list(checked_out_findings(repository, found)),
+        "checked_out": list(checked_out_findings(repository, [each[0] for each in histories])),
         "workflows": rows,
     }
 
 
-def as_row(ledger: Ledger, summary: Summary, home: str | None) -> Row:
-    on_forge = links(home, summary["subject"], summary["has_escalated"])
-    return {"workflow": summary["workflow"], **where(ledger), **summary, "links": on_forge}
+def as_row(ledger: Ledger, summary: Summary, home: str | None, today: datetime.date) -> Row:
+    row: Row = {"workflow": summary["workflow"], **where(ledger), **summary}
+    return row | {
+        "links": links(home, summary["subject"], summary["has_escalated"], summary["issue"]),
+        "waiver_expired": any(each["days_left"] < 0 for each in _expiring(row, today)),
+        "how_to_decide": _how_to_decide(ledger, summary) if summary["needs_human"] else None,
+    }
 
 
 def where(ledger: Ledger) -> Row:
     return {"ledger": ledger.name, "remote": is_remote(ledger)}
 
 
+def _how_to_decide(ledger: Ledger, summary: Summary) -> dict[str, str]:
+    if is_forges(ledger, (summary["subject"] or {}).get("pull_request")):
+        return {
+            "where": "on the pull request or its issue",
+            "command": "/pmo approve|reject REASON",
+        }
+    return {
+        "where": "in the clone that judged it" if is_remote(ledger) else "in a terminal",
+        "command": f"crewgate resolve {summary['workflow']} approve|reject --reason TEXT",
+    }
+
+
 def _urgency(row: Row) -> tuple[object, ...]:
-    return row["closed"], _BY_URGENCY.index(row["status"]), row["waiting_since"] or ""
+    if row["waiver_expired"] and not row["needs_human"]:
+        return (0,)
+    return 1, row["closed"], _BY_URGENCY.index(row["status"]), row["waiting_since"] or ""
 
 
-def _expiring(rows: list[Row], today: datetime.date) -> Iterator[Row]:
-    """Waivers near their last day. Those past it stay listed while their workflow is open."""
-    for row in rows:
-        for decision in row["decisions"]:
-            if decision["until"] and decision["waives"]:
-                left = (datetime.date.fromisoformat(decision["until"]) - today).days
-                if left <= _EXPIRY_NOTICE_DAYS and (left >= 0 or not row["closed"]):
-                    yield {**decision, "ledger": row["ledger"], "days_left": left}
+def _expiring(row: Row, today: datetime.date) -> Iterator[Row]:
+    """Waivers near or past their last day. Work that was abandoned needs none."""
+    for decision in () if row["abandoned"] else row["decisions"]:
+        if decision["until"] and decision["waives"]:
+            left = (datetime.date.fromisoformat(decision["until"]) - today).days
+            if left <= _EXPIRY_NOTICE_DAYS:
+                yield {**decision, "ledger": row["ledger"], "days_left": left}
