@@ -88,7 +88,7 @@ class Landings:
                 for file in diffs.get(commit, ()):
                     net[file.path] = net.get(file.path, file)._replace(old=file.old)
                 if (around is None or start <= positions[around]) and (
-                    files := self._own(net.values())
+                    files := self.own(net.values())
                 ):
                     how: How = "merge" if is_merge else "squash" if commit == end else "rebase"
                     yield Landing(commits[start - 1], end, how), files
@@ -107,10 +107,10 @@ class Landings:
         diffs = diff_many(self._repository, [(j.head, j.merge_base) for j in usable.values()])
         by_paths: dict[tuple[str, ...], list[Judged]] = {}
         for head, files in diffs.items():
-            by_paths.setdefault(tuple(f.path for f in self._own(files)), []).append(usable[head])
+            by_paths.setdefault(tuple(f.path for f in self.own(files)), []).append(usable[head])
         return by_paths
 
-    def _own(self, files: Iterable[FileChange]) -> list[FileChange]:
+    def own(self, files: Iterable[FileChange]) -> list[FileChange]:
         """As the judge lists a change's files."""
         kept = (f for f in files if f.old != f.new and not is_ledger_copy(f, self._ledgers))
         return sorted(kept, key=lambda file: file.path)

@@ -1,16 +1,28 @@
-"""The overview as one page that loads nothing and runs nothing."""
+"""The overview and the audit report, each as one page that loads nothing and runs nothing."""
 
 from typing import Any
 
 import jinja2
 
 from crewgate import __version__
+from crewgate.records.cost import Cost
 from crewgate.records.verdict import Basis
 from crewgate.text import counted, printable
+
+_UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 
 
 def to_html(document: dict[str, Any], project: str) -> str:
     """`document` is what `crewgate status --format json` prints, with or without a workflow."""
+    return _render("overview" if "totals" in document else "workflow", document, project)
+
+
+def audit_to_html(document: dict[str, Any], project: str) -> str:
+    """`document` is what `crewgate report --format json` prints."""
+    return _render("audit", document, project)
+
+
+def _render(page: str, document: dict[str, Any], project: str) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("crewgate.reports"),
         autoescape=True,
@@ -20,10 +32,19 @@ def to_html(document: dict[str, Any], project: str) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["counted"] = counted
-    templates.filters["basis"] = lambda fields: Basis.model_validate(fields).describe()
-    name = "overview.html.j2" if "totals" in document else "workflow.html.j2"
-    return templates.get_template(name).render(document, project=project, version=__version__)
+    templates.filters |= {
+        "counted": counted,
+        "duration": _duration,
+        "basis": lambda fields: Basis.model_validate(fields).describe(),
+        "cost_cells": lambda fields: Cost.model_validate(fields).cells,
+    }
+    template = templates.get_template(f"{page}.html.j2")
+    return template.render(document, project=project, version=__version__)
+
+
+def _duration(seconds: float) -> str:
+    unit = next((name for name, length in _UNITS.items() if seconds >= 2 * length), None)
+    return counted(round(seconds / _UNITS[unit] if unit else seconds), unit or "second")
 
 
 def _shown(value: object) -> object:

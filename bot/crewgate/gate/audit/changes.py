@@ -1,0 +1,167 @@
+"""One row for each change that landed: who made it, its verdict, and the decisions behind that."""
+
+import datetime
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from crewgate.analysis.secrets import redact
+from crewgate.contracts.loader import load_settings
+from crewgate.contracts.models import Settings
+from crewgate.errors import ConfigError
+from crewgate.gate.audit.matching import Match, matches_by_commit
+from crewgate.gate.audit.records import Period, Records, day_of
+from crewgate.gate.backtest import MERGED_BRANCH
+from crewgate.gate.cases import today
+from crewgate.gate.landings import Landings
+from crewgate.gate.overview.copies import is_forges
+from crewgate.gate.overview.rulings import described
+from crewgate.pmo.authorship import agent_of_change, agents_of_commit
+from crewgate.records.base import Gate
+from crewgate.records.change import Commit
+from crewgate.records.verdict import Verdict
+from crewgate.repository.changes import parse_trailers
+from crewgate.repository.git import Repository
+from crewgate.repository.mainline import describe_commit
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.text import one_line
+
+Row = dict[str, Any]
+
+OUTCOMES = AGAINST, UNJUDGED, PARTLY, AS_JUDGED = (
+    "against its verdict",
+    "unjudged",
+    "partly judged",
+    "as judged",
+)
+
+
+class _Ruled(NamedTuple):
+    match: Match
+    verdict: Verdict
+    is_late: bool  # given after the change had landed
+
+
+def landed_changes(repository: Repository, tip: str, period: Period, records: Records) -> list[Row]:
+    """In the order of OUTCOMES, then newest first."""
+    landings = Landings(repository, tip, records.ledgers)
+    line, times = landings.line, _landing_times(repository, tip)
+    commits = [commit for commit in line.commits if period.holds(day_of(times[commit]))]
+    if not commits:
+        return []
+    settings = Settings()
+    with suppress(ConfigError):  # agents are then known by their usual marks alone
+        settings = load_settings(CommitSnapshot(repository, tip))
+    matches = matches_by_commit(repository, landings, records, commits)
+    ruled = {commit: _verdicts(records, matches[commit], times) for commit in commits}
+    # What `crewgate publish` copies from the ledger is no change.
+    diffs = line.diffs(commit for commit in commits if not ruled[commit])
+    copies = {commit for commit, files in diffs.items() if files and not landings.own(files)}
+
+    rows = []
+    kept = (commit for commit in commits if commit not in copies)
+    for _, group in groupby(kept, lambda it: ruled[it][0].match if ruled[it] else it):
+        stretch = list(group)
+        last, day = stretch[-1], day_of(times[stretch[-1]])
+        authors = _authors(repository, settings, last, line.parents[stretch[0]][:1])
+        row = {"commit": last, "date": str(day), **authors, **_judgement(records, ruled[last], day)}
+        if ruled[last] and (agent := ruled[last][0].verdict.subject.claimed_by):
+            row["agents"] = sorted({agent, *row["agents"]})
+        rows.append(row)
+    return sorted(rows[::-1], key=lambda row: OUTCOMES.index(row["outcome"]))
+
+
+def _landing_times(repository: Repository, tip: str) -> dict[str, int]:
+    """A commit cannot have landed before its parent, nor in the future, whatever its date says."""
+    rows = repository.text("rev-list", "--first-parent", "--reverse", "--timestamp", tip, "--")
+    tonight = datetime.datetime.combine(today(), datetime.time.max, datetime.UTC).timestamp()
+    times, latest = {}, 0
+    for time, commit in map(str.split, rows.splitlines()):
+        latest = times[commit] = max(latest, int(time)) if int(time) <= tonight else latest
+    return times
+
+
+def _verdicts(records: Records, matches: list[Match], times: dict[str, int]) -> list[_Ruled]:
+    """The one that the change landed under comes first."""
+    found = []
+    for match in matches:
+        if verdict := records.verdict(match.stored):
+            # A commit that was judged as it is bears the time when it was made, not when it landed.
+            landed = match.landing.after
+            is_after = verdict.subject.head != landed and match.stored.time > times[landed]
+            found.append(_Ruled(match, verdict, is_after or verdict.gate is Gate.CLOSURE))
+
+    def rank(each: _Ruled) -> tuple[object, ...]:
+        stored = each.match.stored
+        on_forge = is_forges(stored.ledger, each.verdict.subject.pull_request)
+        return not each.is_late, each.match.is_whole, on_forge, stored.time, stored.position
+
+    return sorted(found, key=rank, reverse=True)
+
+
+def _authors(repository: Repository, settings: Settings, last: str, before: list[str]) -> Row:
+    layout = ("--no-commit-header", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B")
+    listing = repository.run("rev-list", *layout, last, "--not", *before, "--")
+    fields = iter(listing.decode(errors="replace").split("\0")[1:])
+    commits = [
+        Commit(sha, " " in parents, name, email, parse_trailers(text), (), frozenset(), text)
+        for sha, parents, name, email, text in zip(*[fields] * 5, strict=False)
+    ]
+    facts = describe_commit(repository, last)
+    agents, people = set(), set()
+    for commit in [each for each in commits if not each.is_merge] or commits:
+        agents.update(named := agents_of_commit(settings, commit, detect=True))
+        if not named:
+            people.add(f"{commit.author_name} <{commit.author_email}>")
+    if merged := MERGED_BRANCH.match(facts["title"]):
+        agents.update(filter(None, [agent_of_change(settings, commits, merged[1] or merged[2])]))
+    return {
+        "title": one_line(redact(facts["title"])),
+        "commits": len(commits),
+        "agents": sorted(map(one_line, agents)),
+        "people": sorted(map(one_line, people)),
+        "landed_by": one_line(facts["committer"]),
+    }
+
+
+def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row:
+    later = next((each for each in ruled if each.is_late), None)
+    row: Row = {
+        "outcome": UNJUDGED,
+        "how": ruled[0].match.landing.how if ruled else None,
+        "workflow": ruled[0].verdict.pmo_verdict.workflow if ruled else None,
+        **dict.fromkeys(["pull_request", "status", "reason", "ledger", "record", "rests_on"]),
+        "proved": [],
+        "findings": [],
+        "decisions": [],
+        "later_status": later and later.verdict.status.value,
+    }
+    if not ruled or ruled[0].is_late:
+        return row
+    match, verdict, _ = ruled[0]
+    ledger, reason = match.stored.ledger, verdict.pmo_verdict.reason
+    outcome = AS_JUDGED if match.is_whole else PARTLY
+    ended = [it.decision for it in verdict.waived if it.decision and not it.decision.holds_on(day)]
+    if ended:
+        reason = f"Its waiver ended on {ended[0].until}, before it landed"
+    paths = ledger.decision_paths(row["workflow"])[: verdict.subject.decisions]
+    return row | {
+        "outcome": outcome if verdict.status.may_merge and not ended else AGAINST,
+        "pull_request": verdict.subject.pull_request,
+        "status": verdict.status.value,
+        "reason": reason,
+        "ledger": ledger.name,
+        "record": match.stored.path,
+        "rests_on": verdict.basis and verdict.basis.describe(),
+        "proved": verdict.basis.proved if verdict.basis else [],
+        "findings": [
+            each.model_dump(mode="json", include={"rule", "module", "status", "path", "rule_text"})
+            for each in verdict.findings
+        ],
+        "decisions": [
+            described(ledger, decision)
+            | {"path": path, "signature": records.signature(ledger, path)}
+            for path in paths
+            if (decision := records.decision(ledger, path))
+        ],
+    }

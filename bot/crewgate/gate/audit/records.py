@@ -1,0 +1,87 @@
+"""The ledgers' records, each with the commit that added it."""
+
+import datetime
+from typing import NamedTuple
+
+from crewgate.gate.overview.skimming import skim
+from crewgate.records.decision import Decision
+from crewgate.records.verdict import Verdict
+from crewgate.repository.git import Repository
+from crewgate.repository.ledger import DamagedRecord, Ledger
+
+_DAMAGED = "it was edited or damaged, so it counts for nothing: `crewgate verify` tells more"
+
+
+class Period(NamedTuple):
+    """Both days are included. Days are UTC's, as in verdicts."""
+
+    since: datetime.date
+    until: datetime.date
+
+    def holds(self, day: datetime.date) -> bool:
+        return self.since <= day <= self.until
+
+
+class Stored(NamedTuple):
+    ledger: Ledger
+    path: str
+    commit: str
+    time: int  # of the commit, in seconds
+    position: int  # in its ledger
+
+
+def day_of(time: int) -> datetime.date:
+    return datetime.datetime.fromtimestamp(time, datetime.UTC).date()
+
+
+class Records:
+    def __init__(self, repository: Repository, ledgers: list[Ledger]) -> None:
+        self._repository = repository
+        self.ledgers = ledgers
+        self.stored = {(it, each.path): each for it in ledgers for each in _added(repository, it)}
+        self.problems: dict[str, str] = {}
+        self._verdicts: dict[Stored, Verdict] = {}
+
+    def distinct(self) -> list[Stored]:
+        """A record that several ledgers hold comes once."""
+        found = {(path, it.entry(path)): each for (it, path), each in self.stored.items()}
+        return [each for (_, entry), each in found.items() if entry]
+
+    def verdict(self, stored: Stored) -> Verdict | None:
+        """Without its dossier's long lists. None if it cannot be relied on."""
+        ledger, path = stored.ledger, stored.path
+        if stored not in self._verdicts:
+            try:
+                ledger.require_intact(path)
+                self._verdicts[stored] = skim(ledger, path, ledger.content(path))[0]
+            except DamagedRecord:
+                self.problems[f"{ledger.name}:{path}"] = _DAMAGED
+        return self._verdicts.get(stored)
+
+    def decision(self, ledger: Ledger, path: str) -> Decision | None:
+        try:
+            return ledger.read_decision(path)
+        except DamagedRecord:
+            self.problems[f"{ledger.name}:{path}"] = _DAMAGED
+            return None
+
+    def signature(self, ledger: Ledger, path: str) -> str:
+        """Of the commit that added the record."""
+        stored = self.stored.get((ledger, path))
+        commit = self._repository.read_object(stored.commit) if stored else b""
+        is_signed = b"\ngpgsig" in commit.partition(b"\n\n")[0]
+        return "signed, not checked" if is_signed else "not signed"
+
+
+def _added(repository: Repository, ledger: Ledger) -> list[Stored]:
+    """Oldest first."""
+    flags = ("--reverse", "--first-parent", "--root", "--no-renames", "--no-show-signature", "-z")
+    listing = ("--diff-filter=A", "--name-only", "--format=%x01%H %ct")
+    log = repository.text("log", *flags, *listing, ledger.ref, "--", "verdicts/")
+    found = []
+    for position, entry in enumerate(log.split("\x01")[1:]):
+        header, *paths = (part.strip("\n") for part in entry.split("\0"))
+        commit, time = header.split()
+        records = (path for path in paths if path.endswith(".yaml") and path.count("/") == 2)
+        found += [Stored(ledger, path, commit, int(time), position) for path in records]
+    return found

@@ -1,0 +1,54 @@
+"""The audit report's changes as CSV."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from crewgate.text import one_line
+
+Row = dict[str, Any]
+
+_COLUMNS = (
+    *("outcome", "date", "commit", "title", "agents", "people", "landed_by", "how", "workflow"),
+    *("pull_request", "status", "reason", "rests_on", "proved", "later_status", "ledger", "record"),
+)
+_DECISION_COLUMNS = (
+    "choice",
+    "by",
+    "established",
+    "date",
+    "until",
+    "reason",
+    "signature",
+    "covers",
+)
+# Where a spreadsheet would start a formula. In many languages it splits cells at semicolons too.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+@-])")
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read UTF-8
+
+
+def audit_to_csv(document: Row) -> str:
+    """One row for each change. Several values in one cell are joined with " | "."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*_COLUMNS, *(f"decision_{key}" for key in _DECISION_COLUMNS)])
+    for change in document["changes"]:
+        decisions = [each | {"covers": _covers(each)} for each in change["decisions"]]
+        decided = ([each[key] for each in decisions] for key in _DECISION_COLUMNS)
+        writer.writerow(map(_cell, [*(change[key] for key in _COLUMNS), *decided]))
+    return _BYTE_ORDER_MARK + text.getvalue()
+
+
+def _covers(decision: Row) -> str:
+    return ", ".join(
+        "/".join(filter(None, [each["module"], each["rule"]]))
+        + (f" in {each['path']}" if each["path"] else "")
+        for each in decision["covers"]
+    )
+
+
+def _cell(value: object) -> str:
+    values = value if isinstance(value, list) else [value]
+    text = " | ".join("" if each is None else one_line(str(each)) for each in values)
+    return _FORMULA.sub(r"\1'", text)
