@@ -23,6 +23,7 @@ COMMANDS = (
     "exception",
     "publish",
     "status",
+    "report",
     "why",
     "verify",
     "backtest",
