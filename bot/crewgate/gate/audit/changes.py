@@ -68,7 +68,8 @@ def landed_changes(repository: Repository, tip: str, period: Period, records: Re
         if ruled[last] and (agent := ruled[last][0].verdict.subject.claimed_by):
             row["agents"] = sorted({agent, *row["agents"]})
         rows.append(row)
-    return sorted(rows[::-1], key=lambda row: OUTCOMES.index(row["outcome"]))
+    rows.reverse()
+    return sorted(rows, key=lambda row: OUTCOMES.index(row["outcome"]))
 
 
 def _landing_times(repository: Repository, tip: str) -> dict[str, int]:
