@@ -21,6 +21,7 @@ PACKAGES = (
     "orderedmultidict freezegun beautifulsoup4"
 )
 _MEMORY = 4 << 30
+_TEST_SECONDS = 5  # of processor time: some bugs are endless loops
 _TEST_FILE = re.compile(
     r"(^|/)(tests?|testing)(/|\.py$)|(^|/)(test_[^/]*|conftest|\w+_tests?)\.py$"
 )
@@ -58,6 +59,10 @@ def outcomes(tree: Path, tests: list[str], seconds: int) -> dict[str, bool]:
     with tempfile.TemporaryFile("w+") as log:
 
         class Reporter:
+            def pytest_runtest_setup(self) -> None:
+                signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("too slow"))
+                signal.setitimer(signal.ITIMER_VIRTUAL, _TEST_SECONDS)
+
             def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
                 if report.when == "call" and not report.skipped:
                     print(json.dumps([report.nodeid, report.passed]), file=log, flush=True)
