@@ -130,7 +130,8 @@ def report_marks(rows: list[dict[str, Any]], show: str) -> None:
         report(label, findings, show)
 
 
-def measure(location: str, last: int, show: str, gate_results: Path | None) -> None:
+def measure(location: str, options: argparse.Namespace) -> None:
+    last, show, gate_results = options.last, options.show, options.gate
     folder, _, head = location.partition("@")
     with Repository(Path(folder)) as repository:
         tip = repository.commit(head or "HEAD")
@@ -143,7 +144,8 @@ def measure(location: str, last: int, show: str, gate_results: Path | None) -> N
             report_marks(list(as_marked(repository, policy, commits, gate_results)), show)
             return
         for label, agent in AUTHORS.items():
-            report(label, dict(judged(repository, policy, commits, agent)), show)
+            if not (agent and options.people):
+                report(label, dict(judged(repository, policy, commits, agent)), show)
 
 
 if __name__ == "__main__":
@@ -151,6 +153,7 @@ if __name__ == "__main__":
     parser.add_argument("repositories", nargs="+", metavar="FOLDER[@COMMIT]")
     parser.add_argument("--last", type=int, default=200, help="commits to judge (default: 200)")
     parser.add_argument("--show", choices=("counts", "blocking", "all"), default="blocking")
+    parser.add_argument("--people", action="store_true", help="do not judge them as an agent's too")
     parser.add_argument(
         "--gate",
         type=Path,
@@ -159,4 +162,4 @@ if __name__ == "__main__":
     )
     options = parser.parse_args()
     for each in options.repositories:
-        measure(each, options.last, options.show, options.gate)
+        measure(each, options)
