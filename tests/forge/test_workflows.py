@@ -88,3 +88,10 @@ def test_the_real_workflow_delivers_judges_and_escalates_under_act(github, tmp_p
     pull.say("maintainer", "/pmo approve Agreed", on=issue["number"])
     assert (pull.run.jobs, pull.status) == (["Intake"], "success")
     assert github.issues()[0]["state"] == "closed"
+
+    assert github.new_day().jobs == ["Intake"]
+    number = github.call("author", "POST", "/issues", {"title": "Lunch?", "body": ""})["number"]
+    assert github.run(github.label_issue(number, "food")).jobs == []
+    assert github.close_issue(number).jobs == []
+    assert github.run(github.label_issue(number, "crew:team", "reader")).jobs == ["Intake"]
+    assert "write permission" in github.said(number)[0]

@@ -58,7 +58,11 @@ def test_an_approval_of_a_question_is_its_answer_and_only_that_task_goes_on(site
     site.ollama.script("cloud", LIMITS)
     pull = site.propose(A_STORY)
     [issue] = site.issues()
-    assert "backend asks: how many keys?" in issue["title"]
+    assert "backend asks: how many keys? (pull" in issue["title"]
+    assert ("/pmo answer <answer>" in issue["body"], "/pmo approve" in issue["body"]) == (
+        True,
+        False,
+    )
 
     pull.say("author", "/pmo approve Eight will do", on=issue["number"])
 
@@ -166,6 +170,23 @@ def test_a_labelled_issue_comes_back_as_a_pull_request_and_review_comments_as_re
     site.run(pull.event)
     assert (answers, len(site.line_comments(2)), calls(site)) == ({}, 5, [2, 1])
     site.assert_verified()
+
+
+def test_a_review_comment_waits_while_its_rework_fails_and_is_answered_if_its_line_goes(site):
+    long = file_reply("src/storage/cache.py", "SIZE = 8\nA = 1\nB = 2\nC = 3")
+    site.govern(SOLO).ollama.script("backend", long, "QUESTION: all three?", CACHE)
+    pull = site.propose(A_STORY)
+    pull.review("maintainer", "COMMENT", "See", {("src/storage/cache.py", 4): "Unused"}, run=False)
+    pull.say("maintainer", "/pmo run")
+
+    pull.say("maintainer", "/pmo answer Yes")
+
+    assert "Unused" in site.ollama.requests[-1].prompt
+    said = [each["body"] for each in site.line_comments(1)] + pull.replies
+    assert [
+        sum(words in each for each in said) for words in ("could not finish", "changed this file")
+    ] == [1, 1]
+    assert pull.status == "success"
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ _STAND_INS = {
         'cp "$ARTIFACTS"/${{ inputs.pattern }}/* "${{ inputs.path }}"',
     ),
 }
+_EVENTS = {"comment": "issue_comment", "issue": "issues", "schedule": "schedule"}  # by payload key
 
 
 class Act:
@@ -64,7 +65,10 @@ class Act:
         variables = {k: v for k, v in site.variables.items() if k.startswith("GITHUB_")}
         variables["ARTIFACTS"] = folder / "artifacts"
         command = [
-            *(self._act, "issue_comment" if "comment" in payload else "pull_request_target"),
+            *(
+                self._act,
+                next((_EVENTS[key] for key in _EVENTS if key in payload), "pull_request_target"),
+            ),
             *("-W", "crewgate.yml", "-e", "event.json", "-P", "ubuntu-latest=-self-hosted"),
             *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
             *("--action-cache-path", str(folder / "cache")),

@@ -27,10 +27,12 @@ def sent_back(pr: PullState) -> list[Finding]:
 
 
 def is_called_for(forge: Forge, pr: PullState, decision: Decision) -> bool:
-    """Whether the work that this decision sends back is a crew's."""
+    """Whether this decision sends back a crew's work."""
+    if not (pr.pull.is_open and sends_back(decision)):
+        return False
     authors, escalation = Authors(forge, pr), decision.pmo_decision.escalation
     own = (f for f in sent_back(pr) if f.decision and f.decision.escalation == escalation)
-    return pr.pull.is_open and any(map(authors.is_crews, own))
+    return any(map(authors.is_crews, own))
 
 
 def answers(pr: PullState) -> list[str]:

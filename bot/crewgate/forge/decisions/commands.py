@@ -61,7 +61,7 @@ def parse_command(body: str) -> Command:
     if match is None:
         if slip := _MISSPELT.match(body) or _BARE.match(body):
             raise CommandRefused(f"a command starts with `/pmo`: `{USAGE[slip[1].lower()]}`")
-        raise CommandRefused("a command must start the first line of its comment")
+        raise CommandRefused("a command must be the first line of its comment")
     verb, text = (
         match[1].lower().rstrip(":,") or "help",
         _QUOTATION.sub("", f"\n{match[2]}").strip(),

@@ -13,8 +13,10 @@ from crewgate.forge.output import comments, views
 from crewgate.forge.output.display import failure_shown
 from crewgate.forge.pulls import judging, next_job
 from crewgate.forge.pulls.state import PullState, read_pull_state
-from crewgate.records.decision import Decision
+from crewgate.gate import evidence
 from crewgate.records.dossier import ExceptionRequest
+
+_AT_WORK = "The crew is at work on this, and the verdict on that work will replace this one."
 
 
 def handle_command(job: JobContext, posted: PostedCommand) -> Ticket | None:
@@ -68,18 +70,17 @@ def _carry_out(
         by = posted.comment.user.login
         asked = ExceptionRequest(rule=command.rule, reason=command.text, by=by)
         ticket = ticket.model_copy(update={"exception": asked})
-    left = next_job.judge_or_check(job, pr, ticket, trusted, afresh=command.verb == "judge")
-    if decision and trusted and rework.sends_back(decision):
-        return _reworked(job, ticket, decision) or left
-    return left
+    if decision and trusted and rework.is_called_for(job.forge, pr, decision):
+        return _rework(job, pr, ticket)
+    return next_job.judge_or_check(job, pr, ticket, trusted, afresh=command.verb == "judge")
 
 
-def _reworked(job: JobContext, ticket: Ticket, decision: Decision) -> Ticket | None:
-    """Starts the crew again, if the work that was sent back is its own."""
-    pr = read_pull_state(job, ticket.pull)
-    if judging.is_superseded(ticket, pr) or not rework.is_called_for(job.forge, pr, decision):
-        return None
-    return _run(job, pr, ticket, "", trusted=True)
+def _rework(job: JobContext, pr: PullState, ticket: Ticket) -> Ticket | None:
+    """The decision's verdict is recorded first, as it must hold if the crew fails."""
+    if not evidence.awaits_evidence(pr.case):
+        judging.judge_pull(job, ticket, pr=pr, note=_AT_WORK)
+        pr = read_pull_state(job, ticket.pull)
+    return None if judging.is_superseded(ticket, pr) else _run(job, pr, ticket, "", trusted=True)
 
 
 def _run(

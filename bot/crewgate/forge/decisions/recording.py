@@ -120,4 +120,4 @@ def _tell(
     if source.thread != source.pull:
         comments.reply(job.forge, source.thread, key, text)
     if source.thread == source.pull or authors:
-        comments.reply(job.forge, source.pull, key, f"{authors} {text}".lstrip())
+        comments.reply(job.forge, source.pull, key, f"{text}\n\ncc {authors}" if authors else text)

@@ -10,7 +10,7 @@ from crewgate.forge.output.excerpts import Excerpts
 from crewgate.forge.pulls.state import PullState
 from crewgate.gate.decisions import is_question
 from crewgate.pmo.rules.dossier import awaited_call
-from crewgate.records.verdict import Finding
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import one_line
 
 _FINDINGS_BRIEFED = 50
@@ -43,11 +43,18 @@ def subject_of(finding: Finding) -> str:
     return f"{text} in {where}" if finding.module else one_line(finding.message, 100)
 
 
+def to_decide(verdict: Verdict) -> list[Finding]:
+    """Questions first. While one is open, the tasks that are not done only follow from it."""
+    questions = list(filter(is_question, verdict.escalated))
+    others = (each for each in verdict.escalated if each not in questions)
+    return [*questions, *(each for each in others if not questions or each.rule != "INCOMPLETE")]
+
+
 def briefs(pr: PullState, approvers: Approvers) -> Iterator[Brief]:
     verdict, quoted = pr.history[-1].verdict, set[tuple[str, int | None]]()
     excerpts = Excerpts(pr.case, verdict)
     rules = {(m.name, rule.id): (rule, m.file) for m in pr.case.policy.modules for rule in m.rules}
-    for finding in verdict.escalated[:_FINDINGS_BRIEFED]:
+    for finding in to_decide(verdict)[:_FINDINGS_BRIEFED]:
         rule, contract = rules.get((finding.module or "", finding.rule), (None, None))
         has_no_lines = not finding.path and finding.rule in ("CONFLICT", "INCOMPLETE")
         paths = [] if has_no_lines else pr.paths_of(finding)

@@ -35,7 +35,8 @@ def keep_issue(job: JobContext, report: VerdictView) -> Issue | None:
     if question and asked != question:
         with ignoring(422):
             forge.set_issue(first.number, assignees=assignees)
-    if question and asked and asked != question:
+    counts = {each.subject.decisions for _, each in report.pr.history[-2:]}
+    if question and asked and asked != question and len(counts) == 1:  # a decision had its reply
         # An edit notifies nobody.
         notice = "The question above has changed. Read it again before you decide."
         comments.reply(forge, first.number, question, notice)

@@ -9,7 +9,7 @@ from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.ticket import Remark
 from crewgate.forge.api.forge import MAX_BODY
-from crewgate.forge.output.briefing import Brief, subject_of
+from crewgate.forge.output.briefing import Brief, subject_of, to_decide
 from crewgate.forge.output.comments import as_markdown
 from crewgate.forge.output.excerpts import Excerpts
 from crewgate.forge.output.markers import HIDDEN
@@ -33,7 +33,7 @@ _SIZES = ((50, 4000), (50, 600), (20, 600), (10, 300), (3, 150), (0, 100))
 _TEMPLATES = environment("crewgate.forge")
 _TEMPLATES.filters["message"] = lambda text: Markdown(as_markdown(text))
 _TEMPLATES.filters["markdown"] = Markdown
-_TEMPLATES.filters.update(id=finding_id, subject=subject_of)
+_TEMPLATES.filters.update(id=finding_id, subject=subject_of, to_decide=to_decide)
 _TEMPLATES.tests.update(question=is_question, tool_call=awaited_call)
 _TEMPLATES.globals["icons"] = ICONS
 
@@ -104,18 +104,20 @@ def comment_text(job: JobContext, report: VerdictView) -> str:
 def issue_text(
     job: JobContext, report: VerdictView, briefs: list[Brief], assignees: list[str], by: set[str]
 ) -> str:
-    pull = report.pr.pull
-    why = redact(
-        HIDDEN.sub("", pull.body), Excerpts(report.pr.case, report.recorded.verdict).secrets
+    pr = report.pr
+    secrets = Excerpts(pr.case, report.recorded.verdict).secrets
+    title, why, story = (
+        redact(HIDDEN.sub("", text), secrets).strip()
+        for text in (pr.pull.title, pr.pull.body, pr.story.text if pr.story else "")
     )
-    values = {"briefs": briefs, "assignees": assignees, "by": sorted(by), "why": why.strip()}
+    values: dict[str, object] = {"briefs": briefs, "assignees": assignees, "by": sorted(by)}
+    values |= {"title": title, "why": why, "story": story}
     return _fitted("issue", job, report, takes_reviews=job.clone.settings.reviews, **values)
 
 
 def issue_title(report: VerdictView) -> str:
-    escalated = report.recorded.verdict.escalated
-    lead = next(filter(is_question, escalated), escalated[0] if escalated else None)
-    subject = subject_of(lead) if lead else "none"
+    escalated = to_decide(report.recorded.verdict)
+    subject = subject_of(escalated[0]) if escalated else "none"
     more = f", and {len(escalated) - 1} more" if len(escalated) > 1 else ""
     return inert(f"Decision needed: {subject}{more}", 200) + f" (pull request {report.pull})"
 
@@ -129,14 +131,14 @@ def decision_text(job: JobContext, pr: PullState, decision: Decision, left_out: 
     return _reply("decision", ruling, covered, left_out, link)
 
 
-def remark_answer(job: JobContext, pr: PullState, remark: Remark) -> str:
+def remark_answer(job: JobContext, pr: PullState, remark: Remark, said: str) -> str:
     """What became of a review comment, in the run that `pr` last recorded."""
     verdict = pr.history[-1].verdict
     own = [each for each in verdict.dossier.deliveries if each.task == remark.task]
     commits = [each for each in own if each.commit and not pr.withheld]
     changed = next((each for each in reversed(commits) if remark.path in each.files), None)
     delivery = changed or next(reversed(commits or own), None)
-    return _reply("remark", remark, delivery, verdict, Links(job))
+    return _reply("remark", remark, said, delivery, verdict, Links(job))
 
 
 def closing_text(pr: PullState) -> str:

@@ -29,7 +29,11 @@ class BaseMoved(CrewgateError):
 
 
 def judge_pull(
-    job: JobContext, ticket: Ticket, report: CheckReport | None = None, pr: PullState | None = None
+    job: JobContext,
+    ticket: Ticket,
+    report: CheckReport | None = None,
+    pr: PullState | None = None,
+    note: str | None = None,
 ) -> None:
     """`pr` spares the first attempt a second reading."""
     for attempt in ledger_attempts():
@@ -46,8 +50,9 @@ def judge_pull(
         if job.clone.push_ledger(pr.ledger):
             break
     assert pr
+    note = _UNTRUSTED if report and not report.evidence else note
     if pr.history:
-        show_latest(job, pr, [_UNTRUSTED] if report and not report.evidence else [])
+        show_latest(job, pr, [note] if note else [])
 
 
 def show_latest(job: JobContext, pr: PullState, notes: list[str]) -> None:
