@@ -196,6 +196,7 @@ OLD = b"on: push\npermissions: {contents: read}\njobs: {a: {steps: [{uses: x/y@v
     [
         (b"push", b"[push, pull_request_target]", "triggers: adds pull_request_target"),
         (b"push", b"{push: {branches: [main]}}", "triggers: adds push branches main"),
+        (b"push", b"{issues: {types: [opened]}}", "triggers: adds issues and drops push"),
         (b"read", b"write", "permissions: adds contents: write and drops contents: read"),
         (b"{a: {", b"{a: {permissions: write-all, ", "permissions: adds write-all (job a)"),
         (b"make", b"'make ${{ secrets.NPM_TOKEN }}'", "secrets: adds NPM_TOKEN"),

@@ -27,6 +27,11 @@ def describe_change(old: bytes, new: bytes) -> str:
     changes = []
     for topic in _TOPICS:
         sides = {"adds": after[topic] - before[topic], "drops": before[topic] - after[topic]}
+        if topic == "triggers":  # the filters of an event that comes or goes would bury its name
+            sides = {
+                verb: {it for it in items if " " not in it or it.split()[0] not in items}
+                for verb, items in sides.items()
+            }
         if listed := [f"{verb} {_listed(items)}" for verb, items in sides.items() if items]:
             changes.append(f"{topic}: {' and '.join(listed)}")
     return "; ".join(changes) or "its triggers, permissions, secrets and actions stay the same"
