@@ -80,6 +80,15 @@ def test_a_regex_is_read_as_it_was_meant(regex, content, lines):
     assert [it.line for it in findings("R", with_regex(regex), {"src/a.txt": content})] == lines
 
 
+def test_files_that_leave_a_contract_with_no_rule_stop_nobody():
+    contract = "code_contract: {module: art, owner: docs, paths: art/**}"
+    base = {"contracts/art.yaml": contract, "art/logo.svg": "<svg/>"}
+
+    found = dead(base, {"art/logo.svg": None, "docs/logo.svg": "<svg/>"})
+
+    assert [it.status for it in found] == ["RESERVE"]
+
+
 def test_interfaces_with_commas_are_several():
     base = {
         "contracts/a.yaml": "code_contract:\n  module: m\n  paths: src\n  interfaces: load, save",

@@ -56,7 +56,10 @@ def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
             continue
         message = f"{pattern}, of {module.name} in {module.file}, no longer matches any file"
         if successor := _successor(lost, added, is_last=not left):
-            status, message = Status.ESCALADE, f"{message}, and does not cover {successor}"
+            # Files that leave a contract which only names their owner escape no rule.
+            escapes = module.rules or module.interfaces or module.approvers or module.approvals
+            status = Status.ESCALADE if escapes else Status.RESERVE
+            message = f"{message}, and does not cover {successor}"
         elif not left and (module.rules or module.interfaces):
             status = Status.RESERVE
         else:
