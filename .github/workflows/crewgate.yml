@@ -3,6 +3,7 @@
 name: crewgate
 
 # These triggers run the default branch's copy of this file, which a pull request cannot edit.
+# Only `merge_group` runs the queue's copy, and a change to this file needs an approval to get there.
 # No job checks a pull request out, so the danger that zizmor warns of does not arise.
 on: # zizmor: ignore[dangerous-triggers]
   pull_request_target:
@@ -38,6 +39,7 @@ env:
 jobs:
   intake:
     name: Intake
+    # A pull request's event comes either directly or through the relay, and never both ways.
     if: >-
       (github.event_name != 'issue_comment' || contains(github.event.comment.body, '/pmo')
         || startsWith(github.event.comment.body, 'pmo ') || startsWith(github.event.comment.body, '/pom ')
@@ -45,6 +47,10 @@ jobs:
       && (github.event_name != 'issues' || github.event.action != 'closed'
         || contains(github.event.issue.labels.*.name, 'pmo:escalation'))
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion == 'success')
+      && (github.event_name != 'pull_request_target'
+        || !(vars.CREWGATE_RELAY == 'true' || (vars.CREWGATE_RELAY != 'false' && github.server_url == 'https://github.com' && !github.event.repository.private)))
+      && (github.event.workflow_run.event != 'pull_request'
+        || (vars.CREWGATE_RELAY == 'true' || (vars.CREWGATE_RELAY != 'false' && github.server_url == 'https://github.com' && !github.event.repository.private)))
       && (github.event.action != 'labeled' || startsWith(github.event.label.name, 'crew:'))
     runs-on: ${{ vars.CREWGATE_PMO_RUNNER || 'ubuntu-latest' }}
     environment: ${{ vars.CREWGATE_ENVIRONMENT }}
@@ -84,6 +90,7 @@ jobs:
           GITHUB_TOKEN: ${{ secrets.CREWGATE_TOKEN || github.token }}
           CREWGATE_APP_ID: ${{ vars.CREWGATE_APP_ID }}
           CREWGATE_APP_KEY: ${{ secrets.CREWGATE_APP_KEY }}
+          CREWGATE_SIGNING_KEY: ${{ secrets.CREWGATE_SIGNING_KEY }}
 
   checks:
     name: Checks
@@ -93,6 +100,7 @@ jobs:
       && github.event_name != 'schedule'
       && (github.event_name != 'repository_dispatch' || vars.CREWGATE_CACHED_INSTALL != 'true')
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: ${{ fromJSON(vars.CREWGATE_JOB_MINUTES || '120') }}
     permissions:
       contents: read
     env:
@@ -142,12 +150,14 @@ jobs:
       matrix:
         task: ${{ fromJSON(needs.intake.outputs.tasks || '["none"]') }}
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: ${{ fromJSON(vars.CREWGATE_JOB_MINUTES || '300') }}
     permissions:
       contents: read
     env:
       CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
       CREWGATE_TASK: ${{ matrix.task }}
       CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
+      CREWGATE_MODEL_TIMEOUT: ${{ vars.CREWGATE_MODEL_TIMEOUT }}
       CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
       OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
       OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
@@ -176,7 +186,14 @@ jobs:
           sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install Ollama
         if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:')
-        run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+        run: |
+          curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+          sudo systemctl stop ollama # crewgate starts its own, whose models are in ~/.ollama
+      - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:') && vars.CREWGATE_MODEL && vars.CREWGATE_CACHED_MODEL != 'false'
+        with:
+          path: ~/.ollama/models
+          key: crewgate-model-${{ vars.CREWGATE_MODEL }}
       - name: Fetch the commits
         run: crewgate github fetch
         env:
@@ -199,11 +216,13 @@ jobs:
       && github.event_name != 'schedule'
       && (github.event_name != 'repository_dispatch' || vars.CREWGATE_CACHED_INSTALL != 'true')
     runs-on: ${{ vars.CREWGATE_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: ${{ fromJSON(vars.CREWGATE_JOB_MINUTES || '300') }}
     permissions:
       contents: read
     env:
       CREWGATE_TICKET: ${{ needs.intake.outputs.ticket }}
       CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
+      CREWGATE_MODEL_TIMEOUT: ${{ vars.CREWGATE_MODEL_TIMEOUT }}
       CREWGATE_ALLOW_REMOTE: ${{ vars.CREWGATE_ALLOW_REMOTE }}
       OLLAMA_HOST: ${{ vars.OLLAMA_HOST }}
       OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
@@ -232,7 +251,14 @@ jobs:
           sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install Ollama
         if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:')
-        run: curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+        run: |
+          curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+          sudo systemctl stop ollama # crewgate starts its own, whose models are in ~/.ollama
+      - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        if: runner.environment == 'github-hosted' && !vars.OLLAMA_HOST && !startsWith(vars.CREWGATE_MODEL, 'openai:') && vars.CREWGATE_MODEL && vars.CREWGATE_CACHED_MODEL != 'false'
+        with:
+          path: ~/.ollama/models
+          key: crewgate-model-${{ vars.CREWGATE_MODEL }}
       - name: Fetch the commits
         run: crewgate github fetch
         env:
@@ -300,3 +326,54 @@ jobs:
           GITHUB_TOKEN: ${{ secrets.CREWGATE_TOKEN || github.token }}
           CREWGATE_APP_ID: ${{ vars.CREWGATE_APP_ID }}
           CREWGATE_APP_KEY: ${{ secrets.CREWGATE_APP_KEY }}
+          CREWGATE_SIGNING_KEY: ${{ secrets.CREWGATE_SIGNING_KEY }}
+
+  model:
+    name: Model
+    # Saves CREWGATE_MODEL in the cache, so that crews on hosted runners do not download it.
+    if: >-
+      github.event_name == 'schedule' && github.server_url == 'https://github.com'
+      && vars.CREWGATE_MODEL && !startsWith(vars.CREWGATE_MODEL, 'openai:')
+      && !vars.OLLAMA_HOST && !vars.CREWGATE_RUNNER && vars.CREWGATE_CACHED_MODEL != 'false'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ~/.ollama/models
+          key: crewgate-model-${{ vars.CREWGATE_MODEL }}
+        id: cached
+      # The default branch's crewgate judges, and never the pull request's.
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: ${{ env.CREWGATE_CACHED_INSTALL }}
+          save-cache: ${{ github.event_name == 'schedule' }}
+          cache-suffix: crewgate-19a3f6872c35
+          cache-dependency-glob: pyproject.toml
+          prune-cache: false
+          ignore-empty-workdir: true
+          tool-dir: ${{ runner.temp }}/tools
+          tool-bin-dir: ${{ runner.temp }}/bin
+      - name: Install crewgate
+        run: uv tool install --python '>=3.11' "${CREWGATE_SOURCE:?say where crewgate comes from}"
+      - name: Install Ollama
+        if: steps.cached.outputs.cache-hit != 'true'
+        run: |
+          curl -fsSL https://ollama.com/install.sh | OLLAMA_VERSION=0.24.0 sh
+          sudo systemctl stop ollama # crewgate starts its own, whose models are in ~/.ollama
+      - name: Fetch the model
+        if: steps.cached.outputs.cache-hit != 'true'
+        run: crewgate github model
+        env:
+          CREWGATE_MODEL: ${{ vars.CREWGATE_MODEL }}
+      - uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        if: steps.cached.outputs.cache-hit != 'true'
+        with:
+          path: ~/.ollama/models
+          key: crewgate-model-${{ vars.CREWGATE_MODEL }}

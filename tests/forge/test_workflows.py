@@ -12,6 +12,7 @@ from crewgate.forge.workflows import WORKFLOWS, draft_workflows
 from support.crews import CACHE, LIMITS, STORY, crew
 from support.forges.act import Act
 from support.forges.tools import program
+from support.keys import public_line
 from support.ledgers import OPENS_A_FILE, REVIEWED
 
 SOURCE = "git+https://example.com/crewgate@0123456789abcdef0123456789abcdef01234567"
@@ -34,7 +35,11 @@ def test_no_job_both_writes_and_runs_judged_code(source):
         if name in ("intake", "verdict"):
             assert steps == {name}
         else:
-            assert (job["permissions"], "secrets." in str(job)) == ({"contents": "read"}, False)
+            assert job["permissions"] == {"contents": "read"}
+            holders = [step.get("name") for step in job["steps"] if "secrets." in str(step)]
+            assert holders == ([] if source == "." else ["Install crewgate"])
+            assert set(re.findall(r"secrets\.(\w+)", str(job))) <= {"CREWGATE_SOURCE_TOKEN"}
+        assert job["timeout-minutes"]
         assert all("${{" not in step.get("run", "") for step in job["steps"])
     assert all(re.search("@[0-9a-f]{40}$", use) for use in re.findall(r"- uses: (\S+)", text))
     assert set(re.findall("ref: (.*)", text)) <= {"${{ github.event.repository.default_branch }}"}
@@ -66,7 +71,7 @@ def test_the_real_workflow_delivers_judges_and_escalates_under_act(github, tmp_p
     act = Act(tmp_path_factory.mktemp("act"))
     github.run = partial(act.run, github)
     team = {"crews/team.yaml": crew(build="backend", expose="cloud")}
-    github.govern(REVIEWED | team, checks={"passes": "true"})
+    github.govern(REVIEWED | team, checks={"passes": "true"}, signers=[public_line(act.key)])
     assert github.repo.crewgate("init", "--source", str(act.wheel)).code == 0
     github.repo.commit()
     github.push("main")
@@ -88,6 +93,9 @@ def test_the_real_workflow_delivers_judges_and_escalates_under_act(github, tmp_p
     pull.say("maintainer", "/pmo approve Agreed", on=issue["number"])
     assert (pull.run.jobs, pull.status) == (["Intake"], "success")
     assert github.issues()[0]["state"] == "closed"
+    github.fetch()
+    [ledger] = github.repo.crewgate("verify", "--no-replay", "--format=json").document["ledgers"]
+    assert (list(ledger["signed"]), ledger["unsigned"]) == (["pmo"], 0)
 
     assert github.new_day().jobs == ["Intake"]
     number = github.call("author", "POST", "/issues", {"title": "Lunch?", "body": ""})["number"]

@@ -1,24 +1,24 @@
 """`crewgate doctor`."""
 
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated
 
 import typer
 
+from crewgate.cli import doctor_forge
 from crewgate.cli.options import AllowRemoteOption, Format, FormatOption
-from crewgate.cli.output import say, show, table
+from crewgate.cli.output import show, table
 from crewgate.contracts.loader import load_policy
 from crewgate.errors import CrewgateError
-from crewgate.forge.actions.context import CONTEXT
-from crewgate.forge.api import RequestRefused
-from crewgate.forge.api.connection import forge_of
+from crewgate.forge.setup.diagnosis import Diagnosis
+from crewgate.gate.signatures import own_signer, signing_settings
 from crewgate.llm.hosts import find_openai_host
 from crewgate.llm.model import DEFAULT_MODEL, OPENAI_PREFIX, Connection, Silent
 from crewgate.llm.ollama.server import probe
 from crewgate.llm.openai.server import connect_openai
 from crewgate.repository.git import Git, Repository
+from crewgate.repository.signing import configured_key
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import bubblewrap_problem
 from crewgate.text import counted
@@ -26,31 +26,35 @@ from crewgate.text import counted
 _SERVER_SECONDS = 60
 
 
-class Diagnosis(NamedTuple):
-    check: str
-    state: Literal["ok", "warning", "problem"]
-    detail: str  # with the fix, unless all is well
-
-
 def command(
     model: Annotated[str, typer.Option(metavar="M", help="The model to look for.")] = DEFAULT_MODEL,
     allow_remote: AllowRemoteOption = False,
     form: FormatOption = Format.TEXT,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Require the status, and protect the ledger. Asks first.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With --fix: do not ask.")] = False,
+    rehearse: Annotated[
+        bool, typer.Option("--rehearse", help="See a throwaway pull request get its verdict.")
+    ] = False,
+    wait: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long --rehearse waits.")
+    ] = 900,
 ) -> None:
     """Check what crewgate needs, and say how to mend what is missing. Exit 2 on a problem."""
-    found = [
-        *_tried("git", _git),
-        *_tried("repository", _repository),
-        *(
-            _tried("server", lambda: _openai(model, allow_remote))
-            if model.startswith(OPENAI_PREFIX)
-            else _tried("ollama", lambda: _ollama(model))
-        ),
-        *_tried("sandbox", _sandbox),
-        *_tried("token", _forge),
-    ]
+    found = [*_tried("git", _git), *_tried("repository", _repository)]
+    if fix or rehearse:  # these are about the forge, whose jobs need nothing of this machine
+        seconds = wait if rehearse else None
+        found += _tried("token", lambda: doctor_forge.set_up(fix, yes, seconds))
+    else:
+        if model.startswith(OPENAI_PREFIX):
+            found += _tried("server", lambda: _openai(model, allow_remote))
+        else:
+            found += _tried("ollama", lambda: _ollama(model))
+        found += [*_tried("sandbox", _sandbox), *_tried("token", doctor_forge.examine)]
     rows = [(each.state, each.check, each.detail) for each in found]
-    show({"checks": [each._asdict() for each in found]}, table(rows), form)
+    checks = [{"check": check, "state": state, "detail": detail} for state, check, detail in rows]
+    show({"checks": checks}, table(rows), form)
     raise typer.Exit(2 if any(each.state == "problem" for each in found) else 0)
 
 
@@ -76,6 +80,20 @@ def _repository() -> Iterator[Diagnosis]:
         else:
             yield Diagnosis("repository", "ok", str(repository.folder))
         yield from _tried("contracts", lambda: _contracts(CommitSnapshot(repository, head)))
+        yield from _tried("signing", lambda: _signing(repository))
+
+
+def _signing(repository: Repository) -> Iterator[Diagnosis]:
+    if not configured_key(repository):
+        if signing_settings(repository).signers:
+            yield Diagnosis(
+                "signing", "ok", "`signers` are listed; this clone's records are unsigned"
+            )
+    elif name := own_signer(repository):
+        yield Diagnosis("signing", "ok", f"this clone signs its records as {name}")
+    else:
+        fix = "add the line of its .pub file to `signers` in contracts/pmo.yaml"
+        yield Diagnosis("signing", "warning", f"the signing key is not listed: {fix}")
 
 
 def _contracts(tree: CommitSnapshot) -> Iterator[Diagnosis]:
@@ -139,41 +157,3 @@ def _sandbox() -> Iterator[Diagnosis]:
         yield Diagnosis("sandbox", "warning", f"checks run with no sandbox: {problem}")
     else:
         yield Diagnosis("sandbox", "ok", "checks run in bubblewrap")
-
-
-def _forge() -> Iterator[Diagnosis]:
-    if Git(Path.cwd()).optional("config", "remote.origin.url") is None:
-        return
-    if not os.environ.get("GITHUB_TOKEN"):
-        yield Diagnosis(
-            "token", "warning", "set GITHUB_TOKEN, for `publish` and to check the forge"
-        )
-        return
-
-    with Repository(Path.cwd()) as repository:
-        forge = forge_of(repository, "origin", say)
-        try:
-            details = forge.describe()
-        except RequestRefused as refusal:
-            raise CrewgateError(
-                f"{refusal}: set GITHUB_TOKEN to one for {forge.repository}"
-            ) from None
-        if details.get("permissions", {}).get("push"):
-            yield Diagnosis("token", "ok", f"its account may write to {forge.repository}")
-        else:
-            yield Diagnosis("token", "warning", "it only reads: `publish` needs write permission")
-        branch, tree = (
-            details["default_branch"],
-            CommitSnapshot(repository, repository.commit("HEAD")),
-        )
-        ledger = load_policy(tree).settings.verdicts_branch
-    if forge.requires_status(branch, CONTEXT):
-        yield Diagnosis("protection", "ok", f"{branch} requires {CONTEXT}")
-    else:
-        fix = f"require the status {CONTEXT} in the branch protection of {branch}"
-        yield Diagnosis("protection", "warning", f"no verdict stops a merge: {fix}")
-    if forge.is_protected(ledger):
-        yield Diagnosis("ledger", "ok", f"{ledger} is protected")
-    else:
-        fix = "protect it from deletion and forced pushes, once it exists"
-        yield Diagnosis("ledger", "warning", f"any writer can rewrite {ledger}: {fix}")

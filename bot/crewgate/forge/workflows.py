@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -9,10 +10,18 @@ from urllib.parse import unquote, urlsplit
 import jinja2
 
 from crewgate.errors import CrewgateError
+from crewgate.records.change import Snapshot
 from crewgate.repository.git import Git
 from crewgate.text import digest, one_line
 
-WORKFLOWS = (".github/workflows/crewgate.yml", ".github/workflows/crewgate-relay.yml")
+FILES = ("crewgate.yml", "crewgate-relay.yml")
+GITHUB_FOLDER, GITEA_FOLDER = ".github/workflows", ".gitea/workflows"
+WORKFLOWS = tuple(f"{GITHUB_FOLDER}/{name}" for name in FILES)
+# Whether pull requests come through the relay. Both workflows must agree on it.
+RELAYED = (
+    "(vars.CREWGATE_RELAY == 'true' || (vars.CREWGATE_RELAY != 'false'"
+    " && github.server_url == 'https://github.com' && !github.event.repository.private))"
+)
 FROM_A_VARIABLE = "${{ vars.CREWGATE_SOURCE }}"
 _SOURCE = re.compile(r"(crewgate(\[[\w,-]+\])? ?@ ?)?((git\+)?(https?|ssh|file)://|\.|/)[^\s]*")
 _WEB_LOGIN = re.compile(r"(?<=https://)[^/@]*@|(?<=http://)[^/@]*@")
@@ -31,17 +40,22 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def draft_workflows(source: str | None) -> dict[str, str]:
+def workflow_paths(tree: Snapshot) -> list[str]:
+    """Gitea reads only its own folder once that exists, and GitHub never reads it."""
+    folders = [each for each in (GITHUB_FOLDER, GITEA_FOLDER) if tree.files(each)]
+    return [f"{folder}/{name}" for folder in folders or [GITHUB_FOLDER] for name in FILES]
+
+
+def draft_workflows(source: str | None, paths: Sequence[str] = WORKFLOWS) -> dict[str, str]:
     """A relative `source` is a path in the repository's own default branch."""
     source = _checked(source) if source is not None else installed_from()
     values = {
         "source": json.dumps(source) if source else FROM_A_VARIABLE,
         "source_digest": digest(source)[:12],
+        "relayed": RELAYED,
         "is_own": bool(source and source.startswith(".")),
     }
-    return {
-        path: _TEMPLATES.get_template(f"{Path(path).name}.j2").render(values) for path in WORKFLOWS
-    }
+    return {path: _TEMPLATES.get_template(f"{Path(path).name}.j2").render(values) for path in paths}
 
 
 def installed_from() -> str | None:
@@ -69,7 +83,10 @@ def pinned_source(direct_url: str) -> str | None:
 
 def _checked(source: str) -> str:
     if _WEB_LOGIN.search(source):
-        raise CrewgateError("--source holds a login, and would be committed: leave that out")
+        raise CrewgateError(
+            "--source holds a login, and would be committed: leave that out, and "
+            "store the token as the secret CREWGATE_SOURCE_TOKEN"
+        )
     if not _SOURCE.fullmatch(source) or "${{" in source or not source.isprintable():
         raise CrewgateError(
             f"--source: '{one_line(source, 100)}' is no address or path. crewgate is not on PyPI, "

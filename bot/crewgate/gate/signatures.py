@@ -14,7 +14,7 @@ from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import GitError, Repository, decode
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import Mainline
-from crewgate.repository.signing import signing_keys
+from crewgate.repository.signing import signing_keys, write_signed_commit
 from crewgate.repository.snapshots import CommitSnapshot
 
 
@@ -44,7 +44,7 @@ def check_signatures(
         for file in diffs.get(commit, ())
         if is_ledger_path(file.path) and (paths is None or file.path in paths)
     }
-    names = {signer.key: signer.name for signer in map(read_signer, settings.signers)}
+    names = _names_by_key(settings)
     keys = signing_keys(repository, set(last_writer.values()), list(names))
     signers = {
         path: names[keys[commit]]
@@ -60,6 +60,13 @@ def check_signatures(
     return Signatures(signers, missing)
 
 
+def own_signer(repository: Repository) -> str | None:
+    """Who this clone signs as, if its key is listed. The commit that it tries is on no branch."""
+    names = _names_by_key(signing_settings(repository))
+    trial = write_signed_commit(repository, repository.text("mktree"), [], "Try the key\n", "pmo")
+    return names.get(signing_keys(repository, [trial], list(names)).get(trial, ""))
+
+
 def signing_settings(repository: Repository) -> Settings:
     """The default branch's own, so that no network is needed, and no other branch has a say."""
     revision = "HEAD"
@@ -72,6 +79,10 @@ def signing_settings(repository: Repository) -> Settings:
             if entry and entry.is_file and b"signers" in (content := tree.read(entry)):
                 return Document(path, content).validate(PolicyFile).pmo
     return Settings()
+
+
+def _names_by_key(settings: Settings) -> dict[str, str]:
+    return {signer.key: signer.name for signer in map(read_signer, settings.signers)}
 
 
 def _records(repository: Repository, commit: str, path: str) -> bool:

@@ -21,11 +21,12 @@ def to_sarif(verdict: Verdict) -> dict[str, Any]:
         "rules": [{"id": name, "shortDescription": _message(text)} for name, text in rules.items()],
     }
     results = [_result(each, indexes) for each in verdict.findings]
-    results += [_result(each, indexes) | _suppression(each) for each in verdict.waived]
     properties: dict[str, Any] = {
         "pmo_verdict": verdict.pmo_verdict.document(),
         "gate": verdict.gate.value,
         "head": verdict.subject.head,
+        # Code scanning ignores `suppressions`, and would open an alert for each among the results.
+        "waived": [_result(each, indexes) | _suppression(each) for each in verdict.waived],
     }
     if verdict.basis:
         properties["basis"] = verdict.basis.document()

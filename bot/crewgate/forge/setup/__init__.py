@@ -1,0 +1,1 @@
+"""What `crewgate doctor` checks, mends and rehearses on a forge."""

@@ -1,0 +1,16 @@
+"""One line of the doctor's report."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+
+class Repair(NamedTuple):
+    description: str  # shown before anything is done
+    apply: Callable[[], None]
+
+
+class Diagnosis(NamedTuple):
+    check: str
+    state: Literal["ok", "warning", "problem"]
+    detail: str  # with the fix, unless all is well
+    repair: Repair | None = None
