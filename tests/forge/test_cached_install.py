@@ -36,7 +36,7 @@ def test_no_run_that_can_write_a_restored_cache_runs_judged_code(source):
     assert "&& github.server_url == 'https://github.com'" in is_on
     for name, job in document["jobs"].items():
         assert uv_settings(job)["enable-cache"] == "${{ env.CREWGATE_CACHED_INSTALL }}"
-        assert name in ("intake", "verdict") or job["if"].endswith(CANNOT_WRITE)
+        assert name in ("intake", "verdict", "model") or job["if"].endswith(CANNOT_WRITE)
 
 
 def test_with_the_cache_no_rerun_is_dispatched(github):

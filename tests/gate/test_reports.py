@@ -52,7 +52,7 @@ def test_nothing_breaks_out_of_a_span_or_a_block(text):
 @pytest.fixture
 def eventful(vault):
     """With a waived finding, one that has no place, and one in an oddly named file."""
-    vault.commit({"contracts/pmo.yaml": "pmo: {checks: {unit: 'cat out; test ! -e out'}}\n"})
+    vault.commit({"contracts/pmo.yaml": "pmo: {checks: {unit: '! cat out'}}\n"})
     escalate(vault)
     vault.crewgate("resolve", "US-1", "approve", "--reason", "\n".join(HOSTILE))
     vault.change({"src/storage/é @x #1.py": "open('k')\n", "out": "\n".join(HOSTILE)})
@@ -72,10 +72,11 @@ def test_markdown_leads_with_the_verdict_and_keeps_text_as_text(eventful):
     assert not TRIGGER.search(re.sub("<code.*?</code>", "", html, flags=re.DOTALL))
 
 
-def test_sarif_places_each_finding_and_suppresses_the_waived(eventful):
+def test_sarif_places_each_finding_and_keeps_the_waived_out_of_the_results(eventful):
     result = eventful.judge("--format", "sarif")
 
-    broken, check, waived = result.document["runs"][0]["results"]
+    broken, check = result.document["runs"][0]["results"]
+    [waived] = result.document["runs"][0]["properties"]["waived"]
     assert (result.code, broken["ruleId"], check["ruleId"]) == (1, "storage/FORB-01", "CHECK")
     place = broken["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "src/storage/%C3%A9%20%40x%20%231.py"
@@ -88,7 +89,7 @@ def test_sarif_is_valid_against_the_standards_schema(eventful):
     with tarfile.open(next(folder.glob("*.tgz"))) as package:
         schema = json.load(package.extractfile("package/lib/schemas/sarif-2.1.0-rtm.5.json"))
 
-    for head, count in (("work", 3), ("main", 0)):
+    for head, count in (("work", 2), ("main", 0)):
         log = eventful.judge("--format", "sarif", "--head", head).document
         jsonschema.validate(log, schema, format_checker=jsonschema.FormatChecker())
         assert len(log["runs"][0]["results"]) == count

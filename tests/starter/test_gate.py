@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from crewgate.forge.workflows import WORKFLOWS
 from support.quick_repos import QuickRepo
 
-GATE = ["contracts/pmo.yaml", ".github/workflows/crewgate.yml"]
+GATE = ["contracts/pmo.yaml", *WORKFLOWS]
 CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
 THEIRS = {
     CLAUDE: {
@@ -22,7 +23,7 @@ def repo(tmp_path):
     return QuickRepo(tmp_path / "repo")
 
 
-def test_the_gate_is_two_files_and_ends_with_the_past(repo):
+def test_the_gate_is_three_files_and_ends_with_the_past(repo):
     repo.commit({"tests/test_a.py": "def test_a():\n    assert 1 + 1 == 2\n"})
     repo.commit({"README.md": "Hello\n"})
     repo.commit(

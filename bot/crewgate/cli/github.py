@@ -59,10 +59,31 @@ def crew(
             "--allow-remote", envvar="CREWGATE_ALLOW_REMOTE", help="Let code leave the runner."
         ),
     ] = False,
+    timeout: Annotated[
+        float,
+        typer.Option(
+            envvar="CREWGATE_MODEL_TIMEOUT",
+            min=0.1,
+            metavar="SECONDS",
+            help="How long a model or a program may stay silent.",
+        ),
+    ] = Connection.timeout,
 ) -> None:
     """Run the crew, with no token, and leave its work as a Git bundle."""
     with _step("crew") as run:
-        run(unpack(packed, Ticket), task, model, Connection(allow_remote), PlainProgress())
+        run(unpack(packed, Ticket), task, model, Connection(allow_remote, timeout), PlainProgress())
+
+
+@command.command()
+def model(
+    name: Annotated[
+        str,
+        typer.Option("--model", envvar="CREWGATE_MODEL", metavar="M", help="The model to fetch."),
+    ],
+) -> None:
+    """Fetch a model into this machine's Ollama, for the workflow to cache."""
+    with _step("model") as run:
+        run(name, PlainProgress())
 
 
 @command.command()

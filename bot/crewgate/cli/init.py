@@ -12,7 +12,7 @@ from crewgate.cli.backtest import describe
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import SETTINGS_FILES
-from crewgate.forge.workflows import WORKFLOWS, installed_from
+from crewgate.forge.workflows import FILES, installed_from
 from crewgate.gate.backtest import Backtest, backtest
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
@@ -52,7 +52,7 @@ def command(
         confuses_setuptools = is_drafted and finds_packages_by_itself(
             Project(tree, Layout.of(tree))
         )
-    if WORKFLOWS[0] in started.written and not (source or installed_from()):
+    if _wrote_workflow(started) and not (source or installed_from()):
         say(
             "warning: this crewgate came from no address that a runner could fetch, so the "
             "workflows need the repository variable CREWGATE_SOURCE; `--source` pins one instead"
@@ -69,6 +69,10 @@ def command(
     if past:
         lines += ["", f"The last {counted(len(past.landings), 'commit')}:", "", *describe(past)]
     show(asdict(started) | ({"backtest": past.document()} if past else {}), lines, form)
+
+
+def _wrote_workflow(started: Started) -> bool:
+    return any(path.endswith(f"/{FILES[0]}") for path in started.written)
 
 
 def _recent_landings(repository: Repository) -> Backtest | None:
@@ -105,8 +109,8 @@ def _steps(started: Started, has_crew: bool) -> Iterator[str]:
         yield f"git add {paths} && git commit -m 'Adopt crewgate'"
         if started.checks:
             yield "See that the checks pass here: crewgate judge --base HEAD"
-    if WORKFLOWS[0] in started.written:
-        yield "Push, and require the status crewgate/pmo on your main branch."
+    if _wrote_workflow(started):
+        yield "Push, and require the status crewgate/pmo: crewgate doctor --fix --rehearse"
     if has_crew:
         yield f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it."
         yield "crewgate run --story stories/US-1.md"

@@ -69,6 +69,11 @@ class Remote:
             return now == new  # only the reply was lost
         return True
 
+    def delete(self, branch: str, tip: str) -> None:
+        """Only while it is at `tip`."""
+        ref = f"refs/heads/{branch}"
+        self._run("push", ["--quiet", f"--force-with-lease={ref}:{tip}"], [f":{ref}"])
+
     def _run(self, verb: str, flags: Sequence[str], refs: Sequence[str]) -> str:
         # `Remote.push` would hide a rejection, so the exit code is read here.
         code, out, err = git.Git(self._repository.folder).execute(

@@ -9,7 +9,7 @@ import yaml
 
 from crewgate.contracts.loader import SETTINGS_FILES, load_policy
 from crewgate.crews.loader import crew_paths, shipped_crew_path
-from crewgate.forge.workflows import WORKFLOWS, draft_workflows
+from crewgate.forge.workflows import draft_workflows, workflow_paths
 from crewgate.records.change import Snapshot
 from crewgate.records.names import as_name
 from crewgate.starter.areas import share_out
@@ -27,7 +27,7 @@ def draft_files(tree: Snapshot, source: str | None = None, gate: bool = False) -
     """The text of each file that `tree` lacks, by path. The same tree gives the same files.
 
     `source` is where the forge's workflows install crewgate from. With `gate`, only the policy
-    and the workflow that judges are drafted.
+    and the workflows are drafted.
     """
     layout = Layout.of(tree)
     files = {} if gate else dict(sorted(_contracts(tree, layout)))
@@ -36,15 +36,12 @@ def draft_files(tree: Snapshot, source: str | None = None, gate: bool = False) -
         commands = commands_for(Project(tree, layout))
         files[SETTINGS_FILES[0]] = _render("pmo.yaml", commands=commands, has_crew=not gate)
         example = next(iter(commands.checks.values()), example)
-    workflows = draft_workflows(source)
-    if gate:
-        files[WORKFLOWS[0]] = workflows[WORKFLOWS[0]]
-    else:
+    if not gate:
         # A second crew would stop `run` from taking the only one.
         if not crew_paths(tree):
             files[CREW] = shipped_crew_path("delivery").read_text(encoding="utf-8")
         files[STORY_TEMPLATE] = _render("story.md", example=example)
-        files |= workflows
+    files |= draft_workflows(source, workflow_paths(tree))
     return {path: text for path, text in files.items() if not tree.entry(path)}
 
 

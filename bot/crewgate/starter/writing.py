@@ -7,7 +7,7 @@ from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews.loader import crew_paths
 from crewgate.errors import CrewgateError
-from crewgate.forge.workflows import WORKFLOWS
+from crewgate.forge.workflows import workflow_paths
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter.claude import SERVERS, SKILL, servers_with_ours, skill
@@ -35,7 +35,7 @@ def start(
     load_policy(tree)  # nothing is written beside a broken contract
     files = {} if hooks and not gate else draft_files(tree, source, gate)
     ours = [*filter(is_contract_path, tree.files("contracts")), *crew_paths(tree), STORY_TEMPLATE]
-    kept = [path for path in [*ours, *WORKFLOWS] if tree.entry(path)]
+    kept = [path for path in [*ours, *workflow_paths(tree)] if tree.entry(path)]
     # Each is the user's own file with crewgate added, or None if crewgate is in it.
     merged = hook_settings(root) if hooks else {}
     if claude:

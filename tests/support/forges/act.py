@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import yaml
 
 from support.forges.tools import program
+from support.keys import make_key
 
 WORKFLOW = ".github/workflows/crewgate.yml"
 _STAND_INS = {
@@ -21,6 +22,8 @@ _STAND_INS = {
         ],
         'echo "$UV_TOOL_BIN_DIR" >> "$GITHUB_PATH"',
     ),
+    "actions/cache/restore": (["path", "key"], "true"),
+    "actions/cache/save": (["path", "key"], "true"),
     "actions/upload-artifact": (
         ["name", "path", "overwrite", "retention-days"],
         'cp -r "${{ inputs.path }}" "$ARTIFACTS/${{ inputs.name }}"',
@@ -37,6 +40,7 @@ _EVENTS = {"comment": "issue_comment", "issue": "issues", "schedule": "schedule"
 class Act:
     def __init__(self, folder):
         self._folder, self._act, self._runs = folder, program("act"), 0
+        self.key = make_key(folder, "pmo")
         (folder / "bin").mkdir()
         (folder / "bin/uv").symlink_to(program("uv"))
         for name in ("sudo", "curl"):  # the steps for hosted runners must never touch this machine
@@ -74,6 +78,7 @@ class Act:
             *("--action-cache-path", str(folder / "cache")),
             *("--github-instance", site.url.removeprefix("http://")),
             *("-s", f"GITHUB_TOKEN={site.read_token}", "-s", f"CREWGATE_TOKEN={site.pmo_token}"),
+            *("-s", f"CREWGATE_SIGNING_KEY={self.key.read_text()}"),
             f"--var=OLLAMA_HOST={site.ollama.host}",
             *(f"--env={name}={value}" for name, value in variables.items()),
             *(self._stand_in(*use) for use in set(re.findall(r"uses: (\S+)@(\w+)", text))),
@@ -92,4 +97,5 @@ class Act:
         action["inputs"] = {each: {"description": each} for each in inputs}
         (self._folder / name).mkdir(parents=True, exist_ok=True)
         (self._folder / name / "action.yml").write_text(yaml.safe_dump(action))
-        return f"--local-repository={name}@{commit}={self._folder / name}"
+        home = "/".join(name.split("/")[:2])
+        return f"--local-repository={home}@{commit}={self._folder / home}"

@@ -58,6 +58,7 @@ class GitHubState:
         self.labels, self.teams, self.timelines = {}, {}, {}
         self.reviews, self.line_comments = [], []  # each with its pull request's number
         self.lists_collaborators = self.actions_open_pulls = True
+        self.rulesets, self.has_rulesets, self.private = [], True, True
         self._ids = itertools.count(1000)
 
     def git(self, *arguments):
@@ -124,6 +125,7 @@ class GitHubState:
             | {
                 "head": side("head", branch, thread["sha"], f"{owner}/vault" if owner else HOME),
                 "base": side("base", thread["base"], thread["old"], HOME),
+                "stack": thread.get("stack"),
                 "draft": thread.get("draft", False),
                 "merged": "landed" in thread,
                 "merge_commit_sha": thread.get("landed"),
@@ -153,7 +155,8 @@ class GitHubState:
     @route("GET", "")
     def _(self, operation, login, given, body):
         rights = {"admin": False, "pull": True, "push": self.permissions[login] != "read"}
-        return 200, operation.example() | {"default_branch": "main", "permissions": rights}
+        facts = {"default_branch": "main", "permissions": rights, "private": self.private}
+        return 200, operation.example() | facts
 
     @route("GET", "/installation")
     def _(self, operation, login, given, body):
@@ -261,13 +264,28 @@ class GitHubState:
 
     @route("GET", "/rules/branches/{branch}")
     def _(self, operation, login, given, body):
-        checks = [{"context": self.required}]
+        if not self.has_rulesets:
+            raise Refusal(403, "Upgrade to GitHub Pro or make this repository public")
+        ref, checks = f"refs/heads/{given['branch']}", [{"context": self.required}]
         parameters = {
             "required_status_checks": checks,
             "strict_required_status_checks_policy": False,
         }
         rule = {"type": "required_status_checks", "parameters": parameters}
-        return 200, [rule] if self.required else []
+        sets = (each for each in self.rulesets if ref in each["conditions"]["ref_name"]["include"])
+        rules = [rule] if self.required and given["branch"] == "main" else []
+        return 200, rules + [rule for each in sets for rule in each["rules"]]
+
+    @route("GET", "/rulesets")
+    def _(self, operation, login, given, body):
+        return 200, [operation.example() | each for each in self.rulesets]
+
+    @route("POST", "/rulesets")
+    def _(self, operation, login, given, body):
+        if self.permissions[login] != "admin":
+            raise Refusal(404, "Not Found")
+        self.rulesets.append(body)
+        return 201, operation.example(201) | body
 
     @route("POST", "/pulls")
     def _(self, operation, login, given, body):

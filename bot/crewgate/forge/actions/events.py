@@ -35,6 +35,7 @@ class Relay(Payload):
     head_sha: Sha
     head_branch: str
     event: str = ""  # that started it
+    display_title: str = ""  # "Relay: " and that event's action
     owner: str = Field(validation_alias=AliasPath("head_repository", "owner", "login"))
 
 
@@ -64,7 +65,7 @@ class Event(Payload):
 
     @property
     def is_start(self) -> bool:
-        """Whether the pull request may be new to the crew. A relay does not tell."""
+        """Whether the pull request may be new to the crew. A relay may have missed its start."""
         was_draft = self.old_title.upper().startswith(("WIP:", "[WIP]"))  # as Gitea marks one
         is_opening = self.action in ("opened", "reopened", "ready_for_review")
         return is_opening or was_draft or bool(self.workflow_run)
@@ -89,8 +90,11 @@ class Event(Payload):
 def read_event() -> Event:
     file = Path(setting("GITHUB_EVENT_PATH"))
     try:
-        return Event.model_validate_json(file.read_bytes())
+        event = Event.model_validate_json(file.read_bytes())
     except ValidationError as error:
         fault = error.errors()[0]
         problem = one_line(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", 200)
         raise CrewgateError(f"{file} is no payload of an event: {problem}") from None
+    if relay := event.workflow_run:
+        return event.model_copy(update={"action": relay.display_title.removeprefix("Relay: ")})
+    return event

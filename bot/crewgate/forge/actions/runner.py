@@ -84,6 +84,9 @@ def write_summary(markdown: str) -> None:
 
 
 def annotate(findings: Iterable[Finding]) -> None:
+    """An annotation lands on the run's own commit, which is mostly the default branch's."""
+    if os.environ.get("GITHUB_EVENT_NAME") not in (None, "pull_request_target", "merge_group"):
+        return
     by_level: dict[str, list[Finding]] = {}
     for finding in findings:
         by_level.setdefault(_LEVELS[finding.status], []).append(finding)

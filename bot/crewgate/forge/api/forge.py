@@ -64,9 +64,6 @@ class Forge(ABC):
     def remove_label(self, number: int, label: str) -> None: ...
 
     @abstractmethod
-    def requires_status(self, branch: str, context: str) -> bool: ...
-
-    @abstractmethod
     def _issue_filter(self) -> dict[str, str]: ...
 
     @abstractmethod
@@ -77,11 +74,6 @@ class Forge(ABC):
 
     def describe(self) -> dict[str, Any]:
         return dict(self._api.get(self._root))
-
-    def is_protected(self, branch: str) -> bool:
-        with ignoring(404):
-            return bool(self._api.get(f"{self._root}/branches/{part(branch)}")["protected"])
-        return False
 
     def pull(self, number: int) -> Pull:
         return Pull.model_validate(self._api.get(f"{self._root}/pulls/{number}"))
@@ -119,6 +111,9 @@ class Forge(ABC):
         fields = {"head": branch, "base": base, "title": one_line(title, _MAX_TITLE), "body": body}
         return Pull.model_validate(find() or self._api.create(f"{self._root}/pulls", fields, find))
 
+    def close_pull(self, number: int) -> None:
+        self._api.send("PATCH", f"{self._root}/pulls/{number}", {"state": "closed"})
+
     def commit_logins(self, number: int) -> dict[str, set[str]]:
         """By commit, the accounts of its author and its committer."""
         return {
@@ -140,8 +135,14 @@ class Forge(ABC):
         self._api.send("POST", f"{self._root}/statuses/{commit}", fields)
 
     def has_status(self, commit: str, context: str) -> bool:
+        return bool(self.latest_status(commit, context)[0])
+
+    def latest_status(self, commit: str, context: str) -> tuple[str, str]:
+        """Its state and its description. Both are empty if there is none."""
         rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
-        return any(row["context"] == context for row in rows)
+        named = (row for row in rows if row["context"] == context)
+        last: dict[str, Any] = max(named, key=lambda row: row["id"], default={})
+        return last.get("state") or last.get("status", ""), last.get("description") or ""
 
     def dispatch(self, event_type: str, payload: object) -> bool:
         """Start the workflows that listen for this event. False if the forge has no such events."""

@@ -1,7 +1,6 @@
 """Gitea, where its API differs from GitHub's."""
 
 from datetime import datetime, timedelta
-from fnmatch import fnmatchcase
 from typing import Any
 
 from crewgate.forge.api.forge import Forge, ignoring, part
@@ -80,11 +79,6 @@ class Gitea(Forge):
         for row in self._api.get(f"{self._root}/issues/{number}/labels"):
             if row["name"] == label:
                 self._api.send("DELETE", f"{self._root}/issues/{number}/labels/{row['id']}")
-
-    def requires_status(self, branch: str, context: str) -> bool:
-        details = self._api.get(f"{self._root}/branches/{part(branch)}")
-        patterns = details["status_check_contexts"] if details["enable_status_check"] else None
-        return any(fnmatchcase(context, pattern) for pattern in patterns or ())
 
     def _issue_filter(self) -> dict[str, str]:
         return {"type": "issues", "created_by": self.login}

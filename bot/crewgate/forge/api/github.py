@@ -81,14 +81,6 @@ class GitHub(Forge):
             for row in self._api.get(path, check_name=name, per_page=100)["check_runs"]
         ]
 
-    def requires_status(self, branch: str, context: str) -> bool:
-        classic = self._api.get(f"{self._root}/branches/{part(branch)}").get("protection", {})
-        required = list(classic.get("required_status_checks", {}).get("contexts", ()))
-        for rule in self._api.pages(f"{self._root}/rules/branches/{part(branch)}"):
-            checks = rule.get("parameters", {}).get("required_status_checks", ())
-            required += [check["context"] for check in checks]
-        return context in required
-
     def _ask_login(self) -> str:
         with ignoring(403):  # GITHUB_TOKEN belongs to no user
             return super()._ask_login()

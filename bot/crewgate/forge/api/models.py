@@ -47,7 +47,10 @@ class Pull(Payload):
     head: Sha = Field(validation_alias=AliasPath("head", "sha"))
     head_ref: str = Field(validation_alias=AliasPath("head", "ref"))
     head_home: str | None = Field(None, validation_alias=AliasPath("head", "repo", "full_name"))
-    base_ref: str = Field(validation_alias=AliasPath("base", "ref"))
+    # GitHub holds every pull request of a stack to the rules of the branch where the stack lands.
+    base_ref: str = Field(
+        validation_alias=AliasChoices(AliasPath("stack", "base", "ref"), AliasPath("base", "ref"))
+    )
     base_home: str = Field(validation_alias=AliasPath("base", "repo", "full_name"))
     # A commit of the base from before the merge. Gitea's `base.sha` moves on with the branch.
     old_base: str = Field(validation_alias=AliasChoices("merge_base", AliasPath("base", "sha")))

@@ -46,7 +46,7 @@ def _handle(job: JobContext, event: Event) -> Ticket | None:
     if event.issue and not event.comment:
         return _on_issue(job, event, event.issue)
     pull = event.pull_request or (event.workflow_run and _relayed(job, event, event.workflow_run))
-    if pull and not _is_our_own_doing(job, event):
+    if pull and not _is_our_own_doing(job, event, pull):
         with failure_shown(job, pull.number, pull.head, pull.base_ref):
             if event.is_review:
                 return _on_review(job, pull.number)
@@ -55,10 +55,10 @@ def _handle(job: JobContext, event: Event) -> Ticket | None:
     return None
 
 
-def _is_our_own_doing(job: JobContext, event: Event) -> bool:
+def _is_our_own_doing(job: JobContext, event: Event, pull: Pull) -> bool:
     """The run that opened a pull request, or answered a review, goes on by itself."""
-    branch = event.pull_request.head_ref if event.pull_request else ""
-    may_be = event.is_review or (event.action == "opened" and branch.startswith(from_issue.BRANCH))
+    is_from_issue = pull.head_ref.startswith(from_issue.BRANCH)
+    may_be = event.is_review or (event.action == "opened" and is_from_issue)
     return may_be and event.sender.is_called(job.forge.login)
 
 
