@@ -44,6 +44,14 @@ def test_a_loss_beside_new_checks(edits, agent, expected):
     assert status(RULE, BASE, edits, agent) == expected
 
 
+@pytest.mark.parametrize(("checks", "expected"), [(5, "ESCALADE"), (1, "NON_CONFORME")])
+def test_a_skip_on_one_platform(checks, expected):
+    skip = "import os, pytest\n@pytest.mark.skipif(os.name == 'nt', reason='POSIX')\n"
+    edits = {**CODE, "tests/test_net.py": skip + OLD + new_test(checks)}
+
+    assert status(RULE, BASE, edits, "claude") == expected
+
+
 def test_a_loss_beside_a_test_that_goes_with_its_code():
     legacy = {
         "legacy.py": "def convert():\n    return 1\n",

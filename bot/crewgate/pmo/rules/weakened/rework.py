@@ -25,7 +25,18 @@ def allowing_for_rework(
 ) -> list[Harm]:
     """A loss goes to a human. In a file that checks more than it did, it only deserves a look."""
     outside = outside_agents(case)
-    losses = {it for it in harms if it.what in _LOSSES and case.agent_of(it.path) in outside}
+    running = {(path, test.name) for path, test in new if ALWAYS not in test.skips}
+
+    def is_partly_skipped(harm: Harm) -> bool:
+        """On a condition, such as the platform."""
+        return harm.what == "is now skipped" and (harm.path, harm.subject) in running
+
+    losses = {
+        it
+        for it in harms
+        if it.is_grave and (it.what in _LOSSES or is_partly_skipped(it))
+        if case.agent_of(it.path) in outside
+    }
     if not losses:
         return harms
     had, has = _checks_by_file(old), _checks_by_file(new)
@@ -39,7 +50,9 @@ def allowing_for_rework(
 
     def eased(harm: Harm) -> Harm:
         before, after = (side.get(harm.path, Counter()).total() for side in (had, has))
-        return harm._replace(is_grave=after <= before, is_a_decision=True)
+        return harm._replace(
+            is_grave=after <= before or is_partly_skipped(harm), is_a_decision=True
+        )
 
     return [eased(harm) if harm in losses else harm for harm in harms]
 
