@@ -4,6 +4,7 @@ An entry is one line: key, checksum, JSON. Lines are only appended, so that any 
 processes can share the files. A file that has grown too large starts again.
 """
 
+import hashlib
 import json
 import os
 import sys
@@ -65,7 +66,7 @@ class FactCache:
         self._contents: dict[int, bytes] = {}
 
     def __call__(self, key: Sequence[object], compute: Callable[[], Any]) -> Any:
-        name = digest(self._version, key)[:32]
+        name = hashlib.sha256(json.dumps([self._version, key]).encode()).hexdigest()[:32]
         number = int(name, 16) % FILES
         _, found, rest = self._content(number).rpartition(f"\n{name} ".encode())
         if found:
@@ -86,14 +87,20 @@ class FactCache:
         return self._contents[number]
 
     def _append(self, number: int, line: bytes) -> None:
-        with suppress(OSError), open(f"{self._folder}/{number}", "ab", buffering=0) as file:  # noqa: PTH123
-            if file.tell() > MAX_FILE_BYTES:
-                file.truncate(0)
-            file.write(line)
+        with suppress(OSError):  # with no file object, which would cost more than the write
+            file = os.open(
+                f"{self._folder}/{number}", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600
+            )
+            try:
+                if os.lseek(file, 0, os.SEEK_END) > MAX_FILE_BYTES:
+                    os.ftruncate(file, 0)
+                os.write(file, line)
+            finally:
+                os.close(file)
 
 
 def _checksum(name: str, text: str) -> str:
-    return digest(name, text)[:16]
+    return hashlib.sha256(f"{name}{text}".encode()).hexdigest()[:16]
 
 
 def _may_hold_secret(value: object) -> bool:
