@@ -1,5 +1,7 @@
 """What a file is for, as far as its path tells."""
 
+from functools import lru_cache
+
 from crewgate.analysis.languages import is_code
 from crewgate.regexes import lazy_regex
 
@@ -37,6 +39,7 @@ def is_collected(path: str) -> bool:
     return bool(_PYTHON_TESTS.fullmatch(name) or _COMPILED_TESTS.fullmatch(path))
 
 
+@lru_cache(maxsize=16)  # each rule asks about the file that it is shown
 def is_test_code(path: str) -> bool:
     """Whether the file is a test, or is there to support tests."""
     *folders, name = path.split("/")
