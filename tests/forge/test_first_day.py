@@ -71,6 +71,16 @@ def test_a_pull_request_reaches_the_judge_by_exactly_one_route(
     assert (relayed, direct) == (route == "relay", route == "direct")
 
 
+@pytest.mark.real
+@pytest.mark.parametrize("action", ["labeled", "closed"])
+def test_an_ordinary_issue_starts_no_job(tmp_path, action):
+    """Apart from the whole workflow, as act cannot compute the matrix once `intake` is skipped."""
+    food = {"name": "food"}
+    event = {"action": action, "label": food, "issue": {"labels": [food]}}
+
+    assert not starts(tmp_path, MAIN["jobs"]["intake"], "issues", event, {})
+
+
 def relayed(github, pull, action, **variables):
     title = RELAY["run-name"].replace("${{ github.event.action }}", action)
     origin = {"head_branch": pull.branch, "head_sha": pull.head, "event": "pull_request"}

@@ -99,7 +99,5 @@ def test_the_real_workflow_delivers_judges_and_escalates_under_act(github, tmp_p
 
     assert github.new_day().jobs == ["Intake"]
     number = github.call("author", "POST", "/issues", {"title": "Lunch?", "body": ""})["number"]
-    assert github.run(github.label_issue(number, "food")).jobs == []
-    assert github.close_issue(number).jobs == []
     assert github.run(github.label_issue(number, "crew:team", "reader")).jobs == ["Intake"]
     assert "write permission" in github.said(number)[0]
