@@ -89,6 +89,7 @@ def test_text_stays_text_in_a_spreadsheet(team):
 
     assert rows[1]["title"] == f"'=1+1 {MARKUP}"
     assert rows[2]["decision_reason"] == f"'@sum(A1);'=2+2 {MARKUP}"
+    assert rows[2]["decision_covers"] == "vault/INV-01 (src/vault/sizes.py)"
     assert rows[3]["decision_covers"] == "storage/FORB-01 in src/storage/legacy.py"
 
 

@@ -41,11 +41,12 @@ def audit_to_csv(document: Row) -> str:
 
 
 def _covers(decision: Row) -> str:
-    return ", ".join(
+    rules = ", ".join(
         "/".join(filter(None, [each["module"], each["rule"]]))
         + (f" in {each['path']}" if each["path"] else "")
         for each in decision["covers"]
     )
+    return f"{rules} ({', '.join(decision['files'])})" if decision["files"] else rules
 
 
 def _cell(value: object) -> str:

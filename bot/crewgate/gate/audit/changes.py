@@ -110,7 +110,8 @@ def _authors(repository: Repository, settings: Settings, last: str, before: list
     ]
     facts = describe_commit(repository, last)
     agents, people = set(), set()
-    for commit in [each for each in commits if not each.is_merge] or commits:
+    written = [each for each in commits if not each.is_merge] or commits
+    for commit in written:
         agents.update(named := agents_of_commit(settings, commit, detect=True))
         if not named:
             people.add(f"{commit.author_name} <{commit.author_email}>")
@@ -118,7 +119,7 @@ def _authors(repository: Repository, settings: Settings, last: str, before: list
         agents.update(filter(None, [agent_of_change(settings, commits, merged[1] or merged[2])]))
     return {
         "title": one_line(redact(facts["title"])),
-        "commits": len(commits),
+        "commits": len(written),
         "agents": sorted(map(one_line, agents)),
         "people": sorted(map(one_line, people)),
         "landed_by": one_line(facts["committer"]),

@@ -29,4 +29,7 @@ def described(ledger: Ledger, decision: Decision) -> dict[str, Any]:
                 "request": request and request.reason,
             }
         )
-    return ruling.model_dump(mode="json") | {"covers": covers}
+    # A finding on a whole module names no file, though the decision is bound to some.
+    files = sorted(decision.files.keys() - {each.path for each in decision.covers})
+    is_wide = ruling.findings is None and any(each.path is None for each in decision.covers)
+    return ruling.model_dump(mode="json") | {"covers": covers, "files": files if is_wide else []}
