@@ -109,6 +109,7 @@ class Survey:
         self.document["modules"].append(
             {
                 "module": module.name,
+                "file": module.file,
                 "owner": module.owner,
                 "paths": list(module.paths.patterns),
                 "interfaces": list(module.interfaces),
@@ -153,7 +154,7 @@ class Survey:
 
 
 def _binding(rule: Rule) -> dict[str, Any]:
-    binding: dict[str, Any] = {"id": rule.id, "text": rule.text, "check": None}
+    binding: dict[str, Any] = {"id": rule.id, "line": rule.line, "text": rule.text, "check": None}
     if rule.check is None:
         return binding | {"suggestion": suggested_check(rule)}
     return binding | {
