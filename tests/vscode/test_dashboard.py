@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from support.crews import CACHE, Project, crew
 from support.repos import Repo
-from vscode.rig import installing, ledgers
+from support.scripted_ollama import Hangs, ScriptedOllama
+from vscode.rig import history, installing, ledgers
 from vscode.rig.server import CodeServer
-from vscode.rig.workbench import Workbench, expect, workbench
+from vscode.rig.workbench import SPILLS, Workbench, expect, workbench
 
 pytestmark = pytest.mark.real
 
@@ -32,21 +34,13 @@ class Scene:
     pictures: Path
 
 
-@pytest.fixture
-def vsix(tmp_path):
-    folder = installing.extension_copy(tmp_path / "build")
-    for script in ("types", "lint", "package"):
-        installing.run("npm", "run", script, cwd=folder)
-    return folder / "crewgate.vsix"
-
-
-def test_the_packaged_dashboard_in_vs_code(vsix, tmp_path):
+def test_the_packaged_dashboard_in_vs_code(tmp_path):
     server = CodeServer(installing.code_server_programs(), tmp_path / "home")
     server.configure({"crewgate.path": "no-such-crewgate"})
-    server.install(vsix)
+    server.install()
     workspace = tmp_path / "keys"
     vault = ledgers.local_runs(workspace / "vault")
-    forge = ledgers.forge_with_a_pull_request(tmp_path / "forge")
+    forge = ledgers.forge_with_a_pull_request(tmp_path / "forge", f"{FORGE}/issues/8")
     ledgers.clone_of(forge, workspace / "billing", f"{FORGE}.git")
     pictures = Path(os.environ.get("CREWGATE_PICTURES") or tmp_path)
 
@@ -62,11 +56,17 @@ def test_the_packaged_dashboard_in_vs_code(vsix, tmp_path):
         opens_what_a_verdict_cites(scene)
         sets_a_conflict_side_by_side_and_keeps_text_as_text(scene)
         opens_the_forge(scene)
-        follows_the_theme(scene)
         puts_the_checked_out_findings_in_problems(scene)
+        judges_the_work_tree_on_save(scene)
         follows_both_ledgers(scene)
         shows_the_rest_beside_a_damaged_record(scene)
+        shows_expired_waivers_first_and_all_that_a_decision_covers(scene)
+        follows_the_theme(scene)
+        fits_a_narrow_pane(scene)
+        shows_a_run_as_it_goes(scene)
+        validates_contracts(scene)
         completes_contracts_and_crews(scene)
+        keeps_its_page_through_a_reload(scene)
 
 
 def waits_for_trust_and_for_crewgate(scene):
@@ -96,7 +96,8 @@ def gives_an_overview(scene):
     totals = page.get_by_label("Totals by status").locator("b")
     expect(totals).to_have_text(["3", "1", "0", "1"])
     vault = page.get_by_role("article", name="vault")
-    expect(vault.get_by_label("Needs a human").get_by_role("button")).to_have_count(2)
+    expect(vault.get_by_label("Needs a human").get_by_role("row")).to_have_count(3)
+    expect(vault.get_by_label("Most broken rules")).not_to_contain_text("CONFLICT")
     expect(vault.get_by_label("Rework by agent").get_by_role("row").nth(1)).to_have_text("backend1")
     expect(vault.get_by_label("Waivers about to expire")).to_contain_text("Until the audit")
     vault.get_by_role("button", name="storage/FORB-01").click()
@@ -113,7 +114,10 @@ def draws_a_workflow(scene):
     expect(gates.get_by_role("listitem").last).to_contain_text("AMBIGUITY? ESCALADE")
     expect(page.get_by_label("Assumptions")).to_contain_text("Eight keys are enough.")
     expect(page.get_by_label("Conflicts")).to_contain_text("outlive its rotation?")
-    expect(scene.code.show_workflow("US-7").get_by_label("Decisions")).to_contain_text("Maintainer")
+    scene.code.page.screenshot(path=scene.pictures / "dashboard.png")
+    page = scene.code.show_workflow("US-7")
+    expect(page.get_by_label("Decisions")).to_contain_text("Reviewed by a person")
+    expect(page).not_to_contain_text("None")
 
 
 def opens_what_a_verdict_cites(scene):
@@ -132,7 +136,7 @@ def opens_what_a_verdict_cites(scene):
     page = code.show_workflow("US-12")
     page.locator(".round > summary").last.click()
     page.get_by_role("button", name="src/storage/cache.py:3").click()
-    code.expect_file("cache.py", "open('keys')", line=3)  # which round 2 has since removed
+    code.expect_file("cache.py (at ", "open('keys')", line=3)  # which round 2 has since removed
     code.show_workflow("US-9").get_by_role("button", name="storage/FORB-01").click()
     code.expect_file("storage.yaml", "Direct filesystem access", line=6)
     code.command("View: Close All Editors")
@@ -159,7 +163,7 @@ def opens_the_forge(scene):
     code.page.context.route(f"{FORGE}/**", lambda route: route.fulfill(body="The forge"))
     links = {
         "Pull request #7": "/issues/7",
-        "Escalation issue": "/issues?state=all&q=%22pull%20request%207%22",
+        "Escalation issue": "/issues/8",
     }
     for name, path in links.items():
         with code.page.context.expect_page() as opened:
@@ -176,7 +180,7 @@ def follows_the_theme(scene):
         code.side_bar.get_by_role("button", name="Show Overview").click()
         expect(code.view("PMO overview")).to_contain_class(kind)
         code.page.screenshot(path=scene.pictures / f"overview-{kind}.png")
-        page = code.show_workflow("US-12")
+        page = code.show_workflow(history.LONG_NAME)
         expect(page).to_contain_class(kind)
         colours.add(page.locator(".outcome").evaluate("e => getComputedStyle(e).backgroundColor"))
         code.page.screenshot(path=scene.pictures / f"workflow-{kind}.png")
@@ -191,17 +195,36 @@ def puts_the_checked_out_findings_in_problems(scene):
     scene.vault.git("switch", "-q", "us-9")
     panel.get_by_text("storage/FORB-01").click()
     code.expect_file("export.py", "open(NAME", line=3)
-    scene.vault.git("switch", "-q", "main")
+
+
+def judges_the_work_tree_on_save(scene):
+    code = scene.code
+    panel = code.page.locator(".markers-panel")
+    code.type_at("Control+Home", "# One\n# Two\n")
+    expect(panel).to_contain_text("From an older commit")
+    code.page.keyboard.press("Control+S")
+    expect(panel).to_contain_text("crewgate, on save")
+    expect(panel).to_contain_text("Ln 5,")
+    expect(panel).not_to_contain_text("Ln 3,")
+    expect(code.status_bar).to_contain_text("Work tree: NON_CONFORME")
+    code.page.screenshot(path=scene.pictures / "on-save.png")
+    code.command("View: Close All Editors")
+    scene.vault.git("switch", "-q", "--discard-changes", "main")
+    expect(code.status_bar).to_contain_text("Work tree: GO")
     expect(panel).to_contain_text("No problems")
+    assert scene.vault.git("ls-tree", "--name-only", "pmo/verdicts:verdicts/US-9") == "001.yaml"
     code.command("View: Toggle Panel Visibility")
 
 
 def follows_both_ledgers(scene):
     code = scene.code
     page = code.show_workflow("US-12")
+    scene.vault.git("remote", "add", "origin", str(Repo(scene.server.home / "origin").folder))
+    scene.vault.git("push", "-q", "origin", "pmo/verdicts")  # where US-12 goes on waiting
     assert scene.vault.crewgate("resolve", "US-12", "approve", "--reason", "It may").code == 0
     expect(page.get_by_label("Decisions")).to_contain_text("It may")
     expect(code.badge).to_have_text("2")
+    expect(code.row("US-12")).to_have_count(1)
 
     ledgers.judged(scene.forge, "PR-8", {"src/vault/more.py": "SIZE = 9\n"})
     scene.server.configure({"git.autofetch": True, "git.autofetchPeriod": 2})
@@ -223,6 +246,84 @@ def shows_the_rest_beside_a_damaged_record(scene):
     expect(code.view("US-9").get_by_label("Damaged records")).to_contain_text("crewgate verify")
 
 
+def shows_expired_waivers_first_and_all_that_a_decision_covers(scene):
+    code = scene.code
+    archive = history.two_months(scene.server.home / "archive")
+    history.propose(archive, "US-5", {"src/storage/provider.py": "class KeyProvider: ...\n"})
+    archive.folder.rename(scene.vault.folder.with_name("archive"))
+    code.command("crewgate: Refresh")
+    expect(code.row("Waiver expired")).to_have_attribute("data-index", "0")
+    expect(code.row("US-3")).to_have_attribute("data-index", "1")
+    page = code.show_workflow("US-3")
+    expect(page.get_by_role("status")).to_contain_text("has since expired")
+    expect(page.get_by_label("Decisions")).to_contain_text("Requested by Maintainer")
+    covered = code.show_workflow(history.LONG_NAME).get_by_label("To decide")
+    expect(covered.get_by_role("listitem")).to_have_count(2)
+    code.show_workflow("US-5").get_by_role("button", name="storage/INTERFACE").last.click()
+    code.expect_file("storage.yaml", "KeyProvider", line=5)
+    code.command("View: Close All Editors")
+
+
+def fits_a_narrow_pane(scene):
+    code = scene.code
+    wide = code.page.viewport_size
+    for name in ("US-12", history.LONG_NAME, "PMO overview"):
+        if name == "PMO overview":
+            code.command("crewgate: Show Overview")
+        page = code.view(name) if name == "PMO overview" else code.show_workflow(name)
+        assert page.evaluate(SPILLS) == []
+        beside = wide["width"] - page.evaluate("() => innerWidth")
+        code.page.set_viewport_size({"width": round(beside) + 390, "height": 1400})
+        expect(page.locator(".stacked thead").first).to_be_hidden()
+        code.page.screenshot(path=scene.pictures / f"narrow-{name[:5]}.png")
+        assert page.evaluate(SPILLS) == []
+        code.page.set_viewport_size(wide)
+
+
+def shows_a_run_as_it_goes(scene):
+    code, slow = scene.code, Hangs(CACHE)
+    page = code.view("PMO overview")
+    with ScriptedOllama() as ollama:
+        project = Project(Repo(scene.vault.folder.with_name("billing")), ollama)
+        project.set_up(crew(build="backend", expose="cloud"))
+        project.script("backend", slow)
+        with project.start("--jobs", "1") as run:
+            try:
+                expect(code.row("backend: build")).to_contain_text("working")
+                expect(code.row("cloud: expose")).to_contain_text("queued")
+                expect(page.get_by_label("Running: US-12")).to_contain_text("working")
+                code.page.screenshot(path=scene.pictures / "running.png")
+            finally:
+                run.kill()  # which leaves its file behind
+    expect(code.row("Running")).to_have_count(0)
+
+
+def validates_contracts(scene):
+    code = scene.code
+    panel = code.page.locator(".markers-panel")
+    code.command("Problems: Focus on Problems View")
+    code.open_file(str(scene.vault.folder / "contracts/storage.yaml"))
+    expect(code.editor.locator(".codelens-decoration")).to_contain_text("FORB-01: bound to")
+    code.page.screenshot(path=scene.pictures / "contract.png")
+    code.type_at("Control+End", "  invariants: [{text: Offline, check: {capability: netwrok}}]")
+    code.page.keyboard.press("Control+S")
+    expect(panel.get_by_role("treeitem").filter(has_text="netwrok")).to_contain_text("Ln 7,")
+    # A second broken file is not hidden behind the first.
+    scene.vault.write({"contracts/zone.yaml": "code_contract:\n  module: zone\n  ownr: cloud\n"})
+    code.open_file(str(scene.vault.folder / "contracts/zone.yaml"))
+    expect(panel.get_by_role("treeitem").filter(has_text="'ownr'")).to_contain_text("Ln 3,")
+    code.command("View: Toggle Panel Visibility")
+
+
+def keeps_its_page_through_a_reload(scene):
+    code = scene.code
+    code.command("View: Close All Editors")
+    code.show_workflow("US-3")
+    with code.page.expect_navigation():
+        code.command("Developer: Reload Window")
+    expect(code.view("US-3").get_by_label("Decisions")).to_contain_text("old store")
+
+
 def completes_contracts_and_crews(scene):
     code = scene.code
     drafts = {
@@ -230,6 +331,7 @@ def completes_contracts_and_crews(scene):
         "contracts/pmo.yaml": ("pmo:\n  max_", "max_rework"),
         "crews/solo.yaml": ("goal: Deliver\nprocess: hier", "hierarchical"),
         "crews/duo/agents/writer.yaml": ("role: Writer\nback", "backstory"),
+        "contracts/openapi.yaml": ("openapi: 3.1.0\ncode", "No suggestions"),
     }
     scene.vault.write({path: text for path, (text, _) in drafts.items()})
     for path, (text, suggestion) in drafts.items():
@@ -238,4 +340,5 @@ def completes_contracts_and_crews(scene):
         code.page.keyboard.press("Control+End")
         code.page.keyboard.press("Control+Space")
         expect(code.page.locator(".suggest-widget.visible")).to_contain_text(suggestion)
+        expect(code.page.locator(".suggest-widget.visible")).not_to_contain_text("null")
         code.page.keyboard.press("Escape")

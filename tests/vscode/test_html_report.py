@@ -1,6 +1,12 @@
+import os
 from html.parser import HTMLParser
+from pathlib import Path
 
-from vscode.rig.ledgers import MARKUP, local_runs
+import pytest
+
+from vscode.rig import installing
+from vscode.rig.history import LONG_NAME, MARKUP, day, two_months
+from vscode.rig.ledgers import local_runs
 
 
 class Page(HTMLParser):
@@ -50,3 +56,40 @@ def test_no_ledger_and_a_damaged_record_are_explained(vault):
     for arguments in ((), ("US-1",)):
         page = Page(vault.crewgate("status", *arguments, "--format", "html"))
         assert "Damaged records Record Problem verdicts/US-1/001.yaml" in page.text
+
+
+@pytest.mark.real
+def test_each_page_reads_on_a_phone_on_paper_and_in_the_dark(tmp_path):
+    from vscode.rig.workbench import SPILLS, browser_page
+
+    team = two_months(tmp_path / "vault")
+    pictures = Path(os.environ.get("CREWGATE_PICTURES") or tmp_path)
+    commands = {
+        "audit": ("report", "--since", day(60)),
+        "overview": ("status",),
+        "workflow": ("status", LONG_NAME),
+    }
+    # A4 has 680 px between its margins.
+    views = {"light": (1200, "screen"), "dark": (1200, "screen"), "phone": (390, "screen")}
+    views["paper"] = (680, "print")
+    narrowest = "cells => Math.min(...cells.map(each => each.offsetWidth || Infinity))"
+
+    with browser_page(installing.chromium()) as page:
+        for name, command in commands.items():
+            result = team.crewgate(*command, "--format", "html")
+            assert not Page(result).tags & {"img", "script", "link", "iframe"}
+            assert "None" not in Page(result).text
+            page.set_content(result.out)
+            for view, (width, media) in views.items():
+                page.set_viewport_size({"width": width, "height": 800})
+                page.emulate_media(media=media, color_scheme="light" if view == "light" else "dark")
+                body = page.locator("body")
+                assert body.evaluate(SPILLS) == [], (name, view)
+                assert page.locator("td .text").evaluate_all(narrowest) > 170, (name, view)
+                is_white = body.evaluate("e => getComputedStyle(e).color") == "rgb(255, 255, 255)"
+                assert is_white == (view in ("dark", "phone"))
+                page.screenshot(path=pictures / f"{name}-{view}.png", full_page=True)
+            if name != "workflow":
+                decisions = page.locator("section[aria-label^=Decisions]").inner_text()
+                for words in ("FORB-01", "legacy.py", "Direct filesystem", "Requested by", MARKUP):
+                    assert words in decisions

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 from crewgate.gate.cases import today
-from support.ledgers import OPENS_A_FILE, REVIEWED
+from support.ledgers import REVIEWED
 from support.quick_repos import QuickRepo
 from support.repos import VAULT
 
@@ -70,7 +70,7 @@ def two_months(folder: Path) -> QuickRepo:
         propose(repo, "US-1", {"src/api/limits.py": "LIMIT = 3\n"}, "cloud")
         merge(repo, "US-1", "Limit each client to three requests")
     with days_ago(44):
-        propose(repo, "US-2", OPENS_A_FILE, "backend")
+        propose(repo, "US-2", {"src/storage/disk.py": "open('keys')\n"}, "backend")
         merge(repo, "US-2", "Cache keys on disk")
     with days_ago(37):
         repo.commit({"README.md": "# The vault\n"}, message=f"=1+1 {MARKUP}")

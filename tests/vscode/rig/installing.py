@@ -1,4 +1,4 @@
-"""Installs code-server, Chromium and the extension's build tools, each on first use."""
+"""Installs code-server, Chromium and TypeScript, each on first use."""
 
 import json
 import shutil
@@ -28,15 +28,12 @@ def chromium() -> str:
 
 
 def extension_copy(folder: Path) -> Path:
-    """vscode/ with its dependencies, so that building leaves the checkout as it is."""
+    """vscode/ with TypeScript and its types, which the checkout then need not hold."""
     source, copy = ROOT / "vscode", folder / "vscode"
-    shutil.copytree(source, copy, ignore=shutil.ignore_patterns("node_modules", "dist", "*.vsix"))
-    shutil.copytree(ROOT / "schemas", folder / "schemas")
-    shutil.copy(ROOT / "LICENSE", folder)
-    wanted = json.loads((source / "package.json").read_text())["devDependencies"]
-    pins = digest(wanted)[:12]
-    manifest = ["cp", source / "package.json", source / ".npmrc", "."]
-    installed = fetched(f"extension-{pins}", manifest, ["npm", "install", "--prefer-offline"])
+    shutil.copytree(source, copy, ignore=shutil.ignore_patterns("node_modules"))
+    pins = digest(json.loads((source / "package.json").read_text())["devDependencies"])[:12]
+    install = ["npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
+    installed = fetched(f"extension-{pins}", ["cp", source / "package.json", "."], install)
     (copy / "node_modules").symlink_to(installed / "node_modules")
     return copy
 

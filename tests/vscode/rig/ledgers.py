@@ -11,8 +11,8 @@ from support.crews import CACHE, LIMITS, Project, crew
 from support.ledgers import REVIEWED
 from support.repos import VAULT, Repo
 from support.scripted_ollama import ScriptedOllama, file_reply
+from vscode.rig.history import MARKUP
 
-MARKUP = "<img src=x onerror=alert(1)> [go](command:x) $(bug)"
 OPENS = file_reply("src/storage/cache.py", "SIZE = 8\n\nKEYS = open('keys').read()")
 TESTS = file_reply("tests/test_cache.py", "def test_size():\n    assert 8 > 4")
 QUESTION = "QUESTION: May a cached key outlive its rotation?\n"
@@ -67,13 +67,14 @@ def local_runs(folder: Path) -> Repo:
     return repo
 
 
-def forge_with_a_pull_request(folder: Path) -> Repo:
+def forge_with_a_pull_request(folder: Path, issue: str | None = None) -> Repo:
     """PR-7 waits for a human. Only a forge's job numbers a verdict, so the judge is called."""
     forge = Repo(folder)
     forge.commit(VAULT | REVIEWED)
     forge.change({"src/vault/keys.py": "SIZE = 8\n"})
     with Repository(folder) as repository:
-        Ledger.local(repository).append(forge.verdict(workflow="PR-7", pull_request=7))
+        verdict = forge.verdict(workflow="PR-7", pull_request=7)
+        Ledger.local(repository).append(verdict.model_copy(update={"issue": issue}))
     forge.git("switch", "-q", "main")
     return forge
 

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from support.repos import COMMAND
 from vscode.rig.installing import run
 
 SETTINGS = {
@@ -35,8 +36,7 @@ SETTINGS = {
 class CodeServer:
     def __init__(self, programs: Path, home: Path):
         self.home = home
-        self.command = [programs / "code-server", "--user-data-dir", home / "data"]
-        self.command += ["--extensions-dir", home / "extensions"]
+        self.command = [programs / "code-server"]
         self.environment = {
             "HOME": str(home),
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin",
@@ -50,14 +50,15 @@ class CodeServer:
     def configure(self, settings: dict) -> None:
         self.settings |= settings
         for scope in ("User", "Machine"):  # each setting counts in only one of them
-            file = self.home / "data" / scope / "settings.json"
+            file = self.home / ".local/share/code-server" / scope / "settings.json"
             file.parent.mkdir(parents=True, exist_ok=True)
             draft = self.home / "settings.draft"  # VS Code must never read half a file
             draft.write_text(json.dumps(self.settings))
             draft.replace(file)
 
-    def install(self, vsix: Path) -> None:
-        run(*self.command, "--install-extension", vsix, env=self.environment)
+    def install(self) -> None:
+        """As a user does."""
+        run(*COMMAND, "extension", "--editor", "code-server", env=self.environment)
 
     @contextmanager
     def serving(self, trusted_site: str):

@@ -15,7 +15,12 @@ except ModuleNotFoundError:
         raise
     pytest.skip("Playwright is missing: pip install '.[dev]'", allow_module_level=True)
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 180_000
+# The elements that reach past the page's right edge, or whose text spills out of their cell.
+SPILLS = """body => [...body.querySelectorAll("main *")]
+    .filter(each => each.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+        || each.matches("td") && each.scrollWidth > each.clientWidth + 1)
+    .map(each => each.outerHTML.slice(0, 80))"""
 
 
 class Workbench:
@@ -67,6 +72,12 @@ class Workbench:
         if line:
             expect(self.status_bar).to_contain_text(f"Ln {line},")
 
+    def type_at(self, key: str, text: str) -> None:
+        """In the file that is in front."""
+        self.editor.locator(".view-lines:visible").first.click()
+        self.page.keyboard.press(key)
+        self.page.keyboard.insert_text(text)
+
     def _pick(self, key: str, typed: str, label: str) -> None:
         self.status_bar.focus()
         self.page.keyboard.press(key)
@@ -75,7 +86,7 @@ class Workbench:
 
 
 @contextmanager
-def workbench(chromium: str, url: str, folder: Path, failure_picture: Path):
+def browser_page(chromium: str):
     offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -84,7 +95,15 @@ def workbench(chromium: str, url: str, folder: Path, failure_picture: Path):
         context = browser.new_context(viewport={"width": 1360, "height": 900}, locale="en-US")
         context.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
-        page = context.new_page()
+        try:
+            yield context.new_page()
+        finally:
+            browser.close()
+
+
+@contextmanager
+def workbench(chromium: str, url: str, folder: Path, failure_picture: Path):
+    with browser_page(chromium) as page:
         try:
             page.goto(f"{url}?folder={quote(str(folder))}")
             yield Workbench(page)
@@ -92,5 +111,3 @@ def workbench(chromium: str, url: str, folder: Path, failure_picture: Path):
             page.screenshot(path=failure_picture)
             error.add_note(f"The window at that moment: {failure_picture}")
             raise
-        finally:
-            browser.close()

@@ -1,0 +1,48 @@
+"""`crewgate extension`."""
+
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crewgate.cli.output import say
+from crewgate.errors import CrewgateError
+from crewgate.scratch import scratch_folder
+from crewgate.starter.extension import pack_extension
+from crewgate.text import one_line, plain_output
+
+_EDITORS = ("code", "codium", "code-insiders", "code-server")
+
+
+def command(
+    editor: Annotated[
+        str | None,
+        Option(metavar="PROGRAM", help=f"Default: the first found of {', '.join(_EDITORS)}."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the .vsix file, and install nothing.")
+    ] = None,
+) -> None:
+    """Install the dashboard in VS Code."""
+    if output and editor:
+        raise CrewgateError("--output does not go with --editor: choose one")
+    if output:
+        pack_extension(output)
+        say(f"Wrote {output}. In VS Code, run “Extensions: Install from VSIX…” on it.")
+        return
+    program = next(filter(None, map(shutil.which, [editor] if editor else _EDITORS)), None)
+    if program is None:
+        raise CrewgateError(
+            f"{editor or 'code'} is not on PATH: name your editor's program with --editor, "
+            "or write the package with --output crewgate.vsix"
+        )
+    with scratch_folder() as scratch:
+        pack_extension(package := scratch / "crewgate.vsix")
+        install = [program, "--install-extension", str(package), "--force"]
+        done = subprocess.run(install, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode:
+        cause = one_line(plain_output(done.stdout)[-600:])
+        raise CrewgateError(f"{program} did not install the extension: {cause}")
+    say(f"Installed with {program}. Reload its window if it is open.")
