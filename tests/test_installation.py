@@ -27,7 +27,7 @@ def pip(python, *arguments):
 def source(tmp_path):
     """A repository of the package as it is on disk now."""
     copy = Repo(tmp_path / "source")
-    for name in ("bot", "crews"):
+    for name in ("bot", "crews", "schemas", "vscode"):
         shutil.copytree(ROOT / name, copy.folder / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy.folder)
@@ -55,6 +55,7 @@ def test_init_and_run_work_once_installed(source, repo, tmp_path, form):
             return subprocess.check_output(command, cwd=repo.folder, env=environment)
 
         ollama.script("backend", file_reply("shop/tax.py", "RATE = 0.2"))
+        crewgate("extension", "--output", tmp_path / "crewgate.vsix")
         crewgate("init")
         repo.commit({"stories/US-1.md": "Add a tax rate.\n"})
         verdict = json.loads(crewgate("run", "--story", "stories/US-1.md", "--format", "json"))

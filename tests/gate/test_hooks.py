@@ -62,7 +62,7 @@ def test_real_pre_commit_installs_the_hooks_and_they_stop_a_commit_and_a_push(
     tools = fetched("pre-commit", [sys.executable, "-m", "venv", "venv"], install)
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     source = Repo(tmp_path / "crewgate")
-    for name in ("bot", "crews"):
+    for name in ("bot", "crews", "schemas", "vscode"):
         shutil.copytree(ROOT / name, source.folder / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, source.folder)

@@ -33,6 +33,7 @@ COMMANDS = (
     "import",
     "agent",
     "mcp",
+    "extension",
     "doctor",
     "github",
 )

@@ -13,6 +13,7 @@ from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.folder import RunFolder
 from crewgate.orchestrator.limits.budget import Budget
 from crewgate.orchestrator.limits.metering import Meter
+from crewgate.orchestrator.live_file import LiveFile
 from crewgate.orchestrator.planning.plan import plan_warnings
 from crewgate.orchestrator.planning.planner import plan_run, with_planned_tasks
 from crewgate.orchestrator.progress import Progress
@@ -117,6 +118,7 @@ def _open(repository: Repository, config: RunConfig, progress: Progress, cleanup
     cleanup.enter_context(folder.locked())
     folder.remove_worktrees()
     journal = open_journal(repository, config, head, policy, folder, progress.say)
+    progress = cleanup.enter_context(LiveFile(repository, config.workflow, journal, progress))
     meter = Meter(folder.costs, budget)
     meter.open(journal.run, is_new=config.fresh)
     sandbox = cleanup.enter_context(Sandbox.under(repository, policy.settings, progress.say))
