@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from support.keys import make_key, policy_with
 from support.ledgers import LANDINGS, OPENS_A_FILE, REVIEWED
 from support.repos import VAULT, Repo
 from vscode.rig.history import MARKUP, approve, day, days_ago, merge, propose, two_months
@@ -145,6 +146,31 @@ def test_a_commit_with_an_old_date_is_still_listed(vault):
         vault.commit(OPENS_A_FILE, message="Old\n\nCo-authored-by: Claude <noreply@anthropic.com>")
 
     assert [bool(row["agents"]) for row in report(vault)["changes"]] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("has_key", "outcome", "signature"),
+    [
+        (True, "as judged", "signed by pmo"),
+        (False, "signature missing", "not signed, though the policy requires it"),
+    ],
+)
+def test_it_says_who_signed_a_decision(vault, tmp_path, has_key, outcome, signature):
+    key = make_key(tmp_path, "pmo")
+    with days_ago(90):
+        vault.commit(policy_with(key))
+    vault.git("config", "crewgate.signingKey", str(key))
+    propose(vault, "US-1", {"src/vault/keys.py": "SIZE = 8\n"})
+    vault.git("config", "crewgate.signingKey", str(key) if has_key else "")
+    approve(vault, "US-1", "Agreed")
+    vault.git("config", "crewgate.signingKey", str(key))
+    vault.crewgate("judge", "--head", "us-1", "--workflow", "US-1", "--record")
+    merge(vault, "US-1", "Land")
+
+    [row] = report(vault)["changes"]
+
+    assert (row["outcome"], row["signature"]) == (outcome, "signed by pmo")
+    assert row["decisions"][0]["signature"] == signature
 
 
 def test_an_edited_verdict_counts_for_nothing(vault):

@@ -12,6 +12,7 @@ Row = dict[str, Any]
 _COLUMNS = (
     *("outcome", "date", "commit", "title", "agents", "people", "landed_by", "how", "workflow"),
     *("pull_request", "status", "reason", "rests_on", "proved", "later_status", "ledger", "record"),
+    "signature",
 )
 _DECISION_COLUMNS = (
     "choice",

@@ -28,9 +28,10 @@ from crewgate.text import one_line
 
 Row = dict[str, Any]
 
-OUTCOMES = AGAINST, UNJUDGED, PARTLY, AS_JUDGED = (
+OUTCOMES = AGAINST, UNJUDGED, UNSIGNED, PARTLY, AS_JUDGED = (
     "against its verdict",
     "unjudged",
+    "signature missing",
     "partly judged",
     "as judged",
 )
@@ -132,7 +133,8 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
         "outcome": UNJUDGED,
         "how": ruled[0].match.landing.how if ruled else None,
         "workflow": ruled[0].verdict.pmo_verdict.workflow if ruled else None,
-        **dict.fromkeys(["pull_request", "status", "reason", "ledger", "record", "rests_on"]),
+        **dict.fromkeys(["pull_request", "status", "reason", "ledger", "record"]),
+        **dict.fromkeys(["signature", "rests_on"]),
         "proved": [],
         "findings": [],
         "decisions": [],
@@ -143,6 +145,7 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
     match, verdict, _ = ruled[0]
     ledger, reason = match.stored.ledger, verdict.pmo_verdict.reason
     outcome = AS_JUDGED if match.is_whole else PARTLY
+    outcome = UNSIGNED if records.lacks_signature(match.stored) else outcome
     ended = [it.decision for it in verdict.waived if it.decision and not it.decision.holds_on(day)]
     if ended:
         reason = f"Its waiver ended on {ended[0].until}, before it landed"
@@ -154,6 +157,7 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
         "reason": reason,
         "ledger": ledger.name,
         "record": match.stored.path,
+        "signature": records.signature(ledger, match.stored.path),
         "rests_on": verdict.basis and verdict.basis.describe(),
         "proved": verdict.basis.proved if verdict.basis else [],
         "findings": [

@@ -4,6 +4,7 @@ import datetime
 from typing import NamedTuple
 
 from crewgate.gate.overview.skimming import skim
+from crewgate.gate.signatures import check_signatures
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
@@ -36,10 +37,10 @@ def day_of(time: int) -> datetime.date:
 
 class Records:
     def __init__(self, repository: Repository, ledgers: list[Ledger]) -> None:
-        self._repository = repository
         self.ledgers = ledgers
         self.stored = {(it, each.path): each for it in ledgers for each in _added(repository, it)}
         self.problems: dict[str, str] = {}
+        self._signatures = {each: check_signatures(repository, each) for each in ledgers}
         self._verdicts: dict[Stored, Verdict] = {}
 
     def distinct(self) -> list[Stored]:
@@ -66,11 +67,19 @@ class Records:
             return None
 
     def signature(self, ledger: Ledger, path: str) -> str:
-        """Of the commit that added the record."""
-        stored = self.stored.get((ledger, path))
-        commit = self._repository.read_object(stored.commit) if stored else b""
-        is_signed = b"\ngpgsig" in commit.partition(b"\n\n")[0]
-        return "signed, not checked" if is_signed else "not signed"
+        signers, missing = self._signatures[ledger]
+        if path in signers:
+            return f"signed by {signers[path]}"
+        return "not signed, though the policy requires it" if path in missing else "not signed"
+
+    def lacks_signature(self, verdict: Stored) -> bool:
+        """A verdict rests on its workflow's earlier records, so those must be signed too."""
+        ledger, missing = verdict.ledger, self._signatures[verdict.ledger].missing
+        folder = verdict.path.rpartition("/")[0]
+        records = (
+            self.stored.get((ledger, f"{folder}/{name}")) for name in ledger.children(folder)
+        )
+        return any(it and it.position <= verdict.position and it.path in missing for it in records)
 
 
 def _added(repository: Repository, ledger: Ledger) -> list[Stored]:
