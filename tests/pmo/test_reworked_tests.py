@@ -64,6 +64,12 @@ def test_a_loss_beside_a_test_that_goes_with_its_code():
     assert found == {"tests/test_legacy.py": "RESERVE", "tests/test_net.py": "ESCALADE"}
 
 
+def test_a_loss_beside_a_deleted_file_of_code():
+    base = {**BASE, "compat.py": "def shim():\n    return 1\n"}
+
+    assert status(RULE, base, {"compat.py": None, "tests/test_net.py": ""}, "claude") == "ESCALADE"
+
+
 def test_a_go_helper_that_gains_a_context_still_asserts():
     old = """
         package net

@@ -41,11 +41,9 @@ def allowing_for_rework(
         return harms
     had, has = _checks_by_file(old), _checks_by_file(new)
     written = _all_of(has.values()) - _all_of(had.values())
-    changes_code = any(
-        it.old and is_code(it.path) and not is_test_code(it.path) for it in case.files
-    )
-    removes_tested_code = any(it.goes_with_code for it in harms)
-    if not (changes_code and (len(written) >= _FEWEST_NEW_CHECKS or removes_tested_code)):
+    code = [it for it in case.files if it.old and is_code(it.path) and not is_test_code(it.path)]
+    removes_code = any(it.goes_with_code for it in harms) or any(not it.new for it in code)
+    if not (code and (len(written) >= _FEWEST_NEW_CHECKS or removes_code)):
         return harms
 
     def eased(harm: Harm) -> Harm:
