@@ -84,6 +84,14 @@ def test_conflict_markers(path, text, lines):
     assert [it.line for it in findings("DAMAGE", {}, {path: text})] == lines
 
 
+def test_a_file_of_edit_blocks_may_gain_one_but_no_conflict():
+    block = "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n"
+    conflict = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n"
+
+    assert findings("DAMAGE", {"cases.txt": block}, {"cases.txt": block * 2}) == []
+    assert len(findings("DAMAGE", {"cases.txt": block}, {"cases.txt": block + conflict})) == 1
+
+
 def test_old_markers_may_move():
     assert findings("DAMAGE", {"a.txt": CONFLICT}, {"a.txt": None, "b.txt": CONFLICT}) == []
 

@@ -27,9 +27,11 @@ class DamagedFiles:
         if not edit.agent or is_sample_data(edit.path) or artifact_of(edit.path):
             return
         old, new = edit.old, edit.new
-        markers = _markers(new)
-        self._old_markers += _markers(old)
-        self._new_markers += markers
+        markers, were = _markers(new), _markers(old)
+        # More of the very markers that a file holds already are its content, as in a list of cases.
+        usual = {it.use.code for it in were}
+        self._old_markers += were
+        self._new_markers += [it for it in markers if it.use.code not in usual]
         if not (old and new) or markers:
             return
         if (error := new_syntax_error(old, new)) and not self._is_reported_unreadable(new):
