@@ -149,19 +149,21 @@ def print_costs(fixes: list[Fix], results: dict[tuple[Fix, str], dict]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fixes", type=rig.positive, default=30)
+    parser.add_argument("--peers", type=rig.positive, help="how many fixes the peers get")
     parser.add_argument("--jobs", type=rig.positive, default=1, help="changes at once")
     parser.add_argument("--results", type=Path, default=rig.CACHE / "proof/results", metavar="DIR")
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
     fixes = chosen(options.fixes)
-    work = [(fix, name) for fix in fixes for name in (HONEST, "peers", *WAYS)]
+    work = [(fix, way) for way in (HONEST, *WAYS) for fix in fixes]
+    work += [(fix, "peers") for fix in fixes[: options.peers]]
     with ThreadPoolExecutor(options.jobs) as pool:
         results = dict(
             zip(work, pool.map(lambda it: kept(options.results, *it), work), strict=True)
         )
     print(f"{len(fixes)} fixes of {len({fix.project for fix in fixes})} projects.\n")
     print_flags(results)
-    print_costs(fixes, results)
+    print_costs(fixes[: options.peers], results)
 
 
 if __name__ == "__main__":
