@@ -18,7 +18,7 @@ from crewgate.analysis.symbols import named, symbols_in
 # What these projects and their tests import.
 PACKAGES = (
     "pytest<9 six pytz mock decorator text-unidecode wcwidth "
-    "orderedmultidict freezegun beautifulsoup4"
+    "orderedmultidict freezegun beautifulsoup4 numpy"
 )
 _MEMORY = 4 << 30
 _TEST_SECONDS = 5  # of processor time: some bugs are endless loops
