@@ -52,15 +52,17 @@ class Landings:
         by_digest: dict[str, list[Judged]] = {}
         for judged in candidates:
             by_digest.setdefault(judged.change, []).append(judged)
-        stretches = list(self._stretches(ends, around))
-        for landing, files in stretches:
-            yield from ((judged, landing) for judged in by_digest.get(digest(files), ()))
-        # The line may have edited the same files meanwhile. Git then has to merge them again.
         by_paths = self._by_paths([judged for each in by_digest.values() for judged in each])
-        for landing, files in stretches:
-            for judged in by_paths.get(tuple(file.path for file in files), ()):
-                if judged.change != digest(files) and self.is_clean_merge(landing, judged.head):
-                    yield judged, landing
+        on_same_files: list[tuple[Judged, Landing]] = []
+        for landing, files in self._stretches(ends, around):
+            change = digest(files)
+            yield from ((judged, landing) for judged in by_digest.get(change, ()))
+            alike = by_paths.get(tuple(file.path for file in files), ())
+            on_same_files += [(judged, landing) for judged in alike if judged.change != change]
+        # The line may have edited the same files meanwhile. Git then has to merge them again.
+        for judged, landing in on_same_files:
+            if self.is_clean_merge(landing, judged.head):
+                yield judged, landing
 
     def is_clean_merge(self, landing: Landing, head: str) -> bool:
         """Whether the stretch brings in `head`, and nothing else but the ledger's copies."""
