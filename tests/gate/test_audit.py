@@ -97,14 +97,15 @@ def test_text_stays_text_in_a_spreadsheet(team):
 @pytest.mark.parametrize("how", LANDINGS)
 def test_a_change_is_one_row_however_it_landed(vault, how):
     with days_ago(3):
-        vault.change(LIMITS)
-        vault.change({"src/api/more.py": "MORE = 1\n"})
+        vault.change(LIMITS, "cloud")
+        vault.change({"src/api/more.py": "MORE = 1\n"}, "cloud")
         vault.judge("--record")
     landed = LANDINGS[how](vault)
 
     [row] = [each for each in report(vault)["changes"] if each["workflow"]]
 
     assert (row["outcome"], row["how"], row["commit"]) == ("as judged", how, landed)
+    assert (row["agents"], row["people"]) == (["cloud"], [])
     assert len(outcomes(vault)) == (1 if how == "fast-forward" else 2)  # main had moved, unjudged
 
 

@@ -5,26 +5,20 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from crewgate.analysis.secrets import redact
 from crewgate.contracts.loader import load_settings
 from crewgate.contracts.models import Settings
 from crewgate.errors import ConfigError
+from crewgate.gate.audit.authors import authors
 from crewgate.gate.audit.matching import Match, matches_by_commit
 from crewgate.gate.audit.records import Period, Records, day_of
-from crewgate.gate.backtest import MERGED_BRANCH
 from crewgate.gate.cases import today
 from crewgate.gate.landings import Landings
 from crewgate.gate.overview.copies import is_forges
 from crewgate.gate.overview.rulings import described
-from crewgate.pmo.authorship import agent_of_change, agents_of_commit
 from crewgate.records.base import Gate
-from crewgate.records.change import Commit
 from crewgate.records.verdict import Verdict
-from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import Repository
-from crewgate.repository.mainline import describe_commit
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import one_line
 
 Row = dict[str, Any]
 
@@ -64,10 +58,13 @@ def landed_changes(repository: Repository, tip: str, period: Period, records: Re
     for _, group in groupby(kept, lambda it: ruled[it][0].match if ruled[it] else it):
         stretch = list(group)
         last, day = stretch[-1], day_of(times[stretch[-1]])
-        authors = _authors(repository, settings, last, line.parents[stretch[0]][:1])
-        row = {"commit": last, "date": str(day), **authors, **_judgement(records, ruled[last], day)}
-        if ruled[last] and (agent := ruled[last][0].verdict.subject.claimed_by):
-            row["agents"] = sorted({agent, *row["agents"]})
+        before = line.parents[stretch[0]][:1]
+        verdict = ruled[last][0].verdict if ruled[last] else None
+        if verdict and verdict.dossier.crew:  # its deliveries were skipped in reading
+            stored = ruled[last][0].match.stored
+            verdict = stored.ledger.read(stored.path)
+        made = authors(repository, settings, last, before, verdict)
+        row = {"commit": last, "date": str(day), **made, **_judgement(records, ruled[last], day)}
         rows.append(row)
     rows.reverse()
     return sorted(rows, key=lambda row: OUTCOMES.index(row["outcome"]))
@@ -99,32 +96,6 @@ def _verdicts(records: Records, matches: list[Match], times: dict[str, int]) -> 
         return not each.is_late, each.match.is_whole, on_forge, stored.time, stored.position
 
     return sorted(found, key=rank, reverse=True)
-
-
-def _authors(repository: Repository, settings: Settings, last: str, before: list[str]) -> Row:
-    layout = ("--no-commit-header", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B")
-    listing = repository.run("rev-list", *layout, last, "--not", *before, "--")
-    fields = iter(listing.decode(errors="replace").split("\0")[1:])
-    commits = [
-        Commit(sha, " " in parents, name, email, parse_trailers(text), (), frozenset(), text)
-        for sha, parents, name, email, text in zip(*[fields] * 5, strict=False)
-    ]
-    facts = describe_commit(repository, last)
-    agents, people = set(), set()
-    written = [each for each in commits if not each.is_merge] or commits
-    for commit in written:
-        agents.update(named := agents_of_commit(settings, commit, detect=True))
-        if not named:
-            people.add(f"{commit.author_name} <{commit.author_email}>")
-    if merged := MERGED_BRANCH.match(facts["title"]):
-        agents.update(filter(None, [agent_of_change(settings, commits, merged[1] or merged[2])]))
-    return {
-        "title": one_line(redact(facts["title"])),
-        "commits": len(written),
-        "agents": sorted(map(one_line, agents)),
-        "people": sorted(map(one_line, people)),
-        "landed_by": one_line(facts["committer"]),
-    }
 
 
 def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row:
