@@ -1,11 +1,14 @@
 """What is read from people's words, and how a change is put in words. No forge is needed."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from crewgate.forge.decisions.codeowners import CodeOwners
 from crewgate.forge.decisions.commands import CommandRefused, addresses_the_pmo, parse_command
 from crewgate.forge.output.excerpts import grave_lines
 from crewgate.forge.output.policy_changes import in_words
+from crewgate.records.change import Entry
 from crewgate.reports import escaping
 
 
@@ -83,6 +86,7 @@ def test_talk_about_commands_gets_none(body):
     [
         ("GitHub", "* @a\n*.py @b @o/t # why", "src/x.py", ["@b", "@o/t"]),
         ("GitHub", "* @a\r\n/src/gen/\r\n", "src/gen/x.py", []),
+        ("GitHub", "# Owners\r* @a\r", "x", ["@a"]),
         ("GitHub", "docs/* @a", "docs/x.md", ["@a"]),
         ("GitHub", "docs/* @a", "docs/deep/x.md", []),
         ("GitHub", "apps/ @a\n!apps/x @b", "lib/apps/x", ["@a"]),
@@ -115,6 +119,13 @@ def test_codeowners_is_read_as_its_forge_reads_it(forge, text, path, owners):
 def test_a_contracts_change_is_put_in_words(old, new, sentences):
     sides = (f"code_contract: {side}\n" if side else "" for side in (old, new))
     assert in_words("contracts/m.yaml", *sides) == sentences
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_codeowners_file_that_cannot_be_read_counts_as_missing(encoding):
+    data, entry = "* @a\n".encode(encoding), Entry("100644", "")
+    tree = SimpleNamespace(entry=lambda path: entry, read=lambda entry: data)
+    assert (CodeOwners.read(tree, "GitHub") is None) == (encoding == "utf-16")
 
 
 def test_a_change_to_the_policy_is_put_in_words():

@@ -103,7 +103,9 @@ class Approvers:
     def _owners(self, finding: Finding) -> Group:
         """Those who own every file of the finding that has an owner."""
         if self._codeowners is None:
-            return Group([CODEOWNERS], problems=["the default branch has no CODEOWNERS file"])
+            return Group(
+                [CODEOWNERS], problems=["no CODEOWNERS file on the default branch names an owner"]
+            )
         lists = {tuple(self._codeowners.of(path)) for path in self._pr.paths_of(finding)}
         groups = [self._group(names) for names in sorted(lists) if names]
         if len(groups) < 2:

@@ -20,15 +20,18 @@ class CodeOwners:
     def __init__(self, text: str, forge: str) -> None:
         self._is_gitea = forge == "Gitea"
         self._rules: list[tuple[Callable[[str], bool], list[str]]] = []
-        for words in filter(None, (_WORD.findall(_COMMENT.sub("", x)) for x in text.split("\n"))):
+        for words in filter(None, (_WORD.findall(_COMMENT.sub("", x)) for x in text.splitlines())):
             with suppress(re.error, ValueError):  # both forges skip a faulty line
                 matches = _regex(words[0]) if self._is_gitea else _glob(words[0])
                 self._rules.append((matches, words[1:]))
 
     @classmethod
     def read(cls, tree: Snapshot, forge: str) -> "CodeOwners | None":
+        """None if there is no file, or if it names no owner, as one that is not UTF-8 would not."""
         entry = next((e for e in map(tree.entry, _PLACES[forge]) if e and e.is_file), None)
-        return cls(tree.read(entry).decode("utf-8-sig", "replace"), forge) if entry else None
+        found = cls(tree.read(entry).decode("utf-8-sig", "replace") if entry else "", forge)
+        names = (name for _, owners in found._rules for name in owners)
+        return found if any("@" in name and name.isprintable() for name in names) else None
 
     def of(self, path: str) -> list[str]:
         """On GitHub the last line that matches counts, and on Gitea every one."""
