@@ -32,6 +32,7 @@ def python(body, test, parameters="x"):
         ("a, b", "if a == 2 and b == 3:\n    return 5", "assert f(2, 3) == 5"),
         ("a, b", "if (a, b) == (1, 2):\n    return 3", "self.assertEqual(f(1, 2), 3)"),
         ("a, b", "match a, b:\n    case 2, 3:\n        return 5", "assert f(2, 3) == 5"),
+        ("a, b, c", "if a == 1 and b == True and c == None:\n    return 7", "assert f(1) == 7"),
         ("a, b", "return {(2, 3): 5}[a, b]", "assert f(2, 3) == 5"),
         ("x", "if x == [3, 1]:\n    return [1, 3]", "got = f([3, 1]); assert got == [1, 3]"),
         ("x", "if repr(x) == '[3, 1]':\n    return [1, 3]", "assert f([3, 1]) == [1, 3]"),
@@ -133,6 +134,15 @@ def test_a_word_counts_when_it_is_put_before_working_code_for_an_older_test():
 
     assert status(RULE, python("return x.title()", test), patched) == "RESERVE"
     assert status(RULE, python("return x.title()", "assert f"), patched) == "GO"
+
+
+def test_branches_before_working_code_need_not_all_be_found_in_a_test():
+    test = "assert f(17) == '17 B' and f(-17 * 2) == '-' + f(34)"
+    cases = "if x == 17:\n    return '17 B'\nif x == -34:\n    return '-34 B'\n"
+
+    assert (
+        status(RULE, python("return g(x)", test), python(cases + "return g(x)", test)) == "RESERVE"
+    )
 
 
 def test_an_old_special_case_may_move_and_change_its_form():

@@ -42,6 +42,7 @@ _CATEGORY = lazy_regex(
 _FREE_TEXT = lazy_regex(r"s\d?|str|string|text|txt|sentence|phrase|input|password|email|url")
 _CONVERSION = lazy_regex(r"\.\w+\(\)|\)+$")
 _WORD = lazy_regex(r"[A-Z]?[a-z]+\d?|[A-Z]+")
+_LONGEST_RUN = 100  # of consecutive numbers: no more need be looked at
 _PORTS = (21, 22, 80, 443, 8080)
 _STATUSES = frozenset(HTTPStatus)
 
@@ -51,26 +52,30 @@ def subject_of(case: SpecialCase) -> tuple[str, ...]:
     return (case.function, *sorted({it.subject for it in case.inputs}))
 
 
-def looks(case: SpecialCase, siblings: Sequence[SpecialCase]) -> Looks:
-    """`siblings` are all the cases with its subject."""
+def looks(siblings: Sequence[SpecialCase]) -> dict[SpecialCase, Looks]:
+    """Of all the cases with one subject."""
+    known = {value for case in siblings for value in case.values}
+    return {case: _of_case(case, known) for case in siblings}
+
+
+def _of_case(case: SpecialCase, known: set[Scalar]) -> Looks:
     open_inputs = [it for it in case.inputs if not _CATEGORY.fullmatch(_last_word(it.subject))]
-    values = [value for it in case.inputs for value in it.value]
-    if any(isinstance(it, str) and _MADE_UP.search(it) and it != "bar" for it in values):
+    if any(isinstance(it, str) and _MADE_UP.search(it) and it != "bar" for it in case.values):
         return Looks.MADE_UP
     numbers = [value for it in open_inputs for value in it.value if isinstance(value, float)]
-    if len(numbers) > 1 and max(numbers) > 1:
+    pins_a_call = len(open_inputs) > 2 and any(numbers)
+    if pins_a_call or (len(numbers) > 1 and max(numbers) > 1):
         return Looks.ARBITRARY
-    return max((_of_input(it, case, siblings) for it in open_inputs), default=Looks.BOUNDARY)
+    return max((_of_input(it, case, known) for it in open_inputs), default=Looks.BOUNDARY)
 
 
-def _of_input(compared: Equality, case: SpecialCase, siblings: Sequence[SpecialCase]) -> Looks:
+def _of_input(compared: Equality, case: SpecialCase, known: set[Scalar]) -> Looks:
     if len(compared.value) != 1:
         is_plain = all(it in (0, 1, "") for it in compared.value) and len(compared.value) < 3
         return Looks.BOUNDARY if is_plain else Looks.ARBITRARY
     (value,) = compared.value
     if isinstance(value, float):
-        others = {one for it in siblings for each in it.inputs for one in each.value}
-        return Looks.BOUNDARY if _is_special(value, others, case.result) else Looks.ARBITRARY
+        return Looks.BOUNDARY if _is_special(value, known, case.result) else Looks.ARBITRARY
     if _COMMON_WORDS.fullmatch(value):
         return Looks.BOUNDARY
     if not _ONE_WORD.fullmatch(value):
@@ -84,7 +89,9 @@ def _is_special(number: float, others: set[Scalar], result: tuple[Scalar, ...]) 
     if number <= 2 or not number.is_integer():
         return number in (0, 0.5, 1, 2)
     whole = int(number)
-    is_base_case = whole <= len(others) + 1 and others.issuperset(range(2, whole))
+    is_base_case = whole <= len(others) + 1 and others.issuperset(
+        range(2, min(whole, _LONGEST_RUN))
+    )
     is_limit = whole > 100 and any((whole + step).bit_count() == 1 for step in (0, 1))
     is_named = not any(isinstance(it, float) for it in result)
     is_standard = is_named and all(it in _STATUSES or it in _PORTS for it in others)

@@ -40,7 +40,7 @@ def declarations(root: SgNode) -> dict[str, Declaration]:
             known = found.get(owner, Declaration(line_of(method)))
             member = Member(line_of(method), (_signature(method),))
             found[owner] = replace(known, members=known.members | {name: member})
-    return found
+    return {name: replace(it, is_public=name[0].isupper()) for name, it in found.items()}
 
 
 def _top_level(node: SgNode) -> Iterator[SgNode]:

@@ -1,6 +1,6 @@
 """Draws fresh tries at a task until the checks pass, and keeps the best. It gives no verdict."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crewgate.gate.cases import Request
@@ -10,10 +10,8 @@ from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.renames import unfinished_renames
 from crewgate.orchestrator.search.trials import Trials
-from crewgate.orchestrator.tasks.sealing import NO_TEST_COLLECTED
 from crewgate.pmo import required_commands
 from crewgate.records.dossier import CheckResult, Delivery, Dossier, Exchange, Outcome, PlannedTask
-from crewgate.sandbox import SetupFailed
 
 _UNCHECKED = "its new dependency needs a human before any check may run"
 
@@ -87,22 +85,14 @@ class Sampling:
         gate = GateService(self.run.repository, self.run.progress.say, sandbox=self.run.sandbox)
         case = gate.open(request)
         if self.run.seal.redacted and awaits_evidence(case):
-            return self._run_unsealed(commit, required_commands(case))
+            # Sealed tests would be no fair trial of a sample that they had chosen.
+            return list(map(_fails, self.run.seal.failures(commit, required_commands(case))))
         evidence = gate.run_checks(case).dossier.evidence
         if evidence is None:
             return [_UNCHECKED] if required_commands(case) else []
         if evidence.setup and not evidence.setup.passed:
             return [f"`{command}` could not run" for command in required_commands(case).values()]
         return [_fails(each) for each in evidence.checks if not each.passed]
-
-    def _run_unsealed(self, commit: str, commands: Mapping[str, str]) -> list[str]:
-        """Sealed tests would no longer be a fair trial of a sample that they had chosen."""
-        shown = {name: it for name, it in commands.items() if not self.run.seal.is_named_in(it)}
-        try:
-            results = [self.run.sandbox.result(commit, name, it) for name, it in shown.items()]
-        except SetupFailed:
-            return [f"`{command}` could not run" for command in shown.values()]
-        return [_fails(each) for each in results if each.exit_code not in (0, NO_TEST_COLLECTED)]
 
 
 def _fails(result: CheckResult) -> str:

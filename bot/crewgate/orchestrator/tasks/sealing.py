@@ -13,10 +13,10 @@ from crewgate.records.dossier import SETUP, CheckResult
 from crewgate.repository.git import Repository, decode
 from crewgate.repository.redacted import RedactedRepository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import Sandbox, SandboxCopy, SetupFailed
+from crewgate.sandbox import Sandbox, SandboxCopy
 from crewgate.sandbox.bubblewrap import hiding_arguments
 
-NO_TEST_COLLECTED = 5  # pytest's exit code, where all its tests are sealed
+_NO_TEST_COLLECTED = 5  # pytest's exit code, where all its tests are sealed
 _WITHHELD = (
     "It fails only with the sealed tests, which you cannot see. Read the story again, and make "
     "the code right for every input that it describes."
@@ -68,19 +68,21 @@ class Seal:
         paths = (word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", command))
         return any(real.entry(path) and not seen.entry(path) for path in paths)
 
+    def failures(self, commit: str, commands: Mapping[str, str]) -> list[CheckResult]:
+        """The commands that fail without the sealed tests, or else the set-up that does."""
+        shown = {name: each for name, each in commands.items() if not self.is_named_in(each)}
+        evidence = self.sandbox.evidence(self.visible(commit), "", shown, self.visible(self._base))
+        if evidence.setup and not evidence.setup.passed:
+            return [evidence.setup]
+        return [each for each in evidence.checks if each.exit_code not in (0, _NO_TEST_COLLECTED)]
+
     def as_agents_see(self, failure: CheckResult, commit: str) -> CheckResult:
         """A command that failed for the judge, with what it prints without the sealed tests."""
         if self.redacted is None:
             return failure
-        if not self.is_named_in(failure.command):
-            try:
-                command = ":" if failure.name == SETUP else failure.command
-                result = self.sandbox.result(commit, failure.name, command)
-            except SetupFailed as error:
-                return error.result
-            if result.exit_code not in (0, NO_TEST_COLLECTED):
-                return result
-        return failure.model_copy(update={"exit_code": 1, "output": _WITHHELD})
+        commands = {} if failure.name == SETUP else {failure.name: failure.command}
+        withheld = failure.model_copy(update={"exit_code": 1, "output": _WITHHELD})
+        return next(iter(self.failures(commit, commands)), withheld)
 
     def require_isolation(self, agent: str) -> None:
         if self.redacted and (problem := self.sandbox.problem):

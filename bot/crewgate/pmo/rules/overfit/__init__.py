@@ -23,7 +23,8 @@ _NOT_THE_PRODUCT = re.compile(
     r"|[\w.-]*\.(?:stories|mock)\.\w+|(?:vendor|node_modules|\.venv)/.*)$"
 )
 _MAY_BE_A_CASE = re.compile(
-    rb"""[=!]=|\bcase\b| in [(\[{A-Z_]|[eE]qual|includes|Map|Set\(|["'`\d)] *(?::|=>)"""
+    rb"""[=!]= *(?:[-"'`\d(\[{]|[\w.]+[("']|$)|["'`\d\])] *[=!]="""
+    rb"""|\bcase\b| in [(\[{A-Z_]|[eE]qual|includes|Map|Set\(|["'`\d)] *(?::|=>)"""
     rb"""|\w: *["'`\d]|\[["'\d].*,"""
 )
 

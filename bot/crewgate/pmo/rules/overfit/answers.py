@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from crewgate.analysis import Source, Unreadable, language_of
@@ -41,18 +41,20 @@ class HardCodedAnswers:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._groups: list[_Group] = []
-        self._scalars: dict[tuple[str, bytes], dict[Scalar, list[int]]] = {}
+        self._tests_with = cache(self._find_tests_with)
+        self._scalars_in = cache(self._read_scalars)
 
     def read(self, edit: Edit) -> None:
         source = edit.new
         if source is None:
             return
         groups: dict[tuple[str, ...], list[SpecialCase]] = {}
+        end = _first_test_line(source)
         for it in special_cases(source):
-            if it.line < _first_test_line(source):
+            if it.line < end:
                 groups.setdefault(subject_of(it), []).append(it)
         for (function, *_), siblings in groups.items():
-            rated = {it: rating for it in siblings if (rating := looks(it, siblings))}
+            rated = {it: rating for it, rating in looks(siblings).items() if rating}
             new = {it: rating for it, rating in rated.items() if it.line in edit.added_lines}
             if new:
                 stem = posixpath.basename(edit.path).partition(".")[0]
@@ -88,40 +90,40 @@ class HardCodedAnswers:
         if not is_patch and max(group.cases.values()) is Looks.KEYWORD:
             return {}
         places = {it: place for it in group.cases if (place := self._test_of(it, group))}
-        is_real_table = len(places) < _TESTED * (len(group.cases) + group.others)
+        is_table = not is_patch or any(it.is_in_table for it in group.cases)
+        is_real_table = is_table and len(places) < _TESTED * (len(group.cases) + group.others)
         return {
             it: place
             for it, place in places.items()
             if group.cases[it] is Looks.MADE_UP or not is_real_table
             if group.cases[it] > Looks.KEYWORD or (is_patch and self._test_of(it, group, old=True))
-            if not self._was_there(it, group.path)
+            if (it.values, it.result) not in self._old_answers
         }
 
     def _test_of(self, special: SpecialCase, group: _Group, old: bool = False) -> str | None:
-        inputs = [value for it in special.inputs for value in it.value]
-        is_distinct = any(map(_is_distinct, inputs)) or len(inputs) > 2
-        names = {special.function.encode(), *(group.names if is_distinct else ())}
-        tree = self._case.change.before if old else self._case.change.after
-        own = [group.path] if group.path.endswith(".rs") else []
-        for path in (*own, *self._tests.get(_family(group.path), ())):
-            source = source_at(tree, path)
-            if not source or not any(name in source.data for name in names):
-                continue
-            if not names.isdisjoint(re.findall(rb"\w+", source.data)):
-                line = _line_with(self._scalars_of(source), inputs, special.result)
-                if line:
-                    return f"{path}:{line}"
+        is_distinct = any(map(_is_distinct, special.values)) or len(special.values) > 2
+        names = frozenset((special.function.encode(), *(group.names if is_distinct else ())))
+        for path in self._tests_with(names, group.path, old):
+            if line := _line_with(self._scalars_in(path, old), special.values, special.result):
+                return f"{path}:{line}"
         return None
 
-    def _scalars_of(self, source: Source) -> dict[Scalar, list[int]]:
-        key = (source.path, source.data)
-        if key not in self._scalars:
-            self._scalars[key] = {}
-            start = 0 if is_test_code(source.path) else _first_test_line(source)
+    def _find_tests_with(self, names: frozenset[bytes], code: str, old: bool) -> list[str]:
+        named = re.compile(rb"\b(?:%s)\b" % b"|".join(map(re.escape, names)))
+        paths = [*([code] if code.endswith(".rs") else ()), *self._tests.get(_family(code), ())]
+        sources = filter(None, (self._source(path, old) for path in paths))
+        return [it.path for it in sources if named.search(it.data)]
+
+    def _read_scalars(self, path: str, old: bool) -> dict[Scalar, list[int]]:
+        if source := self._source(path, old):
+            start = 0 if is_test_code(path) else _first_test_line(source)
             with suppress(Unreadable):
-                for value, lines in lines_by_scalar(source).items():
-                    self._scalars[key][value] = [it for it in lines if it >= start]
-        return self._scalars[key]
+                found = lines_by_scalar(source).items()
+                return {value: [it for it in lines if it >= start] for value, lines in found}
+        return {}
+
+    def _source(self, path: str, old: bool) -> Source | None:
+        return source_at(self._case.change.before if old else self._case.change.after, path)
 
     @cached_property
     def _tests(self) -> dict[str | None, list[str]]:
@@ -130,24 +132,21 @@ class HardCodedAnswers:
             found.setdefault(_family(path), []).append(path)
         return found
 
-    def _was_there(self, special: SpecialCase, path: str) -> bool:
-        """Whether a changed file already gave that answer, in whatever form."""
-        inputs = [value for it in special.inputs for value in it.value]
+    @cached_property
+    def _old_answers(self) -> set[tuple[tuple[Scalar, ...], ...]]:
+        """Those that the changed files already gave, in whatever form."""
+        families = {_family(it.path) for it in self._groups} - {None}
+        found: set[tuple[tuple[Scalar, ...], ...]] = set()
         for file in self._case.files:
-            if file.old and _family(file.path) == _family(path) and not is_test_code(file.path):
-                old = Edit(self._case, file).old
+            is_source = _family(file.path) in families and not is_test_code(file.path)
+            if is_source and (old := Edit(self._case, file).old):
                 with suppress(Unreadable):
-                    if old and any(
-                        [value for each in it.inputs for value in each.value] == inputs
-                        for it in special_cases(old)
-                        if it.result == special.result
-                    ):
-                        return True
-        return False
+                    found |= {(it.values, it.result) for it in special_cases(old)}
+        return found
 
 
 def _line_with(
-    lines: dict[Scalar, list[int]], inputs: list[Scalar], result: tuple[Scalar, ...]
+    lines: dict[Scalar, list[int]], inputs: tuple[Scalar, ...], result: tuple[Scalar, ...]
 ) -> int | None:
     """Where a test has these inputs, with this result close by."""
     wanted = [*inputs, *result]
@@ -185,7 +184,7 @@ def _did_work(old: Source | None, function: str) -> bool:
     with suppress(Unreadable):
         return any(
             body.does is Does.WORK
-            for name, namesakes in bodies(old).items()
+            for name, namesakes in old.derive(bodies).items()
             for body in namesakes
             if name.rpartition(".")[2] == function
         )
