@@ -87,3 +87,13 @@ def test_a_go_types_methods_may_be_in_any_file_of_its_package():
     assert findings("INTERFACE", BASE, moved) == []
     [found] = findings("INTERFACE", BASE, {"s/put.go": "package s\n"})
     assert found.message == "Store.Put is gone"
+
+
+def test_a_go_packages_exports_can_be_frozen():
+    contract = "code_contract: {module: s, paths: ['s/**'], interfaces: public}"
+    base = BASE | {"contracts/s.yaml": contract, "s/own.go": "package s\nfunc own() {}\n"}
+    moved = {"s/types.go": None, "s/store.go": TYPES, "s/own.go": None}
+
+    assert findings("INTERFACE", base, moved) == []
+    [found] = findings("INTERFACE", base, {"s/types.go": TYPES.replace("Open", "open")})
+    assert found.message.startswith("Open is no longer exported")
