@@ -8,7 +8,7 @@ from pydantic_core import ValidationError
 
 from crewgate.cli import hook_events, output
 from crewgate.cli.hook_events import Client, HookEvent, Step
-from crewgate.gate.turns import Turn
+from crewgate.gate.turns import AgentTurn
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 from crewgate.repository.git import GitError, Repository
@@ -45,7 +45,7 @@ def answer(client: Client, data: bytes, base: str | None, agent: str | None) -> 
 
 def _at_step(step: Step, event: HookEvent, client: Client, base: str | None, agent: str) -> _Words:
     with Repository(event.folder) as project:
-        turn = Turn(project, agent, event.session_id, base)
+        turn = AgentTurn(project, agent, event.session_id, base)
         if step == "stop":
             return _at_stop(turn, event, client)
         if step == "prompt":
@@ -60,7 +60,7 @@ def _at_step(step: Step, event: HookEvent, client: Client, base: str | None, age
     if repository is None:
         return _Words()
     with repository:
-        turn = Turn(repository, agent, event.session_id, base)
+        turn = AgentTurn(repository, agent, event.session_id, base)
         path = file.relative_to(repository.folder).as_posix()
         if step == "after":
             found = [f for f in turn.findings() if f.path == path or _must_be_redone(f)]
@@ -72,7 +72,7 @@ def _at_step(step: Step, event: HookEvent, client: Client, base: str | None, age
         return _Words(_listed("crewgate refuses this write, and the file is unchanged:", found))
 
 
-def _at_stop(turn: Turn, event: HookEvent, client: Client) -> _Words:
+def _at_stop(turn: AgentTurn, event: HookEvent, client: Client) -> _Words:
     if event.status != "completed":  # the user has interrupted it
         return _Words()
     found = turn.findings()

@@ -11,7 +11,7 @@ from crewgate.cli.output import say
 from crewgate.errors import CrewgateError
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.connection import forge_of
-from crewgate.forge.setup.diagnosis import Diagnosis, Repair
+from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix
 from crewgate.forge.setup.examining import examine_forge
 from crewgate.forge.setup.rehearsal import rehearse
 from crewgate.repository.git import Git, Repository
@@ -43,7 +43,7 @@ def set_up(fix: bool, yes: bool, rehearsal_seconds: float | None) -> Iterator[Di
                 yield Diagnosis("rehearsal", "problem", str(error))
 
 
-def _apply(forge: Forge, repairs: list[Repair], yes: bool) -> Iterator[Diagnosis]:
+def _apply(forge: Forge, repairs: list[SetupFix], yes: bool) -> Iterator[Diagnosis]:
     say(f"In {forge.repository} on {forge.name}, this will:")
     for repair in repairs:
         say(f"  - {repair.description}")

@@ -36,7 +36,7 @@ class _Notes(Record):
 
 
 @dataclass(frozen=True)
-class Turn:
+class AgentTurn:
     repository: Repository
     agent: str
     session: str

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from crewgate.contracts.policy import Module, Policy
 from crewgate.pmo.case import Case
-from crewgate.records.decision import Approvers, Choice, Ruling
+from crewgate.records.decision import Choice, RequiredApprovers, Ruling
 from crewgate.records.verdict import Finding
 from crewgate.text import digest
 
@@ -13,7 +13,9 @@ Rulings = Mapping[str, Sequence[Ruling]]  # by the binding that they cover, olde
 
 def with_approvers(case: Case, findings: Sequence[Finding], rulings: Rulings) -> Sequence[Finding]:
     policy = case.policy
-    if not any(each.approvers or each.approvals for m in policy.modules for each in (m, *m.rules)):
+    rules = [rule for module in policy.modules for rule in module.rules]
+    named = [it.approvers or it.approvals for it in policy.modules]
+    if not any([*named, *(it.approvers or it.approvals for it in rules)]):
         return findings
     return [_with_its_own(policy, finding, rulings) for finding in findings]
 
@@ -30,7 +32,7 @@ def _with_its_own(policy: Policy, finding: Finding, rulings: Rulings) -> Finding
     wording, _, content = finding.binding.partition(".")
     binding = f"{digest(wording, sorted(names))[:16]}.{content}" if names else finding.binding
     given = {each.by for each in rulings.get(binding, ()) if each.choice is Choice.APPROVE}
-    approvers = Approvers(names=list(names), needed=needed, given=sorted(given))
+    approvers = RequiredApprovers(names=list(names), needed=needed, given=sorted(given))
     return finding.model_copy(update={"approvers": approvers, "binding": binding})
 
 

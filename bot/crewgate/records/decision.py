@@ -19,7 +19,7 @@ class Choice(StrEnum):
         return f"{self.removesuffix('e')}ed"
 
 
-class Approvers(Record):
+class RequiredApprovers(Record):
     """Whose approvals a finding takes, where its rule or its contract says so."""
 
     names: list[str] = []  # none: the policy's

@@ -5,7 +5,7 @@ from typing import Literal
 
 from crewgate.fields import Field
 from crewgate.records.base import Gate, Record, Status
-from crewgate.records.decision import Approvers, Lapse, Ruling
+from crewgate.records.decision import Lapse, RequiredApprovers, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.seals import Link
@@ -28,7 +28,7 @@ class Finding(Record):
     exception: ExceptionRequest | None = None  # the request that sends it to a human
     decision: Ruling | None = None  # the approval that waives it, or the rejection
     lapsed: Lapse | None = None
-    approvers: Approvers | None = None  # set by the judge
+    approvers: RequiredApprovers | None = None  # set by the judge
 
     @property
     def name(self) -> str:

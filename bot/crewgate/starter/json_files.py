@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from crewgate.errors import ConfigError
 
-Part = TypeVar("Part", dict[str, Any], list[Any])
+Part = TypeVar("Part", bound=dict[Any, Any] | list[Any])
 
 
 class JsonFile:

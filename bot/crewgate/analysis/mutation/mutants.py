@@ -128,9 +128,9 @@ def _picks_the_larger(comparison: SgNode, holder: SgNode) -> bool:
     return set(body.split(" = ")) == sides or body in {f"return {side}" for side in sides}
 
 
-def _operator_of(node: SgNode) -> str | None:
+def _operator_of(node: SgNode) -> str:
     if node.kind() not in _OPERATIONS or len(parts(node)) != 2:
-        return None
+        return ""
     return " ".join(squeeze(each.text()) for each in node.children() if not each.is_named())
 
 

@@ -10,7 +10,15 @@ from urllib.parse import quote
 
 from crewgate.forge.api.client import Api, RequestRefused
 from crewgate.forge.api.labels import Label
-from crewgate.forge.api.models import CiResult, Comment, Issue, Pull, Review, ReviewThread, State
+from crewgate.forge.api.models import (
+    CiResult,
+    Comment,
+    Issue,
+    Pull,
+    PullReview,
+    ReviewThread,
+    State,
+)
 from crewgate.text import one_line
 
 MAX_BODY = 65_536
@@ -81,9 +89,11 @@ class Forge(ABC):
     def open_pulls(self) -> Iterator[Pull]:
         return map(Pull.model_validate, self._api.pages(f"{self._root}/pulls", state="open"))
 
-    def reviews(self, number: int) -> list[Review]:
+    def reviews(self, number: int) -> list[PullReview]:
         """Those that were submitted, oldest first."""
-        found = map(Review.model_validate, self._api.pages(f"{self._root}/pulls/{number}/reviews"))
+        found = map(
+            PullReview.model_validate, self._api.pages(f"{self._root}/pulls/{number}/reviews")
+        )
         return sorted((each for each in found if each.state != "PENDING"), key=lambda r: r.id)
 
     def answer_thread(

@@ -87,7 +87,7 @@ class Comment(Payload):
     updated_at: datetime.datetime
 
 
-class Review(Payload):
+class PullReview(Payload):
     id: int
     body: Body = ""
     user: Author

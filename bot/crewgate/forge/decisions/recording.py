@@ -19,7 +19,7 @@ from crewgate.repository.ledger import decision_path
 
 
 @dataclass(frozen=True)
-class Source:
+class DecisionSource:
     """The comment or the review in which a writer decided."""
 
     login: str
@@ -29,7 +29,7 @@ class Source:
     saw: Callable[[str | None], bool]  # whether they had been shown this question
 
 
-def record_decision(job: JobContext, source: Source, command: Command) -> Decision:
+def record_decision(job: JobContext, source: DecisionSource, command: Command) -> Decision:
     for _ in ledger_attempts():
         pr = read_pull_state(job, source.pull)
         decision, left_out = _decide(job, pr, source, command)
@@ -44,7 +44,7 @@ def established(job: JobContext, source_name: str) -> str:
 
 
 def _decide(
-    job: JobContext, pr: PullState, source: Source, command: Command
+    job: JobContext, pr: PullState, source: DecisionSource, command: Command
 ) -> tuple[Decision, list[str]]:
     """Also returns why it leaves out some of the findings that were meant."""
     decider = decisions.Decider(source.login, established(job, source.name))
@@ -91,7 +91,7 @@ def _named(command: Command, findings: list[Finding]) -> tuple[str, ...]:
 
 
 def _permitted(
-    approvers: Approvers, source: Source, meant: list[Finding], choice: Choice
+    approvers: Approvers, source: DecisionSource, meant: list[Finding], choice: Choice
 ) -> tuple[list[Finding], list[str]]:
     objections = [approvers.objection(source.login, finding, choice) for finding in meant]
     refusals = list(dict.fromkeys(filter(None, objections)))
@@ -111,7 +111,7 @@ def _why_nothing_waits(pr: PullState) -> str:
 
 
 def _tell(
-    job: JobContext, pr: PullState, source: Source, decision: Decision, left_out: list[str]
+    job: JobContext, pr: PullState, source: DecisionSource, decision: Decision, left_out: list[str]
 ) -> None:
     """An edit to the verdict's comment notifies nobody, so the authors are mentioned."""
     text = views.decision_text(job, pr, decision, left_out)

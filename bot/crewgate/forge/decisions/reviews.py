@@ -2,7 +2,7 @@
 
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.forge import ignoring
-from crewgate.forge.api.models import Review
+from crewgate.forge.api.models import PullReview
 from crewgate.forge.decisions import recording
 from crewgate.forge.decisions.commands import (
     Command,
@@ -43,11 +43,11 @@ def read_reviews(job: JobContext, pr: PullState) -> bool:
     return has_decided
 
 
-def _speaks(review: Review) -> bool:
+def _speaks(review: PullReview) -> bool:
     return review.approves or review.requests_changes or addresses_the_pmo(review.body)
 
 
-def _decide(job: JobContext, pr: PullState, review: Review, name: str) -> bool:
+def _decide(job: JobContext, pr: PullState, review: PullReview, name: str) -> bool:
     forge, login, number = job.forge, review.user.login, pr.pull.number
     if addresses_the_pmo(review.body):
         raise CommandRefused("a `/pmo` command counts only in a plain comment, outside a review")
@@ -81,7 +81,7 @@ def _decide(job: JobContext, pr: PullState, review: Review, name: str) -> bool:
     return True
 
 
-def _command(review: Review) -> Command:
+def _command(review: PullReview) -> Command:
     """Its text is read as that of `/pmo approve`: it may name a finding, or a last day."""
     own_words = (line for line in review.body.split("\n") if not line.startswith(">"))
     return parse_command("/pmo approve " + ("\n".join(own_words).strip() or _NO_WORDS))

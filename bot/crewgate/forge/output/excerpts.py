@@ -29,7 +29,7 @@ _DENIED = re.compile(
 
 
 @dataclass(frozen=True)
-class Report:
+class ReviewerReport:
     agent: str
     path: str
     grave: list[tuple[int, str]]  # the lines that it rates high or critical
@@ -51,14 +51,14 @@ class Excerpts:
             rows[_MAX_LINES:] = [f"… and {counted(len(left), 'more line')}"]
         return "\n".join(row[:_MAX_WIDTH] for row in rows) or None
 
-    def reports(self) -> list[Report]:
+    def reports(self) -> list[ReviewerReport]:
         """Those that the crew's agents wrote, which are otherwise only files of the change."""
         found = []
         for agent in dict.fromkeys(each.agent for each in self.verdict.dossier.deliveries):
             folder = reports_folder(self.case.workflow, agent)
             for file in (f for f in self.case.files if f.new and f.path.startswith(folder)):
                 text = self.read(self.case.change.after, file.path) or ""
-                found.append(Report(agent, file.path, list(grave_lines(text))))
+                found.append(ReviewerReport(agent, file.path, list(grave_lines(text))))
         return found
 
     def read(self, tree: Snapshot, path: str) -> str | None:

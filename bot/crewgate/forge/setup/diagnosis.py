@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 
-class Repair(NamedTuple):
+class SetupFix(NamedTuple):
     description: str  # shown before anything is done
     apply: Callable[[], None]
 
@@ -13,4 +13,4 @@ class Diagnosis(NamedTuple):
     check: str
     state: Literal["ok", "warning", "problem"]
     detail: str  # with the fix, unless all is well
-    repair: Repair | None = None
+    repair: SetupFix | None = None

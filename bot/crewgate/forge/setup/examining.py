@@ -8,7 +8,7 @@ from crewgate.errors import CrewgateError
 from crewgate.forge.actions.context import CONTEXT
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of
-from crewgate.forge.setup.diagnosis import Diagnosis, Repair
+from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix
 from crewgate.forge.workflows import FILES, GITEA_FOLDER, GITHUB_FOLDER, RELAYED
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
@@ -49,7 +49,7 @@ def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
         yield Diagnosis("ledger", "ok", f"{ledger} is protected")
     else:
         action = f"protect {ledger} from deletion and forced pushes"
-        repair = Repair(action, partial(protection.keep_history, ledger))
+        repair = SetupFix(action, partial(protection.keep_history, ledger))
         detail = f"any writer can rewrite {ledger}: run `crewgate doctor --fix`"
         yield Diagnosis("ledger", "warning", detail, repair)
     if rules[branch].wants_signatures:
@@ -90,5 +90,5 @@ def _required_status(
     else:
         fix = f"require the status {CONTEXT} on {branch}, or run `crewgate doctor --fix`"
         action = f"require the status {CONTEXT} on {branch}; changes then need a pull request"
-        repair = Repair(action, partial(protection.require_status, branch, CONTEXT))
+        repair = SetupFix(action, partial(protection.require_status, branch, CONTEXT))
     return Diagnosis("protection", "warning", f"no verdict stops a merge: {fix}", repair)
