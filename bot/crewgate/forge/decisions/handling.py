@@ -53,7 +53,7 @@ def _carry_out(
     if command.verb in DECISIONS:
         comment, saw = posted.comment, partial(posted.saw_question, job.forge)
         name = f"comment {comment.id}"
-        source = recording.Source(comment.user.login, posted.pull, posted.thread, name, saw)
+        source = recording.DecisionSource(comment.user.login, posted.pull, posted.thread, name, saw)
         decision = recording.record_decision(job, source, command)
     pr = read_pull_state(job, posted.pull)
     # GitHub relays no review of a pull request with conflicts.

@@ -76,7 +76,7 @@ def _decide(job: JobContext, pr: PullState, review: PullReview, name: str) -> bo
             "it came before the findings that now wait. Read them, then approve again or "
             f"comment {_APPROVE}"
         )
-    source = recording.Source(login, number, number, name, lambda asked: asked == question)
+    source = recording.DecisionSource(login, number, number, name, lambda asked: asked == question)
     recording.record_decision(job, source, _command(review))
     return True
 
