@@ -39,7 +39,8 @@ def _for_cursor(root: Path) -> str | None:
         "stop": hook,
     }
     file = JsonFile(root, CURSOR_HOOKS)
-    file.part(dict).setdefault("version", 1)
+    top: dict[str, object] = file.part(dict)
+    top.setdefault("version", 1)
     return _with(file, command, entries)
 
 
@@ -47,5 +48,6 @@ def _with(file: JsonFile, command: str, entries: dict[str, object]) -> str | Non
     """An entry that the user has adapted, with a path or a flag, counts as ours."""
     lacking = [e for e in entries if command not in json.dumps(file.part(list, "hooks", e))]
     for event in lacking:
-        file.part(list, "hooks", event).append(entries[event])
+        listed: list[object] = file.part(list, "hooks", event)
+        listed.append(entries[event])
     return file.text() if lacking else None
