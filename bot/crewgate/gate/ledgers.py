@@ -34,7 +34,7 @@ def own_ledger_of(repository: Repository, workflow: str) -> Ledger:
     if is_remote(holders[0]):
         raise CrewgateError(
             f"{workflow} was judged on the forge ({holders[0].name}), where only its own decisions "
-            "count: comment `/pmo approve`, `/pmo reject` or `/pmo exception` there"
+            "count: comment `/pmo approve`, `/pmo reject` or `/pmo exception` on its pull request"
         )
     return holders[0]
 

@@ -29,7 +29,7 @@ def overview(repository: Repository, today: datetime.date) -> Row:
         copies.setdefault(summary["workflow"], []).append((ledger, summary))
     histories = [distinct_histories(each) for each in copies.values()]
     homes = {ledger: forge_home(repository, ledger) for ledger in ledgers}
-    rows = [
+    rows: list[Row] = [
         as_row(ledger, summary, homes[ledger], today) | {"also_in": [it.name for it, _ in others]}
         for (ledger, summary), *others in histories
     ]
