@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support.forges.gitea_server import real_gitea
@@ -36,4 +38,10 @@ def gitea(tmp_path, ollama, gitea_server):
 
 @pytest.fixture(params=["github", "gitea"])
 def site(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["github", "gitea"] if os.environ.get("ALL_JOURNEYS") else ["github"])
+def forge(request):
+    """For journeys that reach no code of Gitea's own, which is slow: there only on request."""
     return request.getfixturevalue(request.param)

@@ -22,21 +22,21 @@ def calls(site):
     ]
 
 
-def test_a_story_whose_crew_failed_stays_incomplete_until_it_is_delivered(site):
-    pull = site.govern(SOLO).propose(A_STORY, run=False)
-    site.ollama.models = set()
-    site.run(pull.event, CREWGATE_MODEL="missing")
+def test_a_story_whose_crew_failed_stays_incomplete_until_it_is_delivered(forge):
+    pull = forge.govern(SOLO).propose(A_STORY, run=False)
+    forge.ollama.models = set()
+    forge.run(pull.event, CREWGATE_MODEL="missing")
 
     assert pull.push({"README.md": "# The vault\n"}).status == "pending"
     assert pull.say("author", "/pmo judge").status == "pending"
     assert "no crew has delivered stories/US-12.md" in pull.comment
     assert "your own commits" in pull.say("author", "/pmo approve Skip it").replies[-1]
 
-    site.ollama.models = None
-    site.ollama.script("backend", CACHE)
+    forge.ollama.models = None
+    forge.ollama.script("backend", CACHE)
     assert pull.say("author", "/pmo run").status == "success"
-    assert site.issues()[0]["state"] == "closed"
-    site.assert_verified()
+    assert forge.issues()[0]["state"] == "closed"
+    forge.assert_verified()
 
 
 def test_work_on_an_older_text_does_not_deliver_the_story(github):
@@ -46,18 +46,18 @@ def test_work_on_an_older_text_does_not_deliver_the_story(github):
     assert pull.say("author", "/pmo judge").status == "pending"
 
 
-def test_two_stories_are_told_why_no_crew_runs(site):
-    pull = site.govern(SOLO).propose(A_STORY | {"stories/US-13.md": "# Limit the calls\n"})
+def test_two_stories_are_told_why_no_crew_runs(forge):
+    pull = forge.govern(SOLO).propose(A_STORY | {"stories/US-13.md": "# Limit the calls\n"})
 
-    assert (pull.status, site.ollama.requests) == ("pending", [])
+    assert (pull.status, forge.ollama.requests) == ("pending", [])
     assert "a crew takes one story, and this brings 2" in pull.comment
 
 
-def test_an_approval_of_a_question_is_its_answer_and_only_that_task_goes_on(site):
-    site.govern(TEAM).ollama.script("backend", "QUESTION: how many keys?", CACHE)
-    site.ollama.script("cloud", LIMITS)
-    pull = site.propose(A_STORY)
-    [issue] = site.issues()
+def test_an_approval_of_a_question_is_its_answer_and_only_that_task_goes_on(forge):
+    forge.govern(TEAM).ollama.script("backend", "QUESTION: how many keys?", CACHE)
+    forge.ollama.script("cloud", LIMITS)
+    pull = forge.propose(A_STORY)
+    [issue] = forge.issues()
     assert "backend asks: how many keys? (pull" in issue["title"]
     assert ("/pmo answer <answer>" in issue["body"], "/pmo approve" in issue["body"]) == (
         True,
@@ -66,11 +66,11 @@ def test_an_approval_of_a_question_is_its_answer_and_only_that_task_goes_on(site
 
     pull.say("author", "/pmo approve Eight will do", on=issue["number"])
 
-    assert "Eight will do" in site.ollama.requests_of("backend")[-1].prompt
-    assert (pull.status, calls(site)) == ("success", [2, 1])
-    assert site.history("US-12") == ["ESCALADE", "NON_CONFORME", "GO"]
-    assert site.git("show", f"{pull.head}:src/storage/cache.py") == "SIZE = 8"
-    site.assert_verified()
+    assert "Eight will do" in forge.ollama.requests_of("backend")[-1].prompt
+    assert (pull.status, calls(forge)) == ("success", [2, 1])
+    assert forge.history("US-12") == ["ESCALADE", "NON_CONFORME", "GO"]
+    assert forge.git("show", f"{pull.head}:src/storage/cache.py") == "SIZE = 8"
+    forge.assert_verified()
 
 
 def test_an_answer_waives_nothing_if_the_crew_then_fails(github):
@@ -82,16 +82,16 @@ def test_an_answer_waives_nothing_if_the_crew_then_fails(github):
     assert pull.say("author", "/pmo judge").status == "failure"
 
 
-def test_rejecting_a_crews_work_starts_its_rework(site):
+def test_rejecting_a_crews_work_starts_its_rework(forge):
     redis = file_reply("src/storage/cache.py", "import redis")
-    site.govern(TEAM).ollama.script("backend", redis, CACHE)
-    site.ollama.script("cloud", LIMITS)
-    pull = site.propose(A_STORY)
+    forge.govern(TEAM).ollama.script("backend", redis, CACHE)
+    forge.ollama.script("cloud", LIMITS)
+    pull = forge.propose(A_STORY)
 
     pull.say("maintainer", "/pmo reject Use a plain dict")
 
-    assert "Use a plain dict" in site.ollama.requests_of("backend")[-1].prompt
-    assert (pull.status, calls(site), "@author" in pull.replies[0]) == ("success", [2, 1], True)
+    assert "Use a plain dict" in forge.ollama.requests_of("backend")[-1].prompt
+    assert (pull.status, calls(forge), "@author" in pull.replies[0]) == ("success", [2, 1], True)
 
 
 def test_a_call_that_needs_approval_is_asked_from_the_matrix_and_then_made(github, tmp_path):
@@ -172,17 +172,17 @@ def test_a_labelled_issue_comes_back_as_a_pull_request_and_review_comments_as_re
     site.assert_verified()
 
 
-def test_a_review_comment_waits_while_its_rework_fails_and_is_answered_if_its_line_goes(site):
+def test_a_review_comment_waits_while_its_rework_fails_and_is_answered_if_its_line_goes(forge):
     long = file_reply("src/storage/cache.py", "SIZE = 8\nA = 1\nB = 2\nC = 3")
-    site.govern(SOLO).ollama.script("backend", long, "QUESTION: all three?", CACHE)
-    pull = site.propose(A_STORY)
+    forge.govern(SOLO).ollama.script("backend", long, "QUESTION: all three?", CACHE)
+    pull = forge.propose(A_STORY)
     pull.review("maintainer", "COMMENT", "See", {("src/storage/cache.py", 4): "Unused"}, run=False)
     pull.say("maintainer", "/pmo run")
 
     pull.say("maintainer", "/pmo answer Yes")
 
-    assert "Unused" in site.ollama.requests[-1].prompt
-    said = [each["body"] for each in site.line_comments(1)] + pull.replies
+    assert "Unused" in forge.ollama.requests[-1].prompt
+    said = [each["body"] for each in forge.line_comments(1)] + pull.replies
     assert [
         sum(words in each for each in said) for words in ("could not finish", "changed this file")
     ] == [1, 1]

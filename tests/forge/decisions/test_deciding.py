@@ -37,10 +37,10 @@ def assigned(issue):
     return [each["login"] for each in issue["assignees"] or ()]
 
 
-def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(site):
-    site.govern(REVIEWED).protect()
-    pull = site.propose(KEYS | WEAKER, title="Keep eight keys", body="The HSM is slow.")
-    [issue] = site.issues()
+def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(forge):
+    forge.govern(REVIEWED).protect()
+    pull = forge.propose(KEYS | WEAKER, title="Keep eight keys", body="The HSM is slow.")
+    [issue] = forge.issues()
     body, number = issue["body"], issue["number"]
     assert "a change to the rules in contracts/storage.yaml, and 1 more" in issue["title"]
     for words in (
@@ -55,20 +55,20 @@ def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(site):
         assert words in body
     assert all("\n" not in block for block in re.findall("```text\n(.*?)\n```", body, re.DOTALL))
     assert assigned(issue) == ["maintainer"]
-    assert site.ledger()["PR-1/001.yaml"]["issue"] == issue["html_url"]
-    meanings = site.label_meanings()
+    assert forge.ledger()["PR-1/001.yaml"]["issue"] == issue["html_url"]
+    meanings = forge.label_meanings()
     assert "pull request waits" in meanings["pmo:escalade"]
     assert "issue" in meanings["pmo:escalation"]
 
-    site.close_issue(number)
-    assert ("contracts/storage.yaml" in site.said(number)[-1], site.issues()[0]["state"]) == (
+    forge.close_issue(number)
+    assert ("contracts/storage.yaml" in forge.said(number)[-1], forge.issues()[0]["state"]) == (
         True,
         "open",
     )
 
     policy, _ = re.findall(r"### (F-\w+)", body)
     pull.say("maintainer", f"/pmo approve {policy} until 2.0 is out", on=number)
-    assert (pull.status, policy in site.issues()[0]["body"].split("### Decisions")[0]) == (
+    assert (pull.status, policy in forge.issues()[0]["body"].split("### Decisions")[0]) == (
         "pending",
         False,
     )
@@ -76,7 +76,7 @@ def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(site):
     assert pull.say("maintainer", "/pmo approve Read it").status == "success"
 
     pull.say("maintainer", "/pmo revoke contracts/storage.yaml was a mistake")
-    assert (pull.status, "revoked by maintainer" in site.issues()[0]["body"]) == ("pending", True)
+    assert (pull.status, "revoked by maintainer" in forge.issues()[0]["body"]) == ("pending", True)
     assert not pull.merge()
 
     pull.say("maintainer", "/pmo reject Keep the rule", on=number)
@@ -85,11 +85,11 @@ def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(site):
         True,
         True,
     )
-    site.assert_verified()
+    forge.assert_verified()
 
 
-def test_a_pasted_block_of_commands_decides_nothing_and_slips_get_an_answer(site):
-    pull = site.govern(REVIEWED).propose(KEYS)
+def test_a_pasted_block_of_commands_decides_nothing_and_slips_get_an_answer(forge):
+    pull = forge.govern(REVIEWED).propose(KEYS)
 
     for role, text, words in (
         (
@@ -103,30 +103,32 @@ def test_a_pasted_block_of_commands_decides_nothing_and_slips_get_an_answer(site
         ("reader", "/PMO help", "`/pmo revoke <reason>`"),
     ):
         pull.say(role, text, on=2)
-        assert words in site.said(2)[-1]
+        assert words in forge.said(2)[-1]
 
-    assert (pull.status, list(site.ledger())) == ("pending", ["PR-1/001.yaml"])
+    assert (pull.status, list(forge.ledger())) == ("pending", ["PR-1/001.yaml"])
 
 
-def test_an_exception_outlasts_a_push_and_is_asked_again_on_the_day_after_its_last(site, days_pass):
-    site.govern().protect()
-    pull = site.propose(OPENS_A_FILE)
+def test_an_exception_outlasts_a_push_and_is_asked_again_on_the_day_after_its_last(
+    forge, days_pass
+):
+    forge.govern().protect()
+    pull = forge.propose(OPENS_A_FILE)
     assert "`/pmo exception storage/FORB-01 <reason>`" in pull.comment
     pull.say("author", "/pmo exception FORB-01 It is only a cache")
     pull.push({"src/storage/cache.py": "SIZE = 8\nopen('keys')\n"})
-    assert (pull.status, "The contract forbids" in site.issues()[0]["body"]) == ("pending", True)
+    assert (pull.status, "The contract forbids" in forge.issues()[0]["body"]) == ("pending", True)
     pull.say("maintainer", f"/pmo approve until {cases.today()} For today")
-    site.new_day()
+    forge.new_day()
     assert pull.status == "success"
 
     days_pass(1)
-    site.new_day()
+    forge.new_day()
 
-    [issue] = site.issues()
+    [issue] = forge.issues()
     assert (pull.status, issue["state"], pull.merge()) == ("pending", "open", False)
     assert "It is only a cache" in issue["body"]
     assert "expired" in issue["body"]
-    site.assert_verified()
+    forge.assert_verified()
 
 
 def test_no_expired_approval_stays_green_when_several_need_their_checks_again(github, days_pass):
@@ -139,6 +141,7 @@ def test_no_expired_approval_stays_green_when_several_need_their_checks_again(gi
     assert "ticket" not in github.new_day().outputs
 
     assert [pull.status for pull in pulls] == ["pending", "pending"]
+    assert all("has expired" in pull.replies[-1] for pull in pulls)
     pulls[0].say("author", "/pmo judge")
     assert github.history("PR-1")[-1] == "ESCALADE"
 

@@ -11,7 +11,7 @@ from crewgate.forge.api.models import Issue, Pull
 from crewgate.forge.crews import from_issue, requests
 from crewgate.forge.decisions import expiry, handling, reviews
 from crewgate.forge.decisions.posted import read_posted_command
-from crewgate.forge.output import issues
+from crewgate.forge.output import comments, issues
 from crewgate.forge.output.display import failure_shown
 from crewgate.forge.pulls import judging, merge_queue, next_job
 from crewgate.forge.pulls.state import PullState, read_pull_state
@@ -125,6 +125,8 @@ def _on_expiry(job: JobContext, number: int) -> None:
     elif pr.pull.is_open and not pr.is_observing:
         text = "A decision has expired. Comment /pmo judge"
         job.set_status(pr.pull.head, pr.pull.base_ref, "pending", text, pr.pull.html_url)
+        notice = "A decision has expired, and the checks must run again. Comment `/pmo judge`."
+        comments.reply(job.forge, number, f"expired {len(pr.history)}", notice)
 
 
 def _drops_the_crews_work(job: JobContext, pr: PullState, event: Event) -> bool:
