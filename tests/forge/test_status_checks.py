@@ -6,7 +6,7 @@ import pytest
 
 from crewgate.forge.pulls import statuses
 from crewgate.forge.workflows import draft_workflows
-from support.crews import CACHE, STORY, crew
+from support.crews import CACHE, PYTHON, STORY, crew
 from support.forges.jobs import Run
 from support.forges.sites import CONTEXT
 from support.ledgers import OPENS_A_FILE
@@ -39,6 +39,17 @@ def test_a_pull_request_is_checked_as_merged_into_the_bases_tip(github):
     github.run(pull.event)
 
     assert (pull.status, "the check apart failed" in pull.comment) == ("failure", True)
+    github.assert_verified()
+
+
+def test_the_checks_job_passes_on_the_proof(github):
+    test = "import unittest\nclass Old(unittest.TestCase):\n    def test_old(self): pass\n"
+    proof = {"check": "unit", "people": "reserve"}
+    github.govern({"test_old.py": test}, checks={"unit": f"{PYTHON} -m unittest"}, proof=proof)
+
+    pull = github.propose(FINE)
+
+    assert (pull.status, "no test runs this changed line" in pull.comment) == ("success", True)
     github.assert_verified()
 
 

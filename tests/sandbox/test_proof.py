@@ -227,3 +227,28 @@ def test_vitest_and_jest(proved, repo, runner, suffix, exports, imports):
         (code, 3, "no test runs this changed line"),
     ]
     assert verdict.dossier.evidence.proof.failing_on_base == [f"{test}::expired", f"{test}::fee"]
+
+
+@pytest.mark.parametrize(
+    ("install", "said_of_it"),
+    [
+        ("cp lib/expiry.py", "no test fails when `>=` becomes `>`"),
+        ("sed s/limit/most/ lib/expiry.py > built && cp built", "what the set-up built from it"),
+    ],
+)
+def test_source_that_the_set_up_installs(proved, install, said_of_it):
+    setup = f"{install} $(echo .venv/lib/*/site-packages)/expiry.py"
+    test = f"""
+        import unittest
+        {IMPORT}
+        class Expiry(unittest.TestCase):
+            def test_far(self):
+                self.assertEqual([expired(9, 3), expired(0, 3)], [True, False])
+    """
+    base = {"lib/expiry.py": OLD, TEST: test}
+
+    verdict = proved(
+        base, {"lib/expiry.py": EXPIRED}, "python -m unittest", policy={"setup": setup}
+    )
+
+    assert [said_of_it in finding.message for finding in verdict.findings] == [True]

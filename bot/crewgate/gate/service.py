@@ -63,7 +63,7 @@ class GateService:
         """The case with evidence of its required commands, unless it has some or needs none."""
         if not (self.runs_checks and evidence.awaits_evidence(case)):
             return case
-        from crewgate.sandbox import Sandbox
+        from crewgate.sandbox import Sandbox, evidence_with_proof
 
         settings, change = case.policy.settings, case.change
         commit = commit_to_check(self.repository, change.checked_base, change.head)
@@ -71,8 +71,10 @@ class GateService:
         baseline, proof = evidence.baseline_of(case), evidence.proof_request(case)
         # A resumed run may be judged by another policy than the one that its sandbox was made for.
         if self.sandbox and self.sandbox.follows(settings):
-            found = self.sandbox.evidence(*asked, baseline=baseline, proof=proof)
+            found = evidence_with_proof(self.sandbox, *asked, baseline=baseline, proof=proof)
         else:
             with Sandbox.under(self.repository, settings, self.say) as own:
-                found = own.evidence(*asked, baseline=baseline, proof=proof, is_last_use=True)
+                found = evidence_with_proof(
+                    own, *asked, baseline=baseline, proof=proof, is_last_use=True
+                )
         return evidence.with_evidence(case, found)

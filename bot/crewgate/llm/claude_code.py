@@ -1,4 +1,4 @@
-"""Claude Code in the orchestrator's seat: `claude -p`, with no tools, in an empty folder."""
+"""Claude Code as the orchestrator: `claude -p`, with no tools, in an empty folder."""
 
 import json
 import shutil

@@ -1,7 +1,15 @@
 """Runs commands on a throwaway copy of a commit, and reports what they did."""
 
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
-from crewgate.sandbox.session import Sandbox, SetupFailed, collect_evidence
+from crewgate.sandbox.evidence import collect_evidence, evidence_with_proof
+from crewgate.sandbox.session import Sandbox, SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
 
-__all__ = ["Sandbox", "SandboxCopy", "SetupFailed", "bubblewrap_problem", "collect_evidence"]
+__all__ = [
+    "Sandbox",
+    "SandboxCopy",
+    "SetupFailed",
+    "bubblewrap_problem",
+    "collect_evidence",
+    "evidence_with_proof",
+]

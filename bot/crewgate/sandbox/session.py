@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from types import MappingProxyType
@@ -16,7 +16,6 @@ from crewgate.errors import CrewgateError
 from crewgate.records.baseline import Baseline
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
-from crewgate.records.proof import Proof, ProofRequest
 from crewgate.repository.copies import changed_files, trust_modification_times
 from crewgate.repository.git import Repository
 from crewgate.repository.partial import require_files
@@ -24,9 +23,6 @@ from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import node, overlay, python
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.installation import Installation
-from crewgate.sandbox.proof.collector import PassedSuite, collect_proof
-from crewgate.sandbox.proof.material import read_material
-from crewgate.sandbox.proof.mutating import Write
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
 from crewgate.sandbox.workspace import SandboxCopy, remove_folder
@@ -59,10 +55,10 @@ class Sandbox:
     ) -> None:
         self.timeout = timeout
         self.seconds: dict[str, float] = {}  # that each command took when it last ran
-        self._repository = repository
+        self.repository = repository
         self._setup = setup
         self._memory = memory
-        self._say = say
+        self.say = say
         self._cleanup = ExitStack()
         self._preparing = threading.Lock()
         self._one_copy = threading.RLock()
@@ -107,7 +103,6 @@ class Sandbox:
         base: str | None = None,
         *,
         baseline: Baseline | None = None,
-        proof: ProofRequest | None = None,
         is_last_use: bool = False,
     ) -> Evidence:
         """Each check starts from the files as the set-up left them. If that fails, none runs.
@@ -118,7 +113,7 @@ class Sandbox:
         self._commands.update(commands.values())
         self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
         setup, checks, on_base = None, [], None
-        is_last_use = is_last_use and not (baseline or proof)
+        is_last_use = is_last_use and not baseline
         try:
             if self._setup:
                 with self._turn(), self._preparing:
@@ -133,30 +128,15 @@ class Sandbox:
             self._results.setdefault((commit, result.command, commit), result)
         if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
             before = baseline.commit
-            self._say(f"Running the acceptance commands on the base, {before[:10]}")
+            self.say(f"Running the acceptance commands on the base, {before[:10]}")
             try:
                 on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:
                 on_base = [failure.result]
-        found: dict[str, object] = {"setup": setup, "checks": checks, "on_base": on_base}
-        if proof and base and any(each.name == proof.check and each.passed for each in checks):
-            found["proof"] = self._proof(proof, commit, base, commands[proof.check])
-        return evidence.model_copy(update=found)
+        return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
 
-    def _proof(self, request: ProofRequest, commit: str, base: str, command: str) -> Proof:
-        @contextmanager
-        def open_copy(changes: Mapping[str, str | None]) -> Iterator[tuple[SandboxCopy, Write]]:
-            with self.copy_of(commit, changes, base=base) as copy:
-                yield copy, partial(self._write, copy, commit)
-
-        self._say(f"{one_line(request.check)}: finding out what the tests prove")
-        before, after = (CommitSnapshot(self._repository, each) for each in (base, commit))
-        material = read_material(before, after, self._changed(base, commit), request.paths)
-        return collect_proof(
-            request, material, PassedSuite(command, self.seconds[command], open_copy)
-        )
-
-    def _write(self, copy: SandboxCopy, commit: str, changes: Mapping[str, str | None]) -> None:
+    def write(self, copy: SandboxCopy, commit: str, changes: Mapping[str, str | None]) -> None:
+        """Changes more files of a copy of `commit`, and what the set-up installed from them."""
         if self._setup:
             with self._preparing:
                 self._installation(commit).write(copy, changes)
@@ -215,21 +195,21 @@ class Sandbox:
                     copy = cleanup.enter_context(installation.workspace.restored(is_last_use))
                     if is_last_use:
                         self._installations.remove(installation)
-                    installation.bring_to(copy, self._repository, commit, self._files(commit))
+                    installation.bring_to(copy, self.repository, commit, self._files(commit))
                     installation.write(copy, changes)
                 else:
                     copy = self._workspace(commit, cleanup)
-                    self._write(copy, commit, changes)
+                    self.write(copy, commit, changes)
                     self._lend_environment(copy, commit)
             python.show_named_environments(copy, self._commands.copy())
-            copy.describe_change(base or commit, sorted({*self._changed(base, commit), *changes}))
+            copy.describe_change(base or commit, sorted({*self.changed(base, commit), *changes}))
             yield copy
 
-    def _changed(self, base: str | None, commit: str) -> list[str]:
+    def changed(self, base: str | None, commit: str) -> list[str]:
         if base != commit and (base, commit) not in self._differences:
             if base:  # for `git diff "$CREWGATE_BASE"`
-                require_files(self._repository, base)
-            self._differences[base, commit] = changed_files(self._repository, base, commit)
+                require_files(self.repository, base)
+            self._differences[base, commit] = changed_files(self.repository, base, commit)
         return self._differences.get((base, commit), [])
 
     def _turn(self) -> AbstractContextManager[object]:
@@ -237,19 +217,19 @@ class Sandbox:
         return self._one_copy if self._setup and self.problem else nullcontext()
 
     def _files(self, commit: str) -> dict[str, Entry]:
-        return CommitSnapshot(self._repository, commit).files()
+        return CommitSnapshot(self.repository, commit).files()
 
     @cached_property
     def _scratch(self) -> Path:
         if self.problem:
             reach = "commands can reach your files and the network"
-            self._say(f"Warning: no sandbox, so {reach}; {self.problem}")
+            self.say(f"Warning: no sandbox, so {reach}; {self.problem}")
         return self._cleanup.enter_context(scratch_folder())
 
     def _workspace(self, commit: str, cleanup: ExitStack) -> SandboxCopy:
         scratch = Path(mkdtemp(dir=self._scratch))
         cleanup.callback(remove_folder, scratch)
-        return SandboxCopy(self._repository, commit, scratch, not self.problem, self._memory)
+        return SandboxCopy(self.repository, commit, scratch, not self.problem, self._memory)
 
     def _lend_environment(self, copy: SandboxCopy, commit: str) -> None:
         node.lend_node_modules(copy, self._files(commit))
@@ -302,32 +282,12 @@ class Sandbox:
     def _run(
         self, copy: SandboxCopy, name: str, command: str, network: bool = False
     ) -> CheckResult:
-        self._say(f"{one_line(name)}: {one_line(command, 200)}")
+        self.say(f"{one_line(name)}: {one_line(command, 200)}")
         started = time.monotonic()
         exit_code, output = copy.run(command, self.timeout, network)
         self.seconds[command] = time.monotonic() - started
         result = CheckResult(name=name, command=command, exit_code=exit_code, output=output)
-        self._say(f"{one_line(name)}: {result.outcome}")
+        self.say(f"{one_line(name)}: {result.outcome}")
         if exit_code == _COMMAND_NOT_FOUND and not self.problem:
-            self._say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
+            self.say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
         return result
-
-
-def collect_evidence(
-    repository: Repository,
-    commit: str,
-    tree: str,
-    *,
-    setup: str | None,
-    commands: Mapping[str, str],
-    timeout: int,
-    say: Callable[[str], None],
-    memory: int | None = None,
-    baseline: Baseline | None = None,
-    base: str | None = None,
-    proof: ProofRequest | None = None,
-) -> Evidence:
-    with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
-        return sandbox.evidence(
-            commit, tree, commands, base, baseline=baseline, proof=proof, is_last_use=True
-        )

@@ -61,14 +61,14 @@ def perimeter(case: Case) -> Iterator[Finding]:
     for file in case.files:
         for agent in case.agents_of(file.path):
             allowed = perimeter_of(agent)
-            if overstep := _overstep(case, file, allowed):
+            if breach := _breach(case, file, allowed):
                 way_out = f"keep to {allowed.describe()}"
                 if case.rules >= SECOND_RULES and case.policy.is_policy_file(file.path):
                     way_out = "leave that change to a person"
                 yield built_in(
                     "PERIMETER",
                     Status.NON_CONFORME,
-                    f"{agent} {overstep}",
+                    f"{agent} {breach}",
                     f"undo the change to {file.path}, and {way_out}",
                     path=file.path,
                     agent=agent,
@@ -76,7 +76,7 @@ def perimeter(case: Case) -> Iterator[Finding]:
                 )
 
 
-def _overstep(case: Case, file: FileChange, allowed: Perimeter) -> str | None:
+def _breach(case: Case, file: FileChange, allowed: Perimeter) -> str | None:
     if file.path not in allowed:
         verb = "added" if not file.old else "changed" if file.new else "deleted"
         return f"{verb} {file.path}, which is outside its perimeter"

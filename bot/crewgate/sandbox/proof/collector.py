@@ -2,40 +2,53 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple
 
 from crewgate.analysis.mutation.targets import TargetFile
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
-from crewgate.sandbox.proof.material import Material
-from crewgate.sandbox.proof.mutating import Mutator, Write
+from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox.proof.material import Material, read_material
+from crewgate.sandbox.proof.mutating import Mutator
 from crewgate.sandbox.proof.runner import SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock
+from crewgate.sandbox.session import Sandbox
 from crewgate.sandbox.workspace import SandboxCopy
+from crewgate.text import one_line
 
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
 _MOST_NAMES = 20
 
 
 class PassedSuite(NamedTuple):
-    """The check that runs the tests, and a way to run it again."""
+    """The check that runs the tests, where it has just passed."""
 
+    sandbox: Sandbox
+    commit: str
+    base: str
     command: str
-    seconds: float
-    # A copy with these files changed, and a way to change more.
-    open_copy: Callable[
-        [Mapping[str, str | None]], AbstractContextManager[tuple[SandboxCopy, Write]]
-    ]
+
+    @property
+    def seconds(self) -> float:
+        return self.sandbox.seconds[self.command]
+
+    def copy(self, changes: Mapping[str, str | None]) -> AbstractContextManager[SandboxCopy]:
+        return self.sandbox.copy_of(self.commit, changes, base=self.base)
 
 
-def collect_proof(request: ProofRequest, material: Material, suite: PassedSuite) -> Proof:
+def collect_proof(request: ProofRequest, suite: PassedSuite) -> Proof:
+    sandbox, commit, base, _ = suite
+    before, after = (CommitSnapshot(sandbox.repository, each) for each in (base, commit))
+    material = read_material(before, after, sandbox.changed(base, commit), request.paths)
     seconds = request.seconds or max(_LEAST_SECONDS, math.ceil(_TIMES_THE_SUITE * suite.seconds))
     proof = Proof(check=request.check, seconds=seconds, new_tests=material.new_tests)
     if not material.files:
         return proof
-    with suite.open_copy({}) as (copy, write):
-        clock = Clock(seconds)
+    sandbox.say(f"{one_line(request.check)}: finding out what the tests prove")
+    with suite.copy({}) as copy:
+        clock, write = Clock(seconds), partial(sandbox.write, copy, commit)
         mutator = Mutator(material.files, SuiteRunner(copy, suite.command), write, clock)
         families: set[str] = set()
         failing, new_tests = None, material.new_tests
@@ -87,7 +100,7 @@ def _tests_on_base(
     """Those that fail there both times. None: out of time."""
     if not tests:
         return tests
-    with suite.open_copy(material.base_code) as (copy, _):
+    with suite.copy(material.base_code) as copy:
         runner = SuiteRunner(copy, suite.command)
         for _turn in range(2):
             # The bug may be an endless loop, which must leave time for the rest.
@@ -104,6 +117,9 @@ def _check_on_base(
     check: str, material: Material, suite: PassedSuite, clock: Clock
 ) -> set[str] | None:
     """For a runner that has no hook: only the exit code tells."""
-    with suite.open_copy(material.base_code) as (copy, _):
-        exit_code, _output = copy.run(suite.command, clock.left)
-    return None if exit_code is None else {check} if exit_code else set()
+    with suite.copy(material.base_code) as copy:
+        for _turn in range(2):
+            exit_code, _output = copy.run(suite.command, clock.left)
+            if not exit_code:
+                return None if exit_code is None else set()
+    return {check}
