@@ -307,11 +307,12 @@ def validates_contracts(scene):
     code.page.screenshot(path=scene.pictures / "contract.png")
     code.type_at("Control+End", "  invariants: [{text: Offline, check: {capability: netwrok}}]")
     code.page.keyboard.press("Control+S")
-    expect(panel.get_by_role("treeitem").filter(has_text="netwrok")).to_contain_text("Ln 7,")
+    problems = panel.get_by_role("treeitem").filter(has_text="crewgate validate")
+    expect(problems.filter(has_text="netwrok")).to_contain_text("Ln 7,")
     # A second broken file is not hidden behind the first.
     scene.vault.write({"contracts/zone.yaml": "code_contract:\n  module: zone\n  ownr: cloud\n"})
     code.open_file(str(scene.vault.folder / "contracts/zone.yaml"))
-    expect(panel.get_by_role("treeitem").filter(has_text="'ownr'")).to_contain_text("Ln 3,")
+    expect(problems.filter(has_text="'ownr'")).to_contain_text("Ln 3,")
     code.command("View: Toggle Panel Visibility")
 
 

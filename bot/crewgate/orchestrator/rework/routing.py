@@ -60,6 +60,8 @@ class Routing:
     def _owners(self, finding: Finding) -> list[str]:
         if finding.rule == "INCOMPLETE" and finding.about:
             return [task.task for task in self.plan if task.task == finding.about]
+        if finding.rule == "STILL-USED" and (behind := self._behind_a_rename(finding.message)):
+            return behind
         if finding.agent is None and finding.decision is None:
             return []  # caused by a person's commit or by the machine
         agent = finding.agent or (finding.path and self.policy.owner_of(finding.path))
