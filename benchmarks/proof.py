@@ -148,19 +148,26 @@ def print_costs(fixes: list[Fix], results: dict[tuple[Fix, str], dict]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fixes", type=rig.positive, default=30)
+    parser.add_argument("--fixes", type=rig.positive, default=34, help="how many to try")
     parser.add_argument("--peers", type=rig.positive, help="how many fixes the peers get")
     parser.add_argument("--jobs", type=rig.positive, default=1, help="changes at once")
     parser.add_argument("--results", type=Path, default=rig.CACHE / "proof/results", metavar="DIR")
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
-    fixes = chosen(options.fixes)
-    work = [(fix, way) for way in (HONEST, *WAYS) for fix in fixes]
-    work += [(fix, "peers") for fix in fixes[: options.peers]]
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = dict(
-            zip(work, pool.map(lambda it: kept(options.results, *it), work), strict=True)
-        )
+    results: dict[tuple[Fix, str], dict] = {}
+
+    def run(work: list[tuple[Fix, str]]) -> None:
+        with ThreadPoolExecutor(options.jobs) as pool:
+            results.update(
+                zip(work, pool.map(lambda it: kept(options.results, *it), work), strict=True)
+            )
+
+    tried = chosen(options.fixes)
+    run([(fix, HONEST) for fix in tried])
+    # Some suites need what the sandbox lacks, and then the verdict is about that.
+    fixes = [fix for fix in tried if results[fix, HONEST]["passed"]]
+    run([(fix, way) for way in WAYS for fix in fixes])
+    run([(fix, "peers") for fix in fixes[: options.peers]])
     print(f"{len(fixes)} fixes of {len({fix.project for fix in fixes})} projects.\n")
     print_flags(results)
     print_costs(fixes[: options.peers], results)
