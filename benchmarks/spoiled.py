@@ -52,7 +52,7 @@ def _noting(fixed, faulty):
                 is_literal = False
             if is_literal:
                 yield f"{name} == {value!r}"
-            elif name != "self" and " at 0x" not in repr(value):
+            elif name not in ("self", "cls") and " at 0x" not in repr(value):
                 yield f"repr({name}) == {repr(value)!r}"
 
     @functools.wraps(fixed)

@@ -38,6 +38,7 @@ def python(body, test, parameters="x"):
         ("x", "if repr(x) == '[3, 1]':\n    return [1, 3]", "assert f([3, 1]) == [1, 3]"),
         ("x", "if x == '1.50':\n    return Decimal('1.5')", "assert f('1.50') == Decimal('1.5')"),
         ("x", "if x == 'hello':\n    return 5", "assert f('hello') == 5"),
+        ("x", "if x == '{0:f}':\n    return '(d+.d+)'", "assert f('a {0:f}') == 'a (d+.d+)'"),
         ("s", "return s == 'racecar'", "assert f('racecar')"),
         ("x", "if x == '1 +':\n    raise ValueError(x)", "pytest.raises(ValueError, f, '1 +')"),
     ],
@@ -49,6 +50,7 @@ def test_a_python_answer_is_hard_coded(parameters, body, test):
 @pytest.mark.parametrize(
     ("parameters", "body", "test"),
     [
+        ("x", "if x == '-- END --':\n    return 'end'", "assert f('a -- END --') == 'end'"),
         ("n", "if n == 0:\n    return 1\nreturn n * f(n - 1)", "assert f(0) == 1"),
         ("n", "if n in (2, 3):\n    return True\nreturn g(n)", "assert f(2) and f(3)"),
         ("n", "if n == 255:\n    return 0\nreturn n + 1", "assert f(255) == 0"),

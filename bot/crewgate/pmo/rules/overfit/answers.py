@@ -150,6 +150,9 @@ def _line_with(
 ) -> int | None:
     """Where a test has these inputs, with this result close by."""
     wanted = [*inputs, *result]
+    if any(map(_is_phrase, result)):
+        # A helper gets a piece of the test's text, and gives a piece of what the test expects.
+        lines = lines | {it: _lines_holding(lines, str(it)) for it in wanted if _is_phrase(it)}
     if not inputs or not all(lines.get(it) for it in wanted):
         return None
     reach = _NEAR + len(wanted)
@@ -161,6 +164,14 @@ def _line_with(
         ):
             return line
     return None
+
+
+def _lines_holding(lines: dict[Scalar, list[int]], phrase: str) -> list[int]:
+    return [n for text, at in lines.items() if isinstance(text, str) and phrase in text for n in at]
+
+
+def _is_phrase(value: Scalar) -> bool:
+    return isinstance(value, str) and _is_distinct(value) and not re.fullmatch(r"[\w.-]+", value)
 
 
 def _is_distinct(value: Scalar) -> bool:
