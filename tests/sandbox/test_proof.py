@@ -140,9 +140,10 @@ def test_what_the_time_did_not_reach_is_not_proved(proved):
 
 @pytest.mark.parametrize(("wanted", "status"), [("True", "GO"), ("", "RESERVE")])
 def test_another_runner_gets_the_first_fact(proved, wanted, status):
-    script = f"{sys.executable} -c 'import expiry; print(expiry.expired(3, 3))' | grep '{wanted}'\n"
+    script = f"$1 -c 'import expiry; print(expiry.expired(3, 3))' | grep '{wanted}'\n"
+    check = f"sh tests/run.sh {sys.executable}"  # the sandbox shows what a check itself names
 
-    verdict = proved({CODE: OLD}, {CODE: EXPIRED, "tests/run.sh": script}, "sh tests/run.sh")
+    verdict = proved({CODE: OLD}, {CODE: EXPIRED, "tests/run.sh": script}, check)
 
     assert verdict.status == status
     assert "lines were not measured in expiry.py" in verdict.basis.proved[0]
