@@ -5,6 +5,7 @@ from typing import Literal
 
 from crewgate.records.base import Record
 from crewgate.records.cost import Cost
+from crewgate.records.plan import Claim, StoryPlan, TriedTest
 from crewgate.records.proof import Proof
 from crewgate.records.search import Search
 
@@ -39,6 +40,7 @@ class Evidence(Record):
     # The story's acceptance commands without the change, or else the set-up that failed there.
     on_base: list[CheckResult] | None = None
     proof: Proof | None = None
+    tests: list[TriedTest] | None = None  # those that are cited as proof of a story's criteria
 
 
 class StatusResult(Record):
@@ -129,6 +131,7 @@ class Delivery(Record):
     search: Search | None = None  # for the fix of a bug
     diagnosis: str | None = None  # the cause that the agent found, for the tasks that follow
     left_out: bool | None = None  # its `when` did not hold, so no model was called
+    claims: list[Claim] | None = None
 
 
 class Position(Record):
@@ -198,6 +201,7 @@ class Dossier(Record):
     start: str | None = None  # on a forge: the pull request's head that the crew started from
     story: StoryReference | None = None
     crew: str | None = None
+    story_plan: StoryPlan | None = None
     plan: list[PlannedTask] = []
     deliveries: list[Delivery] = []
     missing: list[str] = []  # planned tasks that no round finished
