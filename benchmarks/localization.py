@@ -24,14 +24,13 @@ from fixes import test_environment, with_tests_of
 
 from crewgate.agents.assignment import EarlierWork
 from crewgate.agents.prompt.templates import render
+from crewgate.agents.repair.index import Index, is_indexed
+from crewgate.agents.repair.ranking import Suspect, rank
 from crewgate.agents.repair.sites import Site
-from crewgate.analysis.localization.index import Index, is_indexed
-from crewgate.analysis.localization.ranking import Suspect, rank
-from crewgate.analysis.localization.traces import Trace
 from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox
-from crewgate.sandbox.tracing import trace_of
+from crewgate.sandbox.tracing import Trace, trace_of
 
 KEPT = rig.CACHE / "localization"
 SUITE_SECONDS = 10

@@ -1,21 +1,57 @@
 """Runs a command, and learns which of the project's code it ran."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 from urllib.parse import unquote
 
 from pydantic import BaseModel
 
-from crewgate.analysis.localization.traces import Call, Lines, Trace
 from crewgate.sandbox.startup import load_at_python_start, reports_in
 from crewgate.sandbox.workspace import SandboxCopy
 
+Lines = Mapping[str, Collection[int]]  # by path
+
 _MODULE = "_crewgate_line_recorder"
+_FRAME = re.compile(r"([\w./@+-]+\.\w+)(?::|\", line )(\d{1,9})")
+_NODE_FRAME = re.compile(r"^\s*(?:at|\u276f) .*:\d+:\d+\)?$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Call:
+    """The last call of a function, with its values as short texts."""
+
+    path: str
+    line: int  # where the function starts
+    arguments: Mapping[str, str]
+    variables: Mapping[str, str]  # those that it set or changed
+    result: str | None  # none: it raised
+
+
+@dataclass(frozen=True)
+class Trace:
+    failing: Lines = field(default_factory=dict)
+    passing: Sequence[Lines] = ()  # one for each test
+    calls: Sequence[Call] = ()  # of the failing run
+    functions: Collection[tuple[str, str]] = ()  # path and name of those that ran, on Node.js
+
+
+def frames_in(output: str, paths: Collection[str]) -> list[tuple[str, int]]:
+    """The places in `paths` that a traceback names, from the innermost outwards."""
+    frames = []
+    for written, line in _FRAME.findall(output):
+        parts = written.split("/")  # a pasted traceback has another machine's folders in front
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        tried = (path for ending in endings for path in (ending, f"src/{ending}"))
+        if path := next((each for each in tried if each in paths), None):
+            frames.append((path, int(line)))
+    return frames if _NODE_FRAME.search(output) else frames[::-1]
 
 
 class _Run(BaseModel):

@@ -7,13 +7,13 @@ from pydantic import BaseModel
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.loop import NoAnswer
 from crewgate.agents.prompt.templates import render
+from crewgate.agents.repair.index import Index, is_indexed
+from crewgate.agents.repair.ranking import IN_TRACEBACK, NAMED, RUN, Suspect, rank
 from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Repair
 from crewgate.agents.reply.fences import fenced
 from crewgate.agents.structured import ask_structured
 from crewgate.agents.workspace import Workspace
-from crewgate.analysis.localization.index import Index, is_indexed
-from crewgate.analysis.localization.ranking import IN_TRACEBACK, NAMED, RUN, Suspect, rank
 from crewgate.llm.model import Message
 
 _MOST_SITES = 5

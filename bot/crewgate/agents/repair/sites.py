@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import cycle
 
 from crewgate.agents.repair.edit_starts import EditStart, edit_starts
+from crewgate.agents.repair.index import Index
 from crewgate.agents.repair.listing import Listing
-from crewgate.analysis.localization.index import Index
-from crewgate.analysis.localization.ranking import Suspect
-from crewgate.analysis.localization.traces import Call, Trace, frames_in
+from crewgate.agents.repair.ranking import Suspect
 from crewgate.records.search import Place, Result
+from crewgate.sandbox.tracing import Call, Trace, frames_in
 
 _LONGEST_HELPER = 160
 _HELPERS_SIZE = 400

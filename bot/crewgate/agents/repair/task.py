@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from crewgate.analysis.localization.traces import Trace
 from crewgate.records.search import Result
+from crewgate.sandbox.tracing import Trace
 
 
 @dataclass(frozen=True)

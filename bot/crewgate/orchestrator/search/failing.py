@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crewgate.analysis.localization.traces import frames_in
 from crewgate.crews.examples import command_for, examples_in
 from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.records.dossier import CheckResult
+from crewgate.sandbox.tracing import frames_in
 from crewgate.text import one_line
 
 _NO_TEST_RAN = (4, 5, 126, 127)  # exit codes: pytest's 4 and 5, and the shell's 126 and 127
@@ -20,6 +21,12 @@ class Failure:
     results: Sequence[CheckResult]
     seconds: float  # the commands' total time
     examples: Sequence[int] = ()  # which of the story's examples these are
+
+    @property
+    def assertion(self) -> str:
+        """The lines of the first output that say what went wrong."""
+        first = self.results[0]
+        return assertion_in(first.output) or f"a command that {first.outcome}"
 
 
 @dataclass

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from crewgate.agents.repair.task import Rejection
-from crewgate.analysis.localization.traces import Trace
 from crewgate.contracts.models import Settings
 from crewgate.crews.examples import script_of
 from crewgate.orchestrator.rework.failures import assertion_in
@@ -16,7 +15,7 @@ from crewgate.orchestrator.search import variations
 from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import SandboxCopy
-from crewgate.sandbox.tracing import trace_of
+from crewgate.sandbox.tracing import Trace, trace_of
 
 _MEMORY = 4096  # megabytes for a candidate, unless the policy sets a cap
 _SUITE_TRACE_SECONDS = 10

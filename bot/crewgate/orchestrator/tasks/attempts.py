@@ -9,18 +9,16 @@ from crewgate.llm.model import Halted
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import Breaker, State, TaskMachine, task_limits
-from crewgate.orchestrator.search.preparation import Preparation
+from crewgate.orchestrator.search.strategy import BugStrategy
 from crewgate.orchestrator.tasks.assignments import Attempt
 from crewgate.orchestrator.tasks.reproduction import NotReproduced, failing_check
 from crewgate.orchestrator.tasks.sampling import Sampling
 from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
-from crewgate.records.search import Search
 from crewgate.repository.changes import diff
 from crewgate.text import printable
 
 _TRIES_AT_A_FAILING_TEST = 3
 _SAMPLES_AT_A_FAILING_TEST = 4
-_QUICK_READER = 300  # tokens a second
 _LAST_STATES = {Outcome.FAILED: State.FAILED, Outcome.DEGRADED: State.DEGRADED}
 
 
@@ -70,39 +68,18 @@ class TaskRun:
         details = self.run.crew.tasks[task.task]
         is_set = "samples" in details.model_fields_set
         samples = self.run.config.samples or (details.samples if is_set else None)
-        prepared = Preparation(self.run, task, attempt.start, self.handed_by)
-        trials, search, delivery = prepared.trials, None, None
-        if not attempt.drafted and (repair := prepared.repair(samples)):
-            delivery = self._try(task, replace(attempt, repair=repair))
-            if (search := delivery.search) and self._goes_on_after(search, task):
-                hint = f"Changing one function alone did not fix it:\n{search.summary}"
-                feedback = [*attempt.feedback, f"{hint}\n{repair.failure}"]
-                attempt = replace(attempt, feedback=feedback) if search.places else attempt
-                delivery = None
+        bug = BugStrategy(self.run, task, attempt)
+        delivery = bug.search(samples, partial(self._try, task))
         if delivery is None:
-            own_trials = trials if prepared.is_alone else None
-            most = samples or (_SAMPLES_AT_A_FAILING_TEST if own_trials else 1)
-            sampling = Sampling(self.run, task, self.start, attempt.start, own_trials)
-            draw = partial(self._sample, task, attempt)
+            still_fails = bug.still_fails if bug.must_pass_now else None
+            most = samples or (_SAMPLES_AT_A_FAILING_TEST if still_fails else 1)
+            sampling = Sampling(self.run, task, self.start, attempt.start, still_fails)
+            draw = partial(self._sample, task, bug.whole_task)
             delivery = sampling.best_of(most, draw, self.exchanges) if most > 1 else draw(None)
-        if trials and (search or trials.failure.examples):
-            examples, anyway = list(trials.failure.examples), sorted(trials.failing_anyway)
-            known = {"examples": examples, "failing_anyway": anyway}
-            search = (search or Search()).model_copy(update=known)
-        return delivery.model_copy(update={"search": search})
+        return bug.recorded(delivery)
 
     def _sample(self, task: PlannedTask, attempt: Attempt, number: int | None) -> Delivery:
         return self._try(task, replace(attempt, sample=number))
-
-    def _goes_on_after(self, search: Search, task: PlannedTask) -> bool:
-        """Whether to try the whole task after a failed search.
-
-        On a slow server that takes too long.
-        """
-        if search.fixed or self.run.budget.is_spent:
-            return False
-        speed = self.run.agents.model_of(task.agent, task.task).speed
-        return not search.places or speed is None or speed.reads >= _QUICK_READER
 
     def _write_failing_test(self, task: PlannedTask, attempt: Attempt) -> Delivery:
         journal = self.run.journal

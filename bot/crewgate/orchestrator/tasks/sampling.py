@@ -9,7 +9,6 @@ from crewgate.gate.service import GateService
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.renames import unfinished_renames
-from crewgate.orchestrator.search.trials import Trials
 from crewgate.pmo import required_commands
 from crewgate.records.dossier import CheckResult, Delivery, Dossier, Exchange, Outcome, PlannedTask
 
@@ -22,7 +21,8 @@ class Sampling:
     task: PlannedTask
     start: str  # the commit that the task starts from
     unchanged: str  # the commit that stands for a try that writes nothing
-    trials: Trials | None = None  # commands that fail now, and that this task must make pass
+    # Given a commit, the first command that this task must make pass, and that fails there.
+    still_fails: Callable[[str], CheckResult | None] | None = None
     _faults_by_tree: dict[bytes, list[str]] = field(default_factory=dict)
 
     def best_of(
@@ -47,7 +47,7 @@ class Sampling:
     def _faults_of(self, commit: str) -> list[str]:
         if self._leaves_a_rename_to_others(commit):
             return []
-        if self.trials and (failed := self.trials.still_failing(commit, {})):
+        if self.still_fails and (failed := self.still_fails(commit)):
             return [_fails(failed)]
         faults = self._faults(commit)
         if not faults or self._completes_the_story():

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from crewgate.analysis.localization.index import Index
-from crewgate.analysis.localization.traces import Call, Lines, Trace, frames_in
+from crewgate.agents.repair.index import Index
 from crewgate.analysis.symbols import Symbol, named
+from crewgate.sandbox.tracing import Call, Lines, Trace, frames_in
 
 Scores = Mapping[Symbol, float]  # from 0 to 1
 

@@ -1,6 +1,6 @@
-from crewgate.analysis.localization.index import Index, is_indexed
-from crewgate.analysis.localization.ranking import rank
-from crewgate.analysis.localization.traces import Trace, frames_in
+from crewgate.agents.repair.index import Index, is_indexed
+from crewgate.agents.repair.ranking import rank
+from crewgate.sandbox.tracing import Trace, frames_in
 
 FILES = {
     "src/shop/pay.py": (

@@ -1,1 +1,0 @@
-"""Finds the functions that most likely hold a bug, with no model."""

@@ -1,0 +1,123 @@
+"""What a task does differently when a command or the story's example fails before it starts."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from crewgate.agents.repair.task import Repair
+from crewgate.analysis import is_code
+from crewgate.analysis.roles import is_test_path
+from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.search.failing import StartingCode
+from crewgate.orchestrator.search.trials import Trials
+from crewgate.orchestrator.tasks.assignments import Attempt
+from crewgate.records.dossier import CheckResult, Delivery, PlannedTask
+from crewgate.records.search import Search
+from crewgate.sandbox import SetupFailed
+
+_SAMPLES = 60
+_QUICK_READER = 300  # tokens a second
+_NOT_THE_PRODUCT = re.compile(r"^(?:docs?|examples|samples|demo)/|\.(?:sh|bash|bat|ps1)$")
+_NEEDS_NEW_CODE = re.compile(r"\b(?:NotImplemented|Import|ModuleNotFound)Error\b")
+
+
+@dataclass
+class BugStrategy:
+    """Where nothing fails, it searches for nothing and records nothing."""
+
+    run: Run
+    task: PlannedTask
+    attempt: Attempt
+    _search: Search | None = field(default=None, init=False)
+
+    def search(self, samples: int | None, ask: Callable[[Attempt], Delivery]) -> Delivery | None:
+        """Searches one function at a time. None if the agent is to get the whole task."""
+        if not (repair := self._repair(samples)):
+            return None
+        delivery = ask(replace(self.attempt, repair=repair))
+        self._search = search = delivery.search
+        if not search or search.fixed or self.run.budget.is_spent:
+            return delivery
+        # On a slow server the whole task takes too long.
+        speed = self.run.agents.model_of(self.task.agent, self.task.task).speed
+        return delivery if search.places and speed and speed.reads < _QUICK_READER else None
+
+    @property
+    def whole_task(self) -> Attempt:
+        """The attempt, with what a failed search has learnt."""
+        if not (self._trials and self._search and self._search.places):
+            return self.attempt
+        hint = f"Changing one function alone did not fix it:\n{self._search.summary}"
+        feedback = [*self.attempt.feedback, f"{hint}\n{self._trials.failure.assertion}"]
+        return replace(self.attempt, feedback=feedback)
+
+    @property
+    def must_pass_now(self) -> bool:
+        """Whether something fails, and no other task has source code yet to deliver."""
+        waiting = (each for each in self.run.journal.tasks if each.task in self.run.journal.todo)
+        return self._trials is not None and not any(
+            each.task != self.task.task and self._writes_source(each) for each in waiting
+        )
+
+    def still_fails(self, commit: str) -> CheckResult | None:
+        return self._trials.still_failing(commit, {}) if self._trials else None
+
+    def recorded(self, delivery: Delivery) -> Delivery:
+        """The delivery, with what showed the bug and where the search looked."""
+        search, trials = self._search, self._trials
+        if trials and (search or trials.failure.examples):
+            examples, anyway = list(trials.failure.examples), sorted(trials.failing_anyway)
+            known = {"examples": examples, "failing_anyway": anyway}
+            search = (search or Search()).model_copy(update=known)
+        return delivery.model_copy(update={"search": search})
+
+    @cached_property
+    def _trials(self) -> Trials | None:
+        """None if nothing fails yet, or the task writes no source."""
+        story, settings = self.run.config.story, self.run.policy.settings
+        if not self._writes_source(self.task):
+            return None
+        known = story.reference_after(self.run.journal.deliveries).acceptance
+        code = StartingCode(self.run, self.attempt.start)
+        try:
+            failure = code.failure_of([*self._handed, *known])
+            if not (self._handed or known) and story.is_bug_report:
+                failure = code.failure_in(story.text, settings.run_examples)
+        except SetupFailed:  # the verdict reports it
+            return None
+        return Trials(code, failure, settings) if failure else None
+
+    def _repair(self, samples: int | None) -> Repair | None:
+        """Only a model with no tools searches, on its first try at a bug."""
+        crew, task, trials = self.run.crew, self.task, self._trials
+        agent, details = crew.agents[task.agent], crew.tasks[task.task]
+        is_plain = not (agent.command or agent.python_class or details.deliverable)
+        is_plain = is_plain and not crew.tools_for(task.task, task.agent)
+        is_bug = self.run.config.story.is_bug_report or bool(self._handed)
+        is_first = not (self.attempt.drafted or self.run.journal.files_of(task.task))
+        if not (trials and is_plain and is_bug and is_first):
+            return None
+        output, failure = trials.failure.results[0].output, trials.failure.assertion
+        if _NEEDS_NEW_CODE.search(failure):
+            return None
+        tests = trials.fault_of, trials.doubts_of
+        return Repair(
+            output, failure, trials.trace, *tests, samples or _SAMPLES, self.run.progress.say
+        )
+
+    @property
+    def _handed(self) -> list[str]:
+        """The commands that the tests of earlier tasks made fail."""
+        earlier = filter(None, map(self.run.journal.latest, self.attempt.handed_by))
+        return [each.failing.command for each in earlier if each.failing]
+
+    def _writes_source(self, task: PlannedTask) -> bool:
+        perimeter = self.run.perimeter(task.agent)
+        return not task.advisory and any(map(perimeter.__contains__, self._sources))
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        files = self.run.tree(self.attempt.start).files()
+        paths = (path for path in files if not _NOT_THE_PRODUCT.search(path))
+        return [path for path in paths if is_code(path) and not is_test_path(path)]
