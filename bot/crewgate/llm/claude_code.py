@@ -53,6 +53,8 @@ class ClaudeCode:
     timeout: float
     name: str = "claude-code"
     context_tokens: int = _CONTEXT_TOKENS
+    reply_tokens: int = _CONTEXT_TOKENS // 5
+    is_small: bool = False
     calls_tools: bool = False
     speed: Speed | None = None
 

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from crewgate.llm.hosts import ServerKind
@@ -21,7 +22,10 @@ from crewgate.llm.transport import (
     retried_while_busy,
 )
 
-DEFAULT_CONTEXT_TOKENS = 16384  # a model's maximum context can need tens of gigabytes of memory
+SMALL_CONTEXT_TOKENS = 16384
+SMALL_PARAMETERS = 10**10
+_SLOW_WRITER = 8  # tokens a second
+_SMALL_REPLY_TOKENS = 4096
 _THINKING_TOKENS = 4096
 _SHORT_REPLY_TOKENS = 1024  # below this, thinking is turned off: it would cost more than the reply
 _TOO_LONG = re.compile(r"context (length|size|window)|too long|maximum model length", re.IGNORECASE)
@@ -86,6 +90,20 @@ class ModelClient(ABC):
     tuning: Tuning = field(default_factory=Tuning)
     calls_tools: bool = False
     back_off: Sequence[float] = BACK_OFF_SECONDS
+    parameters: int | None = None  # where the server tells them
+    most_reply_tokens: int | None = None  # likewise
+
+    @cached_property
+    def is_small(self) -> bool:
+        is_weak = (self.parameters or SMALL_PARAMETERS) < SMALL_PARAMETERS
+        is_slow = self.speed is not None and self.speed.writes < _SLOW_WRITER
+        return is_weak or is_slow or self.context_tokens <= SMALL_CONTEXT_TOKENS
+
+    @property
+    def reply_tokens(self) -> int:
+        share = self.context_tokens // 3
+        most = _SMALL_REPLY_TOKENS if self.is_small else self.most_reply_tokens
+        return min(share, most or share)
 
     @property
     def speed(self) -> Speed | None:

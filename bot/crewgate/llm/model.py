@@ -118,6 +118,16 @@ class Model(Protocol):
     def context_tokens(self) -> int: ...
 
     @property
+    def reply_tokens(self) -> int:
+        """The longest reply to ask for."""
+        ...
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is too weak or too slow to plan, or to learn from a long conversation."""
+        ...
+
+    @property
     def calls_tools(self) -> bool:
         """Whether the model calls tools natively. Only then may `chat` be given `tools`."""
         ...

@@ -70,6 +70,14 @@ class ReplayingModel:
         return self.reach().context_tokens
 
     @property
+    def reply_tokens(self) -> int:
+        return self.reach().reply_tokens
+
+    @property
+    def is_small(self) -> bool:
+        return self.reach().is_small
+
+    @property
     def calls_tools(self) -> bool:
         return self.reach().calls_tools
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ import httpx
 import ollama
 
 from crewgate.errors import CrewgateError
-from crewgate.llm.client import DEFAULT_CONTEXT_TOKENS, Slots
+from crewgate.llm.client import SMALL_CONTEXT_TOKENS, SMALL_PARAMETERS, Slots
 from crewgate.llm.hosts import OLLAMA, Host, find_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
 from crewgate.llm.model import (
@@ -31,6 +31,7 @@ from crewgate.llm.ollama.process import local_server
 from crewgate.llm.transport import ServerError, Transport, client_options, reported_faults
 from crewgate.text import one_line
 
+_LARGE_CONTEXT_TOKENS = 32768
 _PROBE_SECONDS = 60  # a server that is starting or busy accepts a call, and answers late
 _TRANSFER_SECONDS = 3600  # the server is silent while it checks or converts a large model
 
@@ -87,8 +88,10 @@ class OllamaServer:
         if "completion" not in details.get("capabilities", ["completion"]):
             raise CrewgateError(f"the model {name} cannot chat; choose another with --model")
         info = details.get("model_info") or {}
-        wanted = self.connection.context_tokens or DEFAULT_CONTEXT_TOKENS
-        most = info.get(f"{info.get('general.architecture')}.context_length", wanted)
+        parameters = info.get("general.parameter_count")
+        most = info.get(f"{info.get('general.architecture')}.context_length")
+        wanted = self.connection.context_tokens or (most if details.get("remote_host") else None)
+        wanted = wanted or self._context_for(tag, parameters)
         tuning = tuning or Tuning()
         can_think = "thinking" in details.get("capabilities", ["thinking"])
         if tuning.think and not can_think:
@@ -97,13 +100,14 @@ class OllamaServer:
         place = "local Ollama" if self.address.is_local else self.host
         return OllamaClient(
             name,
-            min(wanted, most),
+            min(wanted, most or wanted),
             tag,
             self.transport,
             self._slots,
             self._measurements.setdefault(tag, Measurements(place, tag)),
             tuning,
             calls_tools="tools" in details.get("capabilities", ()),
+            parameters=parameters,
             can_think=can_think,
         )
 
@@ -115,6 +119,18 @@ class OllamaServer:
                 "such as nomic-embed-text"
             )
         return OllamaEmbeddings(name, self.transport)
+
+    def _context_for(self, tag: str, parameters: int | None) -> int:
+        """What the server is known to have room for. A model's own maximum may not fit memory."""
+        is_large = (parameters or 0) >= SMALL_PARAMETERS
+        sizes = [_LARGE_CONTEXT_TOKENS if is_large else SMALL_CONTEXT_TOKENS]
+        with suppress(ValueError):
+            sizes.append(int(os.environ.get("OLLAMA_CONTEXT_LENGTH", "")))
+        with suppress(httpx.HTTPError, ServerError, ValueError):
+            loaded = ollama.ProcessResponse.model_validate(self.transport.call("/api/ps")).models
+            names = (tag, f"{tag}:latest")
+            sizes += [each.context_length or 0 for each in loaded if each.model in names]
+        return max(sizes)
 
     def _details(self, name: str) -> dict[str, Any]:
         require_local_model(name, self.connection.allow_remote)

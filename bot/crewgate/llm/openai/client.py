@@ -103,7 +103,6 @@ class OpenAiClient(ModelClient):
             "model": self.tag,
             "messages": list(_on_the_wire(request.messages)),
             "stream": True,
-            "max_tokens": request.max_tokens,
             "temperature": request.temperature,
         }
         if self.tuning.top_p is not None:
@@ -117,7 +116,10 @@ class OpenAiClient(ModelClient):
 
     def _extras(self, request: ChatRequest) -> dict[str, Any]:
         """Optional request keys. One that the server refuses by name is not sent again."""
-        extras: dict[str, Any] = {"stream_options": {"include_usage": True}}
+        extras: dict[str, Any] = {
+            "stream_options": {"include_usage": True},
+            "max_tokens": request.max_tokens,  # it may be over a limit that the server never told
+        }
         if request.think is not None:
             extras["chat_template_kwargs"] = {"enable_thinking": bool(request.think)}
         if isinstance(request.think, str):

@@ -11,7 +11,7 @@ import httpx
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from crewgate.errors import CrewgateError
-from crewgate.llm.client import DEFAULT_CONTEXT_TOKENS, Slots
+from crewgate.llm.client import Slots
 from crewgate.llm.hosts import OPENAI, find_openai_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
 from crewgate.llm.model import (
@@ -34,6 +34,10 @@ _CONTEXT_KEYS = AliasChoices(
     "max_model_len",  # vLLM
     "loaded_context_length",  # LM Studio
     "context_length",
+    "context_window",
+)
+_REPLY_KEYS = AliasChoices(
+    AliasPath("top_provider", "max_completion_tokens"), "max_completion_tokens", "max_output_tokens"
 )
 
 
@@ -43,6 +47,8 @@ class _Facts(BaseModel):
     id: str = ""
     owned_by: Any = None
     context: int | None = Field(None, validation_alias=_CONTEXT_KEYS)
+    reply_tokens: int | None = Field(None, validation_alias=_REPLY_KEYS)
+    parameters: int | None = Field(None, validation_alias=AliasPath("meta", "n_params"))
     capabilities: Any = None
     template: Any = Field(None, validation_alias="chat_template_caps")
 
@@ -86,8 +92,7 @@ class OpenAiServer:
                 f"{self.host} does not tell the context size of {tag}, so "
                 f"{_UNTOLD_CONTEXT_TOKENS} tokens are assumed; --context gives the true size"
             )
-            most = _UNTOLD_CONTEXT_TOKENS
-        wanted = self.connection.context_tokens or DEFAULT_CONTEXT_TOKENS
+        wanted = self.connection.context_tokens or most or _UNTOLD_CONTEXT_TOKENS
         return OpenAiClient(
             name,
             min(wanted, most or wanted),
@@ -97,6 +102,8 @@ class OpenAiServer:
             self._measurements.setdefault(tag, Measurements(self.host, entry.id)),
             tuning or Tuning(),
             calls_tools=any(each.calls_tools for each in facts),
+            parameters=entry.parameters,
+            most_reply_tokens=entry.reply_tokens,
             is_llama_cpp=self._llama_cpp is not None,
         )
 

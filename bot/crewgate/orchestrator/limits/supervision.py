@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from crewgate.llm.model import Message, Model, OnTokens, Reply, Speed
+from crewgate.llm.model import Message, Model, OnTokens, Reply
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
 
 T = TypeVar("T")
@@ -63,21 +63,8 @@ class SupervisedModel:
     throttle: Throttle | None
     machine: TaskMachine | None
 
-    @property
-    def name(self) -> str:
-        return self.model.name
-
-    @property
-    def context_tokens(self) -> int:
-        return self.model.context_tokens
-
-    @property
-    def calls_tools(self) -> bool:
-        return self.model.calls_tools
-
-    @property
-    def speed(self) -> Speed | None:
-        return self.model.speed
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.model, name)
 
     def chat(
         self, messages: Sequence[Message], *, on_tokens: OnTokens | None = None, **options: Any

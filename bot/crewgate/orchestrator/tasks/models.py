@@ -3,6 +3,7 @@
 import threading
 from contextlib import ExitStack
 from functools import cached_property
+from typing import cast
 
 from crewgate.crews.sections import Llm
 from crewgate.llm.claude_code import find_claude_code
@@ -31,7 +32,7 @@ class Models:
                 self._throttles[agent] = Throttle(
                     max_rpm, lambda wait: self._progress.say(f"{agent} waits {wait:.0f} s: maxRpm")
                 )
-        return SupervisedModel(model, self._throttles.get(agent), machine)
+        return cast(Model, SupervisedModel(model, self._throttles.get(agent), machine))
 
     def embedder(self, name: str, llm: Llm) -> Embedder:
         """On the crew's `llm.host`, unless that is the server of an `openai:` model."""
