@@ -22,6 +22,7 @@ pmo:
     - crewgate.sandbox
     - crewgate.pmo
     - crewgate.contracts
+    - crewgate.refactoring
     - crewgate.analysis
     - crewgate.repository
     - crewgate.records

@@ -21,7 +21,7 @@ _TEST_FUNCTION = re.compile(r"(?i)test")
 
 
 @dataclass(frozen=True)
-class Rename:
+class UnfinishedRename:
     path: str
     old: str
     new: str
@@ -41,18 +41,20 @@ class Rename:
         return {owner for path, _ in self.places if (owner := policy.owner_of(path))}
 
 
-def unfinished_renames(repository: Repository, base: str, head: str) -> list[Rename]:
+def unfinished_renames(repository: Repository, base: str, head: str) -> list[UnfinishedRename]:
     renames = []
     for file in diff(repository, base, head) if base != head else ():
         if file.old and file.new and is_code(file.path):
             before, after = (_symbols(repository, file.path, each) for each in (file.old, file.new))
             for old, new in _pairs(before, after):
                 if places := _places(repository, head, old):
-                    renames.append(Rename(file.path, old.short_name, new.short_name, places))
+                    renames.append(
+                        UnfinishedRename(file.path, old.short_name, new.short_name, places)
+                    )
     return renames
 
 
-def notices_for(agent: str, policy: Policy, renames: Sequence[Rename]) -> list[str]:
+def notices_for(agent: str, policy: Policy, renames: Sequence[UnfinishedRename]) -> list[str]:
     return list(filter(None, (each.notice_for(agent, policy) for each in renames)))
 
 
