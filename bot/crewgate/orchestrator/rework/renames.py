@@ -1,16 +1,20 @@
 """Finds the symbols that a change renames, and the places that still use their old names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache, partial
+from pathlib import PurePosixPath
 
-from crewgate.analysis import is_code
+from crewgate.analysis import Unreadable, language_of
 from crewgate.analysis.symbols import Symbol, symbols_in
 from crewgate.contracts.policy import Policy
 from crewgate.records.change import Entry
+from crewgate.refactoring import CannotRefactor, Texts, stale_uses
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository
+from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import printable
 
 _LIKENESS = 0.75
@@ -41,13 +45,35 @@ class UnfinishedRename:
         return {owner for path, _ in self.places if (owner := policy.owner_of(path))}
 
 
+class _CommitTexts(Mapping[str, str]):
+    """A commit's files, each read when it is first asked for."""
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        files = CommitSnapshot(repository, commit).files()
+        self._entries = {path: entry for path, entry in files.items() if entry.is_file}
+        self._read = cache(partial(_text, repository))
+
+    def __getitem__(self, path: str) -> str:
+        return self._read(self._entries[path])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
 def unfinished_renames(repository: Repository, base: str, head: str) -> list[UnfinishedRename]:
     renames = []
+    texts = cache(partial(_CommitTexts, repository, head))
     for file in diff(repository, base, head) if base != head else ():
-        if file.old and file.new and is_code(file.path):
-            before, after = (_symbols(repository, file.path, each) for each in (file.old, file.new))
-            for old, new in _pairs(before, after):
-                if places := _places(repository, head, old):
+        if file.old and file.new and language_of(file.path):
+            before, after = _text(repository, file.old), _text(repository, file.new)
+            if set(before.splitlines()) <= set(after.splitlines()):
+                continue
+            for old, new in _pairs(symbols_in(file.path, before), symbols_in(file.path, after)):
+                mentions = _mentions(repository, head, old.short_name)
+                if mentions and (places := _places(texts(), old, new.short_name, mentions)):
                     renames.append(
                         UnfinishedRename(file.path, old.short_name, new.short_name, places)
                     )
@@ -58,9 +84,8 @@ def notices_for(agent: str, policy: Policy, renames: Sequence[UnfinishedRename])
     return list(filter(None, (each.notice_for(agent, policy) for each in renames)))
 
 
-def _symbols(repository: Repository, path: str, entry: Entry) -> list[Symbol]:
-    data = repository.read_object(entry.oid) if entry.is_file else b""
-    return symbols_in(path, data.decode(errors="replace"))
+def _text(repository: Repository, entry: Entry) -> str:
+    return repository.read_object(entry.oid).decode(errors="replace") if entry.is_file else ""
 
 
 def _pairs(before: list[Symbol], after: list[Symbol]) -> Iterator[tuple[Symbol, Symbol]]:
@@ -87,19 +112,49 @@ def _likeness(old: Symbol, new: Symbol) -> float:
     return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
 
 
-def _places(repository: Repository, head: str, old: Symbol) -> list[tuple[str, int]]:
+def _mentions(repository: Repository, head: str, name: str) -> dict[tuple[str, int], str]:
+    """The lines that hold the word, by file and number."""
     flags = ("-I", "-n", "-z", "-w", "-F", "--no-color", "--no-column", "--full-name")
-    found = repository.optional("grep", *flags, "-e", old.short_name, head, "--") or ""
-    name = re.escape(old.short_name)
+    found = repository.optional("grep", *flags, "-e", name, head, "--") or ""
     lines = re.findall(rf"^{head}:([^\0]+)\0(\d+)\0(.*)", found, re.MULTILINE)
-    definition = re.compile(rf"(?:export |async )*(?:def|class|function) +{name}\b")
-    with_their_own = {path for path, _, text in lines if definition.match(text)}
-    # A name that is also a plain word counts in prose only where it is written as code.
-    as_code = re.compile(rf"[`.]{name}\b|\b{name}[`(]|\bimport\b")
-    is_word = old.short_name.isalpha() and old.short_name[1:].islower()
-    return [
-        (path, int(number))
-        for path, number, text in lines
-        if path not in with_their_own
-        and (is_code(path) or not (_HISTORY.search(path) or (is_word and not as_code.search(text))))
+    return {(path, int(number)): text for path, number, text in lines}
+
+
+def _places(
+    texts: Texts, old: Symbol, new: str, mentions: dict[tuple[str, int], str]
+) -> list[tuple[str, int]]:
+    name = re.sub(r"^(?:module\.)?exports\.", "", old.name)
+    try:
+        in_code = stale_uses(texts, old.path, name, new)
+    except (CannotRefactor, Unreadable):
+        return []
+    # Where code calls something else by the old name, a page must say whose name it means.
+    call = re.compile(rf"(?<![\w$]){re.escape(old.short_name)}\(")
+    others = (
+        text for place, text in mentions.items() if language_of(place[0]) and place not in in_code
+    )
+    reference = _reference(old.path, name, is_shared=any(map(call.search, others)))
+    new_name = re.compile(rf"[`.]{re.escape(new)}\b|\b{re.escape(new)}\(")
+    in_pages = [
+        (path, number)
+        for (path, number), text in mentions.items()
+        if not language_of(path) and not _HISTORY.search(path) and reference.search(text)
+        if not new_name.search(texts[path])
     ]
+    return sorted([*in_code, *in_pages])
+
+
+def _reference(path: str, name: str, is_shared: bool) -> re.Pattern[str]:
+    """How a page writes the definition as code."""
+    owner, _, short = map(re.escape, name.replace(".prototype.", ".").rpartition("."))
+    holder = owner or re.escape(PurePosixPath(path).stem)
+    forms = [rf"\b{holder}[.:#]{short}\b"]
+    if not is_shared and owner:
+        forms += [rf"[`.]{short}\(", rf"(?::meth:|:attr:)`[\w.~]*\b{short}`"]
+    elif not is_shared:
+        forms += [
+            rf"\b{short}\(",
+            rf"`[\w.~]*\b{short}`",
+            rf"^\W*(?:from \S+ )?import .*\b{short}\b",
+        ]
+    return re.compile("|".join(forms))
