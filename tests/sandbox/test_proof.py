@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.outside import fetched
+from support.runners import lend_script_runners
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
 CODE, TEST = "expiry.py", "test_expiry.py"
@@ -201,8 +201,7 @@ def test_proof_names_a_check(repo):
     ],
 )
 def test_vitest_and_jest(proved, repo, runner, suffix, exports, imports):
-    install = ["npm", "install", "--prefix", ".", "--no-audit", "vitest@3.2.4", "jest@29.7.0"]
-    (repo.folder / "node_modules").symlink_to(fetched("test-runners", install) / "node_modules")
+    lend_script_runners(repo)
     code, test = f"expiry.{suffix}", f"expiry.test.{suffix}"
     package = json.dumps({"scripts": {"test": runner}, "devDependencies": {"vitest": "3"}})
     source = """

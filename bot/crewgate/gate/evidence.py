@@ -13,7 +13,7 @@ from crewgate.pmo.decisions import lacks_evidence
 from crewgate.pmo.redaction import redacted_command
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
-from crewgate.records.proof import ProofRequest
+from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line
 
@@ -42,6 +42,15 @@ def proof_request(case: Case) -> ProofRequest | None:
     from crewgate.pmo.rules import proof
 
     return proof.proof_request(case)
+
+
+def cited_tests(case: Case) -> CitedTests | None:
+    if not case.dossier.deliveries:
+        return None
+    from crewgate.pmo.rules import criteria
+
+    tests, proof = criteria.cited_tests(case), case.policy.settings.proof
+    return CitedTests(tests=tests, check=proof.check if proof else None) if tests else None
 
 
 def findings_without_checks(case: Case) -> list[Finding]:
@@ -73,7 +82,9 @@ def without_stale_evidence(case: Case) -> Case:
     ran = {(result.name, result.command) for result in evidence.checks}
     complete = ran >= set(pmo.required_commands(case).items()) or (setup and not setup.passed)
     same_setup = (setup.command if setup else None) == case.policy.settings.setup
-    usable = evidence.tree == case.change.tree and same_setup and complete
+    cited, tried = cited_tests(case), {each.test for each in evidence.tests or ()}
+    has_tests = not cited or tried >= set(cited.tests)
+    usable = evidence.tree == case.change.tree and same_setup and complete and has_tests
     return case if usable else with_evidence(case, None)
 
 

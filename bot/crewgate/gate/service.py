@@ -69,12 +69,15 @@ class GateService:
         commit = commit_to_check(self.repository, change.checked_base, change.head)
         asked = commit, change.tree, pmo.required_commands(case), change.checked_base
         baseline, proof = evidence.baseline_of(case), evidence.proof_request(case)
+        cited = evidence.cited_tests(case)
         # A resumed run may be judged by another policy than the one that its sandbox was made for.
         if self.sandbox and self.sandbox.follows(settings):
-            found = evidence_with_proof(self.sandbox, *asked, baseline=baseline, proof=proof)
+            found = evidence_with_proof(
+                self.sandbox, *asked, baseline=baseline, proof=proof, cited=cited
+            )
         else:
             with Sandbox.under(self.repository, settings, self.say) as own:
                 found = evidence_with_proof(
-                    own, *asked, baseline=baseline, proof=proof, is_last_use=True
+                    own, *asked, baseline=baseline, proof=proof, cited=cited, is_last_use=True
                 )
         return evidence.with_evidence(case, found)

@@ -11,6 +11,13 @@ class ProofRequest(Record):
     seconds: int | None = None  # none: it follows the suite's own time
 
 
+class CitedTests(Record):
+    """Those that are to be tried with the change and without it, as `path` or `path::name`."""
+
+    tests: list[str]
+    check: str | None = None  # the one that the policy says runs the tests
+
+
 class NewTest(Record):
     """One that the change adds, or gives more to assert."""
 

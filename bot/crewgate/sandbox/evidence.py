@@ -1,10 +1,10 @@
-"""All the evidence that a verdict needs: the checks, and then the proof."""
+"""All the evidence that a verdict needs: the checks, then the cited tests and the proof."""
 
 from collections.abc import Callable, Mapping
 
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Evidence
-from crewgate.records.proof import ProofRequest
+from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.repository.git import Repository
 from crewgate.sandbox.session import Sandbox
 
@@ -18,18 +18,26 @@ def evidence_with_proof(
     *,
     baseline: Baseline | None,
     proof: ProofRequest | None,
+    cited: CitedTests | None = None,
     is_last_use: bool = False,
 ) -> Evidence:
-    is_last_use = is_last_use and not proof
+    is_last_use = is_last_use and not (proof or cited)
     evidence = sandbox.evidence(
         commit, tree, commands, base, baseline=baseline, is_last_use=is_last_use
     )
-    if not (proof and base and any(it.name == proof.check and it.passed for it in evidence.checks)):
-        return evidence
-    # It brings the parsers, which plain checks do not need.
-    from crewgate.sandbox.proof.collector import PassedSuite, collect_proof
+    # The imports below bring the parsers, which plain checks do not need.
+    if cited:
+        from crewgate.sandbox.proof.cited import try_cited
 
-    suite = PassedSuite(sandbox, commit, base, commands[proof.check])
+        tests = try_cited(cited, sandbox, commit, base or commit, evidence.checks)
+        evidence = evidence.model_copy(update={"tests": tests})
+    check = next((it for it in evidence.checks if proof and it.name == proof.check), None)
+    if not (proof and base and check and check.passed):
+        return evidence
+    from crewgate.sandbox.proof.collector import collect_proof
+    from crewgate.sandbox.proof.suite import Suite
+
+    suite = Suite(sandbox, commit, base, check)
     return evidence.model_copy(update={"proof": collect_proof(proof, suite)})
 
 
@@ -46,8 +54,17 @@ def collect_evidence(
     baseline: Baseline | None = None,
     base: str | None = None,
     proof: ProofRequest | None = None,
+    cited: CitedTests | None = None,
 ) -> Evidence:
     with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
         return evidence_with_proof(
-            sandbox, commit, tree, commands, base, baseline=baseline, proof=proof, is_last_use=True
+            sandbox,
+            commit,
+            tree,
+            commands,
+            base,
+            baseline=baseline,
+            proof=proof,
+            cited=cited,
+            is_last_use=True,
         )

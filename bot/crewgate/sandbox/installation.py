@@ -17,6 +17,7 @@ from crewgate.repository.copies import check_out_copy
 from crewgate.repository.git import Repository
 from crewgate.sandbox import overlay
 from crewgate.sandbox.reads import ReadWatch, nearest
+from crewgate.sandbox.startup import site_packages_in
 from crewgate.sandbox.workspace import SandboxCopy
 
 # Installers look for these without listing a folder, so a new one leaves no trace of a read.
@@ -46,8 +47,7 @@ class Installation:
         self._folders = watch.folders
         self._used = watch.files_used()
         self._listed = watch.folders_listed()
-        found = workspace.copy.glob(".venv/lib/*/site-packages")
-        self.site_packages = [folder for folder in found if folder.resolve() == folder]
+        self.site_packages = site_packages_in(workspace.copy)
         self._is_editable = any(map(_has_editable_install, self.site_packages))
         self._installed_at = self._find_installed_folders()
 

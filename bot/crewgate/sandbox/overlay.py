@@ -19,8 +19,10 @@ def write_text(root: Path, path: str, text: str | None) -> None:
     target = root / path
     try:
         mode = target.stat().st_mode if is_plain_file(root, path) else None
-        clear(root, path, make_folders=text is not None)
-        if text is not None:
+        if text is None:
+            remove(root, path)
+        else:
+            clear(root, path, make_folders=True)
             target.write_bytes(text.encode(errors="surrogateescape"))
             if mode:
                 target.chmod(mode)
@@ -63,3 +65,5 @@ def clear(root: Path, path: str, make_folders: bool = False) -> None:
     if target.suffix == ".py" and not (cache := target.parent / "__pycache__").is_symlink():
         for compiled in cache.glob(f"{glob.escape(target.stem)}.*.pyc"):
             compiled.unlink()
+        with suppress(OSError):
+            cache.rmdir()

@@ -8,15 +8,17 @@ from crewgate.sandbox.workspace import SandboxCopy
 _MAX_REPORT_BYTES = 100 * 2**20
 
 
+def site_packages_in(root: Path) -> list[Path]:
+    """Of environments such as `.venv` and `.tox/py`. A link may lead outside, and is left out."""
+    found = (each for at in ("*", "*/*") for each in root.glob(f"{at}/lib/*/site-packages"))
+    return sorted(folder for folder in found if folder.resolve() == folder)
+
+
 def load_at_python_start(copy: SandboxCopy, module: str, source: str, call: str) -> Path:
     """`call` may run twice in a process. Returns the folder that PYTHONPATH must hold."""
     own = copy.home / ".crewgate"
-    # A command may set PYTHONPATH itself, so an environment of the copy's own gets the module too.
-    hooks = [
-        folder / f"{module}.pth"
-        for folder in copy.copy.glob(".venv/lib/*/site-packages")
-        if folder.resolve().is_relative_to(copy.copy)
-    ]
+    # A command may set or clear PYTHONPATH, so each environment in the copy gets the module too.
+    hooks = [folder / f"{module}.pth" for folder in site_packages_in(copy.copy)]
     for hook in (*hooks, own / "sitecustomize.py"):
         file = hook.with_name(f"{module}.py")
         if not any(each.is_symlink() for each in (hook.parent, hook, file)):

@@ -53,7 +53,7 @@ PYTHON = Grammar(
 
 SCRIPT = Grammar(
     family="script",
-    runners="vitest or jest",
+    runners="vitest, jest, mocha or node:test",
     blocks=frozenset({"program", "statement_block", "class_body", "switch_body"}),
     clauses=frozenset(
         {"else_clause", "catch_clause", "finally_clause", "function_declaration"}

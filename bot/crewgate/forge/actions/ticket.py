@@ -12,7 +12,7 @@ from crewgate.forge.actions.events import MergeGroup
 from crewgate.records.base import Record
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Delivery, Evidence, ExceptionRequest
-from crewgate.records.proof import ProofRequest
+from crewgate.records.proof import CitedTests, ProofRequest
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
 _MAX_UNPACKED = 20_000_000
@@ -30,6 +30,7 @@ class Checks(Record):
     memory: int | None = None
     baseline: Baseline | None = None
     proof: ProofRequest | None = None
+    cited: CitedTests | None = None
     trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
 
 

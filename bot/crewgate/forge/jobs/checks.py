@@ -40,6 +40,7 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
         memory=checks.memory,
         baseline=checks.baseline,
         proof=checks.proof,
+        cited=checks.cited,
         base=checks.base,
         say=lambda line: runner.say(redact(line)),
     )

@@ -38,6 +38,7 @@ def checks_for(case: Case, commit: str, trusted: bool) -> Checks:
         memory=settings.memory,
         baseline=evidence.baseline_of(case),
         proof=evidence.proof_request(case),
+        cited=evidence.cited_tests(case),
         trusted=trusted,
     )
 

@@ -2,43 +2,23 @@
 
 import math
 import re
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from functools import partial
-from typing import NamedTuple
 
 from crewgate.analysis.mutation.targets import TargetFile
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox.proof.material import Material, read_material
+from crewgate.sandbox.proof.material import read_material
 from crewgate.sandbox.proof.mutating import Mutator
 from crewgate.sandbox.proof.runner import SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock
-from crewgate.sandbox.session import Sandbox
-from crewgate.sandbox.workspace import SandboxCopy
+from crewgate.sandbox.proof.suite import Suite
 from crewgate.text import one_line
 
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
 _MOST_NAMES = 20
 
 
-class PassedSuite(NamedTuple):
-    """The check that runs the tests, where it has just passed."""
-
-    sandbox: Sandbox
-    commit: str
-    base: str
-    command: str
-
-    @property
-    def seconds(self) -> float:
-        return self.sandbox.seconds[self.command]
-
-    def copy(self, changes: Mapping[str, str | None]) -> AbstractContextManager[SandboxCopy]:
-        return self.sandbox.copy_of(self.commit, changes, base=self.base)
-
-
-def collect_proof(request: ProofRequest, suite: PassedSuite) -> Proof:
+def collect_proof(request: ProofRequest, suite: Suite) -> Proof:
     sandbox, commit, base, _ = suite
     before, after = (CommitSnapshot(sandbox.repository, each) for each in (base, commit))
     material = read_material(before, after, sandbox.changed(base, commit), request.paths)
@@ -47,9 +27,9 @@ def collect_proof(request: ProofRequest, suite: PassedSuite) -> Proof:
     if not material.files:
         return proof
     sandbox.say(f"{one_line(request.check)}: finding out what the tests prove")
-    with suite.copy({}) as copy:
+    with suite.copy() as copy:
         clock, write = Clock(seconds), partial(sandbox.write, copy, commit)
-        mutator = Mutator(material.files, SuiteRunner(copy, suite.command), write, clock)
+        mutator = Mutator(material.files, SuiteRunner(copy, suite.check.command), write, clock)
         families: set[str] = set()
         failing, new_tests = None, material.new_tests
         # The change's own tests mostly prove it, and then the rest of the suite is spared.
@@ -57,10 +37,10 @@ def collect_proof(request: ProofRequest, suite: PassedSuite) -> Proof:
             own = mutator.probe(material.test_files)
             families |= own.families
             if not own.families:
-                failing = _check_on_base(request.check, material, suite, clock)
+                failing = _check_on_base(request.check, suite, clock)
             elif (steady := mutator.steadiness.steady(own.passed)) is not None:
                 new_tests = [_with_problem(test, own.passed, steady) for test in new_tests]
-                failing = _tests_on_base(steady, material, suite, clock)
+                failing = _tests_on_base(steady, suite, clock)
                 mutator.try_mutants(own, is_whole_suite=False)
         if mutator.has_gaps and (families or not material.test_files):
             whole = mutator.probe(None)
@@ -94,14 +74,12 @@ def _with_problem(test: NewTest, passed: set[str], steady: set[str]) -> NewTest:
     return test.model_copy(update={"problem": problem})
 
 
-def _tests_on_base(
-    tests: set[str], material: Material, suite: PassedSuite, clock: Clock
-) -> set[str] | None:
+def _tests_on_base(tests: set[str], suite: Suite, clock: Clock) -> set[str] | None:
     """Those that fail there both times. None: out of time."""
     if not tests:
         return tests
-    with suite.copy(material.base_code) as copy:
-        runner = SuiteRunner(copy, suite.command)
+    with suite.copy_with_base_code() as copy:
+        runner = SuiteRunner(copy, suite.check.command)
         for _turn in range(2):
             # The bug may be an endless loop, which must leave time for the rest.
             run = runner.run(clock.left / 3, tests=tests)
@@ -113,13 +91,11 @@ def _tests_on_base(
     return tests
 
 
-def _check_on_base(
-    check: str, material: Material, suite: PassedSuite, clock: Clock
-) -> set[str] | None:
+def _check_on_base(check: str, suite: Suite, clock: Clock) -> set[str] | None:
     """For a runner that has no hook: only the exit code tells."""
-    with suite.copy(material.base_code) as copy:
+    with suite.copy_with_base_code() as copy:
         for _turn in range(2):
-            exit_code, _output = copy.run(suite.command, clock.left)
+            exit_code, _output = copy.run(suite.check.command, clock.left)
             if not exit_code:
                 return None if exit_code is None else set()
     return {check}

@@ -1,4 +1,4 @@
-"""Reads from Git what a proof works on: the changed source, the new tests and the base's code."""
+"""Reads from Git what a proof works on: the changed source and the new tests."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,8 +8,6 @@ from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.mutation.paths import is_product, is_test
 from crewgate.analysis.mutation.targets import TargetFile, targets_in
-from crewgate.analysis.packages.manifests import is_manifest
-from crewgate.analysis.roles import is_lock_file
 from crewgate.analysis.source import Source
 from crewgate.analysis.suites import read_suite
 from crewgate.analysis.suites.model import Test
@@ -22,7 +20,6 @@ class Material:
     files: list[TargetFile]  # those whose code changes
     test_files: list[str]
     new_tests: list[NewTest]
-    base_code: dict[str, str | None]  # what undoes the change, and keeps its tests
 
 
 def read_material(
@@ -36,12 +33,6 @@ def read_material(
         files=[file for file in targets_in(pairs, gone) if file.changes_code],
         test_files=[path for path, (_, new) in tests.items() if new],
         new_tests=list(_new_tests(tests.values())),
-        base_code={
-            path: old.data.decode(errors="surrogateescape") if old else None
-            for path, (old, new) in sides.items()
-            # The tests keep the packages and the runner's settings that they came with.
-            if (old or new) and not (path in tests or is_manifest(path) or is_lock_file(path))
-        },
     )
 
 

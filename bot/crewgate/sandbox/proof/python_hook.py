@@ -15,6 +15,8 @@ import unittest
 from pathlib import Path
 from typing import Any
 
+_FAULTS, _SKIPS = ("errors", "failures", "unexpectedSuccesses"), ("skipped", "expectedFailures")
+_NO_TESTS = 5  # the exit code of both runners
 _RUNNING = "CREWGATE_TEST"  # tells the processes that a test starts which test that is
 
 
@@ -53,6 +55,10 @@ class Reporter:
         in_files = self.files is None or test.partition("::")[0] in self.files
         return in_files and (self._tests is None or test in self._tests)
 
+    def end(self, exit_code: object) -> None:
+        """The caller keeps a failure from the shell, so that the rest of the command runs too."""
+        self.report(failed=exit_code not in (None, 0, _NO_TESTS))
+
     def enter(self, test: str) -> None:
         self.test = os.environ[_RUNNING] = test
 
@@ -63,6 +69,7 @@ class Reporter:
 
 _reporter: Reporter
 _run_case = unittest.TestCase.run
+_run_program = unittest.TestProgram.runTests
 
 
 def start(folder: str) -> None:
@@ -71,8 +78,23 @@ def start(folder: str) -> None:
         _reporter = Reporter(folder)
         sys.crewgate_probe = _reporter.probe  # type: ignore[attr-defined]
         unittest.TestCase.run = _run_if_wanted  # type: ignore[method-assign]
+        unittest.TestProgram.runTests = _run_and_go_on  # type: ignore[method-assign]
         plugins = set(filter(None, os.environ.get("PYTEST_PLUGINS", "").split(",")))
         os.environ["PYTEST_PLUGINS"] = ",".join(sorted(plugins | {__name__}))
+
+
+def _run_and_go_on(self: unittest.TestProgram) -> None:
+    try:
+        _run_program(self)
+    except SystemExit as end:
+        if _reporter.test:
+            raise
+        _reporter.end(end.code)
+        sys.exit(0)
+
+
+def _count(result: Any, *kinds: str) -> int:
+    return sum(len(getattr(result, kind, ())) for kind in kinds)
 
 
 def _run_if_wanted(self: unittest.TestCase, result: Any = None) -> Any:
@@ -87,15 +109,15 @@ def _run_if_wanted(self: unittest.TestCase, result: Any = None) -> Any:
     _reporter.report(started=True)
     if not _reporter.wants(test):
         return result
-    faults, skips = len(result.errors) + len(result.failures), len(result.skipped)
+    faults, skips = _count(result, *_FAULTS), _count(result, *_SKIPS)
     _reporter.enter(test)
     try:
         _run_case(self, result)
     finally:
         _reporter.leave()
-    passed = len(result.errors) + len(result.failures) == faults
-    if len(result.skipped) == skips or not passed:
-        _reporter.report(test=test, passed=passed)
+    passed = _count(result, *_FAULTS) == faults
+    is_skipped = passed and _count(result, *_SKIPS) > skips
+    _reporter.report(test=test, passed=None if is_skipped else passed)
     result.shouldStop = not passed and _reporter.stops_at_failure
     return result
 
@@ -117,16 +139,37 @@ def pytest_configure(config: Any) -> None:
         config.option.continue_on_collection_errors = True
         if _reporter.files is not None:
             config.option.dist = "no"  # starting xdist's workers takes longer than a few tests
-            config.pluginmanager.register(_OtherFiles())
+            is_old = not hasattr(sys.modules["pytest"], "version_tuple")
+            config.pluginmanager.register(_OtherFilesBefore7() if is_old else _OtherFiles())
+        config.pluginmanager.register(_Ending())
 
 
-class _OtherFiles:
+def _is_other_file(path: object) -> bool | None:
     """Importing every test file would take most of each run."""
+    file = Path(str(path))
+    is_module = file.suffix == ".py" and file.name != "__init__.py"
+    return (is_module and _reporter.relative(file) not in (_reporter.files or ())) or None
 
+
+# pytest refuses a hook that names an argument which it does not have.
+class _OtherFiles:
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
-        is_other = _reporter.relative(collection_path) not in (_reporter.files or ())
-        return (is_module and is_other) or None
+        return _is_other_file(collection_path)
+
+
+class _OtherFilesBefore7:
+    def pytest_ignore_collect(self, path: object) -> bool | None:
+        return _is_other_file(path)
+
+
+class _Ending:
+    def pytest_sessionstart(self, session: Any) -> None:
+        self._session = session
+
+    def pytest_unconfigure(self) -> None:  # after every plugin has had its say on the status
+        if hasattr(self, "_session"):
+            _reporter.end(self._session.exitstatus)
+            self._session.exitstatus = 0
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
@@ -141,9 +184,8 @@ def pytest_runtest_protocol(item: Any) -> None:
 
 
 def pytest_runtest_logreport(report: Any) -> None:
-    has_result = report.failed or (report.when == "call" and report.passed)
-    if report.nodeid == _reporter.node and has_result:
-        _reporter.report(test=_reporter.test, passed=report.passed)
+    if report.nodeid == _reporter.node and (report.when == "call" or not report.passed):
+        _reporter.report(test=_reporter.test, passed=None if report.skipped else report.passed)
 
 
 def pytest_runtest_logfinish(nodeid: str) -> None:

@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from importlib import resources
 
 from crewgate.records.base import Record
+from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import overlay
 from crewgate.sandbox.startup import load_at_python_start, reports_in
 from crewgate.sandbox.workspace import SandboxCopy
+from crewgate.text import one_line
 
 _FOLDER = ".crewgate-proof"
 
@@ -23,8 +25,9 @@ class _Fact(Record):
 
     family: str
     started: bool = False
+    failed: bool = False  # a runner, as a whole
     test: str | None = None
-    passed: bool = False
+    passed: bool | None = None  # none: skipped
     probe: int | None = None
     by: str | None = None
 
@@ -33,10 +36,13 @@ class _Fact(Record):
 class SuiteRun:
     """A test is named `path::name`."""
 
-    exit_code: int | None  # none: stopped at the timeout
+    exit_code: int | None  # none: stopped at the timeout. Hooks keep a runner's failure out of it
     seconds: float
+    output: str
+    has_failures: bool = False  # a runner would have failed the command
     families: set[str] = field(default_factory=set)  # of the runners that started
     results: dict[str, bool] = field(default_factory=dict)
+    seen: set[str] = field(default_factory=set)  # those, and the skipped ones
     # For each probe, the tests or test files that reached it. None stands for code outside tests.
     reached: dict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
 
@@ -44,9 +50,28 @@ class SuiteRun:
     def passed(self) -> set[str]:
         return {test for test, has_passed in self.results.items() if has_passed}
 
+    @property
+    def skipped(self) -> set[str]:
+        return self.seen - self.results.keys()
+
+    @property
+    def has_passed(self) -> bool:
+        return self.exit_code == 0 and not self.has_failures
+
+    def harness_failure(self, plain: CheckResult) -> str | None:
+        """For a run of the whole suite: how it did worse than the same command with no hook."""
+        if self.has_passed or not plain.passed:
+            return None
+        failed = sorted(self.results.keys() - self.passed)
+        last_words = self.output.strip().rpartition("\n")[2]
+        cause = f"{failed[0]} failed" if failed else last_words or "it failed"
+        cause = "it timed out" if self.exit_code is None else one_line(cause, 200)
+        return f"the check {plain.name} passes, but not while crewgate watches it: {cause}"
+
     def failed(self, tests: Collection[str]) -> set[str]:
         """With those that never ran because their file, or what it imports, is broken."""
-        return {test for test in tests if not self.results.get(test, self.exit_code == 0)}
+        unskipped = set(tests) - self.skipped
+        return {test for test in unskipped if not self.results.get(test, self.has_passed)}
 
     def reaching(self, probe: int) -> set[str]:
         sources = self.reached.get(probe, set())
@@ -86,7 +111,7 @@ class SuiteRunner:
         tests: Collection[str] | None = None,
         stops_at_failure: bool = False,
     ) -> SuiteRun:
-        """With neither `files` nor `tests`, the whole suite. jest and vitest run whole files."""
+        """With neither `files` nor `tests`, the whole suite. Node.js runs whole files."""
         files = files if tests is None else set(map(file_of, tests))
         asked = {
             "root": str(self._copy.root),
@@ -97,15 +122,18 @@ class SuiteRunner:
         self._clear_reports()
         (self._reports / "asked").write_text(json.dumps(asked), encoding="utf-8")
         started = time.monotonic()
-        exit_code, _ = self._copy.run(self._command, timeout)
-        run = SuiteRun(exit_code, time.monotonic() - started)
+        exit_code, output = self._copy.run(self._command, timeout)
+        run = SuiteRun(exit_code, time.monotonic() - started, output)
         for fact in self._facts():
+            run.has_failures |= fact.failed
             if fact.started:
                 run.families.add(fact.family)
             elif fact.probe is not None:
                 run.reached[fact.probe].add(fact.by)
             elif fact.test:
-                run.results[fact.test] = run.results.get(fact.test, True) and fact.passed
+                run.seen.add(fact.test)
+                if fact.passed is not None:
+                    run.results[fact.test] = run.results.get(fact.test, True) and fact.passed
         return run
 
     def _clear_reports(self) -> None:
