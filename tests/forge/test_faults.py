@@ -227,7 +227,9 @@ def test_an_app_stands_in_for_the_token_and_no_token_is_left_anywhere(github):
     form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
     pem = key.private_bytes(*form, serialization.NoEncryption()).decode()
     github.bot = APP
-    pull = github.govern(checks={"prints": "env; cat .git/config; false"}).propose(FINE, run=False)
+    pull = github.govern(
+        checks={"prints": "env; cat .git/config; git diff --quiet $CREWGATE_BASE"}
+    ).propose(FINE, run=False)
     app = {"CREWGATE_APP_ID": "7", "CREWGATE_APP_KEY": pem}
 
     run = Run(github, pull.event).intake(**app).work().verdict(**app)

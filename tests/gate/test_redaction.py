@@ -15,7 +15,8 @@ def ledger_text(repo):
 
 
 def test_a_checks_output_and_command_are_masked_and_the_verdict_still_replays(vault):
-    vault.commit({"contracts/pmo.yaml": f"pmo: {{checks: {{unit: 'echo {TOKEN}; exit 1'}}}}\n"})
+    check = f"echo {TOKEN}; ! grep -qs more README.md"
+    vault.commit({"contracts/pmo.yaml": f"pmo: {{checks: {{unit: '{check}'}}}}\n"})
     vault.change({"README.md": "# more\n"})
 
     result = vault.judge("--gate", "EXCEPTION", "--record")

@@ -125,14 +125,14 @@ def test_an_exception_needs_a_finding_that_can_be_waived(vault):
 
 
 def test_a_failed_check_can_be_waived_and_is_not_run_again(vault):
-    vault.commit({"contracts/pmo.yaml": "pmo: {checks: {unit: 'exit 4'}}\n"})
+    vault.commit({"contracts/pmo.yaml": "pmo: {checks: {unit: '! grep -s more README.md'}}\n"})
     vault.change({"README.md": "# more\n"})
-    assert "unit: exit 4" in vault.judge("--record").err
+    assert "unit: failed" in vault.judge("--record").err
 
     asked, approved = ask(vault, "CHECK"), resolve(vault, "approve")
 
     assert (asked.status, approved.status) == ("ESCALADE", "GO")
-    assert "unit: exit 4" not in asked.err + approved.err
+    assert "unit: failed" not in asked.err + approved.err
 
 
 def test_a_ledger_on_another_branch_is_found(vault):

@@ -109,18 +109,18 @@ def test_a_check_is_told_the_bases_tip_and_the_paths_as_they_land(repo):
 @pytest.mark.parametrize(
     ("check", "status"),
     [
-        ("false\ntrue", "NON_CONFORME"),
-        ("false | cat", "NON_CONFORME"),
-        ("false || true\n[[ a == a ]]", "GO"),
-        ("set +e\nfalse\ntrue", "GO"),
-        ({"run": "false", "paths": ["src/**"]}, "GO"),
-        ({"run": "false", "paths": ["*.sh"]}, "NON_CONFORME"),
-        ({"run": "false", "paths": ["!docs/**"]}, "NON_CONFORME"),
-        ({"run": "false", "paths": ["!*.sh"]}, "GO"),
+        ("test ! -e caller.sh\ntrue", "NON_CONFORME"),
+        ("test ! -e caller.sh | cat", "NON_CONFORME"),
+        ("test ! -e caller.sh || true\n[[ a == a ]]", "GO"),
+        ("set +e\ntest ! -e caller.sh\ntrue", "GO"),
+        ({"run": "test ! -e caller.sh", "paths": ["src/**"]}, "GO"),
+        ({"run": "test ! -e caller.sh", "paths": ["*.sh"]}, "NON_CONFORME"),
+        ({"run": "test ! -e caller.sh", "paths": ["!docs/**"]}, "NON_CONFORME"),
+        ({"run": "test ! -e caller.sh", "paths": ["!*.sh"]}, "GO"),
         ({"run": "# a\nsh -c 'test \"$A$B$C\" = 1\\$x\\;'", "env": {"A": 1, "B": "$x;"}}, "GO"),
         ({"status": "ci/test"}, "RESERVE"),
         ({"status": "ci/test", "paths": "src/**"}, "GO"),
-        ({"run": "false\ntrue", "env": {"A": None}}, "NON_CONFORME"),
+        ({"run": "test ! -e caller.sh\ntrue", "env": {"A": None}}, "NON_CONFORME"),
     ],
 )
 def test_the_forms_of_a_check(repo, check, status):

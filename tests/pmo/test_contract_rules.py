@@ -92,7 +92,7 @@ def test_source_that_cannot_be_read_never_passes(vault, agent, status):
         (None, "{unchecked: escalade}", "ESCALADE"),
         ({"human": True}, "{}", "ESCALADE"),
         ({"review": "security"}, "{}", "RESERVE"),
-        ({"command": "test -e lib/missing"}, "{}", "NON_CONFORME"),
+        ({"command": "test ! -e lib/a.txt"}, "{}", "NON_CONFORME"),
     ],
 )
 def test_a_rule_on_a_whole_module_speaks_only_when_it_changes(vault, check, policy, status):

@@ -129,3 +129,16 @@ def test_the_user_is_told_why_there_is_no_sandbox(unsandboxed, monkeypatch):
     assert "No permissions to create a namespace" in unsandboxed.said[0]
     monkeypatch.setenv("PATH", "")
     assert "install the package bubblewrap" in bubblewrap_problem()
+
+
+def test_a_check_gets_no_variable_that_changes_what_programs_do(project, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+
+    for setup in (None, "true"):
+        output = project.check(r"env; printf '\033[31mred\033[0m'", setup=setup).output
+
+        variables = dict(line.partition("=")[::2] for line in output.splitlines())
+        assert variables["TERM"] == "xterm"
+        ours = ("NO_COLOR", "PYTHONUNBUFFERED", "PYTHONDONTWRITE", "PIP_", "GIT_")
+        assert not [name for name in variables if name.startswith(ours)]
+        assert output.endswith("\nred")

@@ -89,7 +89,9 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
     where = "in bubblewrap" if evidence.sandbox == "bubblewrap" else "with no sandbox"
     yield f"\nEvidence, collected {where}:"
     for result in filter(None, [evidence.setup, *evidence.checks]):
-        yield f"  {result.name} {result.outcome}"
+        before = evidence.before_change(result.name)
+        there = f"; on the base it {before.outcome}" if before else ""
+        yield f"  {result.name} {result.outcome}{there}"
         if not result.passed and result.output.strip():
             tail = result.output.rstrip().split("\n")[-_OUTPUT_LINES_SHOWN:]
             yield textwrap.indent("\n".join(tail), "    | ", lambda line: True)

@@ -30,6 +30,7 @@ def check_and_judge(run: Run) -> tuple[Recorded, Todo]:
     recorded = current_verdict(run) or _judge(run)
     rework = {} if journal.stop else _rework(run, recorded.verdict)
     is_stuck = recorded.verdict.status is Status.NON_CONFORME and not (rework or journal.stop)
+    is_stuck |= any(f.rule == "CHECK" and not f.exception for f in recorded.verdict.escalated)
     if is_stuck and recorded.path == journal.ended_on:  # the user may have repaired the machine
         recorded = _judge(run)
         rework = _rework(run, recorded.verdict)

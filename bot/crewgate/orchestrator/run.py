@@ -8,6 +8,7 @@ from pathlib import Path
 from crewgate.contracts.loader import load_policy
 from crewgate.crews.checking import sent_off_the_machine
 from crewgate.orchestrator import judging
+from crewgate.orchestrator.baseline import check_base
 from crewgate.orchestrator.config import RunConfig
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.folder import RunFolder
@@ -96,6 +97,8 @@ def planned_run(repository: Repository, config: RunConfig, progress: Progress) -
     """A new or resumed run, with its plan. No other process can open it meanwhile."""
     with ExitStack() as cleanup:
         run = _open(repository, config, progress, cleanup)
+        if not config.is_directed and (run.journal.todo or not run.journal.tasks):
+            check_base(run)
         plan_run(run)
         run.agents.config = with_planned_tasks(config, run.journal.tasks)
         run = replace(run, config=run.agents.config)

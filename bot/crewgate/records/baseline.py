@@ -1,8 +1,15 @@
-"""Asks that some checks, once they pass on a change, be run without it too."""
+"""Which commands are run without the change too."""
 
 from crewgate.records.base import Record
 
 
 class Baseline(Record):
+    """Asks that some commands, once they pass on a change, be run on `commit`."""
+
     commit: str
     names: list[str]
+
+
+def is_about_the_change(command: str) -> bool:
+    """Whether it asks what changed. What it does on the base, where nothing has, tells nothing."""
+    return "CREWGATE_BASE" in command or "CREWGATE_CHANGED_FILES" in command

@@ -39,8 +39,12 @@ class Evidence(Record):
     checks: list[CheckResult] = []
     # The story's acceptance commands without the change, or else the set-up that failed there.
     on_base: list[CheckResult] | None = None
+    before: list[CheckResult] | None = None  # the set-up or checks that failed, run on the base
     proof: Proof | None = None
     tests: list[TriedTest] | None = None  # those that are cited as proof of a story's criteria
+
+    def before_change(self, name: str) -> CheckResult | None:
+        return next((result for result in self.before or () if result.name == name), None)
 
 
 class StatusResult(Record):

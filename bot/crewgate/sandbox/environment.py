@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 _GENERAL = re.compile(
-    r"LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME|CI|LD_LIBRARY_PATH"
+    r"LANG|LANGUAGE|LC_[A-Z]+|TZ|USER|LOGNAME|TERM|CI|LD_LIBRARY_PATH"
     r"|PYENV_VERSION|RUSTUP_TOOLCHAIN|GOTOOLCHAIN"
 )
 _DOWNLOADS = re.compile(
@@ -31,20 +31,17 @@ _TOOLCHAIN_HOMES = {
     "GOROOT": None,
     "DOTNET_ROOT": None,
 }
-_FIXED = {
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    "PYTHONUNBUFFERED": "1",  # else a timeout loses the output
-    "PYTHONDONTWRITEBYTECODE": "1",
+# For the set-up alone. A check gets no such variable: a project's tests may depend on any of them.
+SETUP_VARIABLES = {
+    "PYTHONDONTWRITEBYTECODE": "1",  # its files are reused under newer source
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     "PIP_REQUIRE_VIRTUALENV": "1",
-    "GIT_TERMINAL_PROMPT": "0",
 }
 
 
 def general_variables() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if _GENERAL.fullmatch(name)}
-    return inherited | toolchain_homes() | _FIXED
+    return inherited | toolchain_homes()
 
 
 def download_variables() -> dict[str, str]:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -13,7 +13,7 @@ from typing import Self
 from crewgate.analysis.secrets import redact
 from crewgate.contracts.models import Settings
 from crewgate.errors import CrewgateError
-from crewgate.records.baseline import Baseline
+from crewgate.records.baseline import Baseline, is_about_the_change
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
 from crewgate.repository.copies import changed_files, trust_modification_times
@@ -107,7 +107,8 @@ class Sandbox:
     ) -> Evidence:
         """Each check starts from the files as the set-up left them. If that fails, none runs.
 
-        `base` is `commit` without the change. With none, the change is the whole tree.
+        `base` is `commit` without the change. With none, the change is the whole tree. What
+        fails is run on `base` too, except the commands of `baseline`: they are meant to fail there.
         """
         evidence = Evidence(tree=tree, sandbox="none" if self.problem else "bubblewrap")
         self._commands.update(commands.values())
@@ -122,6 +123,7 @@ class Sandbox:
                 is_last = is_last_use and number == len(commands)
                 with self._copy(commit, {}, None, base, is_last) as copy:
                     checks.append(self._run(copy, name, command))
+                self._tell(checks[-1])
         except SetupFailed as failure:
             setup, checks = failure.result, []
         for result in checks:
@@ -133,7 +135,25 @@ class Sandbox:
                 on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:
                 on_base = [failure.result]
-        return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
+        meant_to_fail = baseline.names if baseline else []
+        ran = (each for each in [setup, *checks] if each and each.name not in meant_to_fail)
+        failed = [each for each in ran if not each.passed]
+        earlier = self._before(base, failed, has_set_up=bool(checks)) if base else []
+        found = {"setup": setup, "checks": checks, "on_base": on_base, "before": earlier or None}
+        return evidence.model_copy(update=found)
+
+    def _before(self, base: str, failed: list[CheckResult], has_set_up: bool) -> list[CheckResult]:
+        """What the failed set-up or checks do on the base."""
+        if failed and not has_set_up:
+            try:
+                with self._turn(), self._preparing:
+                    return [self._installation(base).result]
+            except SetupFailed as failure:
+                return [failure.result]
+        with suppress(SetupFailed):  # the change is the first on which the checks can run
+            comparable = (each for each in failed if not is_about_the_change(each.command))
+            return [self.result(base, each.name, each.command) for each in comparable]
+        return []
 
     def write(self, copy: SandboxCopy, commit: str, changes: Mapping[str, str | None]) -> None:
         """Changes more files of a copy of `commit`, and what the set-up installed from them."""
@@ -264,6 +284,7 @@ class Sandbox:
             # The paths of a committed `.venv` now lead into the new environment.
             watch = ReadWatch(workspace.copy, [p for p in files if not p.startswith(".venv/")])
             result = self._run(workspace, SETUP, self._setup, network=True)
+            self._tell(result)
             if not result.passed:
                 self._failures[commit] = result
                 raise SetupFailed(result)
@@ -282,12 +303,12 @@ class Sandbox:
     def _run(
         self, copy: SandboxCopy, name: str, command: str, network: bool = False
     ) -> CheckResult:
-        self.say(f"{one_line(name)}: {one_line(command, 200)}")
         started = time.monotonic()
         exit_code, output = copy.run(command, self.timeout, network)
         self.seconds[command] = time.monotonic() - started
-        result = CheckResult(name=name, command=command, exit_code=exit_code, output=output)
-        self.say(f"{one_line(name)}: {result.outcome}")
-        if exit_code == _COMMAND_NOT_FOUND and not self.problem:
+        return CheckResult(name=name, command=command, exit_code=exit_code, output=output)
+
+    def _tell(self, result: CheckResult) -> None:
+        self.say(f"{one_line(result.name)}: {result.outcome}")
+        if result.exit_code == _COMMAND_NOT_FOUND and not self.problem:
             self.say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
-        return result

@@ -113,6 +113,7 @@ class SandboxCopy:
         """The exit code, or None at the timeout, and the output. `memory` only lowers the cap."""
         downloads = environment.download_variables() if network else {}
         variables = self.variables | downloads | {"PATH": os.pathsep.join(map(str, self.path))}
+        variables |= environment.SETUP_VARIABLES if network else {}
         wrapper = self._wrapper(downloads, network) if self.sandboxed else []
         arguments, cap = (
             [*wrapper, *_SHELL, "-c", command],

@@ -124,7 +124,8 @@ def test_a_program_is_stopped_and_its_half_done_work_is_left_out(project):
 
 def test_no_rework_opens_once_it_is_spent(project):
     project.set_up(
-        crew(build="backend"), checks={"slow": "sleep 6; grep -q 8 src/storage/cache.py"}
+        crew(build="backend"),
+        checks={"slow": "! grep 'SIZE = 1' src/storage/cache.py || ! sleep 6"},
     )
     project.script("backend", CACHE.replace("8", "1"), CACHE)
 

@@ -7,7 +7,7 @@ from support.scripted_ollama import file_reply
 
 OPENS = file_reply("src/storage/cache.py", "SIZE = len(open('keys').read())")
 SMALL = file_reply("src/storage/cache.py", "SIZE = 4")
-SIZED = {"sized": "grep -q 'SIZE = 8' src/storage/cache.py || { echo too small; exit 1; }"}
+SIZED = {"sized": "! grep -s 'SIZE = 4' src/storage/cache.py || { echo too small; exit 1; }"}
 CHECK, EXCEPTION = "CONFORMITY_CHECK", "EXCEPTION"
 
 
@@ -34,6 +34,7 @@ def test_a_failed_checks_output_goes_to_the_agent_whose_file_it_names(project):
 
 def test_a_failure_that_names_only_a_function_goes_to_its_writer(project):
     check = "test -e src/storage/ok.txt || { echo 'FAIL: test_evict (Acceptance)'; exit 1; }"
+    check = f"! ls src/storage | grep -q cache || {check}"
     project.set_up(crew(build="backend", expose="cloud"), checks={"unit": check})
     evict = file_reply("src/storage/cache.py", "def evict():\n    return 1")
     project.script("backend", evict, file_reply("src/storage/ok.txt", "ok"))
@@ -44,7 +45,7 @@ def test_a_failure_that_names_only_a_function_goes_to_its_writer(project):
 
 
 def test_a_new_test_that_fails_reaches_the_code_under_it_too(project):
-    check = "grep -rq 'SIZE = 8' src || { echo 'FAILED tests/test_size.py'; exit 1; }"
+    check = "! grep -rq 'SIZE = 4' src || { echo 'FAILED tests/test_size.py'; exit 1; }"
     tasks = crew(build="backend", expose="cloud", prove=["tests", "build"])
     project.set_up(tasks, checks={"unit": check})
     project.script("backend", SMALL, CACHE)
@@ -94,8 +95,8 @@ def test_a_missing_program_is_no_agents_to_mend(project):
 
     result = project.run()
 
-    assert (result.code, result.rules) == (1, ["CHECK"])
-    assert project.run().status == "NON_CONFORME"
+    assert (result.code, result.rules) == (3, ["CHECK"])
+    assert project.run().status == "ESCALADE"
     assert len(project.verdicts()) == 2
     assert len(project.prompts("backend")) == 1
 

@@ -49,7 +49,7 @@ def test_the_default_crew_calls_only_those_with_a_part(project, files, code, age
 def test_rework_can_give_a_task_a_part(project):
     team = crew(build="backend", ship=["cloud", "build"])
     team = amended(team, tasks={"ship": {"when": {"touches": "port"}}})
-    project.set_up(team, checks={"port": f"grep -q PORT {CODE}"})
+    project.set_up(team, checks={"port": f"test ! -e {CODE} || grep -q PORT {CODE}"})
     project.script("backend", CACHE, file_reply(CODE, "PORT = 8"))
 
     deliveries = project.deliver().dossier.deliveries

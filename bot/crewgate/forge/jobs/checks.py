@@ -57,4 +57,6 @@ def _shortened(evidence: Evidence, limit: int) -> Evidence:
 
     setup, checks = evidence.setup and cut(evidence.setup), list(map(cut, evidence.checks))
     on_base = evidence.on_base and list(map(cut, evidence.on_base))
-    return evidence.model_copy(update={"setup": setup, "checks": checks, "on_base": on_base})
+    before = evidence.before and list(map(cut, evidence.before))
+    shorter = {"setup": setup, "checks": checks, "on_base": on_base, "before": before}
+    return evidence.model_copy(update=shorter)

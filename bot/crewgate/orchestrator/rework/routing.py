@@ -39,7 +39,7 @@ class Routing:
                 todo.setdefault(task, [])  # the answer becomes part of the task itself
             elif finding.status is Status.NON_CONFORME:
                 failure = failures.get(finding.about or "") if not finding.path else None
-                failure = failure and self.seal.as_agents_see(failure, self.journal.synthesis)
+                failure = failure and self._as_agents_see(failure, verdict, finding)
                 tasks = self._to_blame(failure) if failure else self._owners(finding)
                 for task in tasks:
                     todo.setdefault(task, []).append(_feedback(finding, failure))
@@ -56,6 +56,19 @@ class Routing:
             if is_stale or not self.journal.is_finished(planned.task):
                 todo.setdefault(planned.task, [])
         return todo
+
+    def _as_agents_see(
+        self, failure: CheckResult, verdict: Verdict, finding: Finding
+    ) -> CheckResult:
+        """Without the sealed tests, and without what already fails on the base."""
+        evidence = verdict.dossier.evidence
+        before = evidence and evidence.before_change(failure.name)
+        is_acceptance = (
+            verdict.dossier.story and failure.command in verdict.dossier.story.acceptance
+        )
+        if not before or before.passed or is_acceptance or finding.decision:
+            before = None
+        return self.seal.as_agents_see(failure, self.journal.synthesis, before)
 
     def _owners(self, finding: Finding) -> list[str]:
         if finding.rule == "INCOMPLETE" and finding.about:
@@ -82,8 +95,6 @@ class Routing:
         """The tasks whose work the output names; else all that wrote code."""
         if behind := self._behind_a_rename(failure.output):
             return behind
-        if (fix := self.journal.fix) and fix.search and failure.name in fix.search.failing_anyway:
-            return []
         files = {task.task: self.journal.files_of(task.task) for task in self._writers}
         said = f"{failure.command}\n{failure.output}"
         named = {task for task, paths in files.items() if any(_names(said, p) for p in paths)}

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from crewgate.analysis.failures import compare
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import awaits_evidence
 from crewgate.gate.service import GateService
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.renames import unfinished_renames
-from crewgate.pmo import required_commands
+from crewgate.pmo import acceptance_commands, required_commands
 from crewgate.records.dossier import CheckResult, Delivery, Dossier, Exchange, Outcome, PlannedTask
 
 _UNCHECKED = "its new dependency needs a human before any check may run"
@@ -92,7 +93,14 @@ class Sampling:
             return [_UNCHECKED] if required_commands(case) else []
         if evidence.setup and not evidence.setup.passed:
             return [f"`{command}` could not run" for command in required_commands(case).values()]
-        return [_fails(each) for each in evidence.checks if not each.passed]
+        acceptance = acceptance_commands(case)
+        return [
+            _fails(each)
+            for each in evidence.checks
+            if not each.passed
+            if each.name in acceptance
+            or compare(evidence.before_change(each.name), each).kind == "worse"
+        ]
 
 
 def _fails(result: CheckResult) -> str:

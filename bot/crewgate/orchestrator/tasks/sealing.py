@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
+from crewgate.analysis.failures import compare, without_old_failures
 from crewgate.contracts.policy import Policy
 from crewgate.errors import CrewgateError
 from crewgate.records.dossier import SETUP, CheckResult
@@ -76,13 +77,23 @@ class Seal:
             return [evidence.setup]
         return [each for each in evidence.checks if each.exit_code not in (0, _NO_TEST_COLLECTED)]
 
-    def as_agents_see(self, failure: CheckResult, commit: str) -> CheckResult:
-        """A command that failed for the judge, with what it prints without the sealed tests."""
+    def as_agents_see(
+        self, failure: CheckResult, commit: str, before: CheckResult | None = None
+    ) -> CheckResult:
+        """A command that failed for the judge, with what it prints without the sealed tests.
+
+        `before` is its failure on the base, if that is to be left out too.
+        """
         if self.redacted is None:
-            return failure
+            return without_old_failures(before, failure)
         commands = {} if failure.name == SETUP else {failure.name: failure.command}
         withheld = failure.model_copy(update={"exit_code": 1, "output": _WITHHELD})
-        return next(iter(self.failures(commit, commands)), withheld)
+        seen = next(iter(self.failures(commit, commands)), withheld)
+        if before is None or seen is withheld or seen.name == SETUP:
+            return seen
+        before = next(iter(self.failures(self._base, commands)), None)
+        is_old = compare(before, seen).kind == "alike"
+        return withheld if is_old else without_old_failures(before, seen)
 
     def require_isolation(self, agent: str) -> None:
         if self.redacted and (problem := self.sandbox.problem):

@@ -1,6 +1,6 @@
 """What must hold on the merged tree: MERGE, CHECK, and the contracts' `command` rules."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from crewgate.contracts.checks import PolicyCheck
 from crewgate.contracts.policy import Module, Rule
@@ -9,6 +9,7 @@ from crewgate.pmo.findings import built_in, of_contract
 from crewgate.records.base import Status
 from crewgate.records.dossier import SETUP, CheckResult, StatusResult
 from crewgate.records.verdict import Finding
+from crewgate.text import listed
 
 NO_EVIDENCE = "no evidence"
 _NO_STATUS = f"{NO_EVIDENCE}: the forge's status "
@@ -102,7 +103,7 @@ def _commands(case: Case) -> Iterator[Finding]:
     if evidence and evidence.tree != case.change.tree:
         evidence = None
     if required and evidence and evidence.setup and not evidence.setup.passed:
-        yield _failed(SETUP, evidence.setup)
+        yield _failed_setup(case, evidence.setup, evidence.before_change(SETUP))
         return
     results = {(run.name, run.command): run for run in evidence.checks} if evidence else {}
     rules = {_name(module, rule): (module, rule, at) for module, rule, at in case.rules_in_play()}
@@ -116,16 +117,68 @@ def _commands(case: Case) -> Iterator[Finding]:
                 f"judge again, so that `{command}` runs on this very tree",
                 about=f"{NO_EVIDENCE}: {name}",
             )
-        elif result.passed:
             continue
-        elif name in rules and name not in case.policy.settings.checks:
+        if result.passed:
+            continue
+        if name in rules and name not in case.policy.settings.checks:
             module, rule, paths = rules[name]
             message, action = f"`{command}` {result.outcome}", f"make `{command}` pass"
-            yield of_contract(
-                module, rule, message, action, agent=case.agent_of(*paths), about=name
-            )
+            agent = case.agent_of(*paths)
+            finding = of_contract(module, rule, message, action, agent=agent, about=name)
         else:
-            yield _failed(name, result)
+            finding = _failed(name, result)
+        before = evidence and name not in acceptance_commands(case) and evidence.before_change(name)
+        yield _against_the_base(case, finding, before, result) if before else finding
+
+
+def _against_the_base(
+    case: Case, finding: Finding, before: CheckResult, after: CheckResult
+) -> Finding:
+    """Only what the change brings in is held against it."""
+    if before.passed:
+        return finding
+    from crewgate.analysis.failures import compare
+
+    kind, old, new, why = compare(before, after)
+    if kind == "worse":
+        what = f", and this is new: {listed(new)}" if new else ", and no longer runs to its end"
+        action = "mend what is new; the rest already fails on the base"
+        return _reworded(finding, finding.message + what, action)
+    if case.policy.settings.sealed and not (kind == "alike" and _are_unsealed(case, old)):
+        return finding  # sealed tests are meant to fail on the base
+    if kind == "alike":
+        status = Status.RESERVE
+        what = f", as it already does on the base: {listed(old)}"
+        action = "mend the base in a change of its own: nothing fails here that did not"
+    else:
+        status = Status.ESCALADE if finding.status is Status.NON_CONFORME else finding.status
+        what = f", and fails on the base too; a new failure cannot be ruled out, as {why}"
+        action = "compare the two outputs; approve if nothing is new, or reject with advice"
+    blameless = finding.model_copy(update={"status": status, "agent": None})
+    return _reworded(blameless, finding.message + what, action)
+
+
+def _are_unsealed(case: Case, failures: Iterable[str]) -> bool:
+    """Whether each is known to be in a file that agents see. Most tools name the file first."""
+    paths = {failure.partition(" ")[0].partition("::")[0] for failure in failures}
+    return all(case.change.after.entry(path) and path not in case.policy.sealed for path in paths)
+
+
+def _reworded(finding: Finding, message: str, action: str) -> Finding:
+    return finding.model_copy(update={"message": message, "required_action": action})
+
+
+def _failed_setup(case: Case, result: CheckResult, before: CheckResult | None) -> Finding:
+    finding = _failed(SETUP, result)
+    if before is None or before.passed:
+        return finding
+    from crewgate.analysis.packages.manifests import is_manifest
+
+    if any(is_manifest(file.path) for file in case.files if not file.old):
+        return finding  # the base may only have lacked that manifest
+    message = f"{finding.message}, and fails on the base too, so no check ran"
+    action = "mend the machine or the policy's `setup` and judge again; or approve with no check"
+    return _reworded(finding.model_copy(update={"status": Status.ESCALADE}), message, action)
 
 
 def _failed(name: str, result: CheckResult) -> Finding:
