@@ -1,5 +1,9 @@
 """`crewgate resolve`: some findings only, several approvals, and taking a decision back."""
 
+import re
+
+import pytest
+
 from support.ledgers import OPENS_A_FILE, REVIEWED, ask, escalate, resolve
 
 
@@ -17,6 +21,24 @@ def test_one_finding_is_approved_and_that_is_revoked(vault):
 
     revoked = resolve(vault, "revoke", "--finding", "POLICY")
     assert (revoked.code, [each["rule"] for each in revoked.document["waived"]]) == (3, ["INV-01"])
+    assert vault.crewgate("verify").code == 0
+
+
+@pytest.mark.parametrize(("first", "status"), [("approve", "ESCALADE"), ("reject", "NON_CONFORME")])
+def test_deciding_one_finding_leaves_the_other_open(vault, first, status):
+    vault.commit(REVIEWED)
+    vault.change({"src/vault/keys.py": "SIZE = 8\n", "CODEOWNERS": "* @a\n"})
+    shown = vault.crewgate("judge", "--workflow", "US-1", "--record").out
+    [policy] = re.findall(r"--finding (F-\w+)  POLICY", shown)
+
+    one = resolve(vault, first, "--finding", policy)
+    both = resolve(vault, "reject")
+
+    assert (one.status, list(one.document["subject"]["files"])) == (status, ["src/vault/keys.py"])
+    decided = [*both.findings, *both.document["waived"]]
+    choices = {each["rule"]: each["decision"]["choice"] for each in decided}
+    assert choices == {"POLICY": first, "INV-01": "reject"}
+    resolve(vault, "approve").assert_refused("no open escalation")
     assert vault.crewgate("verify").code == 0
 
 

@@ -194,6 +194,20 @@ def test_the_summary_says_what_to_do_next_and_transcripts_stay_out_of_the_tree(p
     assert project.git("diff", "--name-only", "main", "synthesis/US-12") == "src/storage/cache.py"
 
 
+def test_progress_is_one_plain_line_a_step(project):
+    project.set_up(crew(unused="backend"), checks={"unit": "sh -c 'echo \"a\"'"})
+    project.script("backend", CACHE)
+
+    result = project.run("delivery", form="text")
+
+    lines = [line for line in result.err.splitlines() if not line.lower().startswith("warning")]
+    assert [line for line in lines if line.startswith("unit")] == ["unit: passed"]
+    [idle] = [line for line in lines if line.startswith("cloud")]
+    assert idle.endswith(": not needed for this story")
+    assert "not needed for this story\n" in result.out
+    assert not any(word in result.err for word in ("echo", "started"))
+
+
 def test_a_terminal_gets_live_progress(project, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     project.set_up(crew(build="backend"))

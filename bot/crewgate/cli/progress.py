@@ -21,10 +21,13 @@ def speed(count: int, per_second: float) -> str:
 def ending(delivery: Delivery) -> str:
     if delivery.outcome is Outcome.DELIVERED:
         return f"delivered {one_line(', '.join(delivery.files), 200)}"
+    if delivery.left_out:  # the dossier keeps which conditions it did not meet
+        return "not needed for this story"
     outcome = delivery.outcome.replace("-", " ")
     if delivery.outcome is Outcome.DEGRADED:
         outcome = f"cut short, with {one_line(', '.join(delivery.files), 200) or 'no file'}"
-    return f"{outcome}: {one_line(delivery.note, 200)}" if delivery.note else outcome
+    most = 80 if delivery.outcome is Outcome.NOTHING_TO_DO else 200
+    return f"{outcome}: {one_line(delivery.note, most)}" if delivery.note else outcome
 
 
 class PlainProgress:
@@ -49,7 +52,6 @@ class PlainProgress:
     def started(self, task: PlannedTask, round: int) -> None:
         self._labels[task.task] = label(task, round)
         self._last_line[task.task] = time.monotonic()
-        say(f"{label(task, round)}: started")
 
     def tokens(self, task: PlannedTask, count: int, per_second: float) -> None:
         self._speeds[task.task] = speed(count, per_second)

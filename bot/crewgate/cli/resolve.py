@@ -14,6 +14,7 @@ from crewgate.gate import decisions
 from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import own_ledger_of
 from crewgate.gate.service import GateService
+from crewgate.records.base import Status
 from crewgate.records.decision import Choice
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import decision_path
@@ -62,8 +63,8 @@ def command(
         path, verdict = GateService(repository, say, ledger).judge_and_record(case)
         say(f"Recorded as {path}")
     epilogue = verdicts.how_to_decide(verdict)
-    if (story := verdict.dossier.story) and not verdict.status.may_merge and not epilogue:
-        epilogue = ["", f"The crew carries on with: crewgate run --story {story.path}"]
+    if (story := verdict.dossier.story) and verdict.status is Status.NON_CONFORME:
+        epilogue += ["", f"The crew carries on with: crewgate run --story {story.path}"]
     verdicts.finish(verdict, form, epilogue)
 
 

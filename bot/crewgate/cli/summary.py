@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from crewgate.cli.output import table
 from crewgate.cli.progress import ending
+from crewgate.cli.verdicts import how_to_name
 from crewgate.orchestrator.run import Result
 from crewgate.pmo.rules.dossier import awaited_call, awaited_task
-from crewgate.records.base import Status
 from crewgate.records.cost import with_total
 from crewgate.records.dossier import Dossier, Outcome
 from crewgate.records.names import synthesis_branch
@@ -42,6 +42,8 @@ def summarise(result: Result) -> Iterator[str]:
     yield f"Transcripts: {os.path.relpath(result.audit)}"
     yield "\nNext:"
     yield from table(list(_next_steps(result.verdict, bool(result.stopped))), indent="  ")
+    if not result.stopped:
+        yield from how_to_name(result.verdict)
 
 
 def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
@@ -69,7 +71,7 @@ def _next_steps(verdict: Verdict, is_stopped: bool) -> Iterator[tuple[str, str]]
         yield f'crewgate resolve {workflow} approve|reject --reason "…"', "then run again"
     elif any(map(awaited_task, verdict.escalated)):
         yield f'crewgate resolve {workflow} approve --reason "…"', "your input; then run again"
-    elif verdict.status is Status.ESCALADE:
+    elif verdict.escalated:
         yield f'crewgate resolve {workflow} approve --reason "…"', "accept it as it stands"
         yield f'crewgate resolve {workflow} reject --reason "…"', "then run again for rework"
     else:

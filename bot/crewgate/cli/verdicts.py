@@ -9,7 +9,7 @@ from crewgate.cli.options import VerdictFormat
 from crewgate.records.base import Status, to_json
 from crewgate.records.dossier import Evidence
 from crewgate.records.verdict import Finding, Verdict
-from crewgate.text import counted, printable
+from crewgate.text import counted, one_line, printable
 
 EXIT_CODES = {Status.GO: 0, Status.RESERVE: 0, Status.NON_CONFORME: 1, Status.ESCALADE: 3}
 _COLOURS = {
@@ -64,7 +64,18 @@ def list_findings(findings: Sequence[Finding], waived: bool = False) -> Iterator
 def how_to_decide(verdict: Verdict) -> list[str]:
     """The epilogue of a recorded escalation."""
     command = f"crewgate resolve {verdict.pmo_verdict.workflow} approve|reject --reason TEXT"
-    return ["", f"A human decides: {command}"] if verdict.escalated else []
+    return ["", f"A human decides: {command}", *how_to_name(verdict)] if verdict.escalated else []
+
+
+def how_to_name(verdict: Verdict) -> Iterator[str]:
+    """With several open findings, the flag that decides each alone."""
+    if len(verdict.escalated) < 2:
+        return
+    from crewgate.gate.decisions import finding_id
+
+    yield "`resolve` decides them all. To decide one and leave the others open, add:"
+    for finding in verdict.escalated[:_FINDINGS_SHOWN]:
+        yield f"  --finding {finding_id(finding)}  {finding.name}: {one_line(finding.message, 100)}"
 
 
 def _finding(finding: Finding, waived: bool) -> Iterator[str]:

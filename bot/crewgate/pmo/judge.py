@@ -48,7 +48,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     findings.sort(key=lambda finding: (-finding.status.severity, _turn(case, finding)))
     basis = basis_of(case)
     canonical = sum_up(case.workflow, case.gate, findings, waived, basis)
-    return Verdict(
+    verdict = Verdict(
         pmo_verdict=canonical,
         gate=case.gate,
         date=case.date,
@@ -57,10 +57,14 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         findings=findings,
         waived=waived,
         basis=basis,
-        subject=_subject(case, _at_stake(findings, bindings) if canonical.escalation else None),
+        subject=_subject(case),
         dossier=case.dossier,
         inherited=list(case.policy.inherited) or None,
     )
+    if not verdict.escalated:
+        return verdict
+    subject = verdict.subject.model_copy(update={"files": _at_stake(findings, bindings)})
+    return verdict.model_copy(update={"subject": subject})
 
 
 def _turn(case: Case, finding: Finding) -> int:
@@ -77,7 +81,7 @@ def _with_masked_dossier(case: Case, secrets: Collection[str]) -> Case:
     return dataclasses.replace(case, dossier=masked.model_copy(update=commands))
 
 
-def _subject(case: Case, files: dict[str, str] | None) -> Subject:
+def _subject(case: Case) -> Subject:
     change = case.change
     checks_count = case.policy.settings.statuses.get("CHECK") != "OFF"
     return Subject(
@@ -93,7 +97,6 @@ def _subject(case: Case, files: dict[str, str] | None) -> Subject:
         pull_request=case.pull_request,
         checks=list(required_commands(case)) if checks_count else [],
         decisions=len(case.decisions),
-        files=files,
     )
 
 

@@ -65,7 +65,9 @@ class Subject(Record):
     pull_request: int | None = None
     checks: list[str] = []  # the names of the commands that had to pass
     decisions: int = 0  # how many the workflow had
-    files: dict[str, str] | None = None  # on ESCALADE: the files that a decision would bind
+    files: dict[str, str] | None = (
+        None  # while a human is asked: the files that a decision would bind
+    )
 
 
 class Basis(Record):
@@ -111,8 +113,12 @@ class Verdict(Record):
 
     @property
     def escalated(self) -> list[Finding]:
-        """What a human is asked to decide. Nothing, while work remains to be redone."""
-        if self.status is not Status.ESCALADE or self.abandoned:
+        """What a human is asked to decide.
+
+        Nothing while work remains to be redone, unless a human has begun to decide.
+        """
+        has_begun = any(finding.decision for finding in [*self.findings, *self.waived])
+        if self.abandoned or not (has_begun or self.status is Status.ESCALADE):
             return []
         return [finding for finding in self.findings if finding.status is Status.ESCALADE]
 

@@ -88,6 +88,23 @@ def test_the_issue_is_enough_to_decide_one_finding_and_to_take_that_back(forge):
     forge.assert_verified()
 
 
+def test_rejecting_one_finding_leaves_the_other_open(github):
+    pull = github.govern(REVIEWED).propose(KEYS | WEAKER)
+    policy, other = re.findall(r"### (F-\w+)", github.issues()[0]["body"])
+
+    pull.say("maintainer", f"/pmo reject {policy} Keep the rule")
+
+    [issue] = github.issues()
+    assert (pull.status, issue["state"]) == ("failure", "open")
+    assert re.findall(r"### (F-\w+)", issue["body"]) == [other]
+
+    pull.say("maintainer", f"/pmo approve {other} Read it")
+
+    assert (pull.status, github.issues()[0]["state"]) == ("failure", "closed")
+    assert [each["rule"] for each in github.ledger()["PR-1/003.yaml"]["waived"]] == ["INV-01"]
+    github.assert_verified()
+
+
 def test_a_pasted_block_of_commands_decides_nothing_and_slips_get_an_answer(forge):
     pull = forge.govern(REVIEWED).propose(KEYS)
 

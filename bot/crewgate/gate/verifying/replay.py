@@ -78,5 +78,11 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
         return "other findings"
     if recorded.basis and again.basis != recorded.basis:
         return "another basis"
-    then, now = (each.subject.model_dump(exclude=_LABELS) for each in (recorded, again))
+    # Earlier releases listed no files beside a rejection.
+    labels = (
+        _LABELS
+        if recorded.subject.files or recorded.pmo_verdict.escalation
+        else {*_LABELS, "files"}
+    )
+    then, now = (each.subject.model_dump(exclude=labels) for each in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)
