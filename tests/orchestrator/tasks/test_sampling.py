@@ -33,7 +33,7 @@ def test_fresh_samples_are_drawn_until_the_checks_pass(project):
     assert heat == [0.2, 0.7, 0.7]
     assert project.git("rev-list", "--count", "main..agent/US-12/backend") == "1"
     notes = [each.text for each in verdict.dossier.deliveries[0].exchanges]
-    assert notes == [f"sample {n} of 5: `{SIZED['sized']}` fails" for n in (1, 2)]
+    assert notes == [f"sample {n} of 5: the check sized fails" for n in (1, 2)]
 
 
 def test_when_no_sample_passes_the_best_is_judged_and_fails(project):

@@ -92,7 +92,7 @@ class Sampling:
         if evidence is None:
             return [_UNCHECKED] if required_commands(case) else []
         if evidence.setup and not evidence.setup.passed:
-            return [f"`{command}` could not run" for command in required_commands(case).values()]
+            return [f"the check {name} could not run" for name in required_commands(case)]
         acceptance = acceptance_commands(case)
         return [
             _fails(each)
@@ -104,4 +104,4 @@ class Sampling:
 
 
 def _fails(result: CheckResult) -> str:
-    return f"`{result.command}` fails"
+    return f"the check {result.name} fails"
