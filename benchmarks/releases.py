@@ -1,12 +1,12 @@
-"""Source releases from the package index that pip uses, kept in the benchmarks' cache."""
+"""Source releases from the registries that pip and npm use, kept in the benchmarks' cache."""
 
 import io
 import re
-import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
+from contextlib import suppress
 from functools import cache
 from html import unescape
 from pathlib import Path
@@ -15,6 +15,7 @@ from urllib.parse import urljoin
 import httpx
 import rig
 
+NPM = "npm:"  # before a project's name; any other is Python's
 _LINK = re.compile(r'href="([^"#]*-(\d+(?:\.\d+)+)\.tar\.gz)[#"]')
 
 
@@ -25,15 +26,25 @@ def versions(project: str) -> list[str]:
 
 def source(project: str, version: str) -> Path:
     """The unpacked archive. Nothing in it is run."""
-    folder = rig.CACHE / "releases" / f"{project}-{version}"
+    folder = rig.CACHE / "releases" / re.sub("[:/]", "-", f"{project}-{version}")
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        data = _get(_archives(project)[version]).content
+        data = _archive(project, version)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             with tarfile.open(fileobj=io.BytesIO(data)) as archive:
                 archive.extractall(scratch, filter="data")
-            shutil.move(next(each for each in Path(scratch).iterdir() if each.is_dir()), folder)
+            with suppress(OSError):  # another process was first
+                next(each for each in Path(scratch).iterdir() if each.is_dir()).rename(folder)
     return folder
+
+
+def _archive(project: str, version: str) -> bytes:
+    if not project.startswith(NPM):
+        return _get(_archives(project)[version]).content
+    with tempfile.TemporaryDirectory() as scratch:
+        pack = ["npm", "pack", "--silent", f"{project.removeprefix(NPM)}@{version}"]
+        subprocess.run(pack, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        return next(Path(scratch).iterdir()).read_bytes()
 
 
 @cache

@@ -1,6 +1,6 @@
 """Stands between a contender and a model server, and counts its tokens.
 
-On Ollama it also gives all the same limits. The other server is llama.cpp's.
+On Ollama it also gives all the same limits. Another server is llama.cpp's, or reports `usage`.
 """
 
 import json
@@ -51,7 +51,10 @@ class _Handler(BaseHTTPRequestHandler):
                         meter.reads_until = time.monotonic() + left * progress["time_ms"] / 1000
                     read = max(read, so_far, timings.get("prompt_n", 0))
                     written = written if progress else timings.get("predicted_n", written)
+                    if not timings and (usage := piece.get("usage")):
+                        read, written = usage["prompt_tokens"], usage["completion_tokens"]
                 self.wfile.write(last + b"\n")
+        meter.calls += is_chat or is_completion
         meter.prompt_tokens += read
         meter.reply_tokens += written
         if is_chat:
@@ -81,6 +84,7 @@ def token_meter(server: str) -> Iterator[ThreadingHTTPServer]:
         meter.daemon_threads = False  # so that the last reply is counted before the meter is read
         meter.upstream, meter.url = upstream, f"http://127.0.0.1:{meter.server_port}"
         meter.prompt_tokens, meter.reply_tokens, meter.unanswered = 0, 0, set()
+        meter.calls = 0
         meter.reads_until = 0  # when llama.cpp will have read the prompt, at its pace so far
         threading.Thread(target=meter.serve_forever, daemon=True).start()
         try:
