@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Protocol
 
-from crewgate.analysis import Source
+from crewgate.analysis import Source, language_of
 from crewgate.caching import Cache, no_cache
 from crewgate.pmo.case import Case
 from crewgate.records.change import Entry, FileChange, Snapshot, follow_links
@@ -48,6 +48,12 @@ class Inspector(Protocol):
     def read(self, edit: Edit) -> None: ...
 
     def findings(self) -> Iterable[Finding]: ...
+
+
+def source_versions(case: Case) -> Iterator[tuple[Source | None, Source | None]]:
+    """Each changed file that can be analysed, before and after."""
+    edits = (Edit(case, file) for file in case.files if language_of(file.path))
+    return ((edit.old, edit.new) for edit in edits)
 
 
 def folders_above(path: str) -> Iterator[str]:

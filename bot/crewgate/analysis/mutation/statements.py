@@ -1,8 +1,9 @@
 """A file's statements, and which of them a change brought."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache, partial
 
 from ast_grep_py import SgNode
 
@@ -10,6 +11,7 @@ from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.mutation.exempt import is_exempt_block, is_exempt_part, is_exempt_statement
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
 from crewgate.analysis.nodes import end_of, field_text, line_of, parts, start_of
+from crewgate.analysis.renamings import OldNames
 from crewgate.analysis.source import Source
 from crewgate.analysis.suites.model import spelling
 
@@ -24,7 +26,7 @@ class Statement:
 
     node: SgNode
     own: Sequence[SgNode]  # its nodes, less the statements inside it and what is exempt
-    code: str  # the same for code that a formatter has been over
+    code: str  # the same for code that a formatter or a rename has been over
     depth: int
 
     @property
@@ -36,9 +38,9 @@ class Statement:
 Statements = Mapping[str, Sequence[Statement]]
 
 
-def statements_of(source: Source) -> Statements:
+def statements_of(source: Source, names: OldNames) -> Statements:
     """Of Python, JavaScript or TypeScript. Raises Unreadable."""
-    return source.derive(_read)
+    return source.derive(_reader(names))
 
 
 def changed(old: Sequence[Statement], new: Sequence[Statement]) -> list[Statement]:
@@ -49,22 +51,28 @@ def changed(old: Sequence[Statement], new: Sequence[Statement]) -> list[Statemen
     return [it for step, _, _, start, end in steps if step != "equal" for it in new[start:end]]
 
 
-def _read(source: Source) -> Statements:
+@lru_cache(maxsize=1)
+def _reader(names: OldNames) -> Callable[[Source], Statements]:
+    """The same function for the same names, so that a source is read once."""
+    return partial(_read, names)
+
+
+def _read(names: OldNames, source: Source) -> Statements:
     root, grammar = source.root, GRAMMARS[source.language or ""]
     if source.text[start_of(root) : end_of(root)] != root.text():
         raise Unreadable("it uses syntax that the parser only approximates")
     found: dict[str, list[Statement]] = {}
-    for holder, statement in _walk(root, grammar, "", 0):
+    for holder, statement in _walk(root, grammar, names, "", 0):
         found.setdefault(holder, []).append(statement)
     return found
 
 
 def _walk(
-    node: SgNode, grammar: Grammar, holder: str, depth: int
+    node: SgNode, grammar: Grammar, names: OldNames, holder: str, depth: int
 ) -> Iterator[tuple[str, Statement]]:
     if node.kind() in grammar.blocks or node.kind() == "else_clause":
         for child in parts(node):
-            yield from _walk(child, grammar, holder, depth)
+            yield from _walk(child, grammar, names, holder, depth)
         return
     if node.kind() in grammar.declarations or is_exempt_block(node) or is_exempt_statement(node):
         return
@@ -72,12 +80,12 @@ def _walk(
     inner: list[SgNode] = []
     left_out: list[SgNode] = []
     _split(node, grammar, own, inner, left_out)
-    if name := _name_of(node):
+    if name := names.restored(_name_of(node)):
         holder, depth = f"{holder}.{name}".lstrip("."), 0
-    code = spelling(_without(node, [*inner, *left_out]), grammar.family)
+    code = spelling(names.restored(_without(node, [*inner, *left_out])), grammar.family)
     yield holder, Statement(node, own, code, depth)
     for child in inner:
-        yield from _walk(child, grammar, holder, depth + 1)
+        yield from _walk(child, grammar, names, holder, depth + 1)
 
 
 def _split(

@@ -11,6 +11,7 @@ from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
 from crewgate.analysis.mutation.mutants import Mutant, mutants_of
 from crewgate.analysis.mutation.probes import Insertion, probe_for, with_probes
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
+from crewgate.analysis.renamings import OldNames
 from crewgate.analysis.source import Source
 
 
@@ -48,17 +49,19 @@ def targets_in(
     pairs: Sequence[tuple[Source | None, Source]], gone: Sequence[Source]
 ) -> list[TargetFile]:
     """For the old and new version of each source file. Code may have moved between them."""
+    names = OldNames([*pairs, *((old, None) for old in gone)])
     elsewhere: dict[str, list[Sequence[Statement]]] = {}
     for source in (*(old for old, _ in pairs if old), *gone):
-        for holder, statements in _readable(source).items():
+        for holder, statements in _readable(source, names).items():
             elsewhere.setdefault(holder, []).append(statements)
     numbers = count()
-    return [_file(old, new, elsewhere, numbers) for old, new in pairs]
+    return [_file(old, new, names, elsewhere, numbers) for old, new in pairs]
 
 
 def _file(
     old: Source | None,
     new: Source,
+    names: OldNames,
     elsewhere: dict[str, list[Sequence[Statement]]],
     numbers: Iterator[int],
 ) -> TargetFile:
@@ -68,10 +71,10 @@ def _file(
             new.path, problem="lines are measured in Python, JavaScript and TypeScript"
         )
     try:
-        after = statements_of(new)
+        after = statements_of(new, names)
     except Unreadable as error:
         return TargetFile(new.path, problem=error.reason)
-    before = _readable(old) if old else {}
+    before = _readable(old, names) if old else {}
     file = TargetFile(new.path, new.text, grammar, changes_code=bool(before.keys() - after.keys()))
     for holder, statements in after.items():
         versions = [before[holder]] if holder in before else elsewhere.get(holder, [()])
@@ -89,8 +92,8 @@ def _file(
     return file
 
 
-def _readable(source: Source) -> dict[str, Sequence[Statement]]:
+def _readable(source: Source, names: OldNames) -> dict[str, Sequence[Statement]]:
     with suppress(Unreadable):
         if source.language in GRAMMARS:
-            return dict(statements_of(source))
+            return dict(statements_of(source, names))
     return {}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cache, partial
 from pathlib import PurePosixPath
 
-from crewgate.analysis import Unreadable, language_of
-from crewgate.analysis.symbols import Symbol, symbols_in
+from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.renamings import renamed_symbols
+from crewgate.analysis.symbols import Symbol
 from crewgate.contracts.policy import Policy
 from crewgate.records.change import Entry
 from crewgate.refactoring import CannotRefactor, Texts, stale_uses
@@ -17,11 +17,8 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.text import printable
 
-_LIKENESS = 0.75
 _MOST_PLACES = 30  # in one notice
-_MOST_COMPARED = 400  # pairs of symbols, in one file
 _HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|releases?)\b|^(reports|stories)/")
-_TEST_FUNCTION = re.compile(r"(?i)test")
 
 
 @dataclass(frozen=True)
@@ -51,10 +48,10 @@ class _CommitTexts(Mapping[str, str]):
     def __init__(self, repository: Repository, commit: str) -> None:
         files = CommitSnapshot(repository, commit).files()
         self._entries = {path: entry for path, entry in files.items() if entry.is_file}
-        self._read = cache(partial(_text, repository))
+        self._read = cache(repository.read_object)
 
     def __getitem__(self, path: str) -> str:
-        return self._read(self._entries[path])
+        return self._read(self._entries[path].oid).decode(errors="replace")
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)
@@ -68,10 +65,8 @@ def unfinished_renames(repository: Repository, base: str, head: str) -> list[Unf
     texts = cache(partial(_CommitTexts, repository, head))
     for file in diff(repository, base, head) if base != head else ():
         if file.old and file.new and language_of(file.path):
-            before, after = _text(repository, file.old), _text(repository, file.new)
-            if set(before.splitlines()) <= set(after.splitlines()):
-                continue
-            for old, new in _pairs(symbols_in(file.path, before), symbols_in(file.path, after)):
+            before, after = (_source(repository, file.path, it) for it in (file.old, file.new))
+            for old, new in renamed_symbols(before, after):
                 mentions = _mentions(repository, head, old.short_name)
                 if mentions and (places := _places(texts(), old, new.short_name, mentions)):
                     renames.append(
@@ -84,32 +79,8 @@ def notices_for(agent: str, policy: Policy, renames: Sequence[UnfinishedRename])
     return list(filter(None, (each.notice_for(agent, policy) for each in renames)))
 
 
-def _text(repository: Repository, entry: Entry) -> str:
-    return repository.read_object(entry.oid).decode(errors="replace") if entry.is_file else ""
-
-
-def _pairs(before: list[Symbol], after: list[Symbol]) -> Iterator[tuple[Symbol, Symbol]]:
-    """A name that stays, if only as an alias, breaks nobody."""
-    old_names, new_names = ({each.short_name for each in side} for side in (before, after))
-    gone = [each for each in before if each.short_name not in new_names]
-    added = [each for each in after if each.short_name not in old_names]
-    for old in gone[: _MOST_COMPARED // max(len(added), 1)]:
-        peers = [new for new in added if (new.kind, _parent(new)) == (old.kind, _parent(old))]
-        best = max(((_likeness(old, new), at) for at, new in enumerate(peers)), default=(0, 0))
-        if best[0] >= _LIKENESS and not _TEST_FUNCTION.match(old.short_name):
-            yield old, peers[best[1]]
-
-
-def _parent(symbol: Symbol) -> str:
-    return symbol.name.rpartition(".")[0]
-
-
-def _likeness(old: Symbol, new: Symbol) -> float:
-    ours, theirs = (
-        [word for word in re.findall(r"\w+", each.text)[:1000] if word != each.short_name]
-        for each in (old, new)
-    )
-    return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
+def _source(repository: Repository, path: str, entry: Entry) -> Source:
+    return Source(path, repository.read_object(entry.oid) if entry.is_file else b"")
 
 
 def _mentions(repository: Repository, head: str, name: str) -> dict[tuple[str, int], str]:

@@ -7,9 +7,10 @@ from crewgate.analysis import Source, Unreadable, Use, is_code
 from crewgate.analysis.artifacts import artifact_of
 from crewgate.analysis.comments import suppressions
 from crewgate.analysis.lint_settings import is_lint_settings, switched_off
+from crewgate.analysis.renamings import moved_files
 from crewgate.analysis.settings import line_with
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit
+from crewgate.pmo.edits import Edit, source_versions
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.novelty import Sighting, brought_in, unmatched
 from crewgate.records.base import Status
@@ -30,7 +31,7 @@ class Suppressions:
             self._new += _sightings(edit.new, self._case.rules)
 
     def findings(self) -> Iterator[Finding]:
-        for path, use, _ in newly_added(self._old, self._new):
+        for path, use, _ in newly_added(self._case, self._old, self._new):
             directive = one_line(use.name, 80)
             yield built_in(
                 "SUPPRESSION",
@@ -44,10 +45,12 @@ class Suppressions:
             )
 
 
-def newly_added(old: list[Sighting], new: list[Sighting]) -> list[Sighting]:
+def newly_added(case: Case, old: list[Sighting], new: list[Sighting]) -> list[Sighting]:
     """Less those that moved, and those whose line was only edited."""
     added, removed = brought_in(old, new, is_code=False), brought_in(new, old, is_code=False)
-    return unmatched(added, removed, lambda seen: (seen.path, seen.use.name))
+    moves = moved_files(source_versions(case)) if added and removed else ()
+    now_at = {was.path: now.path for was, now in moves}
+    return unmatched(added, removed, lambda seen: (now_at.get(seen.path, seen.path), seen.use.name))
 
 
 def _sightings(source: Source | None, rules: int) -> list[Sighting]:

@@ -29,7 +29,7 @@ class SwallowedErrors:
             self._new += _sightings(edit.new)
 
     def findings(self) -> Iterator[Finding]:
-        for path, use, _ in newly_added(self._old, self._new):
+        for path, use, _ in newly_added(self._case, self._old, self._new):
             yield built_in(
                 "SWALLOWED-ERROR",
                 Status.RESERVE,

@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import cache
 
 from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.renamings import OldNames
 from crewgate.analysis.roles import is_collected, is_test_code
 from crewgate.analysis.suites import SUITE_LANGUAGES, read_suite
 from crewgate.analysis.suites.model import Suite, Test
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit
+from crewgate.pmo.edits import Edit, source_at, source_versions
 from crewgate.pmo.rules.weakened.excuses import Excuses
 from crewgate.pmo.rules.weakened.golden import rewritten_golden_files
 from crewgate.pmo.rules.weakened.harm import Harm, as_findings
@@ -61,9 +62,29 @@ class WeakenedTests:
             for file in self._added:
                 self._read_added(Edit(self._case, file).new)
             harms = self._losses()
+        harms = self._despite_renames(harms) if harms else []
         if self._case.rules > FIRST_RULES:
             harms += rewritten_golden_files(self._case)
         yield from as_findings(self._case, [*self._unreadable, *harms, *self._runner.harms()])
+
+    def _despite_renames(self, harms: list[Harm]) -> list[Harm]:
+        """A test that only follows a rename or a move proves what it did."""
+        names = OldNames(source_versions(self._case))
+        if not names:
+            return harms
+        change = self._case.change
+        for tree, suites in ((change.before, self._old), (change.after, self._new)):
+            for source in filter(None, [source_at(tree, path) for path in suites]):
+                with suppress(Unreadable):
+                    restored = Source(source.path, names.restored(source.text).encode())
+                    suites[source.path] = read_suite(restored)
+        remaining = {(harm.path, harm.subject) for harm in self._losses()}
+        return [
+            harm
+            for harm in harms
+            if (harm.path, names.restored(harm.subject)) in remaining
+            or (harm.path, harm.subject) in remaining
+        ]
 
     def _read_added(self, source: Source | None) -> None:
         with suppress(Unreadable):
