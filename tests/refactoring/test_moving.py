@@ -70,6 +70,10 @@ CASES = {
             "a.py": "from db import table\nimport db\ndb.table(), table()\n",
         },
     ),
+    "a module that its package sees without an import": (
+        "db/rows.py",
+        {"db/table.py": "", "db/__init__.py": "from .«table|rows» import T\ndel «table|rows»\n"},
+    ),
     "a module that is passed on": (
         "db/rows.py",
         {

@@ -76,6 +76,15 @@ CASES = {
         "DB.get",
         {"db.py": "class DB:\n    def @@(self, options):\n        options.get(1), self.@@({})\n"},
     ),
+    "a type that isinstance has checked": (
+        "DB.get",
+        {
+            "db.py": (
+                "class DB:\n    def @@(self, a):\n        if a and isinstance(a, DB): a.@@()\n"
+                "        else: a.get()\n        return isinstance(a, DB) and a.@@()\n"
+            )
+        },
+    ),
     "line ends and a byte order mark": (
         "load",
         {"a.py": "\ufeffdef @@():\r\n    return 'é😀', @@\r\n", "b.py": "from a import @@\r@@()\r"},

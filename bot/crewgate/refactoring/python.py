@@ -7,6 +7,7 @@ import re
 import typing
 from collections.abc import Mapping
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import PosixPath, PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
@@ -23,6 +24,7 @@ from crewgate.analysis.nodes import (
 from crewgate.analysis.packages.standard import PYTHON_MODULES
 from crewgate.analysis.python.imports import PythonImportedName, imported_names
 from crewgate.analysis.python.scopes import NameRole, PythonScopes, is_target, role_of
+from crewgate.analysis.suites.python_checks import conjuncts
 from crewgate.refactoring.codebase import (
     FOREIGN,
     Access,
@@ -156,7 +158,7 @@ class PythonCodebase(Codebase):
         if bindings:
             return self._foremost(bindings)
         found = self._global(name.path, name.text)
-        if found is None and parent.kind == "parenthesized_expression":  # as in `__all__`
+        if found is None:  # a package also sees its submodules
             found = self.offered(Namespace(stem_of(name.path)), name.text)
         return found or FOREIGN
 
@@ -179,7 +181,7 @@ class PythonCodebase(Codebase):
         match code.kind:
             case "identifier":
                 origin = self.origin(code)
-                return self._bound_value(code) if origin == code else origin
+                return _narrowed(code) or (self._bound_value(code) if origin == code else origin)
             case "attribute":
                 return code.field("attribute")
             case "call":
@@ -333,6 +335,19 @@ def _receiver(name: Code) -> Code | None:
 
 def _around(code: Code, kind: str) -> Code | None:
     return code.at(next((node for node in ancestors(code.node) if node.kind() == kind), None))
+
+
+def _narrowed(name: Code) -> Code | None:
+    """The class that an `isinstance` around the name has checked it for."""
+    for inner, outer in pairwise([name.node, *ancestors(name.node)]):
+        is_after_and = field_text(outer, "operator") == "and" and is_field(outer, "right", inner)
+        if is_after_and or is_field(outer, "consequence", inner):
+            condition = outer.field("left" if is_after_and else "condition")
+            for check in conjuncts(condition) if condition else ():
+                if re.match(rf"isinstance\(\s*{name.text}\s*,", check.text()):
+                    kinds = parts(check.field("arguments"))[1:]
+                    return name.at(next((each for each in kinds if each.kind() != "tuple"), None))
+    return None
 
 
 def _is_none(given: Meaning) -> bool:

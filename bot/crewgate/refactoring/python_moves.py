@@ -197,6 +197,11 @@ class PythonMove:
                 yield use.becomes(self.new_name)
             elif origin == self.old and use.parent.kind == "attribute":
                 yield from self._through_package(use.parent)
+            elif origin == self.old:
+                where = f"{path}:{use.place[1]}"
+                raise CannotRefactor(
+                    f"{where} takes `{use.text}` for a part of its package. Edit that first."
+                )
 
     def _through_package(self, attribute: Code) -> Iterator[Splice]:
         """`package.module`, where the module leaves that package."""
