@@ -1,11 +1,12 @@
-"""UNPROVEN, with the real pytest, unittest, vitest and jest."""
+"""UNPROVEN, with the real pytest, unittest, tox, vitest, jest, mocha and node:test."""
 
 import json
 import sys
 
 import pytest
 
-from support.runners import lend_script_runners
+from crewgate.pmo.rules.proof import asks_for_better_tests
+from support.runners import lend_script_runners, python_with
 
 PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
 CODE, TEST = "expiry.py", "test_expiry.py"
@@ -13,6 +14,7 @@ EXPIRED = "def expired(age, limit):\n    return age >= limit\n"
 OLD = "def expired(age, limit):\n    return age > limit\n"
 IMPORT = "from expiry import expired\n"
 ABOVE = "def test_above():\n    assert expired(4, 3)\n    assert not expired(2, 3)\n"
+EXPECT = 'const {expect} = require("expect"), {NAMES} = require("./expiry");'
 EDGE = "def test_edge():\n    assert expired(3, 3)\n"
 
 
@@ -60,6 +62,7 @@ def test_an_untested_boundary_is_named(proved):
 
     assert verdict.status == "RESERVE"
     assert said(verdict) == [(CODE, 2, "no test fails when `>=` becomes `>` at expiry.py:2")]
+    assert asks_for_better_tests(verdict.findings[0])
 
 
 def test_a_new_test_that_passes_on_the_base_is_named(proved):
@@ -136,6 +139,71 @@ def test_what_the_time_did_not_reach_is_not_proved(proved):
         verdict
     )
     assert verdict.dossier.evidence.proof.files[0].proved == []
+    assert not any(map(asks_for_better_tests, verdict.findings))
+
+
+def assert_pinned(verdict):
+    assert said(verdict) == []
+    assert verdict.basis.proved == ["tests pin 1 of 1 changed lines, tests fail without the change"]
+
+
+@pytest.mark.real
+def test_pytest_6(proved):
+    check = f"{python_with('pytest==6.2.5')} -m pytest -q"
+
+    assert_pinned(proved({CODE: OLD}, {CODE: EXPIRED, TEST: IMPORT + ABOVE + EDGE}, check))
+
+
+def test_a_check_that_runs_pytest_twice(proved):
+    base = {CODE: OLD, "first/test_first.py": "def test_first(): pass\n"}
+    change = {CODE: EXPIRED, TEST: IMPORT + ABOVE + EDGE}
+
+    assert_pinned(proved(base, change, f"{PYTEST} first && {PYTEST} {TEST}"))
+
+
+@pytest.mark.real
+def test_tox(proved):
+    tox = f"{python_with('tox==4.23.2')} -m tox"
+    base = {CODE: OLD, "tox.ini": "[testenv]\nskip_install = true\ncommands = python -m unittest\n"}
+    test = f"""
+        import unittest
+        {IMPORT}
+        class Expiry(unittest.TestCase):
+            def test_edge(self):
+                self.assertEqual([expired(2, 3), expired(3, 3)], [False, True])
+    """
+
+    assert_pinned(proved(base, {CODE: EXPIRED, TEST: test}, tox, policy={"setup": f"{tox} -n"}))
+
+
+UNWATCHED = "import sys\nassert not hasattr(sys, 'crewgate_probe')\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "check"),
+    [
+        ({"conftest.py": UNWATCHED}, PYTEST),
+        ({"unwatched.py": UNWATCHED}, f"{sys.executable} unwatched.py && {PYTEST}"),
+        ({}, f"mkdir once && {PYTEST}"),
+    ],
+    ids=["in the runner", "before the runner", "on a second run"],
+)
+def test_a_failure_of_the_harness_is_no_fact_about_the_tests(proved, base, check):
+    verdict = proved({CODE: OLD, **base}, {CODE: EXPIRED, TEST: IMPORT + ABOVE + EDGE}, check)
+
+    (finding,) = verdict.findings
+    assert verdict.status == "RESERVE"
+    assert finding.message.startswith("crewgate could not measure what the tests prove")
+    assert not asks_for_better_tests(finding)
+
+
+def test_a_step_that_refuses_the_probes_leaves_the_first_fact(proved):
+    check = f"if grep crewgate {CODE}; then exit 1; fi; {PYTEST}"
+
+    verdict = proved({CODE: OLD}, {CODE: EXPIRED, TEST: IMPORT + EDGE}, check)
+
+    assert verdict.status == "GO"
+    assert "lines were not measured in expiry.py" in verdict.basis.proved[0]
 
 
 @pytest.mark.parametrize(("wanted", "status"), [("True", "GO"), ("", "RESERVE")])
@@ -198,9 +266,16 @@ def test_proof_names_a_check(repo):
             'import { test, expect } from "vitest"; import {NAMES} from "./expiry";',
         ),
         ("jest", "js", "module.exports = {NAMES};", 'const {NAMES} = require("./expiry");'),
+        ("mocha *.test.js", "js", "module.exports = {NAMES};", f"{EXPECT} const test = it;"),
+        (
+            "node --test",
+            "js",
+            "module.exports = {NAMES};",
+            f'{EXPECT} const test = require("node:test");',
+        ),
     ],
 )
-def test_vitest_and_jest(proved, repo, runner, suffix, exports, imports):
+def test_script_runners(proved, repo, runner, suffix, exports, imports):
     lend_script_runners(repo)
     code, test = f"expiry.{suffix}", f"expiry.test.{suffix}"
     package = json.dumps({"scripts": {"test": runner}, "devDependencies": {"vitest": "3"}})
@@ -217,7 +292,7 @@ def test_vitest_and_jest(proved, repo, runner, suffix, exports, imports):
     """
     change = {
         code: source + exports.replace("NAMES", "expired, fee"),
-        test: tests + imports.replace("NAMES", "expired, fee"),
+        test: imports.replace("NAMES", "expired, fee") + tests,
     }
 
     verdict = proved({"package.json": package, ".gitignore": "node_modules\n"}, change, "npm test")

@@ -9,6 +9,7 @@ from crewgate.orchestrator.journal import Todo
 from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.orchestrator.review.rules import collect_reviews
 from crewgate.orchestrator.rework.routing import Routing
+from crewgate.pmo.rules.proof import asks_for_better_tests
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, Outcome
 from crewgate.records.names import synthesis_branch
@@ -113,7 +114,7 @@ def _rework(run: Run, verdict: Verdict) -> Todo:
         return Routing(run).tasks_for(verdict)
     # Weak tests are worth another try, but never a human's exception.
     may_retry = not run.journal.is_out_of_rework(run.policy.settings.max_rework)
-    is_weak = any(each.rule == "UNPROVEN" and each.path for each in verdict.findings)
+    is_weak = any(map(asks_for_better_tests, verdict.findings))
     return (
         Routing(run).tasks_for(verdict)
         if verdict.status is Status.RESERVE and is_weak and may_retry

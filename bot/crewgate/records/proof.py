@@ -56,6 +56,7 @@ class Proof(Record):
     failing_on_base: list[str] | None = None
     flaky: list[str] = []  # the first of them
     mutants: int = 0  # that were run
+    not_measured: str | None = None  # why crewgate could not watch the tests at all
 
     @property
     def summary(self) -> str:

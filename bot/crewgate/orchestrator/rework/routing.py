@@ -10,6 +10,7 @@ from crewgate.orchestrator.planning.plan import upstream
 from crewgate.orchestrator.rework.failures import summary_of
 from crewgate.orchestrator.rework.renames import unfinished_renames
 from crewgate.pmo.rules.dossier import awaited_task
+from crewgate.pmo.rules.proof import asks_for_better_tests
 from crewgate.records.base import Status
 from crewgate.records.dossier import COMMAND_NOT_FOUND, SETUP, CheckResult, PlannedTask
 from crewgate.records.verdict import Finding, Verdict
@@ -43,7 +44,7 @@ class Routing:
                 tasks = self._to_blame(failure) if failure else self._owners(finding)
                 for task in tasks:
                     todo.setdefault(task, []).append(_feedback(finding, failure))
-            elif finding.rule == "UNPROVEN" and finding.path:
+            elif asks_for_better_tests(finding):
                 # Only for who wrote tests: a fix that came without any is not put at risk.
                 for task in self._owners(finding):
                     if any(map(is_test_path, self.journal.files_of(task))):

@@ -15,6 +15,7 @@ from crewgate.records.verdict import Finding
 from crewgate.text import counted
 
 _MOST_A_FILE = 5  # reviewers stop reading after a few
+_NOT_MEASURED = "not measured"
 
 
 class _Gap(NamedTuple):
@@ -63,6 +64,12 @@ def tests_pin_the_change(case: Case) -> Iterator[Finding]:
         )
 
 
+def asks_for_better_tests(finding: Finding) -> bool:
+    """Not so where crewgate failed to measure: no agent can mend that."""
+    is_measured = not (finding.about or "").startswith(_NOT_MEASURED)
+    return finding.rule == "UNPROVEN" and bool(finding.path) and is_measured
+
+
 def _owner_of_tests(case: Case, path: str | None) -> str | None:
     """In a crew. The owner of the test itself, else of a changed one, else of any."""
     writers = {task.agent for task in case.dossier.plan if not task.advisory}
@@ -81,6 +88,13 @@ def _not_collected(request: ProofRequest) -> _Gap:
 
 
 def _gaps(proof: Proof) -> Iterator[_Gap]:
+    if proof.not_measured:
+        yield _Gap(
+            f"crewgate could not measure what the tests prove, as {proof.not_measured}",
+            "read the change and its tests, or name another check under `proof` in pmo.yaml",
+            _NOT_MEASURED,
+        )
+        return
     if proof.files and not proof.failing_on_base:
         yield from _idle_tests(proof)
         yield from islice(_unmeasured(proof), _MOST_A_FILE)
@@ -98,7 +112,7 @@ def _gaps(proof: Proof) -> Iterator[_Gap]:
         yield _Gap(
             f"the {proof.seconds} s for the proof ran out before {lines} could be proved",
             "read those lines, split the change, or raise `seconds` under `proof` in pmo.yaml",
-            "time",
+            f"{_NOT_MEASURED}: time",
             late[0].path,
             late[0].not_reached[0],
         )
@@ -107,12 +121,14 @@ def _gaps(proof: Proof) -> Iterator[_Gap]:
 def _idle_tests(proof: Proof) -> Iterator[_Gap]:
     is_pinned = any(file.proved for file in proof.files)
     for test in proof.new_tests[:_MOST_A_FILE]:
+        about = test.name
         if test.problem == "not run":
             said = f"is skipped, or is not among the tests of the check {proof.check}"
         elif test.problem == "flaky":
             said = "does not pass every time that it runs, so it proves nothing"
         elif proof.failing_on_base is None:
             said = "was not run on the base's code before the time for the proof ran out"
+            about = f"{_NOT_MEASURED}: {test.name}"
         else:
             said = "passes with or without this change" + (
                 "" if is_pinned else ", and pins none of it"
@@ -120,7 +136,7 @@ def _idle_tests(proof: Proof) -> Iterator[_Gap]:
         action = (
             "write a test that fails without the change, or send tests of old code on their own"
         )
-        yield _Gap(f"{test.name} {said}", action, test.name, test.path, test.line)
+        yield _Gap(f"{test.name} {said}", action, about, test.path, test.line)
 
 
 def _unmeasured(proof: Proof) -> Iterator[_Gap]:
@@ -131,7 +147,7 @@ def _unmeasured(proof: Proof) -> Iterator[_Gap]:
                 "no test fails without this change, and its lines were not measured: "
                 + file.not_measured,
                 "add a test that fails without the change, or read it",
-                "not measured",
+                _NOT_MEASURED,
                 file.path,
             )
 

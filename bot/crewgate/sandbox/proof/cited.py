@@ -144,7 +144,7 @@ def _tried(trial: _Trial, citations: Sequence[_Citation]) -> list[TriedTest]:
 
 def _by_name(citation: _Citation, trial: _Trial, on_base: SuiteRun) -> TriedTest:
     tests = citation.among(trial.run.seen)
-    passed, failed = tests & trial.run.passed, tests & trial.run.results.keys() - trial.run.passed
+    passed, failed = tests & trial.run.passed, tests & trial.run.failures
     if citation.name:
         passes = bool(passed) and not failed
     else:

@@ -2,16 +2,19 @@
 
 import math
 import re
+from collections.abc import Collection
 from functools import partial
 
 from crewgate.analysis.mutation.targets import TargetFile
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox.proof.material import read_material
+from crewgate.sandbox.proof.material import Material, read_material
 from crewgate.sandbox.proof.mutating import Mutator
-from crewgate.sandbox.proof.runner import SuiteRunner
+from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner, file_of
 from crewgate.sandbox.proof.steadiness import Clock
 from crewgate.sandbox.proof.suite import Suite
+from crewgate.sandbox.session import SetupFailed
+from crewgate.sandbox.workspace import SandboxCopy
 from crewgate.text import one_line
 
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
@@ -28,49 +31,100 @@ def collect_proof(request: ProofRequest, suite: Suite) -> Proof:
         return proof
     sandbox.say(f"{one_line(request.check)}: finding out what the tests prove")
     with suite.copy() as copy:
-        clock, write = Clock(seconds), partial(sandbox.write, copy, commit)
-        mutator = Mutator(material.files, SuiteRunner(copy, suite.check.command), write, clock)
-        families: set[str] = set()
+        try:
+            facts = _Collector(suite, material, copy, Clock(seconds)).facts()
+        except (HarnessFailure, SetupFailed) as failure:
+            why = f"on the base, {failure}" if isinstance(failure, SetupFailed) else str(failure)
+            files = [MeasuredFile(path=file.path, not_measured=why) for file in material.files]
+            facts = {"files": files, "not_measured": why}
+    return proof.model_copy(update=facts)
+
+
+class _Collector:
+    """Raises `HarnessFailure` rather than blame the tests for what the hooks did."""
+
+    def __init__(self, suite: Suite, material: Material, copy: SandboxCopy, clock: Clock) -> None:
+        self._suite = suite
+        self._material = material
+        self._copy = copy
+        self._clock = clock
+        self._runner = SuiteRunner(copy, suite.check.command)
+        write = partial(suite.sandbox.write, copy, suite.commit)
+        self._mutator = Mutator(material.files, self._runner, write, clock)
+        self._families: set[str] = set()
+
+    def facts(self) -> dict[str, object]:
+        mutator, material = self._mutator, self._material
         failing, new_tests = None, material.new_tests
         # The change's own tests mostly prove it, and then the rest of the suite is spared.
         if material.test_files:
-            own = mutator.probe(material.test_files)
-            families |= own.families
-            if not own.families:
-                failing = _check_on_base(request.check, suite, clock)
-            elif (steady := mutator.steadiness.steady(own.passed)) is not None:
-                new_tests = [_with_problem(test, own.passed, steady) for test in new_tests]
-                failing = _tests_on_base(steady, suite, clock)
-                mutator.try_mutants(own, is_whole_suite=False)
-        if mutator.has_gaps and (families or not material.test_files):
-            whole = mutator.probe(None)
-            families |= whole.families
-            mutator.try_mutants(whole, is_whole_suite=True)
-
-        def measured(file: TargetFile) -> MeasuredFile:
-            why = file.problem
-            if file.grammar and file.targets and not mutator.was_reached(file) and clock.left:
-                if file.grammar.family not in families:
-                    why = f"the check {request.check} ran no {file.grammar.runners}"
-                elif file.path in copy.newer_than_setup:
-                    why = "the tests run what the set-up built from it"
-            return MeasuredFile(path=file.path, not_measured=why) if why else mutator.measured(file)
-
-        facts = {
+            run = self._probe(material.test_files)
+            if run.families:
+                failing = self._failing_on_base(run)
+                mutator.try_mutants(run, is_whole_suite=False)
+            # Only a whole run can be compared with the check's own, to see what went wrong.
+            is_in_doubt = not (run.has_passed or failing)
+            if is_in_doubt or (run.families and mutator.has_gaps):
+                whole = self._probe(None)
+                if is_in_doubt:
+                    run, failing = whole, self._failing_on_base(whole)
+                mutator.try_mutants(whole, is_whole_suite=True)
+            if not self._families:
+                failing = _check_on_base(self._suite, self._clock)
+            elif failing is not None:
+                new_tests = [_with_problem(it, run, mutator.steadiness.flaky) for it in new_tests]
+        elif mutator.has_gaps:
+            mutator.try_mutants(self._probe(None), is_whole_suite=True)
+        return {
             "new_tests": new_tests,
-            "files": list(map(measured, material.files)),
+            "files": list(map(self._measured, material.files)),
             "failing_on_base": None if failing is None else sorted(failing)[:_MOST_NAMES],
             "flaky": sorted(mutator.steadiness.flaky)[:_MOST_NAMES],
             "mutants": len(mutator.mutants),
         }
-    return proof.model_copy(update=facts)
+
+    def _probe(self, test_files: Collection[str] | None) -> SuiteRun:
+        check = self._suite.check
+        run = self._mutator.probe(test_files)
+        self._families |= run.families
+        if test_files or run.exit_code is None:
+            return run
+        if not (check.passed or run.passed):
+            raise HarnessFailure(f"the check {check.name} fails, and names no test that passes")
+        # A step that checks the code's layout refuses the probes, and may still bear the hooks.
+        witness = run if run.families or run.has_passed else self._runner.run(self._clock.left)
+        is_explained = witness.failures and witness.failures <= self._mutator.steadiness.flaky
+        why = witness.harness_failure(check)
+        if why and witness.exit_code is not None and not is_explained:
+            raise HarnessFailure(why)
+        return run
+
+    def _failing_on_base(self, run: SuiteRun) -> set[str] | None:
+        """Of the changed files' tests. None: out of time."""
+        own = {test for test in run.passed if file_of(test) in self._material.test_files}
+        steady = self._mutator.steadiness.steady(own)
+        if steady is None or run.exit_code is None:
+            return None
+        return _tests_on_base(steady, self._suite, self._clock)
+
+    def _measured(self, file: TargetFile) -> MeasuredFile:
+        why = file.problem
+        is_unreached = file.targets and not self._mutator.was_reached(file)
+        if file.grammar and is_unreached and self._clock.left:
+            if file.grammar.family not in self._families:
+                why = f"the check {self._suite.check.name} ran no {file.grammar.runners}"
+            elif file.path in self._copy.newer_than_setup:
+                why = "the tests run what the set-up built from it"
+        if why:
+            return MeasuredFile(path=file.path, not_measured=why)
+        return self._mutator.measured(file)
 
 
-def _with_problem(test: NewTest, passed: set[str], steady: set[str]) -> NewTest:
+def _with_problem(test: NewTest, run: SuiteRun, flaky: set[str]) -> NewTest:
     # The last part of its name, up to where a table's values are put in.
     title = re.split(r"[%$]", re.split(r"\.(?=test)| > ", test.name)[-1])[0]
-    own = {name for name in passed if name.startswith(f"{test.path}::") and title in name}
-    problem = None if own & steady else "flaky" if own else "not run"
+    own = {name for name in run.passed | flaky if file_of(name) == test.path and title in name}
+    problem = None if own - flaky else "flaky" if own else "not run"
     return test.model_copy(update={"problem": problem})
 
 
@@ -91,11 +145,13 @@ def _tests_on_base(tests: set[str], suite: Suite, clock: Clock) -> set[str] | No
     return tests
 
 
-def _check_on_base(check: str, suite: Suite, clock: Clock) -> set[str] | None:
+def _check_on_base(suite: Suite, clock: Clock) -> set[str] | None:
     """For a runner that has no hook: only the exit code tells."""
+    if not suite.check.passed:
+        raise HarnessFailure(f"the check {suite.check.name} fails, and names no test that passes")
     with suite.copy_with_base_code() as copy:
         for _turn in range(2):
             exit_code, _output = copy.run(suite.check.command, clock.left)
             if not exit_code:
                 return None if exit_code is None else set()
-    return {check}
+    return {suite.check.name}

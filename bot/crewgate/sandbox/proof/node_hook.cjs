@@ -100,7 +100,7 @@ function followMocha(home) {
   };
   prototype.run = function (...options) {
     const choose = (suite) => {
-      suite.bail(asked.stops_at_failure);
+      suite.bail(false);
       suite.tests = suite.tests.filter((test) => isAsked(test.file));
       suite.suites.forEach(choose);
     };

@@ -135,7 +135,7 @@ def pytest_addoption() -> None:  # the first hook, before any conftest.py is imp
 
 def pytest_configure(config: Any) -> None:
     if not _reporter.test:
-        config.option.maxfail = int(_reporter.stops_at_failure)
+        config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         if _reporter.files is not None:
             config.option.dist = "no"  # starting xdist's workers takes longer than a few tests
@@ -172,8 +172,10 @@ class _Ending:
             self._session.exitstatus = 0
 
 
-def pytest_collection_modifyitems(items: list[Any]) -> None:
+def pytest_collection_modifyitems(config: Any, items: list[Any]) -> None:
     if not _reporter.test:
+        # Not before now: a file that cannot be imported counts as a failure too.
+        config.option.maxfail = int(_reporter.stops_at_failure)
         items[:] = [item for item in items if _reporter.wants(_name_of(item))]
 
 

@@ -20,6 +20,10 @@ from crewgate.text import one_line
 _FOLDER = ".crewgate-proof"
 
 
+class HarnessFailure(Exception):
+    """crewgate could not watch the tests. It says nothing about them."""
+
+
 class _Fact(Record):
     """One line of a hook's report."""
 
@@ -51,6 +55,10 @@ class SuiteRun:
         return {test for test, has_passed in self.results.items() if has_passed}
 
     @property
+    def failures(self) -> set[str]:
+        return self.results.keys() - self.passed
+
+    @property
     def skipped(self) -> set[str]:
         return self.seen - self.results.keys()
 
@@ -62,11 +70,15 @@ class SuiteRun:
         """For a run of the whole suite: how it did worse than the same command with no hook."""
         if self.has_passed or not plain.passed:
             return None
-        failed = sorted(self.results.keys() - self.passed)
-        last_words = self.output.strip().rpartition("\n")[2]
-        cause = f"{failed[0]} failed" if failed else last_words or "it failed"
-        cause = "it timed out" if self.exit_code is None else one_line(cause, 200)
-        return f"the check {plain.name} passes, but not while crewgate watches it: {cause}"
+        return f"the check {plain.name} passes, but not while crewgate watches it: {self.cause}"
+
+    @property
+    def cause(self) -> str:
+        """Of a failure."""
+        if self.exit_code is None:
+            return "it timed out"
+        last_line = self.output.strip().rpartition("\n")[2] or "it printed nothing"
+        return one_line(f"{min(self.failures)} failed" if self.failures else last_line, 200)
 
     def failed(self, tests: Collection[str]) -> set[str]:
         """With those that never ran because their file, or what it imports, is broken."""

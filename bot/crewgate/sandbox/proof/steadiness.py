@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from crewgate.sandbox.proof.runner import SuiteRunner
+from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRunner
 
 _MOST_REPEATS = 4
 _SHARE_FOR_REPEATS = 0.05  # of the budget, after the first
@@ -47,6 +47,8 @@ class Steadiness:
             run = self._runner.run(self._clock.left, tests=unknown)
             if run.exit_code is None:
                 return None
+            if not run.seen:
+                raise HarnessFailure(f"the check ran no test when it was repeated: {run.cause}")
             self.flaky |= unknown - run.passed
             unknown &= run.passed
         self._steady |= unknown
