@@ -2,10 +2,15 @@
 
 import json
 import sys
+from dataclasses import replace
 from textwrap import dedent
 
 import pytest
 
+from crewgate.gate.cases import Request, open_case
+from crewgate.gate.service import GateService
+from crewgate.records.dossier import Delivery, Outcome
+from crewgate.records.plan import Claim, TriedTest
 from crewgate.records.proof import CitedTests
 from crewgate.repository.git import Repository
 from crewgate.sandbox import collect_evidence
@@ -75,6 +80,21 @@ def test_pytest_by_every_spelling_in_a_suite_that_fails_anyway(tried):
     commands = {"lint": "cat *.py # tests too", "unit": PYTEST}
 
     assert tried({**OLD, "test_b.py": breaks}, change, commands, expected) == expected
+
+
+def test_the_gate_tries_what_agents_cite_with_no_proof_in_the_policy(repo):
+    policy = json.dumps({"pmo": {"checks": {"unit": PYTEST}}})
+    repo.commit({**OLD, "contracts/pmo.yaml": policy})
+    repo.change({**FIXED, "test_a.py": TEST_TWO})
+    claims = [Claim(criterion=1, proof="test_a.py::test_two")]
+    delivery = Delivery(task="a", agent="a", round=1, outcome=Outcome.DELIVERED, claims=claims)
+
+    with Repository(repo.folder) as repository:
+        case = open_case(repository, Request(base="main", head="work", workflow="US-1"))
+        case = replace(case, dossier=case.dossier.model_copy(update={"deliveries": [delivery]}))
+        evidence = GateService(repository, print).run_checks(case).dossier.evidence
+
+    assert evidence.tests == [TriedTest(test=claims[0].proof, passes=True, fails_on_base=True)]
 
 
 def test_unittest(tried):

@@ -197,6 +197,17 @@ def test_a_failure_of_the_harness_is_no_fact_about_the_tests(proved, base, check
     assert not asks_for_better_tests(finding)
 
 
+def test_tests_that_fail_anyway_are_left_out(proved):
+    broken = IMPORT + "def test_broken():\n    assert expired(3, 3) is None\n"
+
+    verdict = proved({CODE: OLD, TEST: broken}, {CODE: EXPIRED, TEST: broken + ABOVE})
+
+    assert [each.message for each in verdict.findings if each.rule == "UNPROVEN"] == [
+        "no test fails when `>=` becomes `>` at expiry.py:2",
+        "test_above passes with or without this change, and pins none of it",
+    ]
+
+
 def test_a_step_that_refuses_the_probes_leaves_the_first_fact(proved):
     check = f"if grep crewgate {CODE}; then exit 1; fi; {PYTEST}"
 
@@ -274,11 +285,13 @@ def test_proof_names_a_check(repo):
             f'{EXPECT} const test = require("node:test");',
         ),
     ],
+    ids=["vitest", "jest", "mocha", "node"],
 )
 def test_script_runners(proved, repo, runner, suffix, exports, imports):
     lend_script_runners(repo)
     code, test = f"expiry.{suffix}", f"expiry.test.{suffix}"
-    package = json.dumps({"scripts": {"test": runner}, "devDependencies": {"vitest": "3"}})
+    packages = {"vitest": "3", "expect": "29"}
+    package = json.dumps({"scripts": {"test": runner}, "devDependencies": packages})
     source = """
         const expired = (age, limit) => age >= limit;
         function fee(days) {

@@ -31,12 +31,15 @@ def evidence_with_proof(
 
         tests = try_cited(cited, sandbox, commit, base or commit, evidence.checks)
         evidence = evidence.model_copy(update={"tests": tests})
-    check = next((it for it in evidence.checks if proof and it.name == proof.check), None)
-    if not (proof and base and check and check.passed):
+    if not (proof and base):
         return evidence
+    from crewgate.pmo.rules.proof import check_to_prove
     from crewgate.sandbox.proof.collector import collect_proof
     from crewgate.sandbox.proof.suite import Suite
 
+    check = check_to_prove(proof, evidence)
+    if check is None:
+        return evidence
     suite = Suite(sandbox, commit, base, check)
     return evidence.model_copy(update={"proof": collect_proof(proof, suite)})
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from crewgate.analysis.failures import compare
 from crewgate.analysis.languages import language_of
 from crewgate.analysis.mutation.paths import is_product, is_test
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.evidence import due_checks
 from crewgate.records.base import Status
+from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.records.proof import MeasuredFile, MissedFault, Proof, ProofRequest
 from crewgate.records.verdict import Finding
 from crewgate.text import counted
@@ -42,13 +44,22 @@ def proof_request(case: Case) -> ProofRequest | None:
     return ProofRequest(check=wanted.check, paths=paths, seconds=wanted.seconds)
 
 
+def check_to_prove(request: ProofRequest, evidence: Evidence) -> CheckResult | None:
+    """Its result, unless the change makes it fail. Tests that fail anyway are left out."""
+    check = next((each for each in evidence.checks if each.name == request.check), None)
+    if check is None or check.passed:
+        return check
+    return check if compare(evidence.before_change(check.name), check).kind == "alike" else None
+
+
 def tests_pin_the_change(case: Case) -> Iterator[Finding]:
     request, evidence = proof_request(case), case.dossier.evidence
     if not (request and evidence and evidence.tree == case.change.tree):
         return
-    if not any(each.name == request.check and each.passed for each in evidence.checks):
+    check = check_to_prove(request, evidence)
+    if check is None:
         return  # CHECK says so
-    gaps = _gaps(evidence.proof) if evidence.proof else [_not_collected(request)]
+    gaps = _gaps(evidence.proof, check.passed) if evidence.proof else [_not_collected(request)]
     for gap in gaps:
         paths = [gap.path] if gap.path in request.paths else request.paths
         author, wanted = case.agent_of(*paths), case.policy.settings.proof
@@ -87,7 +98,7 @@ def _not_collected(request: ProofRequest) -> _Gap:
     return _Gap(message, f"judge again, so that crewgate runs {request.check} itself", "proof")
 
 
-def _gaps(proof: Proof) -> Iterator[_Gap]:
+def _gaps(proof: Proof, do_all_pass: bool) -> Iterator[_Gap]:
     if proof.not_measured:
         yield _Gap(
             f"crewgate could not measure what the tests prove, as {proof.not_measured}",
@@ -100,7 +111,10 @@ def _gaps(proof: Proof) -> Iterator[_Gap]:
         yield from islice(_unmeasured(proof), _MOST_A_FILE)
     for file in proof.files:
         gaps = sorted(
-            [*_not_run(file, proof), *(_survived(file, it) for it in file.survivors)],
+            [
+                *_not_run(file, do_all_pass and not proof.flaky),
+                *(_survived(file, it) for it in file.survivors),
+            ],
             key=lambda it: it.line or 0,
         )
         if rest := gaps[_MOST_A_FILE:]:
@@ -152,7 +166,7 @@ def _unmeasured(proof: Proof) -> Iterator[_Gap]:
             )
 
 
-def _not_run(file: MeasuredFile, proof: Proof) -> Iterator[_Gap]:
+def _not_run(file: MeasuredFile, do_all_pass: bool) -> Iterator[_Gap]:
     """One for each stretch of statements with none between them that a test runs."""
     others = [*file.proved, *(each.line for each in file.survivors)]
     stretches: dict[int, list[int]] = {}
@@ -161,7 +175,7 @@ def _not_run(file: MeasuredFile, proof: Proof) -> Iterator[_Gap]:
     for first, *rest in stretches.values():
         last = max(rest, default=first)
         lines = f"the changed lines {first} to {last}" if last > first else "this changed line"
-        message = f"no test {'that passes every time ' if proof.flaky else ''}runs {lines}"
+        message = f"no test {'' if do_all_pass else 'that passes every time '}runs {lines}"
         yield _Gap(
             message, "add a test that runs it and checks the result", "not run", file.path, first
         )

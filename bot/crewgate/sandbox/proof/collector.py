@@ -123,7 +123,9 @@ class _Collector:
 def _with_problem(test: NewTest, run: SuiteRun, flaky: set[str]) -> NewTest:
     # The last part of its name, up to where a table's values are put in.
     title = re.split(r"[%$]", re.split(r"\.(?=test)| > ", test.name)[-1])[0]
-    own = {name for name in run.passed | flaky if file_of(name) == test.path and title in name}
+    own = {
+        name for name in run.results.keys() | flaky if file_of(name) == test.path and title in name
+    }
     problem = None if own - flaky else "flaky" if own else "not run"
     return test.model_copy(update={"problem": problem})
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import resources
 
+from crewgate.analysis.failures import compare
 from crewgate.records.base import Record
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import overlay
@@ -68,9 +69,12 @@ class SuiteRun:
 
     def harness_failure(self, plain: CheckResult) -> str | None:
         """For a run of the whole suite: how it did worse than the same command with no hook."""
-        if self.has_passed or not plain.passed:
+        if self.has_passed:
             return None
-        return f"the check {plain.name} passes, but not while crewgate watches it: {self.cause}"
+        if plain.passed:
+            return f"the check {plain.name} passes, but not while crewgate watches it: {self.cause}"
+        new = compare(plain, plain.model_copy(update={"output": self.output})).new
+        return one_line(f"{new[0]} fails only while crewgate watches it", 300) if new else None
 
     @property
     def cause(self) -> str:
