@@ -129,6 +129,10 @@ CASES = {
             "a.js": "const @@ = require('./load');\n@@();\n",
         },
     ),
+    "what a required module returns": (
+        "router",
+        {"a.js": "const @@ = require('./b')({});\n@@.on();\n", "b.js": ""},
+    ),
     "an interface": (
         "Shape",
         {
@@ -210,6 +214,7 @@ def test_a_file_that_is_left_behind_is_stale(case):
         ("a.py", "f", "local", "already means something else at b.py:3"),
         ("a.py", "f", "len", "already means something else"),
         ("a.py", "A.m", "n", "already means something else"),
+        ("deep.py", "d", "g", "nested too deeply"),
         ("a.js", "f", "g", "already means something else"),
     ],
 )
@@ -217,6 +222,7 @@ def test_a_refusal_says_why(path, old, new, message):
     texts = {
         "a.py": "def f(): ...\nclass A:\n    def m(self): ...\n    def n(self): len('')\n",
         "b.py": "from a import f\ndef h(local):\n    f()\n",
+        "deep.py": "def d(): ...\nd" + " + 1" * 2000,
         "a.go": "package a\nfunc f() {}\n",
         "a.js": "function f() {}\nconst h = (g) => f();\n",
     }

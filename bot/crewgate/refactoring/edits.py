@@ -1,8 +1,11 @@
 """Replacements in the text of files. All else stays as it is, line ends included."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
+
+from crewgate.analysis import Unreadable
 
 Texts = Mapping[str, str]  # every text file of the tree, by path; may read lazily
 Changes = dict[str, str | None]  # the new text, by path; None removes the file
@@ -10,6 +13,14 @@ Changes = dict[str, str | None]  # the new text, by path; None removes the file
 
 class CannotRefactor(Exception):
     """The message tells a model what is wrong."""
+
+
+@contextmanager
+def refusing_unreadable_code() -> Iterator[None]:
+    try:
+        yield
+    except (Unreadable, RecursionError):
+        raise CannotRefactor("Some of the code is nested too deeply to follow.") from None
 
 
 class Splice(NamedTuple):

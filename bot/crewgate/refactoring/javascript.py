@@ -252,7 +252,7 @@ class ScriptCodebase(Codebase):
                     return bindings[0]
                 # `const name = require("./file").name` is an import.
                 given = _given(name) if _statement(name) == name.parent.parent else None
-                is_import = given and given.text.startswith("require(")
+                is_import = given and re.fullmatch(r"require\([^()]*\)(?:\.[\w$]+)?", given.text)
                 return self._passed_on(given) if given and is_import else name
         return FOREIGN
 

@@ -3,13 +3,20 @@
 import posixpath
 
 from crewgate.analysis.languages import is_code, language_of
-from crewgate.refactoring.edits import CannotRefactor, Changes, Texts, applied
+from crewgate.refactoring.edits import (
+    CannotRefactor,
+    Changes,
+    Texts,
+    applied,
+    refusing_unreadable_code,
+)
 from crewgate.refactoring.javascript import ScriptCodebase
 from crewgate.refactoring.python import PythonCodebase
 from crewgate.refactoring.python_moves import PythonMove
 from crewgate.refactoring.script_moves import script_edits
 
 
+@refusing_unreadable_code()
 def move_file(texts: Texts, old: str, new: str) -> Changes:
     """The file's text stays as it is, but for its own imports."""
     _check(texts, old, new)

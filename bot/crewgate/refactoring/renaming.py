@@ -5,11 +5,18 @@ from collections.abc import Mapping
 from crewgate.analysis.languages import language_of
 from crewgate.analysis.nodes import line_of
 from crewgate.refactoring.codebase import FOREIGN, Code, Codebase
-from crewgate.refactoring.edits import CannotRefactor, Changes, Texts, applied
+from crewgate.refactoring.edits import (
+    CannotRefactor,
+    Changes,
+    Texts,
+    applied,
+    refusing_unreadable_code,
+)
 from crewgate.refactoring.javascript import ScriptCodebase
 from crewgate.refactoring.python import PythonCodebase
 
 
+@refusing_unreadable_code()
 def rename(texts: Texts, path: str, old: str, new: str) -> Changes:
     """`old` is `function`, `Class` or `Class.method`. `new` is the last part alone.
 
@@ -29,6 +36,7 @@ def rename(texts: Texts, path: str, old: str, new: str) -> Changes:
     return {**applied(texts, (use.becomes(codebase.respelt(use, new)) for use in uses))}
 
 
+@refusing_unreadable_code()
 def stale_uses(texts: Texts, path: str, old: str, new: str) -> list[tuple[str, int]]:
     """The files and lines where code still calls a renamed definition by its old name."""
     owner, _, name = old.rpartition(".")

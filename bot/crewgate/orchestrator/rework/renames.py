@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import PurePosixPath
 
-from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis import Source, language_of
 from crewgate.analysis.renamings import renamed_symbols
 from crewgate.analysis.symbols import Symbol
 from crewgate.contracts.policy import Policy
@@ -72,7 +72,8 @@ def unfinished_renames(repository: Repository, base: str, head: str) -> list[Unf
                     renames.append(
                         UnfinishedRename(file.path, old.short_name, new.short_name, places)
                     )
-    return renames
+    # A method and its overrides are one rename.
+    return list({(each.old, each.new, *each.places): each for each in renames}.values())
 
 
 def notices_for(agent: str, policy: Policy, renames: Sequence[UnfinishedRename]) -> list[str]:
@@ -97,7 +98,7 @@ def _places(
     name = re.sub(r"^(?:module\.)?exports\.", "", old.name)
     try:
         in_code = stale_uses(texts, old.path, name, new)
-    except (CannotRefactor, Unreadable):
+    except CannotRefactor:
         return []
     # Where code calls something else by the old name, a page must say whose name it means.
     call = re.compile(rf"(?<![\w$]){re.escape(old.short_name)}\(")
