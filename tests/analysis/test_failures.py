@@ -152,6 +152,10 @@ def scripts(text):
         real("node --test --test-reporter=spec", {**node_tests("good"), **BROKEN_JS}),
         real("mocha", {**js_tests("good"), **BROKEN_JS}),
         real("mocha", {**js_tests("bad_old", "good"), ".mocharc.json": '{"bail": true}'}),
+        real("mocha -R min", {**js_tests("bad_old", "good"), ".mocharc.json": '{"bail": true}'}),
+        real(
+            "npm test", {**js_tests("bad", "good"), **scripts('"test": "mocha", "posttest": "a"')}
+        ),
         real("npm test", {**js_names("bad"), **scripts('"test": "eslint . && mocha"')}),
         real("npm test", {**js_names("bad"), **scripts('"pretest": "eslint .", "test": "mocha"')}),
     ],
@@ -159,7 +163,7 @@ def scripts(text):
 def test_a_run_that_may_hide_a_failure_is_never_excused(run, command, files):
     result = run(command, files)
 
-    comparison = compare(result, result)
+    comparison = compare(result, result, files.get("package.json", ""))
 
     assert not result.passed
     assert comparison.kind == "unknown"

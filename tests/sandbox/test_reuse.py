@@ -113,17 +113,19 @@ def test_threads_and_nested_copies_keep_apart_and_leave_nothing(
 ):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    head = at(project)
+    head, times = at(project), set()
 
     def tried(text):
         with sandbox.copy_of(head, {"mine": text}) as copy:
-            assert not sandbox.result(head, "base", "test -e mine").passed
+            result = sandbox.result(head, "base", "date +%N; test -e mine")
+            assert not result.passed
+            times.add(result.output)
             return copy.run("cat mine", 60)[1].strip()
 
     with opened(project, setup) as sandbox, ThreadPoolExecutor(3) as pool:
         assert list(pool.map(tried, "abc")) == ["a", "b", "c"]
 
-    assert project.said.count("base: test -e mine") == 1
+    assert len(times) == 1
     assert set_ups(project) == bool(setup)
     assert not any(scratch.iterdir())
 

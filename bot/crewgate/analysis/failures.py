@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from crewgate.analysis.reporters import REPORTERS, Reporter
+from crewgate.analysis.reporters import REPORTERS, ReportFormat
 from crewgate.records.dossier import CheckResult
 
 _KILLED = 128  # and the signal's number
@@ -35,12 +35,15 @@ class _Report(NamedTuple):
     gap: str  # why it may lack a failure
 
 
-def compare(before: CheckResult | None, after: CheckResult) -> Comparison:
-    """`after` has failed. `before` is the same command without the change, if it was run."""
+def compare(before: CheckResult | None, after: CheckResult, package_json: str = "") -> Comparison:
+    """`after` has failed. `before` is the same command without the change, if it was run.
+
+    `package_json` is that file's text, which tells of the scripts that npm runs only on success.
+    """
     if before is None or before.passed:
         return Comparison("worse")
     was, now = _reports(before), _reports(after)
-    base_gap, gap = _gap(before, was), _gap(after, now)
+    base_gap, gap = _gap(before, was, package_json), _gap(after, now, package_json)
     old: list[str] = []
     new: list[str] = []
     unsure: list[str] = []
@@ -83,7 +86,7 @@ def without_old_failures(before: CheckResult | None, after: CheckResult) -> Chec
     return after.model_copy(update={"output": "\n".join([*named, *kept])})
 
 
-def _reports(result: CheckResult) -> dict[Reporter, _Report]:
+def _reports(result: CheckResult) -> dict[ReportFormat, _Report]:
     reports = {}
     for reporter in REPORTERS:
         if not (totals := list(_find(reporter.total, result.output))):
@@ -101,7 +104,7 @@ def _reports(result: CheckResult) -> dict[Reporter, _Report]:
     return reports
 
 
-def _failures(reporter: Reporter, output: str) -> Iterator[str]:
+def _failures(reporter: ReportFormat, output: str) -> Iterator[str]:
     for section in _find(reporter.section, output):
         heading = ""
         for match in _find(reporter.failure, section[0]):
@@ -113,7 +116,7 @@ def _failures(reporter: Reporter, output: str) -> Iterator[str]:
                 yield " ".join([heading, *words]).strip()
 
 
-def _gap(result: CheckResult, reports: dict[Reporter, _Report]) -> str:
+def _gap(result: CheckResult, reports: dict[ReportFormat, _Report], package_json: str) -> str:
     """Why the command may have a failure that its reports do not name, if it may."""
     if _was_killed(result):
         return f"it {result.outcome}"
@@ -123,7 +126,11 @@ def _gap(result: CheckResult, reports: dict[Reporter, _Report]) -> str:
         return gap
     if _COVERAGE_FLOOR.search(result.output):
         return "it also fails for its coverage"
-    steps = _steps(result.command, dict(_NPM_SCRIPT.findall(result.output)))
+    scripts = dict(_NPM_SCRIPT.findall(result.output))
+    for following in (f"post{name}" for name in scripts):
+        if f'"{following}"' in package_json and following not in scripts:
+            return f"the script {following} never ran"
+    steps = _steps(result.command, scripts)
     for reporter, report in reports.items():
         calls = [step for step in steps if re.search(reporter.program, step)]
         if any(re.search(reporter.stop_flag, step) for step in calls):

@@ -139,7 +139,9 @@ def _against_the_base(
         return finding
     from crewgate.analysis.failures import compare
 
-    kind, old, new, why = compare(before, after)
+    entry = case.change.after.entry("package.json")
+    package = case.change.after.read(entry) if entry and entry.is_file else b""
+    kind, old, new, why = compare(before, after, package.decode(errors="replace"))
     if kind == "worse":
         what = f", and this is new: {listed(new)}" if new else ", and no longer runs to its end"
         action = "mend what is new; the rest already fails on the base"
