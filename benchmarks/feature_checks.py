@@ -63,5 +63,5 @@ def _of_the_checks(story: Story, tree: Path) -> Iterator[str]:
         yield "init drafts no check"
     for command in checks.values():
         done = Sandbox(tree, story.reference / "home").run(f"set -eo pipefail; {command}")
-        if bool(done.returncode) != story.base_fails:
+        if story.base_fails not in (None, bool(done.returncode)):
             yield f"`{command}` exits with {done.returncode}, {tree.name}:\n{done.stdout[-1500:]}"

@@ -31,7 +31,7 @@ class Sandbox:
         path = f"{_HOME}/venv/bin:{_PROJECT}/node_modules/.bin:{node}:/usr/bin:/bin"
         variables = {"PATH": path, "HOME": _HOME, "LANG": "C.UTF-8", "PAGER": "cat"}
         words = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--clearenv"]
-        words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+        words += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
         for folder in (*_SYSTEM, sys.base_prefix, node.parent):
             words += ["--ro-bind-try", folder, folder]
         words += ["--bind", self.tree, _PROJECT, "--bind", self.home, _HOME, "--chdir", _PROJECT]
@@ -81,12 +81,12 @@ class Sandbox:
             path = file.relative_to(self.tree).as_posix()
             done = self.run(f"node --test-reporter=tap {shlex.quote(path)}")
             outcomes[path] = not done.returncode
-            for title, ok in _tests_in_tap(done.stdout):
+            for title, ok in tests_in_tap(done.stdout):
                 outcomes[f"{path}::{title}"] = ok and outcomes.get(f"{path}::{title}", True)
         return outcomes
 
 
-def _tests_in_tap(output: str) -> list[tuple[str, bool]]:
+def tests_in_tap(output: str) -> list[tuple[str, bool]]:
     if "# Subtest" in output:  # node-tap and node:test give each test a line
         points = re.findall(r"^(not )?ok \d+ - (.*?)(?: # time=.*)?$", output, re.MULTILINE)
         return [(title, not failed) for failed, title in points]

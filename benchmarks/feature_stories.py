@@ -70,7 +70,7 @@ class Story(_Data):
     bullets: list[Bullet]
     changes: dict[str, str]  # the lines of each file that belong to the feature: see `chosen`
     held_out: bool = False
-    base_fails: bool = False
+    base_fails: bool | None = False  # none: it depends on the machine
     packages: list[Package] = []
     moves: list[Move] = []
     renames: list[Rename] = []

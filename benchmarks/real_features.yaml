@@ -405,33 +405,38 @@
 
 - id: held-out-5
   held_out: true
-  project: funcy
-  old: "1.18"
-  new: "2.0"
-  title: Add get_lax()
-  intro: As a reader of irregular JSON, I want a nested value without checking each level's type.
+  project: prettytable
+  old: 3.6.0
+  new: 3.7.0
+  title: Divide a table into sections
+  intro: As a report author, I want a line between groups of rows.
   bullets:
     - text: >-
-        `funcy.get_lax(coll, path, default=None)`, in `funcy.colls`, follows a path of keys and
-        indexes as `get_in` does, and gives `default` when one is missing.
-      tests: [tests/test_colls.py::test_get, tests/test_colls.py::test_get_list]
+        `add_row(row, divider=True)` draws a horizontal rule under that row in the text output, but
+        never a second one at the bottom. A divider stays with its row when another is deleted. A
+        sorted table shows none.
+      tests: [tests/test_prettytable.py::TestRowEndSection::test_row_end_section]
     - text: >-
-        It also gives `default` when a value on the way cannot take that key, such as `None`, or a
-        list or a string with the key `"a"`. `get_in` still raises `TypeError` there.
-      tests: [tests/test_colls.py::test_get_error]
-    - text: Document it beside `get_in`, and add it to the changelog (2.0).
-      files: [docs/colls.rst, CHANGELOG]
+        The read-only property `dividers` is a list with one boolean for each row. `clear_rows()` and
+        `clear()` empty it.
+      tests:
+        - tests/test_prettytable.py::TestClearing::test_clear_rows
+        - tests/test_prettytable.py::TestClearing::test_clear
+    - text: Tables that are built column by column print as before.
+      kept: [tests/test_prettytable.py::TestBuildEquivalence::test_equivalence_ASCII]
+    - text: Describe it in the README.
+      files: [README.md]
   changes:
-    CHANGELOG: +1-2 +13
-    docs/colls.rst: all
-    funcy/colls.py: -23 +20 +268-278
-    tests/test_colls.py: -228-248 +228-260
+    README.md: +373-409
+    src/prettytable/prettytable.py: -1402-1403 -1746 +139-1760
+    tests/test_prettytable.py: +1985-2028
 
 - id: held-out-6
   held_out: true
   project: npm:pino-std-serializers
   old: 6.1.0
   new: 6.2.0
+  base_fails: null  # some tests need localhost to have an IPv6 address
   title: Add an error serializer that keeps causes
   intro: As an operator, I want each `cause` of an error as an object of its own in my logs.
   bullets:
