@@ -405,31 +405,33 @@
 
 - id: held-out-5
   held_out: true
-  project: prettytable
-  old: 3.6.0
-  new: 3.7.0
-  title: Divide a table into sections
-  intro: As a report author, I want a line between groups of rows.
+  project: marshmallow
+  old: 3.10.0
+  new: 3.11.0
+  title: Add fields for IP interfaces
+  intro: As a network engineer, I want to exchange addresses with their mask, like `192.168.0.2/24`.
   bullets:
-    - text: >-
-        `add_row(row, divider=True)` draws a horizontal rule under that row in the text output, but
-        never a second one at the bottom. A divider stays with its row when another is deleted. A
-        sorted table shows none.
-      tests: [tests/test_prettytable.py::TestRowEndSection::test_row_end_section]
-    - text: >-
-        The read-only property `dividers` is a list with one boolean for each row. `clear_rows()` and
-        `clear()` empty it.
+    - text: "`fields.IPInterface` loads text as an `ipaddress.IPv4Interface` or `IPv6Interface`."
       tests:
-        - tests/test_prettytable.py::TestClearing::test_clear_rows
-        - tests/test_prettytable.py::TestClearing::test_clear
-    - text: Tables that are built column by column print as before.
-      kept: [tests/test_prettytable.py::TestBuildEquivalence::test_equivalence_ASCII]
-    - text: Describe it in the README.
-      files: [README.md]
+        - tests/test_deserialization.py::TestFieldDeserialization::test_ipinterface_field_deserialization
+    - text: >-
+        `fields.IPv4Interface` and `fields.IPv6Interface` load only their own version. Anything else,
+        an integer or packed bytes too, is a `ValidationError`: `Not a valid IPv4 interface.`,
+        `Not a valid IPv6 interface.`, or for the general field `Not a valid IP interface.`
+      tests:
+        - tests/test_deserialization.py::TestFieldDeserialization::test_invalid_ipv4interface_deserialization
+        - tests/test_deserialization.py::TestFieldDeserialization::test_invalid_ipv6interface_deserialization
+    - text: >-
+        All three dump the compressed text, or the long form with `exploded=True`. `None` stays
+        `None`.
+      tests: [tests/test_serialization.py::TestFieldSerialization::test_ip_interface_field]
+    - text: Add a changelog entry (3.11.0).
+      files: [CHANGELOG.rst]
   changes:
-    README.md: +373-409
-    src/prettytable/prettytable.py: -1402-1403 -1746 +139-1760
-    tests/test_prettytable.py: +1985-2028
+    CHANGELOG.rst: +3-11
+    src/marshmallow/fields.py: +58-60 +1712-1771
+    tests/test_deserialization.py: +943-954 +973-1024
+    tests/test_serialization.py: +196-255
 
 - id: held-out-6
   held_out: true
