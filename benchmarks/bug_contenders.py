@@ -30,8 +30,9 @@ _SHORT_FILE = 4000  # characters, up to which aider rewrites a file whole
 
 @dataclass(frozen=True)
 class Server:
-    url: str
-    model: str
+    url: str  # without /v1
+    model: str  # the server's name for it
+    is_ollama: bool
     reads_until: Callable[[], float] = lambda: 0  # when it will have read the current prompt
 
 
@@ -55,7 +56,7 @@ def plain(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
     body = {"model": server.model, "messages": messages, "temperature": 0, "stop": ["\n```\n"]}
     with suppress(httpx.ReadTimeout, Refused):
         reply = httpx.post(
-            f"{server.url}/chat/completions", json=body, timeout=seconds, trust_env=False
+            f"{server.url}/v1/chat/completions", json=body, timeout=seconds, trust_env=False
         )
         text = reply.raise_for_status().json()["choices"][0]["message"]["content"]
         (project.parent / "log.txt").write_text(text)
@@ -79,7 +80,11 @@ def aider(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
         *("--no-git", "--no-analytics", "--no-check-update", "--no-show-release-notes"),
         *("--no-show-model-warnings", "--no-detect-urls", "--no-pretty", "--no-auto-lint"),
     ]
-    variables = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none", "HOME": str(folder)}
+    variables = {
+        "OPENAI_BASE_URL": f"{server.url}/v1",
+        "OPENAI_API_KEY": "none",
+        "HOME": str(folder),
+    }
     variables |= {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "BROWSER": "true"}
     is_out_of_time = _run(command, project, variables, seconds, server) is None
     return Attempt(_passes(bug, project), {"ended": not is_out_of_time}, is_out_of_time)
@@ -87,10 +92,14 @@ def aider(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
 
 def crewgate(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
     """Handed nothing but the story."""
-    command = [rig.CREWGATE, "run", "--story", STORY, "--model", f"openai:{server.model}"]
+    model = server.model if server.is_ollama else f"openai:{server.model}"
+    variables = {"OLLAMA_HOST": server.url, "OPENAI_BASE_URL": f"{server.url}/v1"}
+    command = [rig.CREWGATE, "run", "--story", STORY, "--model", model]
     command += ["--budget", f"{seconds}s", "--format", "json"]
-    output = _run(command, project, {"OPENAI_BASE_URL": server.url}, 10 * seconds, server)
-    verdict = json.loads(output or "")
+    output = _run(command, project, variables, 10 * seconds, server)
+    if not output:  # log.txt says why
+        return Attempt(False, {"verdict": "none"})
+    verdict = json.loads(output)
     (project.parent / "verdict.json").write_bytes(output)
     rig.git(project, "checkout", "-q", "synthesis/BUG-1")
     status = verdict["pmo_verdict"]["status"]

@@ -1,9 +1,9 @@
 """How many real bugs one model fixes: asked once, through aider, and through crewgate.
 
 The bugs are those of real_bugs.yaml, built from releases on the package index, and judged by the
-tests that came with upstream's fix. It needs a llama-server at
-OPENAI_BASE_URL. It takes hours, and the same command resumes. The model's code runs with your
-rights, so use a machine that you can throw away.
+tests that came with upstream's fix. It starts Ollama, and keeps the model loaded for the whole run.
+With OPENAI_BASE_URL it uses that llama-server instead. It takes hours, and the same command
+resumes. The model's code runs with your rights, so use a machine that you can throw away.
 """
 
 import argparse
@@ -13,7 +13,10 @@ import re
 import shutil
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -21,16 +24,37 @@ import rig
 from bug_contenders import AIDER, CONTENDERS, Server
 from bugs import Bug, bugs
 from fixes import test_environment
-from token_meter import token_meter
+from token_meter import CONTEXT_TOKENS, token_meter
+
+from crewgate.llm.model import Connection, Message
+from crewgate.llm.ollama.downloads import server_tag
+from crewgate.llm.ollama.process import local_server
+from crewgate.llm.ollama.server import connect
 
 _SECTION = re.compile(r"^## ([\w, ]+) \((\d{4}-\S+)\)\n\n`+\n(.*)", re.MULTILINE)
+
+
+_VERDICTS = ("GO", "RESERVE", "ESCALADE", "NON_CONFORME", "none")
+
+
+@contextmanager
+def model_server(model: str) -> Iterator[Server]:
+    if url := os.environ.get("OPENAI_BASE_URL"):
+        yield Server(url.removesuffix("/v1"), model, is_ollama=False)
+        return
+    program = shutil.which("ollama") or sys.exit("Put ollama on PATH, or set OPENAI_BASE_URL")
+    with local_server(program, {"OLLAMA_KEEP_ALIVE": "-1", "OLLAMA_NO_CLOUD": "1"}) as url:
+        # Fetching and loading the model are no part of any bug's time.
+        with connect(url, Connection(context_tokens=CONTEXT_TOKENS)) as ollama:
+            ollama.model(model).chat([Message("user", "Hello")], max_tokens=1, temperature=0)
+        yield Server(url, server_tag(model), is_ollama=True)
 
 
 def attempt(name: str, bug: Bug, server: Server, seconds: int, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     project = bug.check_out(folder / "project")
-    with token_meter(server.url.removesuffix("/v1")) as meter:
-        metered = Server(f"{meter.url}/v1", server.model, lambda: meter.reads_until)
+    with token_meter(server.url) as meter:
+        metered = replace(server, url=meter.url, reads_until=lambda: meter.reads_until)
         started = time.monotonic()
         done = CONTENDERS[name](bug, project, metered, seconds)
         spent = seconds if done.is_out_of_time else time.monotonic() - started
@@ -66,6 +90,18 @@ def row(name: str, results: dict[Bug, dict]) -> list[object]:
     ]
 
 
+def by_verdict(results: list[dict]) -> list[list[object]]:
+    """crewgate's runs, by what the hidden tests say of them and by who wrote the fix."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in results:
+        searches = [s for s in each["detail"].get("searches", ()) if s.get("fixed")]
+        what = "a right fix" if each["fixed"] else "a wrong fix" if searches else "no fix"
+        if searches:
+            what += ", by a pattern" if searches[0].get("by_pattern") else ", by the model"
+        counts[what][each["detail"]["verdict"]] += 1
+    return [[what, *(counts[what][status] for status in _VERDICTS)] for what in sorted(counts)]
+
+
 def by_request(folders: list[Path]) -> list[list[object]]:
     """From crewgate's transcripts. A sample's time includes its prompt and its tests."""
     samples: dict[str, list[tuple[float, bool]]] = defaultdict(list)
@@ -86,32 +122,38 @@ def by_request(folders: list[Path]) -> list[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", required=True, help="its name on the server")
+    parser.add_argument("--model", required=True, help="as `crewgate run` takes it")
     parser.add_argument("--seconds", type=rig.positive, default=120, help="for each bug")
     parser.add_argument("--only", choices=CONTENDERS, action="append", help="run just these now")
     parser.add_argument("--bug", action="append", help="run just these now")
     parser.add_argument("--tuning", action="store_true", help="leave the held-out bugs alone")
     parser.add_argument("--results", type=Path, default=rig.CACHE / "real-bugs", metavar="DIR")
     options = parser.parse_args()
-    server = Server(os.environ["OPENAI_BASE_URL"], options.model)
-    kept = options.results.resolve() / f"{options.model.replace('/', '-')}-{options.seconds}"
+    kept = options.results.resolve() / f"{re.sub('[/:]', '-', options.model)}-{options.seconds}"
     chosen = [bug for bug in bugs() if not (options.tuning and bug.is_held_out)]
     test_environment()
     if "aider" in (options.only or CONTENDERS):
         rig.installed(AIDER)
-    rows = []
-    for name in CONTENDERS:
-        files = {bug: kept / name / bug.id / "result.json" for bug in chosen}
-        for bug, file in files.items():
-            is_wanted = name in (options.only or [name]) and bug.id in (options.bug or [bug.id])
-            if is_wanted and not file.exists():
-                attempt(name, bug, server, options.seconds, file.parent)
-        results = {
-            bug: json.loads(file.read_text()) for bug, file in files.items() if file.exists()
-        }
-        rows.append(row(name, results))
+    files = {(n, bug): kept / n / bug.id / "result.json" for n in CONTENDERS for bug in chosen}
+    due = [
+        (name, bug)
+        for (name, bug), file in files.items()
+        if name in (options.only or [name]) and bug.id in (options.bug or [bug.id])
+        if not file.exists()
+    ]
+    if due:
+        with model_server(options.model) as server:
+            for name, bug in due:
+                attempt(name, bug, server, options.seconds, files[name, bug].parent)
+    results: dict[str, dict[Bug, dict]] = defaultdict(dict)
+    for (name, bug), file in files.items():
+        if file.exists():
+            results[name][bug] = json.loads(file.read_text())
+    rows = [row(name, each) for name, each in results.items()]
     head = ["", "fixed", "of those held out", "passed, yet wrong", "tokens read + written"]
     rig.print_markdown([*head, "minutes", "tokens a fix", "minutes a fix"], rows)
+    print()
+    rig.print_markdown(["crewgate", *_VERDICTS], by_verdict(list(results["crewgate"].values())))
     print()
     folders = [kept / "crewgate" / bug.id for bug in chosen]
     rig.print_markdown(["crewgate's request", "samples", "minutes", "passed"], by_request(folders))

@@ -23,8 +23,11 @@ def summarise(result: Result) -> Iterator[str]:
     for search in (each.search for each in dossier.deliveries if each.search):
         if search.places:
             outcome = f"Fixed in {one_line(search.fixed)}" if search.fixed else "Not fixed"
-            yield f"\n{outcome}. Samples tried:"
+            yield f"\n{outcome}{', with no model' if search.by_pattern else ''}. Tried:"
             yield from (f"  {one_line(place.summary, 300)}" for place in search.places)
+        if search.compared:
+            yield f"\n{search.compared.summary}{':' if search.compared.shown else '.'}"
+            yield from (f"  {one_line(each.summary, 700)}" for each in search.compared.shown)
     assumed = ((each.agent, text) for each in dossier.deliveries for text in each.assumptions)
     if assumptions := dict.fromkeys(assumed):
         yield "\nAssumptions:"

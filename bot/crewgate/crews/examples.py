@@ -93,7 +93,7 @@ def _session(text: str) -> Iterator[str]:
         elif code.startswith("print("):
             yield _PRINTS.format(code=indented, text=want)
         else:
-            yield _equals(ast.parse(code, mode="eval").body, want)
+            yield assertion_that(ast.parse(code, mode="eval").body, want)
 
 
 def _statements(code: str) -> Iterator[str]:
@@ -105,12 +105,13 @@ def _statements(code: str) -> Iterator[str]:
             value = node.value
             if isinstance(value, ast.Call) and ast.unparse(value.func) == "print" and value.args:
                 value = value.args[0]
-            yield _equals(value, want)
+            yield assertion_that(value, want)
         else:
             yield ast.unparse(node)
 
 
-def _equals(value: ast.expr, want: str) -> str:
+def assertion_that(value: ast.expr, want: str) -> str:
+    """An assertion that `value` is what an interactive session would show as `want`."""
     if _is_literal(want):
         expected = ast.parse(want, mode="eval").body
         is_singleton = want in ("None", "True", "False")

@@ -116,6 +116,12 @@ BUILT_IN_RULES = {
     ),
     "CONFLICT": BuiltInRule("Questions and conflicts go to a human", "dossier:conflict"),
     "INCOMPLETE": BuiltInRule("The crew finishes every task", "dossier:incomplete"),
+    "DOUBTFUL-FIX": BuiltInRule(
+        "A bug's fix mends the inputs like its example, and leaves the others as they were",
+        "fixes:doubtful_fix",
+        "stories",
+        SECOND_RULES,
+    ),
     "NOT-DONE": BuiltInRule(
         "A story that asks for code is not met by documentation or tests alone",
         "story:story_is_done",

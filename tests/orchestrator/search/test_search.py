@@ -1,6 +1,7 @@
 """A bug report goes from a story to a judged fix, through the default crew."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -17,7 +18,7 @@ FREE_FROM = 50
 def shipping(total):
     """What it costs to send an order."""
     # Large orders travel free.
-    if total > FREE_FROM:
+    if total - FREE_FROM > 1:
         return 0
     return 5
 
@@ -29,7 +30,8 @@ def to_pay(total):
 def label(name):
     return name.title()
 '''
-FIXED = PRICES.replace("total > FREE", "total >= FREE")
+# No pattern mends that condition, so the model is asked.
+FIXED = PRICES.replace("total - FREE_FROM > 1", "total >= FREE_FROM")
 TESTS = """\
 from shop.prices import label, to_pay
 
@@ -108,7 +110,8 @@ def test_a_pasted_report_is_fixed_in_one_call_and_its_example_becomes_a_test(sho
     assert result.out.startswith("GO")
     assert "Fixed in shipping" in result.out
     assert shop.delivered("shop/prices.py") == FIXED.strip()
-    assert shop.delivered("tests/test_us_12.py").endswith("    assert shipping(50) == 0")
+    assert "    assert shipping(50) == 0" in shop.delivered("tests/test_us_12.py")
+    assert "shipping(51) gave 5, and now gives 0" in result.out
     [request] = shop.ollama.requests
     assert "got 5" in request.prompt
     assert "it is called with total = 50" in request.prompt
@@ -123,15 +126,15 @@ def test_a_small_edit_is_begun_for_the_model_and_cut_off_at_its_end(shop):
     shop.set_up()
 
     def finish(request):
-        is_wanted = request.last_message.endswith("if total > FREE_FROM or")
-        return " total == FREE_FROM:\n        return 0\n" if is_wanted else " False:\n"
+        is_wanted = request.last_message.endswith("if total - FREE_FROM > 1 or")
+        return " total >= FREE_FROM:\n        return 0\n" if is_wanted else " False:\n"
 
-    shop.script("backend", function("total > FREE_FROM"), *[finish] * 9)
+    shop.script("backend", function("total - FREE_FROM > 1"), *[finish] * 9)
 
     verdict = shop.deliver()
 
     assert verdict.status == "GO"
-    assert "if total > FREE_FROM or total == FREE_FROM:" in shop.delivered("shop/prices.py")
+    assert "if total - FREE_FROM > 1 or total >= FREE_FROM:" in shop.delivered("shop/prices.py")
     assert search_of(verdict).places[0].samples["repeat"] == 1
     assert len({each.body["messages"][1]["content"] for each in shop.ollama.requests}) == 1
 
@@ -145,6 +148,118 @@ def test_a_candidate_that_breaks_the_suite_is_shown_to_the_model_with_the_failed
     assert search_of(verdict).places[0].samples == {"breaks a check": 1, "passes": 1}
     assert "+    if total > 0:" in shop.prompts("backend")[1]
     assert "assert [10, 80] == [15, 80]" in shop.prompts("backend")[1]
+
+
+def test_a_slip_is_mended_by_a_pattern_with_no_model(shop):
+    shop.set_up(files={"shop/prices.py": FIXED.replace(">=", ">")}, proof="tests")
+
+    verdict = shop.deliver()
+
+    assert (verdict.status, search_of(verdict).by_pattern, shop.ollama.requests) == ("GO", True, [])
+    assert shop.delivered("shop/prices.py") == FIXED.strip()
+
+
+def test_a_large_model_gets_the_whole_task_and_the_example_still_becomes_a_test(shop):
+    shop.set_up()
+    shop.ollama.details["large"] = {"model_info": {"general.parameter_count": 10**11}}
+    shop.script("backend", file_reply("shop/prices.py", FIXED))
+
+    result = shop.run("--model", "large")
+
+    search = result.document["dossier"]["deliveries"][0]["search"]
+    assert (result.status, search["places"], search["compared"]["differing"]) == ("GO", [], 1)
+    assert "shipping(50) == 0" in shop.delivered("tests/test_us_12.py")
+    assert shop.prompts("tests") == []
+
+
+REPRO = """\
+import sys
+
+from shop.prices import shipping
+
+if __name__ == "__main__":
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "expected"),
+    [
+        ("python repro.py", {"repro.py": REPRO.format("assert shipping(50) == 0")}, "(50) == 0"),
+        ("python repro.py", {"repro.py": REPRO.format("sys.exit(shipping(50))")}, "subprocess"),
+        (
+            "bash repro.sh",
+            {"repro.sh": "python -c 'from shop.prices import *; exit(shipping(50))'"},
+            "bash repro.sh",
+        ),
+    ],
+    ids=["assertion", "exit code", "shell"],
+)
+def test_a_script_outside_the_suite_becomes_a_test_inside_it(shop, command, files, expected):
+    shop.set_up(f"---\nacceptance: [{command}]\n---\n# Bug: 50 is charged\n", files, proof="tests")
+    shop.script("backend", RIGHT)
+
+    verdict = shop.deliver()
+
+    assert verdict.status == "GO", verdict.findings
+    assert expected in shop.delivered("tests/test_us_12.py")
+    assert verdict.dossier.evidence.proof.failing_on_base == ["tests/test_us_12.py::test_us_12"]
+
+
+def test_a_failing_test_of_the_suite_is_not_written_again(shop):
+    test = "from shop.prices import shipping\n\n\ndef test_limit():\n    assert shipping(50) == 0\n"
+    story = "---\nacceptance: [python -m pytest tests/test_limit.py]\n---\n# Bug: 50 is charged\n"
+    shop.set_up(story, {"tests/test_limit.py": test})
+    shop.script("backend", RIGHT)
+
+    assert shop.deliver().status == "GO"
+    assert shop.git("diff", "--name-only", "main", "synthesis/US-12") == "shop/prices.py"
+    assert shop.prompts("tests") == []
+
+
+def test_a_suite_of_unittest_gets_a_test_that_it_runs(shop):
+    old = (
+        "import unittest\n\n\nclass Old(unittest.TestCase):\n    def test_it(self):\n        pass\n"
+    )
+    files = {"tests/__init__.py": "", "tests/test_prices.py": old}
+    shop.set_up(files=files, checks={"tests": "python -m unittest"}, proof="tests")
+    shop.script("backend", RIGHT)
+
+    assert shop.deliver().status == "GO"
+    assert "def test_us_12(self):" in shop.delivered("tests/test_us_12.py")
+
+
+def test_results_that_the_fix_keeps_pin_what_the_example_does_not(shop):
+    shop.set_up(files={"tests/test_prices.py": "def test_it():\n    assert 1\n"}, proof="tests")
+    shop.script(
+        "backend", "```\ndef shipping(total):\n    return 5 if total < FREE_FROM else 0\n```"
+    )
+
+    verdict = shop.deliver()
+
+    asserted = re.findall(r"shipping\((.*)\) == (.*)", shop.delivered("tests/test_us_12.py"))
+    assert verdict.status == "GO", verdict.findings
+    assert asserted == [("50", "0"), ("0", "5")]  # never 51, which only the fix gets right
+
+
+def test_a_fix_that_changes_a_result_on_another_branch_is_no_plain_go(shop):
+    shop.set_up()
+    shop.script("backend", function("FREE_FROM <= total < 90"))
+
+    result = shop.run("--samples", "1", form="markdown")
+
+    assert "DOUBTFUL-FIX" in result.out
+    assert shop.history()[-1][1] == "RESERVE"
+    assert "`shipping(100)`: `0` before, `5` now; it takes another branch" in result.out
+
+
+def test_of_two_survivors_the_one_that_changes_fewer_results_is_kept(shop):
+    shop.set_up()
+    wordy = "bool(total) and not (float(total) - float(FREE_FROM) < 0)"
+    shop.script("backend", function("total + 1 + 0 + 0 + 0 >= FREE_FROM"), function(wordy))
+
+    assert search_of(shop.deliver()).compared.differing == 1
+    assert wordy in shop.delivered("shop/prices.py")
 
 
 def test_of_two_survivors_the_smaller_change_is_kept(shop):
@@ -166,7 +281,7 @@ def test_a_survivor_that_fails_on_a_nearby_input_gives_way(shop):
 
     shop.deliver()
 
-    assert "shipping(0) gives ZeroDivisionError" in shop.prompts("backend")[1]
+    assert "shipping(0) gave 5, and now gives ZeroDivisionError" in shop.prompts("backend")[1]
     assert "not (total < FREE_FROM)" in shop.delivered("shop/prices.py")
 
 
@@ -183,7 +298,7 @@ def test_comparing_with_the_examples_input_is_no_fix(shop):
     "reply",
     [
         file_reply("shop/prices.py", FIXED),
-        edit_reply("shop/prices.py", "    if total > FREE_FROM:", "    if total >= FREE_FROM:"),
+        edit_reply("shop/prices.py", "    if total - FREE_FROM > 1:", "    if total >= FREE_FROM:"),
     ],
     ids=["file", "blocks"],
 )
@@ -244,13 +359,13 @@ def test_a_search_that_a_budget_stopped_carries_on_and_still_writes_the_test(sho
 def test_a_quick_server_then_gets_the_whole_task(shop):
     shop.set_up()
     shop.script("backend", "No idea.", "No idea.", file_reply("shop/prices.py", FIXED))
-    shop.script("tests", "NOTHING TO DO: covered")
 
     result = shop.run("--samples", "2")
 
     assert result.status == "GO"
     assert "Changing one function alone did not fix it" in shop.prompts("backend")[2]
     assert "shipping(50)" in result.document["dossier"]["story"]["acceptance"][0]
+    assert "shipping(50) == 0" in shop.delivered("tests/test_us_12.py")
 
 
 def test_a_candidate_that_never_ends_or_takes_all_memory_only_fails(shop):
@@ -316,9 +431,9 @@ def test_a_test_that_failed_before_does_not_stop_the_fix_nor_start_rework(shop):
 
     verdict = shop.deliver()
 
-    assert (verdict.status, verdict.dossier.round) == ("NON_CONFORME", 1)
+    assert (verdict.status, verdict.dossier.round) == ("RESERVE", 1)
     assert shop.delivered("shop/prices.py") == FIXED.strip()
-    assert any("fails without any change too" in line for line in shop.said)
+    assert any("already fails on the base" in line for line in shop.said)
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")

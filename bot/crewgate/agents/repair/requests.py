@@ -1,7 +1,7 @@
 """The ways to ask a model for one candidate fix. Each returns the files that it would change."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from crewgate.agents.conversation import Conversation
@@ -13,12 +13,11 @@ from crewgate.agents.prompt.templates import render
 from crewgate.agents.repair.edit_starts import EditStart
 from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.splicing import with_code, with_lines
+from crewgate.agents.repair.task import Changes
 from crewgate.agents.reply.actions import Refused, Write
 from crewgate.agents.reply.parser import read_reply, without_thinking
 from crewgate.agents.workspace import Workspace
 from crewgate.llm.model import Message, Reply, Trim
-
-Changes = Mapping[str, str | None]
 
 _LINE_TOKENS = 100
 _SENTENCE_TOKENS = 60

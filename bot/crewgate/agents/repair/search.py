@@ -7,11 +7,11 @@ from pathlib import Path
 
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.repair.candidates import Candidates, Survivor
+from crewgate.agents.repair.candidates import Candidate, Candidates
 from crewgate.agents.repair.choice import sites_for
-from crewgate.agents.repair.requests import Asker, Changes
+from crewgate.agents.repair.requests import Asker
 from crewgate.agents.repair.sites import Site
-from crewgate.agents.repair.task import Repair
+from crewgate.agents.repair.task import Bench, Changes, Repair
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Model, OnTokens, PromptTooLong
@@ -23,6 +23,7 @@ from crewgate.text import counted, one_line
 _EDITS_BY_RANK = (8, 5, 4, 3, 3)
 # Functions tried in each pass; each new prompt costs as much as several edits.
 _SITES_BY_VISIT = (1, 3, 4, 5)
+_SITES_FOR_PATTERNS = 3
 _FUNCTION_SECONDS = 10  # the longest that writing a whole function may take
 _QUICK_WRITER = 30  # tokens a second
 _UNMEASURED_FUNCTION = 1000  # characters, until the server's speed is known
@@ -36,16 +37,21 @@ def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens
     assert job.repair
     conversation = Conversation(job, model, audit, on_tokens)
     workspace = Workspace(worktree, job.files, job.perimeter)
-    searcher = _Searcher(Asker(conversation, workspace, job.repair.failure), job.repair)
     stop = ""
-    try:
-        searcher.run(sites_for(conversation, workspace, job.repair))
-    except Halted as halt:
-        stop = f"{halt}; "
-    except PromptTooLong:
-        stop = f"the story does not fit the context of {model.name}; "
+    with job.repair.bench() as bench:
+        searcher = _Searcher(Asker(conversation, workspace, job.repair.failure), job.repair, bench)
+        try:
+            searcher.run(sites_for(conversation, workspace, job.repair))
+        except Halted as halt:
+            stop = f"{halt}; "
+        except PromptTooLong:
+            stop = f"the story does not fit the context of {model.name}; "
     best, tried = searcher.candidates.best, [site.place for site in searcher.visited]
-    record = Search(places=tried, fixed=best.site.function.name if best else None)
+    record = Search(
+        places=tried,
+        fixed=best.site.function.name if best else None,
+        by_pattern=(best and best.by_pattern) or None,
+    )
     if best:
         note = f"the bug was in {record.fixed}, in {best.site.function.path}"
         outcome, files = Outcome.DELIVERED, workspace.land(best.changes)
@@ -61,20 +67,24 @@ def search(job: Assignment, model: Model, worktree: Path, audit: Path, on_tokens
 
 
 class _Searcher:
-    def __init__(self, asker: Asker, repair: Repair) -> None:
+    def __init__(self, asker: Asker, repair: Repair, bench: Bench) -> None:
         self._asker = asker
         self._repair = repair
-        self.candidates = Candidates(repair, asker.workspace)
+        self.candidates = Candidates(bench, asker.workspace)
         self.visited: list[Site] = []
         self.drawn = 0
 
     def run(self, sites: Sequence[Site]) -> None:
+        for site in sites[:_SITES_FOR_PATTERNS]:
+            self.candidates.try_patterns(site)
+            if site.patterns:
+                self._enter(site)
+            if self.candidates.best:
+                self._say("a common pattern passes the example and the checks")
+                return
         last = self._repair.samples
         for site, way, draw in self._requests(sites) if sites else ():
-            if not any(site is each for each in self.visited):
-                self.visited.append(site)
-                function, why = site.function, ", ".join(site.suspect.reasons)
-                self._say(f"looks in {function.name} at {function.path}:{function.first} ({why})")
+            self._enter(site)
             try:
                 result = self.candidates.try_out(site, draw())
             except Refused as refusal:
@@ -89,7 +99,13 @@ class _Searcher:
             if self.drawn >= last:
                 return
 
-    def _last_sample(self, best: Survivor, last: int) -> int:
+    def _enter(self, site: Site) -> None:
+        if not any(site is each for each in self.visited):
+            self.visited.append(site)
+            function, why = site.function, ", ".join(site.suspect.reasons)
+            self._say(f"looks in {function.name} at {function.path}:{function.first} ({why})")
+
+    def _last_sample(self, best: Candidate, last: int) -> int:
         """The sample at which to stop. A few more may find a smaller or more general fix."""
         if best.doubts:
             return min(last, self.drawn + _SAMPLES_AFTER_A_DOUBTFUL_ONE)

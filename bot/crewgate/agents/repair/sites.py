@@ -27,6 +27,7 @@ class Site:
     trace: Trace
     output: str  # of the failing command
     results: Counter[Result] = field(default_factory=Counter)
+    patterns: int = 0  # the candidates that a program made
     near_miss: str = ""  # the latest candidate that passed the example, and what is wrong with it
     miss: str = ""  # the latest candidate that failed the example
     explanation: str = ""  # the model's latest account of the bug
@@ -88,7 +89,12 @@ class Site:
             function=self.function.name,
             reasons=list(self.suspect.reasons),
             samples=dict(self.results),
+            patterns=self.patterns or None,
         )
+
+    @property
+    def suspect_line_numbers(self) -> list[int]:
+        return [self.function.first + self.listing.places[at] for at in self._suspect_lines()]
 
     def _suspect_lines(self) -> list[int]:
         """The lines that ran, most suspect first.

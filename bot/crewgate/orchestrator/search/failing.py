@@ -1,18 +1,24 @@
 """Finds the commands that fail before a task, and must pass after it."""
 
+import ast
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
-from crewgate.crews.examples import command_for, examples_in
+from crewgate.crews.examples import command_for, examples_in, script_of
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.records.dossier import CheckResult
+from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.tracing import frames_in
 from crewgate.text import one_line
 
-_NO_TEST_RAN = (4, 5, 126, 127)  # exit codes: pytest's 4 and 5, and the shell's 126 and 127
+_MEMORY = 4096  # megabytes for a candidate, unless the policy sets a cap
+_RUNS_A_FILE = re.compile(r"python[\d.]* +(?:\./)?([\w./-]+\.py)")
+_CANNOT_START = (126, 127)  # the shell's exit codes
+_NO_TEST_RAN = (4, 5)  # pytest's
 _SOURCE_PATH = re.compile(r"(?:\./)?([\w-][\w./-]*\.(?:py|[cm]?[jt]sx?|sh))(?:::.*)?")
 
 
@@ -36,12 +42,50 @@ class StartingCode:
     run: Run
     start: str  # the commit
 
+    @property
+    def checks(self) -> dict[str, str]:
+        """Those of the policy that an agent may see."""
+        checks = self.run.policy.settings.checks.items()
+        return {name: command for name, command in checks if not self.run.seal.is_named_in(command)}
+
+    @property
+    def memory(self) -> int:
+        return self.run.policy.settings.memory or _MEMORY
+
+    def copy(
+        self, changes: Mapping[str, str | None], commit: str | None = None
+    ) -> AbstractContextManager[SandboxCopy]:
+        base = self.run.journal.base
+        return self.run.sandbox.copy_of(commit or self.start, changes, setup_of=base)
+
+    def text(self, path: str, commit: str | None = None) -> str:
+        """Empty if there is no such file."""
+        tree = self.run.tree(self.run.seal.visible(commit or self.start))
+        entry = tree.entry(path)
+        return tree.read(entry).decode(errors="replace") if entry and entry.is_file else ""
+
+    def changes_in(self, commit: str) -> dict[str, str]:
+        paths = self.run.sandbox.changed(*map(self.run.seal.visible, (self.start, commit)))
+        return {path: self.text(path, commit) for path in paths}
+
+    def script_of(self, command: str) -> str | None:
+        """The Python code that `python -c "…"` or `python repro.py` runs."""
+        if not (file := _RUNS_A_FILE.fullmatch(command.strip())):
+            return script_of(command)
+        with suppress(SyntaxError, ValueError):
+            body = ast.parse(self.text(file[1])).body
+            match body[-1:]:
+                case [ast.If(test=ast.Compare(left=ast.Name(id="__name__")), body=main)]:
+                    body[-1:] = main
+            return "\n".join(map(ast.unparse, body))
+        return None
+
     def failure_of(self, commands: Sequence[str]) -> Failure | None:
         """Raises SetupFailed."""
         if not (commands := list(filter(self._has_its_files, dict.fromkeys(commands)))):
             return None
         results, seconds = self.timed("acceptance", commands)
-        failing = [each for each in results if each.exit_code not in (0, *_NO_TEST_RAN)]
+        failing = [each for each in results if not each.passed and _has_run(each)]
         return Failure(failing, seconds) if failing else None
 
     def failure_in(self, story: str, runs_examples: bool) -> Failure | None:
@@ -91,3 +135,8 @@ class StartingCode:
                 f"An example in the story cannot run, so it is no test of a fix: {last}"
             )
         return False
+
+
+def _has_run(result: CheckResult) -> bool:
+    ran_no_test = "pytest" in result.command and result.exit_code in _NO_TEST_RAN
+    return not ran_no_test and result.exit_code not in _CANNOT_START

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,14 +10,16 @@ from crewgate.agents.repair.task import Repair
 from crewgate.analysis import is_code
 from crewgate.analysis.roles import is_test_path
 from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.search.failing import StartingCode
+from crewgate.orchestrator.search.failing import Failure, StartingCode
+from crewgate.orchestrator.search.neighbours import Neighbours
 from crewgate.orchestrator.search.trials import Trials
 from crewgate.orchestrator.tasks.assignments import Attempt
 from crewgate.records.dossier import CheckResult, Delivery, PlannedTask
-from crewgate.records.search import Search
+from crewgate.records.search import Compared, Search
 from crewgate.sandbox import SetupFailed
 
 _SAMPLES = 60
+_MOST_SHOWN = 8  # other inputs
 _QUICK_READER = 300  # tokens a second
 _NOT_THE_PRODUCT = re.compile(r"^(?:docs?|examples|samples|demo)/|\.(?:sh|bash|bat|ps1)$")
 _NEEDS_NEW_CODE = re.compile(r"\b(?:NotImplemented|Import|ModuleNotFound)Error\b")
@@ -61,16 +64,34 @@ class BugStrategy:
         )
 
     def still_fails(self, commit: str) -> CheckResult | None:
-        return self._trials.still_failing(commit, {}) if self._trials else None
+        assert self._trials
+        with self._trials.code.copy({}, commit) as copy:
+            return self._trials.still_failing(copy)
 
     def recorded(self, delivery: Delivery) -> Delivery:
-        """The delivery, with what showed the bug and where the search looked."""
-        search, trials = self._search, self._trials
-        if trials and (search or trials.failure.examples):
-            examples, anyway = list(trials.failure.examples), sorted(trials.failing_anyway)
-            known = {"examples": examples, "failing_anyway": anyway}
-            search = (search or Search()).model_copy(update=known)
+        """The delivery, with what showed the bug, where the search looked and what else changed."""
+        journal, trials = self.run.journal, self._trials
+        is_redone = any(each.search and each.task == self.task.task for each in journal.merged)
+        if not (is_redone or (trials and self._is_bug)):
+            return delivery
+        known: dict[str, object] = {"examples": list(trials.failure.examples) if trials else []}
+        with suppress(SetupFailed):  # the verdict reports it
+            if delivery.commit and is_redone:
+                base = StartingCode(self.run, journal.base)
+                failure = base.failure_of(self._acceptance)
+                known["compared"] = failure and _compared(_around(base, failure), delivery.commit)
+            elif delivery.commit and trials:
+                known["compared"] = _compared(trials.neighbours, delivery.commit)
+        search = (self._search or Search()).model_copy(update=known)
         return delivery.model_copy(update={"search": search})
+
+    @property
+    def _is_bug(self) -> bool:
+        return self.run.config.story.is_bug_report or bool(self._handed)
+
+    @property
+    def _acceptance(self) -> list[str]:
+        return self.run.config.story.reference_after(self.run.journal.deliveries).acceptance
 
     @cached_property
     def _trials(self) -> Trials | None:
@@ -78,33 +99,31 @@ class BugStrategy:
         story, settings = self.run.config.story, self.run.policy.settings
         if not self._writes_source(self.task):
             return None
-        known = story.reference_after(self.run.journal.deliveries).acceptance
-        code = StartingCode(self.run, self.attempt.start)
+        code, known = StartingCode(self.run, self.attempt.start), self._acceptance
         try:
             failure = code.failure_of([*self._handed, *known])
             if not (self._handed or known) and story.is_bug_report:
                 failure = code.failure_in(story.text, settings.run_examples)
         except SetupFailed:  # the verdict reports it
             return None
-        return Trials(code, failure, settings) if failure else None
+        return Trials(code, failure, _around(code, failure)) if failure else None
 
     def _repair(self, samples: int | None) -> Repair | None:
-        """Only a model with no tools searches, on its first try at a bug."""
+        """Only a small model with no tools searches, on its first try at a bug."""
         crew, task, trials = self.run.crew, self.task, self._trials
         agent, details = crew.agents[task.agent], crew.tasks[task.task]
         is_plain = not (agent.command or agent.python_class or details.deliverable)
         is_plain = is_plain and not crew.tools_for(task.task, task.agent)
-        is_bug = self.run.config.story.is_bug_report or bool(self._handed)
         is_first = not (self.attempt.drafted or self.run.journal.files_of(task.task))
-        if not (trials and is_plain and is_bug and is_first):
+        if not (trials and is_plain and self._is_bug and is_first):
+            return None
+        if not self.run.agents.model_of(task.agent, task.task).is_small:
             return None
         output, failure = trials.failure.results[0].output, trials.failure.assertion
         if _NEEDS_NEW_CODE.search(failure):
             return None
-        tests = trials.fault_of, trials.doubts_of
-        return Repair(
-            output, failure, trials.trace, *tests, samples or _SAMPLES, self.run.progress.say
-        )
+        most, say = samples or _SAMPLES, self.run.progress.say
+        return Repair(output, failure, trials.trace, trials.bench, most, say)
 
     @property
     def _handed(self) -> list[str]:
@@ -121,3 +140,17 @@ class BugStrategy:
         files = self.run.tree(self.attempt.start).files()
         paths = (path for path in files if not _NOT_THE_PRODUCT.search(path))
         return [path for path in paths if is_code(path) and not is_test_path(path)]
+
+
+def _around(code: StartingCode, failure: Failure) -> Neighbours:
+    scripts = (code.script_of(each.command) for each in failure.results)
+    return Neighbours(code, list(filter(None, scripts)))
+
+
+def _compared(neighbours: Neighbours, commit: str) -> Compared | None:
+    if not neighbours.count:
+        return None
+    with neighbours.code.copy({}, commit) as copy:
+        found = neighbours.differences(neighbours.after(copy), neighbours.code.changes_in(commit))
+    differing = sum(each.before != each.after for each in found)
+    return Compared(inputs=neighbours.count, differing=differing, shown=found[:_MOST_SHOWN])
