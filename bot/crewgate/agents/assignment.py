@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from crewgate.agents.repair.task import Repair
+from crewgate.agents.reply.actions import Answer
 from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.memory.knowledge import KnowledgeBase, Wanted
 from crewgate.memory.memories import Memory
-from crewgate.records.dossier import Outcome
+from crewgate.records.dossier import Outcome, Position
 from crewgate.records.names import as_name
+from crewgate.records.plan import Claim, Criterion
 from crewgate.records.search import Search
+from crewgate.text import one_line
 from crewgate.tools.context import Shell
+
+_MAX_DIAGNOSIS = 500
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Resources:
 
     tools: Sequence[str] = ()
     shell: Shell | None = None
+    is_confined: bool = False  # whether the shell may be given any command
     knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)  # every collection of the crew
     wanted: Sequence[Wanted] = ()  # the collections whose excerpts enter this agent's prompt
     memory: Memory | None = None
@@ -47,6 +53,7 @@ class Output:
     is_reply: bool  # else the agent writes it as any other file
     format: str | None = None
     schema: Mapping[str, Any] | None = None
+    check: Callable[[str], object] | None = None  # of its text; raises Refused
 
     @property
     def reply_schema(self) -> Mapping[str, Any] | None:
@@ -90,7 +97,8 @@ class Persona:
 class ModelSettings:
     temperature: float | None = None
     max_tokens: int | None = None
-    max_turns: int = 6
+    max_turns: int | None = None
+    token_budget: int | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,10 @@ class Assignment:
     policy: Policy
     story: str = ""
     acceptance: Sequence[str] = ()  # the story's commands
+    criteria: Sequence[Criterion] = ()
+    to_prove: Sequence[int] = ()  # the criteria for which this task must name a test
+    signatures: Sequence[str] = ()
+    colleagues: Sequence[str] = ()  # the other owners, whom it may ask for a change
     description: str = ""
     expected_output: str = ""
     output: Output | None = None
@@ -148,3 +160,19 @@ class Work:
     pause: Pause | None = None  # with the outcome WAITING
     search: Search | None = None
     diagnosis: str = ""  # the bug's cause, which dependent tasks are shown
+    claims: Sequence[Claim] = ()
+    needs: Sequence[Position] = ()  # what it asks of other owners
+
+    @classmethod
+    def of(cls, said: Answer, outcome: Outcome, files: Sequence[str] = (), note: str = "") -> Self:
+        """With the agent's remarks."""
+        return cls(
+            outcome,
+            files,
+            note,
+            said.assumptions,
+            said.questions,
+            diagnosis=one_line(said.diagnosis, _MAX_DIAGNOSIS) if outcome.finished else "",
+            claims=said.claims,
+            needs=said.needs,
+        )

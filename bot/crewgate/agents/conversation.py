@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ class Conversation:
     on_tokens: OnTokens
     prompt_tokens: int = 0
     reply_tokens: int = 0
+    sent: list[Message] = field(default_factory=list)  # in the last request
 
     def ask(
         self,
@@ -31,8 +32,12 @@ class Conversation:
         tools: Sequence[Mapping[str, Any]] = (),
         trim: Trim | None = None,
     ) -> Reply:
-        for message in messages:
+        known = 0
+        if self.sent and list(messages[: len(self.sent)]) == self.sent != list(messages):
+            known = len(self.sent) + 1  # a conversation that goes on, after the reply
+        for message in messages[known:]:
             self.record(f"Prompt, {message.role}", message.content)
+        self.sent = list(messages)
         reply = self.model.chat(
             messages,
             max_tokens=max_tokens,

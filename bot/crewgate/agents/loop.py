@@ -1,4 +1,4 @@
-"""The one loop in which a model is asked, and told why its reply was refused, until it answers."""
+"""Puts a question to a model, and tells it why its reply was refused, until it answers."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,7 +19,6 @@ def take_turns(
     conversation: Conversation,
     most: int,
     turn: Callable[[list[str], bool], T | None],
-    on_refusal: Callable[[], None] = lambda: None,
 ) -> T:
     """Calls `turn` until it returns a result. Raises NoAnswer after `most` turns.
 
@@ -34,6 +33,5 @@ def take_turns(
         except Refused as refusal:
             why = str(refusal)
             conversation.record("Refused", why)
-            on_refusal()
             refusals = [*(old for old in refusals if old != why), why][-_REFUSALS_KEPT:]
     raise NoAnswer(" ".join(refusals))

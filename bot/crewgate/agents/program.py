@@ -12,7 +12,7 @@ from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import append_to_transcript
 from crewgate.agents.prompt.builder import task_text
 from crewgate.agents.prompt.relevance import named_in
-from crewgate.agents.reply.empty_remarks import says_nothing
+from crewgate.agents.reply.parser import read_remarks
 from crewgate.agents.workspace import Workspace
 from crewgate.errors import CrewgateError
 from crewgate.llm.model import Halted
@@ -25,7 +25,6 @@ from crewgate.text import one_line, plain_output
 DEFAULT_SECONDS = 3600
 _WITHHELD = re.compile(r"(GITHUB|GH|GH_ENTERPRISE|GITEA)_TOKEN|CREWGATE_\w+_KEY|SSH_AUTH_SOCK")
 _PLACEHOLDER = re.compile(r"\{(task|task_file|model)\}")
-_REMARK = re.compile(r"^(ASSUMPTION|QUESTION): *(\S.*)", re.MULTILINE)
 # Kills the program's process group when our pipe to it closes, even if we are killed.
 _WITH_WATCHDOG = (
     "exec 3<&0; { read -r _ <&3; kill -9 0; } >/dev/null 2>&1 & "
@@ -61,16 +60,12 @@ class Program:
         if job.perimeter.is_advisory and output.strip() and not files:
             report = job.output.path if job.output else job.report_path
             files = Workspace(worktree.folder, (), job.perimeter).land({report: output})
-        remarks = [each for each in _REMARK.findall(output) if each[1] not in task]
-        remarks = [each for each in remarks if not says_nothing(each[1])]
-        assumptions, questions = (
-            [one_line(text, 2000) for word, text in remarks if word == kind]
-            for kind in ("ASSUMPTION", "QUESTION")
-        )
+        own = (line for line in output.split("\n") if line.partition(":")[2].strip() not in task)
+        said = read_remarks("\n".join(own))
         if files:
-            return Work(Outcome.DELIVERED, files, "", assumptions, questions)
-        outcome = Outcome.FAILED if questions else Outcome.NOTHING_TO_DO
-        return Work(outcome, [], "the program changed no file", assumptions, questions)
+            return Work.of(said, Outcome.DELIVERED, files)
+        outcome = Outcome.FAILED if said.questions else Outcome.NOTHING_TO_DO
+        return Work.of(said, outcome, note="the program changed no file")
 
     def _run(self, job: Assignment, task: str, folder: Path) -> tuple[str, str | None]:
         """Runs the program. Returns its output and, if it failed, why."""

@@ -1,49 +1,48 @@
-"""A model does a task: each turn it is prompted, and its edits are applied or refused."""
+"""A model does a task: it is asked, its reply is acted on, and it is told what came of that.
 
-import json
-import math
-from collections.abc import Callable
-from contextlib import suppress
+A large model goes on until it says that it is done. A small one's first usable reply ends the task.
+"""
+
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.edits.acceptance import acceptable_part, accepted_changes
+from crewgate.agents.dialogue import Dialogue
+from crewgate.agents.edits.acceptance import accepted_changes, file_by_file
 from crewgate.agents.edits.deliverable import read_json, require_output
 from crewgate.agents.edits.kept_blocks import KeptBlocks
-from crewgate.agents.loop import NoAnswer, take_turns
 from crewgate.agents.memory import save_memory
-from crewgate.agents.prompt.builder import Prompt, Prompter, Turn
+from crewgate.agents.prompt.builder import Prompter
 from crewgate.agents.prompt.file_choice import chosen_files
-from crewgate.agents.prompt.selection import Selection
-from crewgate.agents.reply.actions import Answer, Refused
-from crewgate.agents.reply.parser import read_reply, read_report, without_trailing_prose
+from crewgate.agents.prompt.selection import SHORT_FILE, Selection
+from crewgate.agents.prompt.templates import render
+from crewgate.agents.reply.actions import Answer, Refused, Write
+from crewgate.agents.reply.parser import (
+    read_calls,
+    read_reply,
+    read_report,
+)
 from crewgate.agents.tools.calls import ToolUse
 from crewgate.agents.tools.lookups import Lookups
 from crewgate.agents.workspace import Workspace
-from crewgate.analysis import is_code
 from crewgate.llm.model import (
-    FEWEST_CHARACTERS_A_TOKEN,
     Halted,
     Model,
     OnTokens,
     PromptTooLong,
     Reply,
-    Trim,
 )
+from crewgate.llm.streams import AT_LIMIT
 from crewgate.records.dossier import Outcome
 from crewgate.text import counted, one_line
+from crewgate.tools.registry import tool_names
 
-_READING_SECONDS = 60  # the reading time allowed for a prompt's optional context
-_UNMEASURED_SIZE = 2**14  # characters of optional context, until the server's speed is known
-_SMALLEST_SIZE = 2**11
-_LOOKUPS_A_REPLY = 8
-_SHRINK = 0.7
-_MAX_REPLY_TOKENS = 4096
-_FIRST_TEMPERATURE = 0.2
-_RETRY_TEMPERATURE = 0.7  # higher, so that a retry differs from the failed reply
+_TOKEN_BUDGET = 2_000_000  # in and out
+_SMALL_TURNS, _SMALL_TURNS_WITH_TOOLS = 6, 20
+_MOST_REFUSALS = 6  # in a row
 _MAX_NOTE = 500
 _ASKED = "it needs an answer to its question first"
 
@@ -60,17 +59,13 @@ def work(
     try:
         result = worker.run()
     except Halted as halt:
-        result = worker.cut_short(halt)
+        result = worker.cut_short(str(halt), halt.keeps_partial_work)
     except PromptTooLong:
         note = (
             f"the story and the task do not fit the context of {model.name} "
-            f"({model.context_tokens} tokens); shorten them, or give the model a larger context"
+            f"({model.context_tokens} tokens); shorten them, or raise --context"
         )
         result = Work(Outcome.FAILED, note=note)
-    if worker.tools:  # keep the remarks that came with earlier tool calls
-        assumptions = list(dict.fromkeys([*worker.tools.assumptions, *result.assumptions]))
-        questions = list(dict.fromkeys([*worker.tools.questions, *result.questions]))
-        result = replace(result, assumptions=assumptions, questions=questions)
     save_memory(assignment, result, worker.workspace)
     conversation.record(f"Outcome: {result.outcome}", "\n".join([*result.files, result.note]))
     return replace(
@@ -78,200 +73,207 @@ def work(
     )
 
 
-def _optional_size(model: Model) -> int:
-    if (speed := model.speed) is None:
-        return _UNMEASURED_SIZE
-    size = max(speed.reads * _READING_SECONDS * FEWEST_CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
-    # Round to a power of two, so that small changes of speed leave the prompt's prefix cached.
-    return 1 << round(math.log2(size))
-
-
 class _Worker:
     def __init__(self, conversation: Conversation, worktree: Path) -> None:
         self.conversation = conversation
         self.job = job = conversation.assignment
+        model = conversation.model
+        self.is_small = model.is_small
         self.workspace = Workspace(worktree, [*job.files, *job.earlier.delivered], job.perimeter)
         self.selection = Selection(job, self.workspace)
         self.tools = ToolUse(conversation, self.workspace) if job.resources.tools else None
-        self.lookups, self.blocks = Lookups(conversation, self.workspace), KeptBlocks()
-        is_json = job.output and job.output.reply_schema
-        native = conversation.model.calls_tools and not (self.tools or is_json)
-        self.offered = self.lookups.offers if native else []
-        optional = _optional_size(conversation.model)
-        self.prompter = Prompter(job, self.workspace, self.selection, optional, native)
-        self.tried = Answer()  # the remarks that came with edits that are still pending
-        context = conversation.model.context_tokens
-        self.max_tokens = min(
-            job.settings.max_tokens or min(_MAX_REPLY_TOKENS, context // 3), context // 2
-        )
-        self.prompt_size = (context - self.max_tokens) * FEWEST_CHARACTERS_A_TOKEN
-        self.last: tuple[Answer, Prompt] | None = None
+        guide = self.tools.guide if self.tools else ""
+        prompter = Prompter(job, model, self.workspace, self.selection, guide)
+        self.dialogue = dialogue = Dialogue(conversation, self.workspace, prompter)
+        file_size = 2 * max(prompter.optional, SHORT_FILE) if self.is_small else dialogue.size
+        file_size = min(file_size, dialogue.size // 2)
+        self.lookups = Lookups(conversation, self.workspace, self.selection, file_size)
+        self.schema = job.output.reply_schema if job.output else None
+        if self.tools:
+            dialogue.tools = self.tools.offered
+        elif model.calls_tools and not self.schema:
+            dialogue.tools = self.lookups.offers
+        self.blocks = KeptBlocks()
+        self.remarks = Answer()  # of the replies so far
+        self.refusals: list[str] = []  # since the last reply that was accepted
+        self.refused_edits = Answer()
+        self.was_asked_for_proof = False
 
     def run(self) -> Work:
-        if self.selection.needs_choice:
+        if self.is_small and self.selection.needs_choice:
             self.selection.targets = chosen_files(self.conversation, self.selection.ranked)
-        turns = self.job.settings.max_turns
-        try:
-            on_refusal = partial(self.job.on_event, "refusal")
-            return take_turns(self.conversation, turns, self._turn, on_refusal)
-        except NoAnswer as refusals:
-            idle = (
-                "It kept calling tools." if self.tools else "It only asked to read, search or run."
-            )
-            note = f"no usable reply in {counted(turns, 'turn')}. {str(refusals) or idle}"
-            return Work(Outcome.FAILED, note=one_line(note, 2 * _MAX_NOTE))
-
-    def _turn(self, refusals: list[str], is_last: bool) -> Work | None:
-        pending = sorted(self.workspace.pending)
-        prompt, reply = self._ask(
-            Turn(refusals, self.lookups.results, self.blocks, pending, is_last)
-        )
-        if self.tools and not reply.unfinished and self.tools.run_calls(reply, prompt):
-            refusals.clear()
-            return Work(Outcome.FAILED, note=_ASKED) if self.tools.questions else None
-        result = self._act(self._read(reply, prompt), prompt, is_last)
-        if not self.blocks.wrong and self.workspace.pending:
-            refusals.clear()
-        return result
-
-    def cut_short(self, halt: Halted) -> Work:
-        if not halt.keeps_partial_work:
-            return Work(Outcome.FAILED, note=str(halt))
-        changes = acceptable_part(*self.last, self.job, self.workspace) if self.last else {}
-        return Work(Outcome.DEGRADED, self.workspace.land(changes), str(halt))
-
-    def _ask(self, turn: Turn) -> tuple[Prompt, Reply]:
-        temperature = self.job.settings.temperature
-        if temperature is None:
-            is_retry = turn.refusals or self.job.earlier.feedback or (self.job.sample or 1) > 1
-            temperature = _RETRY_TEMPERATURE if is_retry else _FIRST_TEMPERATURE
-        schema = self.job.output.reply_schema if self.job.output else None
-        if self.tools and not (turn.refusals or turn.is_last):
-            schema = None  # a reply constrained by a schema could not call a tool
-        offered = self.tools.offered if self.tools else self.offered
-        while True:
-            if self.tools:
-                prompt = self.tools.prompt(self.prompter, self.prompt_size, turn)
-            else:
-                prompt = self.prompter.prompt(self.prompt_size - len(json.dumps(offered)), turn)
+        turns, limit = count(1), None
+        while limit is None:
+            limit = self._limit_at(next(turns))
             try:
-                reply = self.conversation.ask(
-                    prompt.messages,
-                    self.max_tokens,
-                    temperature,
-                    schema,
-                    offered,
-                    self._trim(prompt),
-                )
-                return prompt, reply
-            except PromptTooLong:
-                sent = sum(len(message.content) for message in prompt.messages)
-                self.prompt_size = int(min(sent, self.prompt_size) * _SHRINK)
+                if result := self._turn(is_last=limit is not None):
+                    return result
+                self.refusals = []
+            except Refused as refusal:
+                self._refuse(str(refusal))
+            if len(self.refusals) >= _MOST_REFUSALS and not self.job.settings.max_turns:
+                limit = limit or f"{_MOST_REFUSALS} turns in a row (see maxIter)"
+        if self.workspace.pending and not (self.is_small or self.job.output):
+            return self.cut_short(f"not finished in {limit}", keeps_edits=True)
+        why = " ".join(dict.fromkeys(self.refusals[-3:])) or "It only read, searched or ran."
+        return self.cut_short(f"no usable reply in {limit}. {why}", keeps_edits=False)
 
-    def _trim(self, prompt: Prompt) -> Trim | None:
-        """Stops a sample's reply at the prose after its file.
+    def cut_short(self, why: str, keeps_edits: bool) -> Work:
+        note = one_line(why, 2 * _MAX_NOTE)
+        if not keeps_edits:
+            return Work.of(self.remarks, Outcome.FAILED, note=note)
+        opening = self.dialogue.opening
+        changes, _ = file_by_file(self.refused_edits, opening, self.job, self.workspace)
+        return Work.of(self.remarks, Outcome.DEGRADED, self.workspace.land(changes), note)
 
-        This could cut off a second file, so it is only for samples, which the checks then test.
-        """
-        if self.job.sample and not self.tools and prompt.rewrite and is_code(prompt.rewrite):
-            return partial(without_trailing_prose, path=prompt.rewrite, known=self.workspace.files)
+    def _limit_at(self, turn: int) -> str | None:
+        """The limit that makes this turn the last, with its setting."""
+        settings, conversation = self.job.settings, self.conversation
+        usual = _SMALL_TURNS_WITH_TOOLS if self.tools else _SMALL_TURNS
+        if turn == (settings.max_turns or (usual if self.is_small else None)):
+            return f"{counted(turn, 'turn')} (see maxIter)"
+        budget = settings.token_budget or _TOKEN_BUDGET
+        if conversation.prompt_tokens + conversation.reply_tokens >= budget:
+            return f"{budget:,} tokens (see tokenBudget)"
         return None
 
-    def _read(self, reply: Reply, prompt: Prompt) -> Answer:
-        perimeter = self.workspace.perimeter
-        if reply.unfinished:
-            raise Refused(f"The reply is unfinished: {reply.unfinished}. Send a shorter one.")
+    def _turn(self, is_last: bool) -> Work | None:
+        """Asks once, and acts on the reply. None if the task goes on. Raises Refused."""
+        # A reply that is constrained by a schema could not call a tool.
+        schema = None if self.tools and not (self.refusals or is_last) else self.schema
+        closing = self._closing(is_last)
+        reply = self.dialogue.ask(closing, schema, bool(self.refusals), not self.blocks.wrong)
+        if why := reply.unfinished:
+            limit = f", {self.dialogue.max_tokens:,} tokens (see maxTokens)" * (why == AT_LIMIT)
+            raise Refused(f"The reply is unfinished: {why}{limit}. Send a shorter one.")
+        if self.tools and self._has_called(self.tools, reply):
+            is_asking = bool(self.remarks.questions)
+            return Work.of(self.remarks, Outcome.FAILED, note=_ASKED) if is_asking else None
+        answer = self._read(reply)
+        if answer.edits:
+            answer = self._all_or_none(answer) if self.is_small else self._each_file(answer)
+        self.remarks = answer = answer.after(self.remarks)
+        delivers = self.is_small and bool(answer.edits)
+        if answer.looks_up and not (delivers and (is_last or not answer.runs)):
+            steps = list(self.lookups.carry_out(answer))
+            # A small model's edits need no further turn once their tests pass.
+            if not delivers or self.lookups.has_failed:
+                self._show(sorted(self.workspace.pending) if delivers else [])
+                for step in steps:
+                    self.dialogue.tell(step.result, step.read_whole)
+                if self.lookups.refusals and not delivers:
+                    raise Refused(" ".join(self.lookups.refusals))
+                return None
+        return self._ended(answer, is_last)
+
+    def _closing(self, is_last: bool) -> str:
+        lines, goes_on = [], bool(self.dialogue.history.steps)
+        if goes_on and self.is_small and not (self.tools or self.refusals):
+            edited = ", ".join(sorted(self.workspace.pending))
+            more = "are in the files above. Send more edits, or reply DONE to deliver them."
+            lines.append(f"Your edits to {edited} {more}" if edited else "Now do the task.")
+        if goes_on and is_last:
+            lines.append("This is your last turn: ask for nothing more.")
+        return "\n".join(lines)
+
+    def _has_called(self, tools: ToolUse, reply: Reply) -> bool:
+        calls, beside = read_calls(reply, self.workspace.files, tool_names())
+        if calls:
+            self.remarks = beside.after(self.remarks)
+            steps = tools.run(calls, self.dialogue.opening, self.remarks.assumptions)
+            self.dialogue.add_calls(list(steps))
+            self.remarks.questions += tools.questions
+        if calls and beside.edits:
+            self.dialogue.tell("The files in your last reply were not written: send them alone.")
+        return bool(calls)
+
+    def _read(self, reply: Reply) -> Answer:
+        files, pending = self.workspace.files, self.workspace.pending
         if (output := self.job.output) and output.reply_schema:
             return read_json(reply, output)
         report = output.path if output else self.job.report_path
-        if report in self.workspace.pending:  # a tool wrote it: closing words must not replace it
-            return read_reply(reply, self.workspace.files, None)
-        if output and (output.is_reply or perimeter.is_advisory):
-            read = read_report if output.is_reply else read_reply
-            return read(reply, self.workspace.files, output.path)
-        if perimeter.is_advisory:
-            return read_report(reply, self.workspace.files, report)
-        return read_reply(reply, self.workspace.files, prompt.focus)
+        # Once a tool has written, a fence with no path is an example, and closing words no report.
+        if self.tools and (report in pending or (pending and not output)):
+            return read_reply(reply, files, None)
+        is_advisory = self.workspace.perimeter.is_advisory
+        if output.is_reply if output else is_advisory:
+            return read_report(reply, files, report)
+        return read_reply(reply, files, report if is_advisory else self.dialogue.opening.focus)
 
-    def _act(self, answer: Answer, prompt: Prompt, is_last_turn: bool) -> Work | None:
-        """Applies a reply. None if the model only asked to see something, and gets another turn."""
-        if answer.edits:
-            answer = self.blocks.joined(answer)
-            self.last = answer, prompt
-        changes = self._changes(answer, prompt)
-        answer = answer.after(self.tried)
-        waits = answer.looks_up and not is_last_turn
-        if changes and answer.runs and waits:
-            if not self._passes(answer, changes):
-                return None
-            changes, waits = {}, False  # the edits are now staged in the workspace
-        is_whole = not self.blocks.wrong
-        delivers = bool(changes or (self.workspace.pending and is_whole and not waits))
-        if self.job.output and (delivers or answer.nothing_to_do):
-            require_output(self.job.output, changes, self.workspace)
-        files = self.workspace.land(changes) if delivers else []
-        if delivers:
-            outcome, note = Outcome.DELIVERED, one_line(answer.prose, _MAX_NOTE)
-        elif answer.looks_up:
-            self._look_up(answer)
-            return None
-        elif answer.nothing_to_do:
-            outcome, note = Outcome.NOTHING_TO_DO, answer.nothing_to_do
-        elif answer.questions:
-            outcome, note = Outcome.FAILED, _ASKED
-        elif self.workspace.perimeter.is_advisory:
-            raise Refused("The reply is empty. Write the report.")
-        else:
-            raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
-        diagnosis = one_line(answer.diagnosis, _MAX_NOTE) if outcome.finished else ""
-        return Work(outcome, files, note, answer.assumptions, answer.questions, diagnosis=diagnosis)
-
-    def _look_up(self, answer: Answer) -> None:
-        self.tried.diagnosis = answer.diagnosis
-        requests: list[Callable[[], object]] = [
-            *(partial(self.lookups.search, text) for text in answer.searches),
-            *(partial(self.lookups.run, tests) for tests in dict.fromkeys(answer.runs)),
-        ]
-        reads: list[Callable[[], object]] = [
-            partial(self.selection.ask, request) for request in answer.reads
-        ]
-        refusals = []
-        for request in [*reads, *requests[:_LOOKUPS_A_REPLY]]:
-            self.job.on_event("tool-call")
-            try:
-                request()
-            except Refused as refusal:
-                refusals.append(refusal)
+    def _each_file(self, answer: Answer) -> Answer:
+        """Stages the files that are right: a large model knows what it wrote. Raises Refused."""
+        said, workspace = answer.after(self.remarks), self.workspace
+        changes, refusals = file_by_file(said, self.dialogue.opening, self.job, workspace)
+        workspace.stage(changes)
+        whole = (edit.path for edit in answer.edits if isinstance(edit, Write))
+        workspace.written_whole.update(path for path in whole if path in changes)
+        self.dialogue.tell(f"Written: {', '.join(changes) or 'no file'}.")
         if refusals:
-            raise refusals[0]
+            self.remarks = said
+            faults = [f"No edit to {path} was made. {why}" for path, why in refusals.items()]
+            raise Refused("\n".join(faults + ["No request was carried out."] * answer.looks_up))
+        return answer
 
-    def _passes(self, answer: Answer, changes: dict[str, str | None]) -> bool:
-        """Runs the tests that came with the edits. If they pass, no further turn is needed."""
+    def _all_or_none(self, answer: Answer) -> Answer:
+        """Stages a small model's edits, with those kept from its last reply. Raises Refused."""
+        self.refused_edits = answer = self.blocks.joined(answer)
+        accept = partial(accepted_changes, answer, self.dialogue.opening, self.job, self.workspace)
+        try:
+            changes = self.blocks.checked(answer, accept)
+        except Refused:
+            self._show([*(edit.path for edit in answer.edits), *answer.reads])
+            raise
+        if self.job.output:
+            require_output(self.job.output, changes, self.workspace)
         self.workspace.stage(changes)
-        self.lookups.forget_runs()
-        self.tried = answer
-        for request in list(dict.fromkeys(answer.runs))[:_LOOKUPS_A_REPLY]:
-            self.job.on_event("tool-call")
-            with suppress(Refused):  # an invalid RUN line does not block valid edits
-                if not self.lookups.run(request):
-                    for path, text in changes.items():
-                        if text is not None:
-                            self.selection.ask(path)
-                    return False
+        self.refused_edits = Answer()
+        self.dialogue.forget_results()
+        return answer
+
+    def _ended(self, answer: Answer, is_last: bool) -> Work | None:
+        """The task's result, if this reply ends it. Raises Refused."""
+        job, has_files = self.job, bool(self.workspace.pending) and not self.blocks.wrong
+        must_say_done = not (self.is_small or job.output or job.perimeter.is_advisory)
+        if must_say_done and not (answer.is_done or answer.nothing_to_do or answer.questions):
+            if not answer.edits:
+                raise Refused("The reply holds no edit and no request. If you are done, say DONE.")
+            self.dialogue.tell("Go on, or say DONE.")
+            return None
+        if job.output and (has_files or answer.nothing_to_do):
+            require_output(job.output, {}, self.workspace)
+        if must_say_done and not (is_last or answer.questions) and self._asks_for_proof(answer):
+            return None
+        if has_files:
+            note = one_line(answer.prose, _MAX_NOTE)
+            return Work.of(answer, Outcome.DELIVERED, self.workspace.land({}), note)
+        if answer.nothing_to_do:
+            return Work.of(answer, Outcome.NOTHING_TO_DO, note=answer.nothing_to_do)
+        if answer.questions:
+            return Work.of(answer, Outcome.FAILED, note=_ASKED)
+        if must_say_done or answer.claims or answer.needs:
+            return Work.of(answer, Outcome.NOTHING_TO_DO, note="it changed no file")
+        if job.perimeter.is_advisory:
+            raise Refused("The reply is empty. Write the report.")
+        raise Refused("The reply holds no file. Give a path, then the file in a code fence.")
+
+    def _asks_for_proof(self, answer: Answer) -> bool:
+        """Once, and only at the first try. It saves a round of rework."""
+        claimed = {claim.criterion for claim in answer.claims}
+        lacking = [str(number) for number in self.job.to_prove if number not in claimed]
+        if not lacking or self.was_asked_for_proof or self.job.earlier.delivered:
+            return False
+        self.was_asked_for_proof = True
+        self.dialogue.tell(f"Give a PROOF or a MISSING line for {', '.join(lacking)}. Say DONE.")
         return True
 
-    def _changes(self, answer: Answer, prompt: Prompt) -> dict[str, str | None]:
-        if not answer.edits:
-            return {}
-        try:
-            changes = self.blocks.checked(
-                answer, lambda: accepted_changes(answer, prompt, self.job, self.workspace)
-            )
-        except Refused:
-            # Show it, next turn, the files that it edited without seeing them whole.
-            whole = {file.path for file in prompt.shown if file.whole}
-            for path in (*(edit.path for edit in answer.edits), *answer.reads):
-                if path not in whole and self.workspace.text(path) is not None:
-                    self.selection.ask(path)
-            raise
-        return changes
+    def _show(self, paths: list[str]) -> None:
+        for path in dict.fromkeys(paths):
+            if not self.dialogue.shows_whole(path) and self.workspace.text(path) is not None:
+                step = self.lookups.read(path)
+                self.dialogue.tell(step.result, step.read_whole)
+
+    def _refuse(self, why: str) -> None:
+        self.conversation.record("Refused", why)
+        self.job.on_event("refusal")
+        self.refusals.append(why)
+        self.dialogue.tell(render("refusal", why=why, blocks=self.blocks) if self.is_small else why)

@@ -22,7 +22,7 @@ _ONLY_IN = {
     "graph_config": "graph",
     "max_dynamic_agents": "autonomous",
 }
-_NOT_FOR_CLASSES = {"knowledge", "max_iter", "system_template"}
+_NOT_FOR_CLASSES = {"knowledge", "max_iter", "token_budget", "system_template"}
 _NOT_FOR_PROGRAMS = {*_NOT_FOR_CLASSES, "tools", "tool_policy", "max_rpm"}
 
 

@@ -70,6 +70,9 @@ class AgentBuilder(_Builder[Agent]):
     def allow_delegation(self, allowed: bool = True) -> Self:
         return self._set(allow_delegation=allowed)
 
+    def token_budget(self, tokens: int) -> Self:
+        return self._set(token_budget=tokens)
+
     def max_iter(self, turns: int) -> Self:
         return self._set(max_iter=turns)
 

@@ -87,6 +87,7 @@ class Agent(CrewSection):
     knowledge: OneOrMore[Annotated[Knowledge, short_for("collection")]] = []
     allow_delegation: bool = True
     max_iter: Count | None = None
+    token_budget: Count | None = None
     max_rpm: Count | None = None
     verbose: bool = False
     llm: LlmOrModel = Field(default_factory=Llm)

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from crewgate.analysis.secrets import redact
+from crewgate.records.base import Record
 from crewgate.records.dossier import Delivery
 from crewgate.text import one_line, printable
+
+R = TypeVar("R", bound=Record)
 
 # After these a forge closes an issue, notifies a person or skips CI.
 _TRIGGERS = re.compile(
@@ -19,6 +23,19 @@ _WORD_JOINER = "\u2060"
 def safe(text: str) -> str:
     """A model's text, made safe to record in the dossier."""
     return printable(redact(text))
+
+
+def safe_record(record: R) -> R:
+    """Likewise, for every text in a record."""
+
+    def made_safe(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: made_safe(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(made_safe, value))
+        return safe(value) if isinstance(value, str) else value
+
+    return type(record).model_validate(made_safe(record.document()))
 
 
 def inert(text: str, limit: int) -> str:

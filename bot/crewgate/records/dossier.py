@@ -113,6 +113,11 @@ class Exchange(Record):
     text: str
 
 
+class Position(Record):
+    agent: str
+    text: str
+
+
 class Delivery(Record):
     """How one task ended in one round."""
 
@@ -136,11 +141,7 @@ class Delivery(Record):
     diagnosis: str | None = None  # the cause that the agent found, for the tasks that follow
     left_out: bool | None = None  # its `when` did not hold, so no model was called
     claims: list[Claim] | None = None
-
-
-class Position(Record):
-    agent: str
-    text: str
+    needs: list[Position] | None = None  # what it asks of each other owner
 
 
 class Conflict(Record):

@@ -7,7 +7,14 @@ from typing import Protocol
 from crewgate.memory.knowledge import KnowledgeBase
 
 Changes = Mapping[str, str | None]  # by path, the new text; None deletes
-Shell = Callable[[str, Changes], tuple[int | None, str]]  # the exit code and the output
+
+
+class Shell(Protocol):
+    def __call__(
+        self, command: str, changes: Changes, *, on_written: Callable[[Changes], None] | None = None
+    ) -> tuple[int | None, str]:
+        """The exit code and the output. `on_written` is told which text files it changed."""
+        ...
 
 
 class Files(Protocol):

@@ -123,7 +123,7 @@ def test_the_model_can_mend_a_refused_reply(agent):
 def test_the_turns_run_out(agent):
     work = agent.work("No.", "No.", GOOD, max_turns=2)
     assert work.outcome == Outcome.FAILED
-    assert "no usable reply in 2 turns. The reply holds no file" in work.note
+    assert "no usable reply in 2 turns (see maxIter). The reply holds no file" in work.note
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ def function(name, lines):
 
 class Timed:
     name, context_tokens, calls_tools = "timed", 32768, False
+    reply_tokens, is_small = 4096, True
 
     def __init__(self, reads):
         self.speed = Speed(reads, 5)

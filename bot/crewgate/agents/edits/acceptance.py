@@ -1,7 +1,6 @@
 """Decides whether a reply's edits may land: all of them, or none."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 from crewgate.agents.assignment import Assignment
@@ -83,13 +82,16 @@ def _renamed(lost: set[str], gained: set[str], asked: str) -> set[str]:
     }
 
 
-def acceptable_part(
+def file_by_file(
     answer: Answer, prompt: Prompt, assignment: Assignment, workspace: Workspace
-) -> dict[str, str | None]:
-    """The files that would each have been accepted alone."""
+) -> tuple[dict[str, str | None], dict[str, str]]:
+    """The files that are each accepted alone, and why the others are not."""
     changes: dict[str, str | None] = {}
+    refusals = {}
     for path in dict.fromkeys(edit.path for edit in answer.edits):
         part = replace(answer, edits=[edit for edit in answer.edits if edit.path == path])
-        with suppress(Refused):
+        try:
             changes |= accepted_changes(part, prompt, assignment, workspace)
-    return changes
+        except Refused as refusal:
+            refusals[path] = str(refusal)
+    return changes, refusals

@@ -35,6 +35,8 @@ def require_output(output: Output, changes: Mapping[str, str | None], workspace:
         raise Refused(f"{output.path} is not {output.format}: {problem}.") from None
     if output.schema is not None and (misfit := _misfit(value, output.schema)):
         raise Refused(f"{output.path} does not fit the schema: {one_line(misfit, 300)}.")
+    if output.check:
+        output.check(text)
 
 
 def _misfit(value: object, schema: Mapping[str, Any]) -> str | None:

@@ -1,17 +1,17 @@
 """Fills the templates, within the room that the model's context leaves."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from crewgate.agents.assignment import Assignment
-from crewgate.agents.edits.kept_blocks import KeptBlocks
 from crewgate.agents.memory import excerpts_for, memories_for
 from crewgate.agents.prompt.interfaces import offered_to
 from crewgate.agents.prompt.selection import SHORT_FILE, Selection, Shown
 from crewgate.agents.prompt.templates import render
-from crewgate.agents.tools.commands import commands_of
+from crewgate.agents.tools.commands import commands_of, has_shell
 from crewgate.agents.workspace import Workspace
-from crewgate.llm.model import Message, PromptTooLong
+from crewgate.llm.model import FEWEST_CHARACTERS_A_TOKEN, Message, Model
 from crewgate.memory.chunking import BYTES_A_TOKEN
 from crewgate.memory.knowledge import cited, within
 from crewgate.text import shorten
@@ -19,6 +19,10 @@ from crewgate.text import shorten
 _MAX_FEEDBACK = 6000
 _MAX_MEMORIES = 3000
 _MAX_LISTED = 60
+_READING_SECONDS = 60  # the reading time allowed for a prompt's optional context
+_UNMEASURED_SIZE = 2**14  # until the server's speed is known
+_SMALLEST_SIZE = 2**11
+_LARGE_SIZE = 2**15  # a large model asks for what more it needs, and pays for this at every turn
 
 
 def task_text(job: Assignment) -> str:
@@ -34,35 +38,21 @@ class Prompt:
     rewrite: str | None = None  # the file that the model is asked to send whole, if any
 
 
-@dataclass(frozen=True)
-class Turn:
-    """What changes from one turn to the next."""
-
-    refusals: Sequence[str] = ()
-    results: Mapping[str, str] = field(default_factory=dict)  # by SEARCH or RUN line
-    blocks: KeptBlocks = field(default_factory=KeptBlocks)
-    pending: Sequence[str] = ()  # edited files that are not delivered, because RUN failed
-    is_last: bool = False
-
-
 class Prompter:
-    """Each turn gets a whole prompt and no history: a small model copies its own mistakes.
-
-    What changes between turns comes last, so that a server reads the rest only once.
-    """
+    """Writes the opening of a task's conversation: the system message, and the task."""
 
     def __init__(
         self,
         assignment: Assignment,
+        model: Model,
         workspace: Workspace,
         selection: Selection,
-        optional: int,
-        has_native_lookups: bool,
+        tool_guide: str,
     ) -> None:
-        """`optional` limits, in characters, the context that the task does not strictly need."""
-        self._optional = optional
+        self.optional = _optional_size(model)
         self._assignment = assignment
         self._selection = selection
+        self._is_small = model.is_small
         self._excerpts = excerpts_for(assignment)
         self._memories = "\n\n".join(memories_for(assignment))
         # Reviewers get no interfaces: a small model mistakes them for part of the change.
@@ -74,40 +64,37 @@ class Prompter:
             job=assignment,
             perimeter=assignment.perimeter,
             modules=assignment.policy.owned_by(assignment.agent),
-            native=has_native_lookups,
-            can_run=bool(commands_of(assignment)),
+            is_small=model.is_small,
+            native=model.calls_tools and model.is_small and not tool_guide,
+            commands=commands_of(assignment),
+            has_shell=has_shell(assignment, model),
         )
-        self._system = assignment.persona.system_template.replace("{prompt}", system)
+        system = assignment.persona.system_template.replace("{prompt}", system)
+        self._system = f"{system}\n\n{tool_guide}" if tool_guide else system
 
-    def prompt(self, size: int, turn: Turn) -> Prompt:
-        """About `size` characters. The story and the task are never cut: raises PromptTooLong."""
-        size -= len(self._system)
-        bare = len(self._task(0, (), (), Turn()))
-        if size < len(self._task(0, (), (), Turn(turn.refusals))):
-            raise PromptTooLong
-        room = size - bare
-        turn = replace(turn, results=_latest(turn.results, room // 4))
-        wanted = self._selection.asked(room * 2 // 3, self._optional)
-        changing = len(self._task(0, (), wanted, turn)) - bare
-        # Try a fixed size for the prompt's start first, so that the server can reuse its cache.
-        for opening in (room - room // 8, max(room - changing, 0)):
-            left = opening + bare - len(self._task(opening, (), (), Turn()))
-            shown = self._selection.within(left, self._optional * 3 // 4)
-            asked = self._selection.asked(room * 2 // 3, self._optional, shown)
-            task = self._task(opening, shown, asked, turn)
-            if len(task) <= size:
-                break
+    @property
+    def least_size(self) -> int:
+        """Of an opening with the story and the task alone, which are never cut."""
+        return len(self._system) + len(self._task(0, (), None))
+
+    def prompt(self, size: int, may_rewrite: bool) -> Prompt:
+        """About `size` characters, or else `least_size`."""
+        room = max(size - self.least_size, 0)
+        left = size - len(self._system) - len(self._task(room, (), None))
+        shown = self._selection.within(max(left, 0), self.optional * 3 // 4)
+        rewrite = self._short_target(shown) if may_rewrite else None
+        task = self._task(room, shown, rewrite)
         messages = [Message("system", self._system), Message("user", task)]
-        seen = [*shown, *asked]
-        return Prompt(messages, seen, self._selection.focus(seen), self._short_target(shown, turn))
+        return Prompt(messages, shown, self._selection.focus(shown), rewrite)
 
-    def _task(self, room: int, shown: Sequence[Shown], asked: Sequence[Shown], turn: Turn) -> str:
+    def _task(self, room: int, shown: Sequence[Shown], rewrite: str | None) -> str:
         job = self._assignment
         is_advisory = job.perimeter.is_advisory
-        optional = min(room, self._optional)
+        optional = min(room, self.optional)
         paths = {file.path for file in shown}
         others = [path for path in self._selection.ranked if path not in paths]
         listed = others[: min(_MAX_LISTED, optional // 500)]
+        feedback = min(room // 4, _MAX_FEEDBACK if self._is_small else room)
         task = render(
             "task",
             job=job,
@@ -120,37 +107,32 @@ class Prompter:
                 job.earlier.diff, room // 2 if is_advisory else min(room // 4, optional // 2)
             ),
             feedback=[
-                _within(item, min(room // 4, _MAX_FEEDBACK) // len(job.earlier.feedback))
+                _within(item, feedback // len(job.earlier.feedback))
                 for item in job.earlier.feedback
             ],
             # What is to be edited comes last, nearest to the task.
             files=sorted(shown, key=lambda file: not file.writable)[::-1],
-            asked=asked,
             listed=listed,
             unlisted=len(others) - len(listed),
-            rewrite=self._short_target(shown, turn),
-            turn=turn,
+            rewrite=rewrite,
         )
         return job.persona.prompt_template.replace("{prompt}", task)
 
-    def _short_target(self, shown: Sequence[Shown], turn: Turn) -> str | None:
-        """The task's only file, if it is short.
-
-        Models rewrite such a file better than they edit it.
-        """
-        if turn.blocks.wrong or any("SEARCH" in refusal for refusal in turn.refusals):
-            return None
+    def _short_target(self, shown: Sequence[Shown]) -> str | None:
+        """The task's only file, if it is short: a small model rewrites it better than it edits."""
         short = (file.path for file in shown if file.whole and len(file.text) < SHORT_FILE)
         return next((path for path in short if [path] == self._selection.task_targets), None)
 
 
-def _latest(results: Mapping[str, str], size: int) -> dict[str, str]:
-    kept: dict[str, str] = {}
-    for request, result in reversed(list(results.items())):
-        if size > 0 or not kept:
-            kept[request] = _within(result, size)
-            size -= len(request) + len(result)
-    return dict(reversed(kept.items()))
+def _optional_size(model: Model) -> int:
+    """The characters of context that a task does not strictly need."""
+    if not model.is_small:
+        return _LARGE_SIZE
+    if (speed := model.speed) is None:
+        return _UNMEASURED_SIZE
+    size = max(speed.reads * _READING_SECONDS * FEWEST_CHARACTERS_A_TOKEN, _SMALLEST_SIZE)
+    # Round to a power of two, so that small changes of speed leave the prompt's prefix cached.
+    return 1 << round(math.log2(size))
 
 
 def _within(text: str, size: int) -> str:

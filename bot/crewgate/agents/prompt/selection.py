@@ -27,7 +27,6 @@ _MOST_GUESSES = 4
 _MOST_NAMESAKES = 3
 _MOST_PLAIN_NAMES = 3  # per file: functions whose names the story uses as plain words
 _SHORT = range(1, SHORT_FILE)
-_ASKED_FILE_FACTOR = 2  # a file that the model asked for may take this much more room
 _SMALLEST_EXCERPT = 400
 _parsed = lru_cache(maxsize=32)(symbols_in)
 _FRAME = 60  # characters in a file's heading and fences, without its path
@@ -51,7 +50,6 @@ class Selection:
         said = f"{feedback}\n{assignment.story}\n{task}"
         self._names = names_as_code(said)
         self._words = re.findall(r"\w{4,}", assignment.story)
-        self._asked: dict[str, list[range] | None] = {}  # None means the whole file
         self._lines: dict[str, list[int]] = defaultdict(list)
         own = set(workspace.own_files)
         by_task, by_story, by_feedback = (
@@ -88,10 +86,10 @@ class Selection:
         candidates = self.task_targets or self.targets or writable
         return candidates[0] if len(candidates) == 1 else None
 
-    def ask(self, request: str) -> None:
-        """Notes a READ request: a path, `path:first-last`, `path::name` or a name.
+    def read(self, request: str, size: int) -> list[Shown]:
+        """What a READ line asks for: a path, `path:first-last`, `path::name` or a name.
 
-        Raises Refused.
+        Each file takes at most `size` characters. Raises Refused.
         """
         request = request.removeprefix("./")
         match = _READ.fullmatch(request)
@@ -99,20 +97,16 @@ class Selection:
         if match and self._workspace.text(path) is not None:
             first = int(match[2] or 0)
             span = range(first, int(match[3]) + 1) if match[3] else around(first)
-            self._add(path, span if match[2] else None)
-        elif symbols := self._symbols_called(request):
-            for each in symbols[:_MOST_NAMESAKES]:
-                self._add(each.path, each.lines)
-        else:
-            name, folder = path.rpartition("/")[2], f"{path.rstrip('/')}/"
-            near = [
-                p for p in self._workspace.files if p.startswith(folder) or p.endswith(f"/{name}")
-            ]
-            near = sorted(near) or [each.name for each in self._symbols(path.partition("::")[0])]
-            hint = f" There are: {', '.join(near[:30])}." if near else ""
-            raise Refused(
-                f"{one_line(request, 200)} is no text file or function of this repository.{hint}"
-            )
+            return [self._part(path, span if match[2] else None, size)]
+        if symbols := self._symbols_called(request):
+            return [self._part(each.path, each.lines, size) for each in symbols[:_MOST_NAMESAKES]]
+        name, folder = path.rpartition("/")[2], f"{path.rstrip('/')}/"
+        near = [p for p in self._workspace.files if p.startswith(folder) or p.endswith(f"/{name}")]
+        near = sorted(near) or [each.name for each in self._symbols(path.partition("::")[0])]
+        hint = f" There are: {', '.join(near[:30])}." if near else ""
+        raise Refused(
+            f"{one_line(request, 200)} is no text file or function of this repository.{hint}"
+        )
 
     def within(self, size: int, optional: int) -> list[Shown]:
         """As many files as `size` characters hold, most important first.
@@ -146,32 +140,15 @@ class Selection:
             optional -= frame + max(len(text) - need, 0)
         return shown
 
-    def asked(self, size: int, optional: int, shown: Sequence[Shown] = ()) -> list[Shown]:
-        """What the model asked to read and `shown` lacks, oldest first.
-
-        The newest gets room first.
-        """
-        files: list[Shown] = []
-        for path, spans in reversed(self._asked.items()):
-            text = self._text(path)
-            if text is None or any(file.path == path and file.whole for file in shown):
-                continue
-            size -= len(path) + _FRAME
-            share = size if spans else min(size, _ASKED_FILE_FACTOR * max(optional, SHORT_FILE))
-            whole = spans is None and len(text) <= share
-            if not whole:
-                if share < _SMALLEST_EXCERPT:
-                    continue
-                terms, wanted = (None, spans) if spans else (self._terms, None)
-                wanted = wanted or self._named_lines(path, text)
-                text = excerpt(text, terms, wanted, share, self._symbols(path))
-            files.append(Shown(path, text, whole, path in self._workspace.perimeter))
-            size -= len(text)
-        return files[::-1]
-
-    def _add(self, path: str, span: range | None) -> None:
-        earlier = self._asked.pop(path, None) or []
-        self._asked[path] = None if span is None else [span, *earlier]
+    def _part(self, path: str, span: range | None, size: int) -> Shown:
+        text = self._text(path) or ""
+        is_whole = span is None and len(text) <= size
+        if span:
+            text = excerpt(text, None, [span], size, self._symbols(path))
+        elif not is_whole:
+            named = self._named_lines(path, text)
+            text = excerpt(text, self._terms, named, size, self._symbols(path))
+        return Shown(path, text, is_whole, path in self._workspace.perimeter)
 
     def _symbols_called(self, request: str) -> list[Symbol]:
         path, separator, name = request.removesuffix("()").partition("::")

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
+from crewgate.records.dossier import Position
+from crewgate.records.plan import Claim
+
 
 class Refused(Exception):
     """A reply cannot be accepted. The message tells the model why, and what to do instead."""
@@ -46,6 +49,9 @@ class Answer:
     runs: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    needs: list[Position] = field(default_factory=list)
+    is_done: bool = False
     nothing_to_do: str | None = None  # the reason
     diagnosis: str = ""
     prose: str = ""  # the text around the files
@@ -55,10 +61,13 @@ class Answer:
         return bool(self.reads or self.searches or self.runs)
 
     def after(self, earlier: "Answer") -> "Answer":
-        """This answer, plus the assumptions, questions and diagnosis of an earlier one."""
+        """This answer, plus the remarks of an earlier one."""
+        again = {claim.criterion for claim in self.claims}
         return replace(
             self,
             assumptions=list(dict.fromkeys([*earlier.assumptions, *self.assumptions])),
             questions=list(dict.fromkeys([*earlier.questions, *self.questions])),
+            claims=[*(old for old in earlier.claims if old.criterion not in again), *self.claims],
+            needs=[*(old for old in earlier.needs if old not in self.needs), *self.needs],
             diagnosis=self.diagnosis or earlier.diagnosis,
         )

@@ -10,16 +10,22 @@ from crewgate.agents.reply.fences import REPLACE, SEARCH, Block, fenced, split
 from crewgate.agents.reply.paths import path_in, path_introduced_by
 from crewgate.agents.reply.tool_calls import add_call, calls_in
 from crewgate.llm.model import Reply, ToolCall
+from crewgate.records.dossier import Position
+from crewgate.records.plan import Claim
 from crewgate.text import one_line
 
 # Matched only at the start, since a later <think> may be part of a file.
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A[^`]*?^</think>", re.DOTALL | re.M)
 _DIRECTIVE = re.compile(
-    r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|DIAGNOSIS|READ|SEARCH|GREP|RUN|DELETE)\**:"
-    r"|(NOTHING TO DO)\b\**[:.]?)\**(.*)"
+    r"[\s*`#-]*(?:(ASSUMPTION|QUESTION|DIAGNOSIS|READ|SEARCH|GREP|RUN|DELETE|PROOF|MISSING|NEED)\**:"
+    r"|(NOTHING TO DO\b|DONE(?=\W*$))\**[:.]?)\**(.*)"
 )
 # In a report, these are prose: DELETE may be HTTP or SQL.
-_REPORTED = re.compile(r"\W*(?:DELETE|DIAGNOSIS)")
+_REPORTED = re.compile(r"\W*(?:DELETE|DIAGNOSIS|PROOF|MISSING|NEED)")
+_CLAIM = re.compile(
+    r"(?:criterion\W*)?#?(\d{1,4})\b[.:,)]*\s*(?:[-\u2013\u2014] )?(.*)", re.IGNORECASE
+)
+_NEED = re.compile(r"[`*]*(\w[\w.-]*)[`*:,]*\s+(.+)")
 _LOOKUP = re.compile(r"\W*(?:SEARCH|GREP|RUN)\b")
 _FILE = re.compile(r"\S+\.\w+\W*")
 _DIVIDER = re.compile(r"\s*={7}\s*")
@@ -45,7 +51,9 @@ def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answe
         if not part.closed:
             raise Refused("A fence or a SEARCH/REPLACE block is never closed.")
         path, lines = _addressed(part, known)
-        if _holds_edits(lines):
+        if answer.runs[-1:] == [""] and _is_script(part):
+            answer.runs[-1] = "\n".join(part.lines)
+        elif _holds_edits(lines):
             previous = answer.edits[-1].path if answer.edits else focus
             answer.edits.extend(_replacements(lines, path or previous, known))
         elif is_diff(lines) and not (path or "").endswith((".diff", ".patch")):
@@ -64,6 +72,8 @@ def read_reply(reply: Reply, known: Collection[str], focus: str | None) -> Answe
     for call in (*reply.tool_calls, *calls_in(answer.prose)):
         add_call(answer, call)
     if unnamed and not (answer.edits or answer.reads or answer.searches or answer.nothing_to_do):
+        if focus is None and (answer.runs or answer.is_done):
+            return answer
         if focus is None:
             raise Refused("A fence has no path. Put the file's path alone on the line before it.")
         # Later unnamed blocks are usage examples.
@@ -84,15 +94,17 @@ def read_report(reply: Reply, known: Collection[str], path: str) -> Answer:
     if sends_report or not says_more or reply.tool_calls or _is_only_calls(text):
         return read_reply(reply, known, focus=path)
     answer, body = Answer(), []
-    # In a report of some length, a line that starts with RUN or SEARCH is one of its findings.
-    said = [each for each in parts if isinstance(each, Block) or each.strip()]
-    is_long = sum(isinstance(each, Block) or not _DIRECTIVE.fullmatch(each) for each in said) > 1
-    for part in parts:
-        if isinstance(part, Block):
+    # Inside a report of some length, a line that starts with RUN or SEARCH is one of its findings.
+    said = [at for at, each in enumerate(parts) if _is_said(each)]
+    for at, part in enumerate(parts):
+        is_inside = len(said) > 1 and at < said[-1]
+        if isinstance(part, Block) and answer.runs[-1:] == [""] and _is_script(part):
+            answer.runs[-1] = "\n".join(part.lines)
+        elif isinstance(part, Block):
             body.append(fenced(_text(part.lines), part.info))
         elif (
             _REPORTED.match(part)
-            or (is_long and _LOOKUP.match(part))
+            or (is_inside and _LOOKUP.match(part))
             or not _add_directive(answer, part)
         ):
             body.append(part)
@@ -131,6 +143,26 @@ def _parts(reply: Reply, known: Collection[str]) -> list[str | Block]:
     return list(split(without_thinking(reply.text), known))
 
 
+def _is_script(block: Block) -> bool:
+    """Whether it stands below a line RUN: that holds no command."""
+    return block.heading.strip("*`: \t") == "RUN"
+
+
+def _is_said(part: str | Block) -> bool:
+    if isinstance(part, Block):
+        return not _is_script(part)
+    return bool(part.strip()) and not _DIRECTIVE.fullmatch(part)
+
+
+def read_remarks(text: str) -> Answer:
+    """The lines such as ASSUMPTION in a program's output, where all else is its own business."""
+    answer = Answer()
+    for line in text.split("\n"):
+        if line.startswith(("ASSUMPTION:", "QUESTION:", "PROOF:", "MISSING:", "NEED:")):
+            _add_directive(answer, line)
+    return answer
+
+
 def _is_only_calls(text: str) -> bool:
     return text.lstrip().startswith(("{", "[", "<")) and any(calls_in(text))
 
@@ -146,6 +178,14 @@ def _add_directive(answer: Answer, line: str) -> bool:
     word, rest = match[1] or match[2], match[3].strip()
     if word == "NOTHING TO DO":
         answer.nothing_to_do = one_line(rest, _MAX_REMARK) or "no reason given"
+    elif word == "DONE":
+        answer.is_done = True
+    elif word in ("PROOF", "MISSING"):
+        if not (claim := _CLAIM.fullmatch(rest)):
+            return False
+        said = one_line(claim[2], _MAX_REMARK)
+        about = {"proof": _unquoted(said)} if word == "PROOF" else {"omission": said or "not done"}
+        answer.claims.append(Claim(criterion=int(claim[1]), **about))
     elif word in ("SEARCH", "GREP"):
         if not rest:  # the heading of a block
             return False
@@ -155,7 +195,11 @@ def _add_directive(answer: Answer, line: str) -> bool:
     elif says_nothing(rest) and not (word in ("READ", "DELETE") and _FILE.fullmatch(rest)):
         pass
     elif word == "RUN":
-        answer.runs.append(rest.strip("` "))
+        answer.runs.append(rest.strip("` ") if rest.startswith("`") else rest)
+    elif word == "NEED":
+        if not (need := _NEED.fullmatch(rest)):
+            return False
+        answer.needs.append(Position(agent=need[1], text=one_line(need[2], _MAX_REMARK)))
     elif word == "READ":
         answer.reads.append(rest.strip("`\"' "))
     elif word == "DELETE":

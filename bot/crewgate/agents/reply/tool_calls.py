@@ -52,6 +52,8 @@ def add_call(answer: Answer, call: ToolCall) -> None:
             tests = call.arguments.get("tests") or ""
             is_list = isinstance(tests, list)
             answer.runs.append(shlex.join(map(str, tests)) if is_list else str(tests))
+        case "run" | "bash" | "shell":
+            answer.runs.append(argument("command"))
         case "write" | "create":
             answer.edits.append(Write(path(), argument("content", "text")))
         case "edit" | "replace":

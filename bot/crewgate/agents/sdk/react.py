@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from crewgate.agents.history import History, Step
 from crewgate.agents.loop import NoAnswer, take_turns
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.parser import read_calls, without_thinking
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError
 from crewgate.agents.sdk.manifest import name_of
-from crewgate.agents.tools.history import ToolStep, as_messages, fitting, result_of
+from crewgate.agents.tools.calls import result_of
 from crewgate.llm.model import Message
 from crewgate.tools.definition import Tool, ToolError
 
@@ -32,17 +33,15 @@ async def react(
     offered, native = [held[name] for name in names], model.calls_tools
     guide = render("tools", tools=offered, native=native) if offered else ""
     opening = [Message("system", f"{system}\n\n{guide}".strip()), Message("user", user)]
-    steps: list[ToolStep] = []
+    history = History(native)
 
     def turn(refusals: list[str], is_last: bool) -> str | None:
-        shown = fitting(steps, model.context_tokens)  # in characters: a third of the context
-        history = as_messages(shown, len(steps) - len(shown), native)
-        refused = [Message("user", refusals.pop())] if refusals else []
+        history.fit(model.context_tokens)  # in characters: a third of the context
         offers = [tool.offer for tool in offered] if native else []
-        reply = ctx.llm.ask([*opening, *history, *refused], offers)
+        reply = ctx.llm.ask(history.messages(opening, refusals.pop() if refusals else ""), offers)
         if not (calls := read_calls(reply, (), held)[0] if offered else []):
             return without_thinking(reply.text).strip()
-        steps.extend(ToolStep(call, result_of(call, call_tool)) for call in calls)
+        history.steps.extend(Step(call, result_of(call, call_tool)) for call in calls)
         return None
 
     def call_tool(name: str, arguments: Mapping[str, Any]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 from crewgate.agents.assignment import Assignment
 from crewgate.agents.reply.actions import Refused
+from crewgate.llm.model import Model
 from crewgate.text import one_line
 
 _RUNS_TESTS = re.compile(r"test|spec|unit|jest|mocha|tox|nox", re.IGNORECASE)
@@ -18,6 +19,7 @@ _NAME_OPTIONS = {  # by test runner: the option that selects tests, and the sepa
     "mocha": ("-g", "|"),
     "go test": ("-run", "|"),
 }
+_TAKE_A_PATH = ("-c", "-r", "-s", "--config", "--cov", "--ignore", "--require", "--rootdir")
 # Words that select no test, and are ignored.
 _HABITS = ("python", "python3", "-m", "pytest", "-q", "-v", "-x", "all")
 
@@ -29,6 +31,12 @@ def commands_of(job: Assignment) -> dict[str, str]:
     acceptance = {f"acceptance-{n}": each for n, each in enumerate(job.acceptance, 1)}
     commands = {**job.policy.settings.checks, **acceptance}
     return {name: each for name, each in commands.items() if not job.resources.is_sealed(each)}
+
+
+def has_shell(job: Assignment, model: Model) -> bool:
+    """Whether a RUN line may hold any command."""
+    resources = job.resources
+    return resources.is_confined and resources.permits("shell_command") and not model.is_small
 
 
 def commands_for(request: str, commands: Mapping[str, str], files: Collection[str]) -> list[str]:
@@ -45,7 +53,8 @@ def commands_for(request: str, commands: Mapping[str, str], files: Collection[st
     tests += [each for name, each in commands.items() if name.startswith("acceptance-")]
     chosen = [commands[words.pop(0)]] if words and words[0] in commands else tests
     chosen = list(dict.fromkeys(chosen or commands.values()))
-    words = [word for word in words if word not in (*_HABITS, "-k", *chosen[0].split())]
+    own = [word for word in chosen[0].split() if not _is_test_path(word, files)]
+    words = [word for word in words if word not in (*_HABITS, "-k", *own)]
     return [_narrowed(chosen[0], words, files)] if words else chosen
 
 
@@ -57,9 +66,19 @@ def _narrowed(command: str, words: list[str], files: Collection[str]) -> str:
     option = next((each for runner, each in _NAME_OPTIONS.items() if runner in command), None)
     if _TAKES_NO_ARGUMENTS.search(command) or (names and option is None):
         raise Refused(f"`{command}` cannot be narrowed in that way. Write RUN: alone.")
+    if paths:  # the tests that the command ends with would run too
+        while _is_test_path(command.rpartition(" ")[2], files) and _is_suite(command, files):
+            command = command.rpartition(" ")[0]
     arguments = [*paths, *([option[0], option[1].join(names)] if names and option else [])]
     separator = " --" if re.search(r"\bnpm (?:run|test)\b(?!.* -- )", command) else ""
     return f"{command}{separator} {shlex.join(arguments)}"
+
+
+def _is_suite(command: str, files: Collection[str]) -> bool:
+    """Whether the last word says which tests to run, and is no script or option's value."""
+    *before, last = command.split()
+    is_script = last in files and not any(runner in command for runner in _NAME_OPTIONS)
+    return bool(before) and not is_script and before[-1] not in _TAKE_A_PATH
 
 
 def _is_test_path(word: str, files: Collection[str]) -> bool:

@@ -51,7 +51,6 @@ def bare_assignment(config: RunConfig, policy: Policy, task: PlannedTask, round:
         system_template=agent.system_template or Persona.system_template,
         prompt_template=agent.prompt_template or Persona.prompt_template,
     )
-    turns = agent.max_iter or ModelSettings.max_turns
     return Assignment(
         workflow=config.workflow,
         task=task.task,
@@ -62,7 +61,7 @@ def bare_assignment(config: RunConfig, policy: Policy, task: PlannedTask, round:
         description=task.description,
         expected_output="A short report in Markdown",
         persona=persona,
-        settings=ModelSettings(llm.temperature, llm.max_tokens, turns),
+        settings=ModelSettings(llm.temperature, llm.max_tokens, agent.max_iter, agent.token_budget),
     )
 
 

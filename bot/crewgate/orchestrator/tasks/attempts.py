@@ -6,7 +6,7 @@ from functools import partial
 
 from crewgate.agents.assignment import Work
 from crewgate.llm.model import Halted
-from crewgate.orchestrator.commit_messages import safe
+from crewgate.orchestrator.commit_messages import safe, safe_record
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import Breaker, State, TaskMachine, task_limits
 from crewgate.orchestrator.search.strategy import BugStrategy
@@ -135,6 +135,8 @@ class TaskRun:
             questions=list(map(safe, work.questions)),
             states=list(map(str, machine.states)) if has_breaker else None,
             search=work.search,
+            claims=list(map(safe_record, work.claims)) or None,
+            needs=list(map(safe_record, work.needs)) or None,
         )
         return self._committed(delivery, work) if work.files else delivery
 

@@ -18,8 +18,6 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.trial import try_command
 
-_TURNS_WITH_TOOLS = 20
-
 
 class CrewResources:
     """Opens the store and reads the documents once, when the first agent has work."""
@@ -46,18 +44,18 @@ class CrewResources:
         shell = partial(try_command, self._seal.sandbox, base, start)
         with self._opening:
             knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
-        turns = _TURNS_WITH_TOOLS if tools and not agent.max_iter else job.settings.max_turns
         resources = Resources(
-            tools,
-            shell,
-            knowledge,
-            wanted,
-            memory,
-            agent.tool_policy.permits,
-            journal.consents,
-            self._seal.is_named_in,
+            tools=tools,
+            shell=shell,
+            is_confined=not self._seal.sandbox.problem,
+            knowledge=knowledge,
+            wanted=wanted,
+            memory=memory,
+            permits=agent.tool_policy.permits,
+            consents=journal.consents,
+            is_sealed=self._seal.is_named_in,
         )
-        return replace(job, resources=resources, settings=replace(job.settings, max_turns=turns))
+        return replace(job, resources=resources)
 
     def _memory(self, crew: Crew, agent: str) -> Memory | None:
         if not crew.memory:
