@@ -4,6 +4,7 @@
 name: delivery
 goal: Deliver the story as working, tested and documented code
 process: parallel
+recruitOwners: true  # an owner that the contracts name, and that is not listed here, joins the crew
 
 agents:
   backend:

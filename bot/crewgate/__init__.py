@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from crewgate.tools.definition import ToolError as ToolError
     from crewgate.tools.definition import tool as tool
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The library's names, by module. Each is imported on first use.
 _EXPORTS = {

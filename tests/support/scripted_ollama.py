@@ -120,6 +120,7 @@ class ScriptedOllama:
         self.pullable = set(pullable)
         self.context_tokens = context_tokens
         self.characters_a_token = characters_a_token or CHARACTERS_A_TOKEN
+        self.parameters = None  # with many, the model is a large one
         self.reads, self.writes = 100_000, 10_000  # tokens a second that it claims
         self.details: dict[str, dict] = {}  # more keys for a model's /api/show
         self.embedders: dict[str, Callable[[str], list[float]]] = {}  # by model
@@ -219,6 +220,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _show(self, body: dict) -> None:
         info = {"general.architecture": "llama", "llama.context_length": self.ollama.context_tokens}
+        info["general.parameter_count"] = self.ollama.parameters
         details = self.ollama.details.get(body["model"], {})
         self._json({"model_info": info, "capabilities": ["completion"], **details})
 

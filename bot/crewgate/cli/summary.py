@@ -18,7 +18,8 @@ from crewgate.text import one_line
 
 def summarise(result: Result) -> Iterator[str]:
     dossier = result.verdict.dossier
-    yield "\nDeliveries:"
+    if dossier.deliveries:
+        yield "\nDeliveries:"
     yield from table(list(_deliveries(dossier)), indent="  ")
     for search in (each.search for each in dossier.deliveries if each.search):
         if search.places:
@@ -64,6 +65,10 @@ def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
 def _next_steps(verdict: Verdict, is_stopped: bool) -> Iterator[tuple[str, str]]:
     workflow = verdict.pmo_verdict.workflow
     branch = synthesis_branch(workflow)
+    if not verdict.dossier.deliveries:
+        yield f'crewgate resolve {workflow} approve|reject --reason "…"', "on the plan"
+        yield "crewgate run …", "again, to start the work"
+        return
     yield f"git diff {verdict.subject.base[:10]} {branch}", "read the work"
     if is_stopped:
         yield "crewgate run …", "again, with a new --budget or none, to carry on"

@@ -14,12 +14,13 @@ from crewgate.contracts.advice import doubts, suggested_check
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_module, load_policy
 from crewgate.contracts.models import ChangeRule, PolicyFile, Settings
-from crewgate.contracts.policy import Module, Rule
+from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.contracts.unread import unread_files
 from crewgate.crews import Crew, load_crew_file, load_story
 from crewgate.crews.checking import sent_off_the_machine
 from crewgate.crews.files import TreeFiles
 from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
+from crewgate.crews.owners import owners_out_of_reach
 from crewgate.crews.python_agents import faults_in_source
 from crewgate.documents import Document
 from crewgate.errors import ConfigError, CrewgateError
@@ -61,13 +62,14 @@ class Survey:
     def __init__(self, tree: WorkTreeSnapshot, imports_agents: bool = False) -> None:
         self._tree = tree
         self._imports_agents = imports_agents
+        self._policy = Policy()
         self.faults: list[str] = []
         self.warnings: list[str] = []
         self.document: dict[str, Any] = {"modules": [], "crews": [], "stories": []}
 
     def add_repository(self) -> None:
         with self._noting_faults():
-            policy = load_policy(self._tree)
+            self._policy = policy = load_policy(self._tree)
             policy.require_single_owners(self._tree.files())
             self._add_settings(policy.settings)
             folders = {folder for path in self._tree.files() for folder in folders_above(path)}
@@ -119,6 +121,7 @@ class Survey:
 
     def _add_crew(self, crew: Crew) -> None:
         self.warnings += [f"in the crew {crew.name}, {each}" for each in sent_off_the_machine(crew)]
+        self.warnings += owners_out_of_reach(crew, self._policy)
         for name, agent in crew.agents.items():
             if agent.python_class:
                 skills = [task.skill for task in crew.tasks.values() if task.agent == name]

@@ -8,6 +8,7 @@ from crewgate.cli import output
 from crewgate.cli.options import VerdictFormat
 from crewgate.records.base import Status, to_json
 from crewgate.records.dossier import Evidence
+from crewgate.records.plan import CheckedCriterion
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import counted, one_line, printable
 
@@ -47,6 +48,7 @@ def describe(verdict: Verdict) -> Iterator[str]:
         yield f"Required action: {canonical.required_action}"
     if verdict.basis:
         yield f"Rests on: {verdict.basis.describe()}"
+    yield from _criteria(verdict.basis.criteria or ()) if verdict.basis else ()
     yield from list_findings(verdict.findings)
     yield from list_findings(verdict.waived, waived=True)
     if verdict.dossier.evidence:
@@ -76,6 +78,15 @@ def how_to_name(verdict: Verdict) -> Iterator[str]:
     yield "`resolve` decides them all. To decide one and leave the others open, add:"
     for finding in verdict.escalated[:_FINDINGS_SHOWN]:
         yield f"  --finding {finding_id(finding)}  {finding.name}: {one_line(finding.message, 100)}"
+
+
+def _criteria(criteria: Sequence[CheckedCriterion]) -> Iterator[str]:
+    if criteria:
+        yield "\nCriteria:"
+    for each in criteria:
+        yield f"  {each.number}. {one_line(each.text, 300)}"
+        lines = [f"not met: {each.problem}"] if each.problem else each.proofs
+        yield from (f"       {one_line(line, 300)}" for line in lines)
 
 
 def _finding(finding: Finding, waived: bool) -> Iterator[str]:

@@ -201,6 +201,9 @@ class CrewBuilder(_Builder[Crew]):
     def planning(self, wanted: bool = True) -> Self:
         return self._set(planning=wanted)
 
+    def recruit_owners(self, wanted: bool = True) -> Self:
+        return self._set(recruit_owners=wanted)
+
     def confrontation(self, wanted: bool = True) -> Self:
         return self._set(confrontation=wanted)
 

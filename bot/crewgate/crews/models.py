@@ -151,6 +151,7 @@ class Crew(CrewSection):
     manager_agent: AgentId | None = None
     orchestrator: Annotated[Orchestrator, one_of(get_args(Orchestrator), "orchestrator")] = "local"
     planning: bool = False
+    recruit_owners: bool = False
     confrontation: bool = True
     max_dynamic_agents: int = Field(0, ge=0, le=20)
     verbose: bool = False

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from markdown_it import MarkdownIt
+
 from crewgate.contracts.models import Glob
 from crewgate.crews.examples import command_for, examples_in
 from crewgate.documents import MAX_BYTES, Document, OneOrMore, Section, Text
@@ -14,6 +16,7 @@ from crewgate.records.dossier import Delivery, StoryReference
 from crewgate.records.names import checked_name
 from crewgate.text import digest, one_line
 
+_MAX_BULLET = 1000
 _OPENING = re.compile(
     r"(?P<above>(?:\s|(?><!--[\s\S]*?-->)|(?:#|//|\[\S+\]: #).*+)*?)^ {0,3}---[ \t\xa0]*\n",
     re.MULTILINE,
@@ -61,13 +64,34 @@ class Story:
 
     @property
     def is_bug_report(self) -> bool:
-        if self.bug is not None:
-            return self.bug
-        if _BUG_LABEL.search(f"{self.id}\n{self.title}"):
-            return True
+        if self.bug is not None or self.is_called_a_bug:
+            return self.is_called_a_bug
         return not _REQUEST.search(f"{self.title}\n{self.text}") and (
             bool(_SYMPTOM.search(self.text)) or not self.acceptance
         )
+
+    @property
+    def is_called_a_bug(self) -> bool:
+        """By its author, and not by a guess from its words."""
+        is_labelled = bool(_BUG_LABEL.search(f"{self.id}\n{self.title}"))
+        return is_labelled if self.bug is None else self.bug
+
+    @property
+    def bullets(self) -> list[str]:
+        """The outermost items of its lists. Those of a bug's report describe, and ask nothing."""
+        if self.is_called_a_bug:
+            return []
+        tokens = MarkdownIt().parse(_COMMENT.sub("", self.text))
+        items: list[list[str]] = []
+        depth = 0
+        for token in tokens:
+            if token.type.startswith("list_item"):
+                items += [[]] if depth == 0 else []
+                depth += token.nesting
+            elif depth and token.type == "inline":
+                items[-1].append(token.content)
+        texts = (one_line(" ".join(item), _MAX_BULLET) for item in items)
+        return list(filter(None, texts))
 
     @property
     def reference(self) -> StoryReference:
@@ -79,6 +103,7 @@ class Story:
             digest=digest(*parts, *optional),
             acceptance=self.acceptance,
             paths=list(self.paths) or None,
+            bullets=self.bullets or None,
         )
 
     def failed_examples(self, deliveries: Iterable[Delivery]) -> list[str]:

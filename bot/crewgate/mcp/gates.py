@@ -8,11 +8,12 @@ from crewgate.mcp import views
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.external import DirectedRun
 from crewgate.orchestrator.journal import Todo
-from crewgate.orchestrator.judging import gate_of
+from crewgate.orchestrator.judging import gate_of, trial_verdict
 from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Position
 from crewgate.records.names import synthesis_branch
+from crewgate.records.plan import StoryPlan
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
 
@@ -29,6 +30,21 @@ def judge_worktree(repository: Repository, base: str | None, agent: str) -> view
     request = uncommitted.as_committed(repository, Request(base, agent=agent), tree)
     gate = GateService(repository, lambda progress: None)
     return views.findings(gate.judge_without_checks(gate.open(request)))
+
+
+def record_plan(directed: DirectedRun, plan: StoryPlan) -> views.View:
+    if asked := directed.plan(plan):
+        step = "stop, and tell the human. If they reject something, record a plan without it"
+        return {**views.findings(asked.verdict), "next": step}
+    return {"next": "assign each task under `to_assign_again`"}
+
+
+def run_checks(directed: DirectedRun) -> views.View:
+    directed.require_idle()
+    verdict = trial_verdict(directed.run)
+    shown = views.outcome(directed.run.repository, verdict)
+    del shown["pmo_verdict"]  # only a gate gives one
+    return shown
 
 
 def raise_gate(

@@ -26,6 +26,7 @@ from crewgate.orchestrator.limits.supervision import in_background
 from crewgate.orchestrator.tasks.deliveries import merge_waiting_work
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Position
+from crewgate.records.plan import StoryPlan
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
 from crewgate.text import printable
@@ -41,7 +42,7 @@ class McpTools:
     READING = ("read_contracts", "collect_deliveries", "read_verdicts", "judge_worktree")
     ACTING = (
         *("open_workflow", "assign_task", "declare_assumption", "declare_conflict"),
-        *("synthesise", "raise_gate"),
+        *("record_plan", "synthesise", "run_checks", "raise_gate"),
     )
 
     def __init__(self, repository: Repository, connection: Connection, model: str | None) -> None:
@@ -94,6 +95,15 @@ class McpTools:
 
         return await _reported(ctx, log, open_it)
 
+    async def record_plan(self, ctx: Context, workflow: str, plan: StoryPlan) -> View:
+        """Before any task: number the story's criteria, and give each owner concerned a part.
+
+        Each bullet needs a criterion. It is shown by a new test, a kept test, or by files where no
+        test can show it. A program does the moves and renames. A human is asked first about
+        packages and breaks.
+        """
+        return await self._step(ctx, workflow, partial(gates.record_plan, plan=plan))
+
     async def assign_task(
         self,
         ctx: Context,
@@ -144,6 +154,10 @@ class McpTools:
     async def synthesise(self, ctx: Context, workflow: str) -> View:
         """Merge the deliveries into the synthesis. A merge conflict goes into the dossier."""
         return await self._step(ctx, workflow, lambda directed: merge_waiting_work(directed.run))
+
+    async def run_checks(self, ctx: Context, workflow: str) -> View:
+        """Run the checks and the criteria's tests on the synthesis. No verdict is recorded."""
+        return await self._step(ctx, workflow, gates.run_checks)
 
     async def raise_gate(
         self,

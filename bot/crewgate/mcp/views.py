@@ -65,11 +65,12 @@ def team(directed: DirectedRun, crew: Crew) -> View:
             "role": agent.role,
             "may_write": run.perimeter(name).describe(),
         }
-        for name, agent in crew.agents.items()
+        for name, agent in run.crew.agents.items()
     }
     keys = {"agent", "description", "dependencies"}
     tasks = {name: task.model_dump(include=keys) for name, task in crew.tasks.items()}
-    return {"story": run.config.story.text, "agents": agents, "tasks_of_the_crew": tasks}
+    story, bullets = run.config.story.text, dict(enumerate(run.config.story.bullets, 1))
+    return {"story": story, "bullets": bullets, "agents": agents, "tasks_of_the_crew": tasks}
 
 
 def run_state(directed: DirectedRun) -> View:
@@ -109,14 +110,18 @@ def findings(whole: Verdict) -> View:
 
 def verdict(repository: Repository, recorded: Recorded) -> View:
     path, whole = recorded
+    return {**outcome(repository, whole), "gate": whole.gate.value, "path": path}
+
+
+def outcome(repository: Repository, whole: Verdict) -> View:
+    criteria = whole.basis.criteria if whole.basis else None
     base = repository.find_commit(whole.subject.base) or repository.commit("HEAD")
     is_sealed = bool(load_policy(CommitSnapshot(repository, base)).settings.sealed)
     evidence = whole.dossier.evidence
     results = filter(None, [evidence.setup, *evidence.checks] if evidence else [])
     return {
         **findings(whole),
-        "gate": whole.gate.value,
-        "path": path,
+        "criteria": [each.document() for each in criteria or ()],
         "failed_checks": {
             each.command: _SEALED if is_sealed else shorten(each.output, _MAX_OUTPUT)
             for each in results
@@ -127,6 +132,7 @@ def verdict(repository: Repository, recorded: Recorded) -> View:
 
 def _delivery(repository: Repository, delivery: Delivery) -> View:
     keys = {"task", "agent", "round", "outcome", "note", "files", "assumptions", "questions"}
+    keys |= {"claims", "needs"}
     view = delivery.model_dump(mode="json", include=keys, exclude_none=True)
     if commit := delivery.commit:
         diff = safe(patch(repository, f"{commit}^", commit, []))

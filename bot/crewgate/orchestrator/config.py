@@ -10,6 +10,7 @@ from crewgate.crews.placeholders import fill
 from crewgate.crews.sections import Llm
 from crewgate.llm.model import DEFAULT_MODEL, Connection
 from crewgate.orchestrator.limits.budget import Limit
+from crewgate.records.plan import StoryPlan
 from crewgate.text import digest
 
 _ORCHESTRATOR = Agent(role="who plans a team's work", goal="Get the story delivered")
@@ -28,6 +29,8 @@ class RunConfig:
     feedback: Mapping[str, Sequence[str]] = field(default_factory=dict)  # likewise, by task
     samples: int | None = None  # overrides every task's
     is_directed: bool = False  # an external orchestrator makes the plan, task by task
+    story_plan: StoryPlan | None = None  # of an earlier run, which this one carries on
+    has_kept_work: bool = False  # some tasks are done elsewhere, so it is too late to plan
     budget: Limit | None = None  # for this command alone
 
     @property

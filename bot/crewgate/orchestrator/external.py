@@ -14,13 +14,19 @@ from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.journal import Todo
 from crewgate.orchestrator.limits.breaker import Breaker, graph_breaker
 from crewgate.orchestrator.planning.plan import planned_task
+from crewgate.orchestrator.planning.planner import with_planned_tasks
+from crewgate.orchestrator.planning.refactorings import refactored
+from crewgate.orchestrator.planning.story_plan import record_plan, settle_plan
+from crewgate.orchestrator.planning.validation import faults_of
 from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.orchestrator.rework.rounds import start_next_round
 from crewgate.orchestrator.tasks.attempts import TaskRun
+from crewgate.orchestrator.tasks.deliveries import merge_delivery
 from crewgate.orchestrator.tasks.reproduction import require_reproducible
 from crewgate.orchestrator.tasks.scheduler import ends_as_blocked, start_task
 from crewgate.records.base import Status
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
+from crewgate.records.plan import StoryPlan
 from crewgate.repository.ledger import Recorded
 from crewgate.text import one_line, suggestion
 
@@ -48,9 +54,40 @@ class DirectedRun:
         self._journal = run.journal
         self._graph: Breaker | None = None
 
+    def plan(self, plan: StoryPlan) -> Recorded | None:
+        """Records the plan, with a task for each part. Returns the verdict if a human is asked."""
+        run, journal = self.run, self._journal
+        if journal.deliveries or journal.held or self.at_work:
+            raise CrewgateError("the work has started: open the workflow with `fresh` to plan anew")
+        if faults := list(faults_of(plan, run)):
+            raise CrewgateError(f"the plan is not valid: {one_line('; '.join(faults), 3000)}")
+        tasks = [
+            PlannedTask(task=f"{part.agent}-part", agent=part.agent, description="Do your part.")
+            for part in plan.parts
+        ]
+        journal.set_plan(tasks, (), {})
+        record_plan(run, plan)
+        return self._settle_plan()
+
+    def _settle_plan(self) -> Recorded | None:
+        """Once no human is awaited, the plan's moves and renames are done."""
+        run, journal = self.run, self._journal
+        if asked := settle_plan(run):
+            return asked
+        run.crew.tasks.update(with_planned_tasks(run.config, journal.tasks).crew.tasks)
+        for task in journal.tasks:
+            if task.task in journal.todo and (delivery := refactored(run, task)):
+                merge_delivery(run, delivery)
+        return None
+
     def assign(self, request: TaskRequest) -> tuple[Future[Delivery], TaskRun] | None:
         """Starts a task, or returns None if it waits for a human. Pass its delivery to `hold`."""
         run, journal, name = self.run, self._journal, named(request.task, "task id")
+        if asked := self._settle_plan():
+            canonical = asked.verdict.pmo_verdict
+            raise CrewgateError(
+                f"the plan is not settled, as {canonical.status}: {canonical.reason}"
+            )
         details = self._details(name, request)
         run.crew.tasks[name] = details
         task = planned_task(run.crew, name, details.agent or "", run.policy, run.workflow)
@@ -110,6 +147,8 @@ class DirectedRun:
 
     def pass_gate(self) -> tuple[Recorded, Todo]:
         self.require_idle()
+        if asked := self._settle_plan():
+            return asked, {}
         if waiting := list(self._journal.todo):
             raise CrewgateError(f"assign these tasks again first: {', '.join(waiting)}")
         if not (self._journal.tasks or self._journal.conflicts):

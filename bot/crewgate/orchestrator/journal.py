@@ -21,6 +21,7 @@ from crewgate.records.dossier import (
     PlannedTask,
     Review,
 )
+from crewgate.records.plan import StoryPlan
 
 Todo = Mapping[str, Sequence[str]]  # tasks, each with its feedback
 
@@ -44,6 +45,8 @@ class Journal(BaseModel):
     base: str
     base_ref: str | None
     plan: Sequence[PlannedTask] | None = None  # None until it is made
+    story_plan: StoryPlan | None = None
+    is_planning: bool = False  # no work has started
 
     # Its work so far.
     synthesis: str
@@ -57,6 +60,7 @@ class Journal(BaseModel):
     # What humans answered.
     answers: Mapping[str, str] = {}  # by task
     consents: Mapping[str, Consent] = {}  # by the key of a tool call
+    advice: Sequence[str] = []  # on the plan, for every task
     rejections_seen: Sequence[str] = []
 
     # The current round.
@@ -64,6 +68,7 @@ class Journal(BaseModel):
     round: int
     reworks: int = 0  # since the start, or since a human last decided
     todo: Todo
+    needs: Todo = {}  # what other owners ask of each task, until it is free
     confronted: bool = False  # its objections were collected
     reviews: Sequence[Review] | None = None  # None until it is made
     exceptions: Sequence[ExceptionRequest] = []
@@ -94,6 +99,11 @@ class Journal(BaseModel):
 
     def can_be_built_on(self, task: str) -> bool:
         return self.is_finished(task) or self.author_of(task) is not None
+
+    def task_of(self, agent: str) -> str | None:
+        """The last of the tasks in which this agent writes more than a report."""
+        own = (each for each in self.tasks if (self.author_of(each.task) or each.agent) == agent)
+        return next(reversed([each.task for each in own if not each.advisory]), None)
 
     def files_of(self, task: str) -> list[str]:
         return sorted({path for each in self.merged if each.task == task for path in each.files})
@@ -142,9 +152,41 @@ class Journal(BaseModel):
         self.model, self.options = model, options
 
     def set_plan(self, plan: Sequence[PlannedTask], advice: Sequence[str], feedback: Todo) -> None:
-        self.plan = plan
+        self.plan, self.is_planning = plan, True
         self.todo = {task.task: [*advice, *feedback.get(task.task, ())] for task in plan}
         self.save()
+
+    def set_story_plan(self, plan: StoryPlan) -> None:
+        self.story_plan, self.is_planning = plan, True
+        self.save()
+
+    def plan_again(self, advice: Sequence[str], verdict: str) -> None:
+        self.story_plan, self.conflicts, self.outdated = None, [], verdict
+        self.advice = [*self.advice, *advice]
+        self.save()
+
+    def start_work(self, stages: Sequence[Sequence[PlannedTask]], verdict: str | None) -> None:
+        """The tasks of each stage come before all others that are free to start."""
+        for stage in reversed(stages):
+            names = [task.task for task in stage]
+            waiting = (
+                task if task.dependencies else task.model_copy(update={"dependencies": names})
+                for task in self.tasks
+                if task.task not in names
+            )
+            self.plan = [*stage, *waiting]
+            self.add_todo({name: self.todo.get(name, []) for name in names})
+        self.is_planning, self.outdated = False, verdict or self.outdated
+        self.save()
+
+    def add_need(self, task: str, text: str) -> None:
+        self.needs = {**self.needs, task: [*self.needs.get(task, ()), text]}
+
+    def open_needs(self, busy: Collection[str]) -> None:
+        """Puts each task that another owner needs back on the list, once it is not at work."""
+        free = {task: texts for task, texts in self.needs.items() if task not in busy}
+        self.add_todo({task: [*self.todo.get(task, ()), *texts] for task, texts in free.items()})
+        self.needs = {task: texts for task, texts in self.needs.items() if task in busy}
 
     def add_to_plan(self, task: PlannedTask, feedback: Sequence[str]) -> None:
         """A task that was planned before keeps its place, and its earlier feedback."""

@@ -10,6 +10,8 @@ from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.orchestrator.review.rules import collect_reviews
 from crewgate.orchestrator.rework.routing import Routing
 from crewgate.pmo.rules.proof import asks_for_better_tests
+from crewgate.pmo import Case
+from crewgate.pmo.rules.dossier import NOT_STARTED, is_before_work
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, Outcome
 from crewgate.records.names import synthesis_branch
@@ -46,6 +48,30 @@ def check_and_judge(run: Run) -> tuple[Recorded, Todo]:
     return recorded, rework
 
 
+def ask_first(run: Run) -> Recorded | None:
+    """The verdict on the plan alone. None if it holds nothing that a human has yet to see."""
+    journal, plan = run.journal, run.journal.story_plan
+    if not (journal.conflicts or (plan and (plan.packages or plan.all_breaks))):
+        return None
+    if recorded := current_verdict(run):
+        return recorded
+    run.synthesis.save()
+    gate, case = gate_of(run), _case(run)
+    if not is_before_work(case):  # a pull request that holds work already is judged after it
+        return None
+    verdict = gate.judge(case)
+    is_open = any(
+        each.about != NOT_STARTED and not each.status.may_merge for each in verdict.findings
+    )
+    return gate.record(case, verdict) if is_open else None
+
+
+def trial_verdict(run: Run) -> Verdict:
+    """What the gate would say of the synthesis as it stands. It is not recorded."""
+    run.synthesis.save()
+    return gate_of(run).judge(_case(run))
+
+
 def current_verdict(run: Run) -> Recorded | None:
     """The ledger's latest verdict, if it is about this round's synthesis."""
     journal, latest = run.journal, run.ledger.latest(run.workflow)
@@ -73,6 +99,7 @@ def dossier_of(run: Run, evidence: Evidence | None = None) -> Dossier:
         round=journal.round,
         story=run.config.story.reference_after(journal.deliveries),
         crew=run.crew.name,
+        story_plan=journal.story_plan,
         plan=list(journal.tasks),
         deliveries=deliveries,
         missing=missing,
@@ -85,8 +112,8 @@ def dossier_of(run: Run, evidence: Evidence | None = None) -> Dossier:
     )
 
 
-def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
-    journal, gate = run.journal, gate_of(run)
+def _case(run: Run, evidence: Evidence | None = None) -> Case:
+    journal = run.journal
     usual = Gate.AMBIGUITY if journal.conflicts else Gate.CONFORMITY_CHECK
     request = Request(
         base=run.config.base or journal.base,
@@ -96,7 +123,11 @@ def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
         gate=Gate.EXCEPTION if journal.exceptions else usual,
         dossier=dossier_of(run, evidence),
     )
-    case = gate.open(request)
+    return gate_of(run).open(request)
+
+
+def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
+    journal, gate, case = run.journal, gate_of(run), _case(run, evidence)
     if journal.reviews is None:
         stops = run.budget.stops
         reviews = list(collect_reviews(run, case))

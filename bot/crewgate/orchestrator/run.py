@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crewgate.contracts.loader import load_policy
 from crewgate.crews.checking import sent_off_the_machine
+from crewgate.crews.owners import with_every_owner
 from crewgate.orchestrator import judging
 from crewgate.orchestrator.baseline import check_base
 from crewgate.orchestrator.config import RunConfig
@@ -17,6 +18,7 @@ from crewgate.orchestrator.limits.metering import Meter
 from crewgate.orchestrator.live_file import LiveFile
 from crewgate.orchestrator.planning.plan import plan_warnings
 from crewgate.orchestrator.planning.planner import plan_run, with_planned_tasks
+from crewgate.orchestrator.planning.story_plan import settle_plan
 from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.resuming import open_journal, resume_after_budget
 from crewgate.orchestrator.review.disputes import review_round
@@ -53,10 +55,15 @@ def run_story(
 
     The user's work tree, index and branch are untouched.
     """
+    done_elsewhere = list(done_elsewhere)
+    config = replace(config, has_kept_work=bool(done_elsewhere))
     with planned_run(repository, config, progress) as run:
-        journal = run.journal
+        journal, audit = run.journal, run.agents.folder.audit
         for warning in plan_warnings(journal.tasks, run.crew, run.policy, run.workflow):
             progress.warn(warning)
+        if asked := settle_plan(run):
+            return Result(asked.verdict, run.ledger.name, asked.path, audit)
+        run = with_its_tasks(run)
         for done in done_elsewhere:
             if done.delivery.task in journal.todo:
                 merge_delivery(run, done.delivery, done.dispute)
@@ -76,7 +83,6 @@ def run_story(
                 break
             start_next_round(journal, recorded.verdict, rework)
         stopped = journal.stop.reason if journal.stop and not is_approved else None
-        audit = run.agents.folder.audit
         return Result(recorded.verdict, run.ledger.name, recorded.path, audit, stopped)
 
 
@@ -84,7 +90,7 @@ def run_task(
     repository: Repository, config: RunConfig, progress: Progress, task: str
 ) -> TaskResult:
     """Does one of the crew's `independent_tasks`, for `run_story` on another machine."""
-    with planned_run(repository, config, progress) as run:
+    with planned_run(repository, replace(config, has_kept_work=True), progress) as run:
         produce(run, only=task)
         delivery = next(each for each in run.journal.deliveries if each.task == task)
         open_points = (each for each in run.journal.conflicts if each.kind in ("input", "dispute"))
@@ -100,11 +106,16 @@ def planned_run(repository: Repository, config: RunConfig, progress: Progress) -
         if not config.is_directed and (run.journal.todo or not run.journal.tasks):
             check_base(run)
         plan_run(run)
-        run.agents.config = with_planned_tasks(config, run.journal.tasks)
-        run = replace(run, config=run.agents.config)
+        run = with_its_tasks(run)
         require_reproducible(run, run.journal.tasks)
         resume_after_budget(run.journal, judging.current_verdict(run) if run.journal.stop else None)
         yield run
+
+
+def with_its_tasks(run: Run) -> Run:
+    """The run, whose crew has the tasks of the journal's plan."""
+    run.agents.config = with_planned_tasks(run.config, run.journal.tasks)
+    return replace(run, config=run.agents.config)
 
 
 def _open(repository: Repository, config: RunConfig, progress: Progress, cleanup: ExitStack) -> Run:
@@ -121,6 +132,7 @@ def _open(repository: Repository, config: RunConfig, progress: Progress, cleanup
     cleanup.enter_context(folder.locked())
     folder.remove_worktrees()
     journal = open_journal(repository, config, head, policy, folder, progress.say)
+    config = replace(config, crew=with_every_owner(config.crew, policy))
     progress = cleanup.enter_context(LiveFile(repository, config.workflow, journal, progress))
     meter = Meter(folder.costs, budget)
     meter.open(journal.run, is_new=config.fresh)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from crewgate.pmo.case import Case
+from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.pmo.rules.evidence import has_passed_acceptance, status_results
 from crewgate.records.dossier import SETUP, Evidence
+from crewgate.records.plan import CheckedCriterion
 from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Basis
 from crewgate.text import printable
@@ -23,7 +25,24 @@ def basis_of(case: Case) -> Basis | None:
         under_contract=len({path for _, paths in case.touched for path in paths}),
         checks=list(map(printable, ran)),
         proved=list(_proved(case, evidence)) if evidence else [],
+        criteria=_criteria(case) if case.dossier.story else None,
     )
+
+
+def _criteria(case: Case) -> list[CheckedCriterion] | None:
+    from crewgate.pmo.rules.criteria import assess
+
+    is_early = is_before_work(case)
+    checked = [
+        CheckedCriterion(
+            number=criterion.number,
+            text=printable(criterion.text),
+            proofs=list(map(printable, proofs)),
+            problem="not started" if is_early else shortfall and printable(shortfall.problem),
+        )
+        for criterion, proofs, shortfall in assess(case)
+    ]
+    return checked or None
 
 
 def _proved(case: Case, evidence: Evidence) -> Iterator[str]:

@@ -6,10 +6,18 @@ from functools import cached_property
 
 from crewgate.analysis.secrets import redact
 from crewgate.pmo.case import Case
+from crewgate.records.decision import Covered
+from crewgate.records.plan import PLANNED
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, printable
 
 _Scope = tuple[str | None, str | None]
+
+
+def is_bound_by_name(finding: Finding | Covered) -> bool:
+    """A package is one question, however many files use it. So is a break that a plan declares."""
+    is_planned = finding.rule == "INTERFACE" and (finding.about or "").startswith(PLANNED)
+    return is_planned or finding.rule == "DEPENDENCY"
 
 
 class Bindings:
@@ -28,8 +36,7 @@ class Bindings:
             wording = digest(finding.rule_text, self._check(finding))[:16]
             content = self._content(finding)
             seen[wording, content] += 1
-            # A package is one question, however many files use it.
-            count = 1 if finding.rule == "DEPENDENCY" else seen[wording, content]
+            count = 1 if is_bound_by_name(finding) else seen[wording, content]
             binding = f"{wording}.{digest(content, count)[:32]}"
             bound.append(finding.model_copy(update={"binding": binding}))
         return bound
@@ -44,7 +51,7 @@ class Bindings:
         return sorted(path for path in earlier | set(now) if then.get(path) != now.get(path))
 
     def _binds(self, finding: Finding, path: str) -> bool:
-        if finding.rule == "DEPENDENCY":
+        if is_bound_by_name(finding):
             return False
         if finding.path:
             return path == finding.path
@@ -52,7 +59,7 @@ class Bindings:
         return module is None or path in module.paths
 
     def _scope(self, finding: Finding) -> tuple[dict[str, str], str]:
-        if finding.rule == "DEPENDENCY":
+        if is_bound_by_name(finding):
             return {}, ""
         key = (finding.module, finding.path)
         if key not in self._scopes:
@@ -74,7 +81,7 @@ class Bindings:
         return paths
 
     def _content(self, finding: Finding) -> tuple[str | None, ...]:
-        if finding.rule == "DEPENDENCY" and finding.about:
+        if is_bound_by_name(finding) and finding.about:
             return (finding.about,)
         place = (finding.module, finding.path, finding.about)
         return *place, self._beyond_the_files(finding), self._scope(finding)[1]

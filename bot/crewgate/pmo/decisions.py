@@ -4,9 +4,9 @@ import datetime
 from collections.abc import Iterable, Sequence
 
 from crewgate.pmo.approvers import Rulings, with_approvers
-from crewgate.pmo.bindings import Bindings
+from crewgate.pmo.bindings import Bindings, is_bound_by_name
 from crewgate.pmo.case import Case
-from crewgate.pmo.rules.dossier import awaited_task
+from crewgate.pmo.rules.dossier import NOT_STARTED, awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Covered, Decision, Lapse, Ruling
@@ -24,7 +24,7 @@ def lacks_evidence(finding: Finding) -> bool:
 
 
 def can_be_waived(finding: Finding) -> bool:
-    return finding.rule != "LEDGER" and not lacks_evidence(finding)
+    return finding.rule != "LEDGER" and finding.about != NOT_STARTED and not lacks_evidence(finding)
 
 
 def decision_on(shown: Verdict, ruling: Ruling) -> Decision:
@@ -110,7 +110,7 @@ def _new_request(case: Case, finding: Finding) -> ExceptionRequest | None:
 
 
 def _topic(finding: Finding | Covered) -> tuple[str | None, ...]:
-    if finding.rule == "DEPENDENCY":
+    if is_bound_by_name(finding):
         return finding.rule, finding.about
     return finding.rule, finding.module, finding.path, None if finding.path else finding.about
 

@@ -12,7 +12,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.decisions import apply_decisions, lacks_evidence
 from crewgate.pmo.redaction import redacted
 from crewgate.pmo.rules import apply_rules
-from crewgate.pmo.rules.dossier import awaited_task
+from crewgate.pmo.rules.dossier import NOT_STARTED, awaited_task
 from crewgate.pmo.rules.evidence import required_commands
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Status
@@ -45,6 +45,9 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     findings, waived = apply_decisions(case, found, bindings)
     if evidence_must_wait(findings):
         findings = [finding for finding in findings if not lacks_evidence(finding)]
+    asked = [finding for finding in findings if finding.about != NOT_STARTED]
+    if not all(finding.status.may_merge for finding in asked):  # the plan is not settled yet
+        findings = asked
     findings.sort(key=lambda finding: (-finding.status.severity, _turn(case, finding)))
     basis = basis_of(case)
     canonical = sum_up(case.workflow, case.gate, findings, waived, basis)

@@ -72,6 +72,7 @@ class StoryReference(Record):
     digest: str
     acceptance: list[str] = []
     paths: list[str] | None = None  # that it narrows every perimeter to
+    bullets: list[str] | None = None  # each asks for something
 
 
 class PlannedTask(Record):

@@ -1,8 +1,11 @@
 """A story's plan: what counts as done, and what is settled before the work starts."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from crewgate.records.base import Record
+
+PLANNED = "planned: "  # starts the `about` of a finding on a break that the plan declares
 
 # A test that fails on the base; one that shows that behaviour was kept; or changed files.
 ShownBy = Literal["new test", "kept test", "files"]
@@ -17,6 +20,14 @@ class Criterion(Record):
     agent: str | None = None  # who builds it
     shown_by: ShownBy | None = None  # none: nobody planned it
     files: list[str] = []  # with "files": each must change
+
+
+class Part(Record):
+    """What one owner does for the story."""
+
+    agent: str
+    description: str
+    files: list[str]  # that it is expected to write
 
 
 class Package(Record):
@@ -42,14 +53,41 @@ class Break(Record):
     name: str | None = None  # none: the whole file goes
     change: str
 
+    @property
+    def about(self) -> str:
+        return f"{PLANNED}{self.name or 'all'} in {self.path}: {self.change}"
+
 
 class StoryPlan(Record):
     criteria: list[Criterion]
+    parts: list[Part] = []
     signatures: list[str] = []  # that owners build against
     moves: list[Move] = []
     renames: list[Rename] = []
     packages: list[Package] = []
     breaks: list[Break] = []
+
+    def part_of(self, agent: str) -> Part | None:
+        return next((part for part in self.parts if part.agent == agent), None)
+
+    @property
+    def all_breaks(self) -> list[Break]:
+        """With those that its renames and moves make."""
+        return [
+            *(Break(path=it.path, name=it.old, change=f"renamed {it.new}") for it in self.renames),
+            *(Break(path=it.old, change=f"moved to {it.new}") for it in self.moves),
+            *self.breaks,
+        ]
+
+
+def criteria_of(plan: StoryPlan | None, title: str, bullets: Sequence[str]) -> list[Criterion]:
+    """The plan's, and one for each bullet that it leaves out. With neither, the story is one."""
+    criteria = list(plan.criteria) if plan else []
+    covered = {criterion.bullet for criterion in criteria}
+    for bullet, text in enumerate(bullets, 1):
+        if bullet not in covered:
+            criteria.append(Criterion(number=len(criteria) + 1, text=text, bullet=bullet))
+    return criteria or [Criterion(number=1, text=title)]
 
 
 class Claim(Record):
@@ -58,6 +96,15 @@ class Claim(Record):
     criterion: int
     proof: str | None = None  # a test as `path::name`, or a file
     omission: str | None = None  # why it is not done
+
+
+class CheckedCriterion(Record):
+    """A criterion, as the verdict lists it."""
+
+    number: int
+    text: str
+    proofs: list[str] = []  # each a phrase; none if it is not met
+    problem: str | None = None
 
 
 class TriedTest(Record):

@@ -123,7 +123,7 @@ BUILT_IN_RULES = {
         SECOND_RULES,
     ),
     "NOT-DONE": BuiltInRule(
-        "A story that asks for code is not met by documentation or tests alone",
+        "Each thing that the story asks for has its evidence",
         "story:story_is_done",
         "stories",
         SECOND_RULES,

@@ -8,6 +8,7 @@ from crewgate.records.base import Gate, Record, Status
 from crewgate.records.decision import Lapse, RequiredApprovers, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.pinned import PinnedPolicy
+from crewgate.records.plan import CheckedCriterion
 from crewgate.records.seals import Link
 from crewgate.text import counted
 
@@ -77,6 +78,7 @@ class Basis(Record):
     under_contract: int  # how many of them
     checks: list[str] = []  # the names of those that ran on the judged tree
     proved: list[str] = []  # a sentence for each thing that the evidence proves of the change
+    criteria: list[CheckedCriterion] | None = None  # of a crew's story
 
     @property
     def is_empty(self) -> bool:
@@ -86,6 +88,9 @@ class Basis(Record):
         files = f"{self.under_contract} of {counted(self.changed_files, 'changed file')}"
         ran = f"{counted(len(self.checks), 'check')} ran ({', '.join(self.checks)})"
         parts = [f"{files} under a contract", ran if self.checks else "no check ran"]
+        if self.criteria and len(self.criteria) > 1:
+            met = sum(not each.problem for each in self.criteria)
+            return "; ".join([*parts, f"{met} of {len(self.criteria)} criteria met", *self.proved])
         return "; ".join([*parts, *(self.proved or ["nothing was proved"])])
 
 

@@ -221,6 +221,11 @@ class Repository(Git):
                 "and `git config user.email you@example.com`"
             )
 
+    def write_text(self, text: str, old: Entry | None = None) -> Entry:
+        """A file's entry, with the mode of the one that it replaces."""
+        blob = self.text("hash-object", "-w", "--stdin", stdin=text.encode())
+        return Entry(old.mode if old and old.is_file else "100644", blob)
+
     def write_tree(self, commit: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree of `commit` with these paths set, or removed by None. Uses its own index."""
         gone = ("0", "0" * len(commit))

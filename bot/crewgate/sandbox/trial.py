@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from crewgate.analysis.artifacts import artifact_of
 from crewgate.errors import CrewgateError
+from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import overlay
 from crewgate.sandbox.session import Sandbox, SetupFailed
 from crewgate.sandbox.startup import reports_in
@@ -42,9 +43,16 @@ def try_command(
                 on_written(dict(_written(copy, before)))
     except SetupFailed as failure:
         return failure.result.exit_code, f"The command did not run, as {failure}"
-    if newer := ", ".join(sorted(copy.newer_than_setup)):
+    installed = CommitSnapshot(sandbox.repository, base)
+    stale = (path for path in copy.newer_than_setup if not _holds(installed, path, changes))
+    if newer := ", ".join(sorted(stale)):
         output = f"{output.rstrip()}\n[the set-up ran before the changes to {newer}]"
     return exit_code, output
+
+
+def _holds(tree: CommitSnapshot, path: str, changes: _Changes) -> bool:
+    entry, text = tree.entry(path), changes.get(path)
+    return bool(entry and text is not None and tree.read(entry) == text.encode())
 
 
 def _written(copy: SandboxCopy, before: Mapping[str, object]) -> Iterator[tuple[str, str | None]]:

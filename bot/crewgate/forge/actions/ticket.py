@@ -12,6 +12,7 @@ from crewgate.forge.actions.events import MergeGroup
 from crewgate.records.base import Record
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Delivery, Evidence, ExceptionRequest
+from crewgate.records.plan import StoryPlan
 from crewgate.records.proof import CitedTests, ProofRequest
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
@@ -51,6 +52,7 @@ class CrewRequest(Record):
     advice: list[str]
     tasks: list[str]  # those that get a machine each
     kept: list[Delivery] = []  # of an earlier run, whose tasks need not run again
+    story_plan: StoryPlan | None = None  # of that run, or that a human has approved
     remarks: list[Remark] = []
 
 

@@ -11,6 +11,7 @@ from crewgate.forge.crews import rework, threads
 from crewgate.forge.pulls import stories
 from crewgate.forge.pulls.state import PullState
 from crewgate.orchestrator.planning.plan import independent_tasks
+from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.repository.snapshots import CommitSnapshot
 
 _COMMITS_SEARCHED = 20
@@ -77,7 +78,13 @@ def request_crew(job: JobContext, pr: PullState, story: Story, advice: str = "")
     kept = []
     if (remarks or targets) and all(targets) and not advice:
         kept = rework.kept_deliveries(pr, story, crew.name, redone.union(*targets))
-    tasks = [] if kept else independent_tasks(crew)
+    dossier = pr.case.dossier
+    is_same = dossier.story and dossier.story.digest == story.reference.digest
+    is_approved = (
+        is_same and is_before_work(pr.case) and not (targets or dossier.conflicts or advice)
+    )
+    story_plan = dossier.story_plan if kept or is_approved else None
+    tasks = [] if kept or story_plan else independent_tasks(crew)
     return CrewRequest(
         story=story,
         crew=name,
@@ -86,6 +93,7 @@ def request_crew(job: JobContext, pr: PullState, story: Story, advice: str = "")
         advice=[f"A human answered: {text}" for text in [*rework.answers(pr), advice] if text],
         tasks=tasks if len(tasks) > 1 else [],
         kept=kept,
+        story_plan=story_plan,
         remarks=remarks,
     )
 

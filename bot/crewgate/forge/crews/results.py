@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from crewgate.crews import find_crew
+from crewgate.crews.owners import with_every_owner
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.artifacts import CREW, CrewWork, Round, read_artifact
@@ -56,6 +57,7 @@ def _rounds(
     """Less those whose commits were rebuilt, to be rid of a secret."""
     repository, start = job.repository, ticket.head
     crew = find_crew(CommitSnapshot(repository, wanted.base), wanted.crew, lambda _: None)
+    crew = with_every_owner(crew, pr.case.policy)
     commits = validation.inspect_commits(
         repository, work, crew, pr.case.policy, wanted.story.id, start
     )

@@ -6,7 +6,9 @@ from crewgate.forge.api import Forge
 from crewgate.forge.pulls.authors import Authors
 from crewgate.forge.pulls.state import PullState
 from crewgate.orchestrator.planning.plan import upstream
-from crewgate.pmo.rules.dossier import awaited_task
+from crewgate.orchestrator.planning.refactorings import BY_PROGRAM
+from crewgate.pmo.rules.dossier import awaited_task, is_before_work
+from crewgate.records.base import Status
 from crewgate.records.decision import Choice, Decision
 from crewgate.records.dossier import Delivery
 from crewgate.records.verdict import Finding
@@ -27,7 +29,9 @@ def sent_back(pr: PullState) -> list[Finding]:
 
 
 def is_called_for(forge: Forge, pr: PullState, decision: Decision) -> bool:
-    """Whether this decision sends back a crew's work."""
+    """Whether this decision sends back a crew's work, or is the last that its plan waits for."""
+    if pr.pull.is_open and pr.case.dossier.run and is_before_work(pr.case):
+        return all(each.status is not Status.ESCALADE for each in pmo.judge(pr.case).findings)
     if not (pr.pull.is_open and sends_back(decision)):
         return False
     authors, escalation = Authors(forge, pr), decision.pmo_decision.escalation
@@ -78,7 +82,7 @@ def kept_deliveries(
         own = [
             each for each in dossier.deliveries if each.task == task.task and each.outcome.finished
         ]
-        if not own or task.task in redone:
+        if not own or task.task in redone or task.assigned_by == BY_PROGRAM:
             continue
         # A report on work that is redone would be out of date, and so would having no part.
         follows = task.advisory or own[-1].left_out
@@ -90,6 +94,9 @@ def kept_deliveries(
                 "questions": [],
                 "exchanges": [],
                 "failing": None,
+                "needs": None,
+                "claims": [claim for each in own for claim in each.claims or () if claim.proof]
+                or None,
             }
             kept.append(last.model_copy(update={**spent, "files": files}))
     return kept

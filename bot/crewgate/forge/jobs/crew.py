@@ -91,7 +91,8 @@ class _CrewJob:
         for remark in wanted.remarks:
             feedback.setdefault(remark.task or "", []).append(remark.text)
         advice = tuple(wanted.advice)
-        return replace(config, start=self.start, base=wanted.base, advice=advice, feedback=feedback)
+        config = replace(config, advice=advice, feedback=feedback, story_plan=wanted.story_plan)
+        return replace(config, start=self.start, base=wanted.base)
 
     def _write_artifact(self, name: str, note: Record, heads: list[str]) -> None:
         write_artifact(self.repository, runner.scratch("outgoing"), name, note, heads, self.start)

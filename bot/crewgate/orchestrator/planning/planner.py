@@ -31,9 +31,38 @@ def plan_run(run: Run) -> None:
         return
     try:
         run.journal.set_plan(_Planner(run).plan(), run.config.advice, run.config.feedback)
+        if run.config.story_plan:
+            run.journal.set_story_plan(run.config.story_plan)
     except Halted as halt:
         problem = f"{halt} before the plan was made, so there is nothing to judge"
         raise CrewgateError(f"{problem}: run again with a larger budget") from None
+
+
+def plans_the_story(run: Run) -> bool:
+    """Whether the orchestrator's model records criteria, and a part for each owner."""
+    config, crew = run.config, run.crew
+    is_off = "planning" in crew.model_fields_set and not (crew.planning or crew.is_led_by_claude)
+    is_planned_elsewhere = (
+        config.is_directed or config.has_kept_work or crew.process == "autonomous"
+    )
+    if is_off or is_planned_elsewhere or config.story.is_called_a_bug:
+        return False
+    owners = {
+        task.agent: crew.agents[task.agent]
+        for task in crew.tasks.values()
+        if task.agent and not (task.report_only or run.perimeter(task.agent).is_advisory)
+    }
+    # The default model is not fetched for this alone.
+    used = {
+        (config.model_for(name), config.llm_of(name).host)
+        for name, agent in owners.items()
+        if not (agent.command or agent.python_class)
+    }
+    is_named = crew.llm.model and used
+    has_model = is_named or (config.model_for(ORCHESTRATOR), crew.llm.host) in used
+    if not (owners and (has_model or crew.is_led_by_claude)):
+        return False
+    return not run.agents.model_of(ORCHESTRATOR).is_small
 
 
 def with_planned_tasks(config: RunConfig, plan: Sequence[PlannedTask]) -> RunConfig:
@@ -79,7 +108,7 @@ class _Planner:
         manager = crew.manager_agent if crew.process == "hierarchical" else None
         workers = [agent for agent in crew.agents if agent != manager]
         planner = None if crew.is_led_by_claude else manager
-        has_steps = crew.planning or crew.is_led_by_claude
+        has_steps = (crew.planning or crew.is_led_by_claude) and not plans_the_story(self.run)
         tasks, assigners, turns = dict(crew.tasks), {}, cycle(workers)
         for name, task in crew.tasks.items():
             if task.agent is None:

@@ -1,7 +1,7 @@
 """What a crew's keys mean for one task: its description, its guardrails and its deliverable."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from crewgate.agents.assignment import Output
 from crewgate.contracts.policy import REPORT_SUFFIXES, Perimeter
@@ -9,6 +9,7 @@ from crewgate.crews.models import Crew, Task
 from crewgate.crews.sections import Deliverable, Guardrails
 from crewgate.records.dossier import PlannedTask
 from crewgate.records.names import as_name
+from crewgate.records.plan import StoryPlan
 
 _ANALYSIS = (
     "Invent nothing: state only what you were given or have found.",
@@ -36,14 +37,30 @@ def _lines(block: Guardrails, tools: Collection[str]) -> Iterator[str]:
         yield from (f"- {rule}" for rule in rules)
 
 
-def description_of(task: PlannedTask, details: Task, answer: str | None) -> str:
+def description_of(
+    task: PlannedTask, details: Task, plan: StoryPlan | None, answers: Sequence[str]
+) -> str:
     lines = [task.description]
     for key, value in details.context.items():
         lines.append(f"{key}: {value if isinstance(value, str) else json.dumps(value)}")
     lines += [f"{number}. {step}" for number, step in enumerate(task.steps, 1)]
-    if answer:
-        lines.append(f"A human says: {answer}")
+    if plan and not task.advisory:
+        lines += _part_in(plan, task.agent)
+    lines += [f"A human says: {answer}" for answer in answers]
     return "\n".join(lines)
+
+
+def _part_in(plan: StoryPlan, agent: str) -> Iterator[str]:
+    part = plan.part_of(agent)
+    yield f"Your part: {part.description}" if part else "The plan gives you no part of your own."
+    if part:
+        yield f"Your files: {', '.join(part.files)}"
+    for each in plan.renames:
+        yield f"Done already, but for prose and strings: {each.old} is renamed {each.new}."
+    for move in plan.moves:
+        yield f"Done already, but for prose and strings: {move.old} is moved to {move.new}."
+    for package in plan.packages:
+        yield f"{package.name} may be used. It is installed once {package.manifest} declares it."
 
 
 def expectation_of(details: Task, output: Output | None) -> str:

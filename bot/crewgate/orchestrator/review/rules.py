@@ -27,7 +27,7 @@ def collect_reviews(run: Run, case: Case) -> Iterator[Review]:
             advisory=True,
         )
         run.progress.say(f"{reviewer} reviews {module.name} against {rule.id}")
-        if (report := run.agents.report_on_synthesis(task)) is not None:
+        if (report := run.agents.report_on_synthesis(task)[1]) is not None:
             concerns = list(_cited(report, paths))
             yield Review(agent=reviewer, module=module.name, rule=rule.id, concerns=concerns)
 

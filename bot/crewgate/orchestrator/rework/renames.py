@@ -42,7 +42,7 @@ class UnfinishedRename:
         return {owner for path, _ in self.places if (owner := policy.owner_of(path))}
 
 
-class _CommitTexts(Mapping[str, str]):
+class CommitTexts(Mapping[str, str]):
     """A commit's files, each read when it is first asked for."""
 
     def __init__(self, repository: Repository, commit: str) -> None:
@@ -62,7 +62,7 @@ class _CommitTexts(Mapping[str, str]):
 
 def unfinished_renames(repository: Repository, base: str, head: str) -> list[UnfinishedRename]:
     renames = []
-    texts = cache(partial(_CommitTexts, repository, head))
+    texts = cache(partial(CommitTexts, repository, head))
     for file in diff(repository, base, head) if base != head else ():
         if file.old and file.new and language_of(file.path):
             before, after = (_source(repository, file.path, it) for it in (file.old, file.new))

@@ -7,12 +7,16 @@ from collections import Counter
 from crewgate.analysis.roles import is_test_path
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import upstream
+from crewgate.orchestrator.planning.provers import provers_of
+from crewgate.orchestrator.planning.refactorings import BY_PROGRAM
 from crewgate.orchestrator.rework.failures import summary_of
 from crewgate.orchestrator.rework.renames import unfinished_renames
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.proof import asks_for_better_tests
+from crewgate.pmo.rules.story import criterion_of
 from crewgate.records.base import Status
 from crewgate.records.dossier import COMMAND_NOT_FOUND, SETUP, CheckResult, PlannedTask
+from crewgate.records.plan import criteria_of
 from crewgate.records.verdict import Finding, Verdict
 
 _MANIFEST = re.compile(r"\.(toml|cfg|lock|mod|sum)$|(^|/)(setup\.py|package.*\.json|requirements)")
@@ -24,6 +28,7 @@ class Routing:
         self.journal = journal = run.journal
         self.plan = journal.tasks
         self.policy = run.policy
+        self.story = run.config.story
         self.seal = run.seal
         base, synthesis = map(run.seal.visible, (journal.base, journal.synthesis))
         self.tree = run.tree(synthesis)
@@ -49,6 +54,13 @@ class Routing:
                 for task in self._owners(finding):
                     if any(map(is_test_path, self.journal.files_of(task))):
                         todo.setdefault(task, []).append(_feedback(finding, None))
+            for task in self._named_by_a_human(finding):
+                if (feedback := _feedback(finding, None)) not in todo.setdefault(task, []):
+                    todo[task].append(feedback)
+        for done in (each for each in self.plan if each.assigned_by == BY_PROGRAM):
+            last = self.journal.task_of(done.agent) or done.task
+            if done.task in todo and last != done.task:
+                todo[last] = list(dict.fromkeys([*todo.pop(done.task), *todo.get(last, ())]))
         for planned in self.plan if todo else ():
             # A report on work that is redone would be out of date, and so would having no part.
             latest = self.journal.latest(planned.task)
@@ -71,7 +83,25 @@ class Routing:
             before = None
         return self.seal.as_agents_see(failure, self.journal.synthesis, before)
 
+    def _named_by_a_human(self, finding: Finding) -> list[str]:
+        """The tasks of the agents that an answer names, besides the one that asked."""
+        words = re.findall(r"\w[\w.-]*\w", finding.decision.reason) if finding.decision else ()
+        named = {word.casefold() for word in words} - {(finding.agent or "").casefold()}
+        return [task for agent, task in self._last_tasks.items() if agent.casefold() in named]
+
+    def _behind(self, number: int, finding: Finding) -> list[str]:
+        """Who builds a criterion, and who must name its test."""
+        plan = self.journal.story_plan
+        criterion = criteria_of(plan, self.story.title, self.story.bullets)[number - 1]
+        provers = provers_of(criterion, plan, self.policy, self.tree.files())
+        agents = {finding.agent, criterion.agent, *provers}
+        if finding.decision and not criterion.agent:  # nobody was given it, so it may be anyone's
+            agents |= {task.agent for task in self._writers if not task.dependencies}
+        return [task for agent, task in self._last_tasks.items() if agent in agents]
+
     def _owners(self, finding: Finding) -> list[str]:
+        if number := criterion_of(finding):
+            return self._behind(number, finding)
         if finding.rule == "INCOMPLETE" and finding.about:
             return [task.task for task in self.plan if task.task == finding.about]
         if finding.rule == "STILL-USED" and (behind := self._behind_a_rename(finding.message)):

@@ -14,6 +14,7 @@ from crewgate.agents.repair.task import Repair
 from crewgate.contracts.policy import Policy
 from crewgate.orchestrator.config import RunConfig
 from crewgate.orchestrator.journal import Journal
+from crewgate.orchestrator.planning.provers import provers_of
 from crewgate.orchestrator.planning.wording import (
     description_of,
     expectation_of,
@@ -22,6 +23,7 @@ from crewgate.orchestrator.planning.wording import (
 )
 from crewgate.orchestrator.rework.failures import summary_of
 from crewgate.records.dossier import Delivery, PlannedTask
+from crewgate.records.plan import criteria_of
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Attempt:
     handed_by: Sequence[str]
     feedback: Sequence[str]
     drafted: Sequence[str] = ()  # the task's own files in `start`, which are not merged yet
+    notices: Sequence[str] = ()
     sample: int | None = None
     repair: Repair | None = None
 
@@ -82,13 +85,14 @@ def for_the_task(
     handed = filter(None, map(journal.latest, attempt.handed_by))
     earlier = EarlierWork(
         diff=job.earlier.diff,
-        handovers=[_handover(each, journal) for each in handed],
+        handovers=[_handover(each, journal) for each in handed if not each.left_out],
         feedback=attempt.feedback,
         delivered=sorted({*journal.files_of(task.task), *attempt.drafted}),
     )
+    answers = [*journal.advice, *filter(None, [journal.answers.get(task.task)])]
     return replace(
-        job,
-        description=description_of(task, details, journal.answers.get(task.task)),
+        _with_the_plan(job, task, config, journal),
+        description=description_of(task, details, journal.story_plan, answers),
         expected_output=expectation_of(details, output),
         output=output,
         acceptance=config.story.acceptance,
@@ -100,6 +104,25 @@ def for_the_task(
     )
 
 
+def _with_the_plan(
+    job: Assignment, task: PlannedTask, config: RunConfig, journal: Journal
+) -> Assignment:
+    plan, story = journal.story_plan, config.story
+    criteria = criteria_of(plan, story.title, story.bullets)
+    owners = dict.fromkeys(each.agent for each in journal.tasks if not each.advisory)
+    job = replace(job, colleagues=[owner for owner in owners if owner != task.agent])
+    if plan is None and (len(criteria) == 1 or task.advisory):  # the story says it all
+        return job
+    can_test = job.policy.settings.checks or story.acceptance
+    to_prove = [
+        each.number
+        for each in (criteria if can_test and journal.task_of(task.agent) == task.task else ())
+        if task.agent in provers_of(each, plan, job.policy, job.files)
+    ]
+    signatures = plan.signatures if plan else ()
+    return replace(job, criteria=criteria, to_prove=to_prove, signatures=signatures)
+
+
 def _handover(delivery: Delivery, journal: Journal) -> Handover:
     """What a dependent task is told of a delivery. The agent's own note stays private."""
     note = "" if journal.is_finished(delivery.task) else "That task was not finished."
@@ -107,4 +130,9 @@ def _handover(delivery: Delivery, journal: Journal) -> Handover:
         note = f"`{failing.command}` now fails:\n{summary_of(failing.output)}"
     if delivery.diagnosis:
         note = f"{note}\nDiagnosis: {delivery.diagnosis}".strip()
+    own = (each for each in journal.deliveries if each.task == delivery.task)
+    for assumption in dict.fromkeys(text for each in own for text in each.assumptions):
+        note = f"{note}\nIt assumed: {assumption}".strip()
+    for claim in (each for each in delivery.claims or () if each.omission):
+        note = f"{note}\nIt has not done criterion {claim.criterion}: {claim.omission}".strip()
     return Handover(delivery.task, delivery.agent, journal.files_of(delivery.task), note)

@@ -6,6 +6,7 @@ from functools import partial
 
 from crewgate.agents.assignment import Work
 from crewgate.llm.model import Halted
+from crewgate.orchestrator.baseline import failing_on_base
 from crewgate.orchestrator.commit_messages import safe, safe_record
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import Breaker, State, TaskMachine, task_limits
@@ -48,6 +49,7 @@ class TaskRun:
             handed_by=self.handed_by,
             feedback=[*self.feedback, *feedback],
             drafted=draft.files if draft else (),
+            notices=[] if task.advisory else failing_on_base(self.run),
         )
         if self.run.crew.tasks[task.task].must_fail:
             return self._write_failing_test(task, attempt)
@@ -72,11 +74,20 @@ class TaskRun:
         delivery = bug.search(samples, partial(self._try, task))
         if delivery is None:
             still_fails = bug.still_fails if bug.must_pass_now else None
-            most = samples or (_SAMPLES_AT_A_FAILING_TEST if still_fails else 1)
+            most = samples or (
+                _SAMPLES_AT_A_FAILING_TEST if still_fails and self._is_blind(task) else 1
+            )
             sampling = Sampling(self.run, task, self.start, attempt.start, still_fails)
             draw = partial(self._sample, task, bug.whole_task)
             delivery = sampling.best_of(most, draw, self.exchanges) if most > 1 else draw(None)
         return bug.recorded(delivery)
+
+    def _is_blind(self, task: PlannedTask) -> bool:
+        """Whether the agent gains from fresh tries. A large model runs the tests by itself."""
+        agent = self.run.crew.agents[task.agent]
+        if agent.command or agent.python_class:
+            return True
+        return self.run.agents.model_of(task.agent, task.task).is_small
 
     def _sample(self, task: PlannedTask, attempt: Attempt, number: int | None) -> Delivery:
         return self._try(task, replace(attempt, sample=number))

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from crewgate import analysis
-from crewgate.agents.prompt.relevance import named_in
+from crewgate.agents.prompt.relevance import named_in, names_as_code
+from crewgate.analysis.mutation.paths import is_product
 from crewgate.analysis.symbols import symbols_in
 from crewgate.contracts.globs import Globs
 from crewgate.crews.sections import When
@@ -32,7 +33,9 @@ class Conditions:
         """A "nothing to do" delivery if none of the task's conditions holds, else None."""
         journal, when = self.run.journal, self.run.crew.tasks[task.task].when
         is_addressed = journal.todo.get(task.task) or task.task in journal.answers
-        if when is None or is_addressed or journal.files_of(task.task):
+        plan = journal.story_plan
+        is_planned = plan and plan.part_of(task.agent) and not task.advisory
+        if when is None or is_addressed or is_planned or journal.files_of(task.task):
             return None
         earlier = upstream(journal.tasks, task.task)
         theirs = {path for name in earlier for path in journal.files_of(name)}
@@ -65,6 +68,8 @@ class Conditions:
             path in perimeter for path in (*named_in(story, tree), *new_paths)
         ):
             return True
+        if when == When() and self._defines_a_name_in(story, own):
+            return True
         renames = unfinished_renames(
             self.run.repository, self.run.journal.base, self.run.journal.synthesis
         )
@@ -77,6 +82,18 @@ class Conditions:
             or _any_in((each.path for each in files), when.changes)
             or any(self._touches(each, when) for each in files)
         )
+
+    def _defines_a_name_in(self, story: str, paths: Sequence[str]) -> bool:
+        """With no plan, this is how a story reaches an owner whose files it does not name."""
+        if self.run.journal.story_plan:
+            return False
+        names, tree = set(names_as_code(story)), self.run.tree(self.run.journal.synthesis)
+        for path in filter(is_product, paths if names else ()):
+            text = self._data(tree.entry(path)).decode(errors="replace")
+            found = symbols_in(path, text) if any(name in text for name in names) else []
+            if any(each.short_name in names for each in found):
+                return True
+        return False
 
     def _touches(self, file: FileChange, when: When) -> bool:
         if not (when.touches or when.capabilities):

@@ -2,7 +2,9 @@
 
 from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import Conflict, Delivery, Outcome, Position
-from crewgate.text import printable
+from crewgate.text import one_line, printable
+
+_MOST_TURNS = 3  # of one task in a round, so that two owners cannot send work to and fro for ever
 
 
 def merge_delivery(run: Run, delivery: Delivery, dispute: Conflict | None = None) -> None:
@@ -12,7 +14,7 @@ def merge_delivery(run: Run, delivery: Delivery, dispute: Conflict | None = None
         conflicts.append(_merge_conflict(run, delivery, paths))
         note = f"its branch conflicts with the synthesis in {printable(', '.join(paths))}"
         delivery = delivery.model_copy(update={"outcome": Outcome.FAILED, "note": note})
-    for question in delivery.questions:
+    for question in [*delivery.questions, *_hand_off(run, delivery)]:
         asked = [Position(agent=delivery.agent, text=question)]
         conflicts.append(Conflict(kind="question", positions=asked, task=delivery.task))
     run.journal.add_delivery(delivery, filter(None, [*conflicts, dispute]))
@@ -28,6 +30,25 @@ def merge_waiting_work(run: Run) -> None:
     run.synthesis.save()
     while run.journal.held:
         merge_delivery(run, *run.journal.release_held())
+
+
+def _hand_off(run: Run, delivery: Delivery) -> list[str]:
+    """Opens the task of each owner that the agent needs. Returns what only a human can grant."""
+    journal, questions = run.journal, []
+    for need in delivery.needs or ():
+        if need.agent == delivery.agent or not run.policy.owned_by(need.agent):
+            continue
+        if run.config.is_directed and need.agent in run.crew.agents:
+            continue  # the client reads it in the delivery
+        task = journal.task_of(need.agent)
+        turns = sum((each.task, each.round) == (task, journal.round) for each in journal.deliveries)
+        if task and turns < _MOST_TURNS:
+            journal.add_need(task, f"{delivery.agent} needs this of you: {need.text}")
+            run.progress.say(f"{delivery.agent} needs {need.agent}: {one_line(need.text, 200)}")
+        else:
+            why = f"has worked {turns} times in this round" if task else "has no task in this crew"
+            questions.append(f"It needs this of {need.agent}, who {why}: {need.text}")
+    return questions
 
 
 def _merge_conflict(run: Run, delivery: Delivery, paths: list[str]) -> Conflict:

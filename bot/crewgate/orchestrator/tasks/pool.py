@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self, cast
 
-from crewgate.agents.assignment import Assignment, Work
+from crewgate.agents.assignment import Assignment, Output, Work
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.prompt.selection import Selection
 from crewgate.agents.workspace import Workspace
@@ -28,6 +28,7 @@ from crewgate.orchestrator.tasks.perimeter_reset import reset_outside_perimeter
 from crewgate.orchestrator.tasks.producers import Job, Producers
 from crewgate.orchestrator.tasks.resources import CrewResources
 from crewgate.orchestrator.tasks.sealing import Seal
+from crewgate.orchestrator.tasks.shell import AgentShell
 from crewgate.records.dossier import Outcome, PlannedTask
 from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
@@ -54,7 +55,13 @@ class AgentPool:
         self._cleanup = ExitStack()
         self._worktrees: dict[str, Worktree] = {}
         self._models = Models(config.connection, self.progress, self._cleanup)
-        self._resources = CrewResources(repository, self.seal, self._models, self._cleanup)
+        self._resources = CrewResources(
+            repository,
+            self.seal,
+            self._models,
+            AgentShell(repository, self.seal, self.journal, base),
+            self._cleanup,
+        )
         self._producers = Producers(
             CommitSnapshot(repository, self.seal.visible(base)),
             repository.state_dir / "plans",
@@ -85,18 +92,26 @@ class AgentPool:
         renames = [] if task.advisory else unfinished_renames(repository, *visible)
         job = self._in_worktree(task, start)
         job = for_the_task(job, task, attempt, self.config, self.policy, journal)
-        earlier = replace(job.earlier, notices=notices_for(task.agent, self.policy, renames))
+        notices = [*attempt.notices, *notices_for(task.agent, self.policy, renames)]
+        earlier = replace(job.earlier, notices=notices)
         job = replace(job, earlier=earlier, on_event=machine.on_event)
         with self._preparing:
             job = self._resources.added_to(job, self.config.crew, journal, attempt.start)
         return _with_files(self._prepared(task, job, machine)(), reset)
 
-    def report_on_synthesis(self, task: PlannedTask) -> str | None:
-        """The agent's report, if it gives one. Nothing is committed."""
-        work = self._prepared(task, self._in_worktree(task, self.journal.synthesis), None)()
-        files = [self.worktree(task.agent).folder / path for path in work.files]
+    def report_on_synthesis(
+        self, task: PlannedTask, output: Output | None = None
+    ) -> tuple[Work, str | None]:
+        """With the agent's report, or its `output`, if it gives one. Nothing is committed."""
+        start = self.journal.synthesis
+        job = self._resources.with_shell(self._in_worktree(task, start), start)
+        if output:
+            job = replace(job, output=output, expected_output=f"The file {output.path}")
+        work = self._prepared(task, job, None)()
+        paths = [path for path in work.files if output is None or path == output.path]
+        files = [self.worktree(task.agent).folder / path for path in paths]
         texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
-        return "\n".join(texts) or None
+        return work, "\n".join(texts) or None
 
     def conversation(self, agent: str, topic: str) -> Conversation:
         """A conversation for one question. It needs no worktree."""

@@ -14,20 +14,26 @@ from crewgate.memory.sources import read_collection
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.tasks.models import Models
 from crewgate.orchestrator.tasks.sealing import Seal
+from crewgate.orchestrator.tasks.shell import AgentShell
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox.trial import try_command
 
 
 class CrewResources:
     """Opens the store and reads the documents once, when the first agent has work."""
 
     def __init__(
-        self, repository: Repository, seal: Seal, models: Models, cleanup: ExitStack
+        self,
+        repository: Repository,
+        seal: Seal,
+        models: Models,
+        shell: AgentShell,
+        cleanup: ExitStack,
     ) -> None:
         self._repository = repository
         self._seal = seal
         self._models = models
+        self._shell = shell
         self._cleanup = cleanup
         self._opening = threading.Lock()
         self._memories: Memories | None = None
@@ -41,18 +47,23 @@ class CrewResources:
             Wanted(each.collection, each.top_k, each.min_score or 0, each.max_context_tokens)
             for each in agent.knowledge
         ]
-        shell = partial(try_command, self._seal.sandbox, base, start)
         with self._opening:
             knowledge, memory = self._documents(crew, base), self._memory(crew, job.agent)
-        resources = Resources(
+        resources = replace(
+            self.with_shell(job, start).resources,
             tools=tools,
-            shell=shell,
-            is_confined=not self._seal.sandbox.problem,
             knowledge=knowledge,
             wanted=wanted,
             memory=memory,
             permits=agent.tool_policy.permits,
             consents=journal.consents,
+        )
+        return replace(job, resources=resources)
+
+    def with_shell(self, job: Assignment, start: str) -> Assignment:
+        resources = Resources(
+            shell=partial(self._shell.run, job, start),
+            is_confined=not self._seal.sandbox.problem,
             is_sealed=self._seal.is_named_in,
         )
         return replace(job, resources=resources)

@@ -9,6 +9,7 @@ from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import graph_breaker
 from crewgate.orchestrator.limits.supervision import in_background
 from crewgate.orchestrator.planning.plan import reassigned
+from crewgate.orchestrator.planning.refactorings import refactored
 from crewgate.orchestrator.processes import PROCESSES
 from crewgate.orchestrator.rework.routing import Routing
 from crewgate.orchestrator.search.regression import regression_test
@@ -26,6 +27,7 @@ def produce(run: Run, only: str | None = None) -> None:
     def pending() -> list[PlannedTask]:
         return [task for task in wanted if task.task in journal.todo]
 
+    journal.open_needs(())
     for waiting in pending():
         run.agents.require_ready(waiting)
     graph = graph_breaker(run.crew)
@@ -46,6 +48,7 @@ def produce(run: Run, only: str | None = None) -> None:
                 failure = failure or error  # raised later, once the other tasks have ended
             else:
                 _merge(run, task_run.with_totals(future.result()), task_run.dispute)
+        journal.open_needs([task.task for task, _ in running.values()])
     if failure:
         raise failure
     if only is None and (unfinished := Routing(run).tasks_for_renames()):
@@ -100,7 +103,8 @@ def _ends_without_an_agent(run: Run, task: PlannedTask) -> bool:
 
 
 def _ends_without_a_model(run: Run, task: PlannedTask) -> bool:
-    if delivery := Conditions(run).left_out(task) or regression_test(run, task):
+    by_program = refactored(run, task) or Conditions(run).left_out(task)
+    if delivery := by_program or regression_test(run, task):
         merge_delivery(run, delivery)
     return delivery is not None
 

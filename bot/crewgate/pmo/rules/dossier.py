@@ -12,6 +12,7 @@ from crewgate.records.names import plain_workflow
 from crewgate.records.verdict import Finding
 from crewgate.text import digest
 
+NOT_STARTED = "(not started)"  # no task can have this id
 _INPUT = "input: "
 _ENDINGS = {
     Outcome.SKIPPED: "was skipped",
@@ -54,7 +55,20 @@ def conflict(case: Case) -> Iterator[Finding]:
         )
 
 
+def is_before_work(case: Case) -> bool:
+    """Whether the dossier holds only a plan, on which a human is asked first."""
+    dossier = case.dossier
+    return bool(dossier.plan) and not (dossier.deliveries or delivered_files(case))
+
+
 def incomplete(case: Case) -> Iterator[Finding]:
+    if is_before_work(case):
+        from crewgate.pmo.rules.planned import questions_on_the_plan
+
+        yield from questions_on_the_plan(case)
+        message, action = "the plan is settled, and the work has not started", "run the crew again"
+        yield built_in("INCOMPLETE", Status.NON_CONFORME, message, action, about=NOT_STARTED)
+        return
     dossier = case.dossier
     latest = {delivery.task: delivery for delivery in dossier.deliveries}
     agents = {task.task: task.agent for task in dossier.plan}

@@ -6,6 +6,7 @@ from crewgate.contracts.checks import PolicyCheck
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in, of_contract
+from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.records.base import Status
 from crewgate.records.dossier import SETUP, CheckResult, StatusResult
 from crewgate.records.verdict import Finding
@@ -34,6 +35,8 @@ def due_checks(case: Case) -> dict[str, PolicyCheck]:
 
 def required_commands(case: Case) -> dict[str, str]:
     """By name, every command that the verdict needs evidence of."""
+    if is_before_work(case):
+        return {}
     commands = {name: check.command for name, check in due_checks(case).items() if check.run}
     commands |= acceptance_commands(case)
     for module, rule, _ in case.rules_in_play():

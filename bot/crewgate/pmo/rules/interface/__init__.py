@@ -161,6 +161,12 @@ class _Watch:
         return next(iter(self._possible_bases or altered), path), None
 
     def _finding(self, subject: str, message: str, path: str, line: int | None) -> Finding:
+        plan = self._case.dossier.story_plan
+        declared = (
+            each.about
+            for each in (plan.all_breaks if plan else ())
+            if (each.name == subject if each.name else each.path == path)
+        )
         return built_in(
             "INTERFACE",
             Status.ESCALADE,
@@ -171,7 +177,7 @@ class _Watch:
             line=line,
             agent=self._case.agent_of(path),
             module=self.module.name,
-            about=message,
+            about=next(declared, message),
         )
 
     def _in_other_language(self, old: Source) -> Iterator[Finding]:
