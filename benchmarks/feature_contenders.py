@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pathlib import Path
 import rig
 from feature_patches import text_of
 from feature_sandbox import Sandbox
+from feature_script import MODEL, Script, serving
 from feature_stories import STORY, WORKFLOW, Story, drafted
 from fixes import is_test_file
 from token_meter import token_meter
@@ -66,6 +68,17 @@ def crewgate(story: Story, project: Path, server: Server) -> Attempt:
         rig.git(project, "checkout", "-q", "--detach", f"synthesis/{WORKFLOW}")
     attempt.called_done = attempt.verdict in ("GO", "RESERVE")
     return attempt
+
+
+def scripted(story: Story, project: Path, _: Server, left_out: int | None = None) -> Attempt:
+    """crewgate, with upstream's patch in place of a model."""
+    with serving(Script(story, project, left_out)) as url:
+        return crewgate(story, project, Server(url, MODEL))
+
+
+def scripted_in_part(story: Story, project: Path, server: Server) -> Attempt:
+    """Likewise, less one criterion, which the story's id picks. None may be called done."""
+    return scripted(story, project, server, zlib.crc32(story.id.encode()) % len(story.bullets) + 1)
 
 
 def is_asked_for(finding: Mapping[str, str], story: Story) -> bool:
@@ -146,4 +159,6 @@ def _run(command: list, project: Path, variables: Mapping[str, str], stdin: str 
 CONTENDERS: dict[str, Callable[[Story, Path, Server], Attempt]] = {
     "crewgate": crewgate,
     "mini-swe-agent": mini_swe_agent,
+    "scripted": scripted,
+    "scripted-in-part": scripted_in_part,
 }

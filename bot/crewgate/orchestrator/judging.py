@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from crewgate.gate.cases import Request
+from crewgate.gate.evidence import without_stale_evidence
 from crewgate.gate.service import GateService
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.journal import Todo
@@ -26,12 +27,20 @@ def gate_of(run: Run) -> GateService:
     return GateService(run.repository, run.progress.say, sandbox=run.judges_sandbox)
 
 
-def check_and_judge(run: Run) -> tuple[Recorded, Todo]:
-    """This round's verdict, and the tasks to do again because of it."""
+def check_and_judge(run: Run, before: Verdict | None = None) -> tuple[Recorded, Todo]:
+    """This round's verdict, and the tasks to do again because of it.
+
+    `before` is the last round's. Checks that passed there do not run again on the same tree.
+    """
     journal = run.journal
     run.synthesis.drop_history_with_secrets()
-    recorded = current_verdict(run) or _judge(run)
-    rework = {} if journal.stop else _rework(run, recorded.verdict)
+    known = before.dossier.evidence if before else None
+    has_passed = known and known.checks and all(each.passed for each in known.checks)
+    recorded = current_verdict(run) or _judge(run, known if has_passed else None)
+    # A reserve is sent back only while that changes something.
+    is_settled = before and before.subject.tree == recorded.verdict.subject.tree
+    is_settled = is_settled and recorded.verdict.status.may_merge
+    rework = {} if journal.stop or is_settled else _rework(run, recorded.verdict)
     is_stuck = recorded.verdict.status is Status.NON_CONFORME and not (rework or journal.stop)
     is_stuck |= any(f.rule == "CHECK" and not f.exception for f in recorded.verdict.escalated)
     if is_stuck and recorded.path == journal.ended_on:  # the user may have repaired the machine
@@ -123,7 +132,7 @@ def _case(run: Run, evidence: Evidence | None = None) -> Case:
         gate=Gate.EXCEPTION if journal.exceptions else usual,
         dossier=dossier_of(run, evidence),
     )
-    return gate_of(run).open(request)
+    return without_stale_evidence(gate_of(run).open(request))
 
 
 def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
@@ -134,7 +143,7 @@ def _judge(run: Run, evidence: Evidence | None = None) -> Recorded:
         if run.budget.stops > stops:
             journal.stop_unreviewed(run.budget.reason)
         journal.set_reviews(reviews)
-        case = replace(case, dossier=dossier_of(run, evidence))
+        case = replace(case, dossier=dossier_of(run, case.dossier.evidence))
     verdict = gate.judge(case)
     run.progress.say(f"Round {journal.round}: {verdict.status}. {verdict.pmo_verdict.reason}")
     return gate.record(case, verdict)

@@ -71,12 +71,14 @@ def run_story(
         merge_waiting_work(run)
         # Still stopped after resuming: a human approved the work as the last budget left it.
         is_approved = journal.stop is not None
+        before = None
         while True:
             produce(run)  # which merges each delivery as it comes
             run.synthesis.drop_history_with_secrets()
             if not is_approved:
                 review_round(run)
-            recorded, rework = judging.check_and_judge(run)
+            recorded, rework = judging.check_and_judge(run, before)
+            before = recorded.verdict
             if rework and run.budget.is_spent:
                 journal.stop_before_rework(run.budget.reason, recorded.path)
             if not rework or journal.stop:

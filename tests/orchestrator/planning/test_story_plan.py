@@ -298,7 +298,7 @@ def test_a_program_moves_and_renames_for_every_owner(team):
 
     verdict = team.deliver()
 
-    assert verdict.status == "GO"
+    assert (verdict.status, verdict.findings) == ("GO", [])
     assert team.delivered("src/storage/places.py") == "def total():\n    return 1"
     assert "from storage.places import total" in team.delivered("tests/test_slots.py")
     assert len(team.prompts("tests")) == 1
