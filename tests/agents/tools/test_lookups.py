@@ -143,6 +143,17 @@ def test_a_known_command_is_narrowed(line, command):
 
 
 @pytest.mark.parametrize(
+    ("check", "alone"),
+    [
+        ("pytest -q tests", "pytest -q tests/test_a.py"),
+        ("pytest --ignore tests", "pytest --ignore tests tests/test_a.py"),
+    ],
+)
+def test_a_single_file_of_tests_runs_alone(check, alone):
+    assert commands_for("tests/test_a.py", {"unit": check}, FILES) == [alone]
+
+
+@pytest.mark.parametrize(
     "line", ["tests; ls", "$(ls)", "-rf", "--rootdir=/", "../x.py", "both tests", "lint a", "'a"]
 )
 def test_nothing_else_is_run(line):
