@@ -1,7 +1,7 @@
 import ollama
 import pytest
 
-from crewgate.agents.history import History, Step
+from crewgate.agents.history import Turn, TurnHistory
 from crewgate.llm.model import Message, ToolCall
 from crewgate.llm.ollama.downloads import server_tag
 from crewgate.llm.ollama.server import connect
@@ -18,8 +18,8 @@ TEMPLATE = """{{ range .Tools }}{{ .Function.Name }} {{ end }}{{ range .Messages
 def test_the_real_server_takes_every_tool_and_a_history_of_calls():
     offered = [get_tool(name).offer for name in tool_names()]
     task = [Message("user", "Find the keys.")]
-    calls = History(has_native_calls=True)
-    calls.steps.append(Step(ToolCall("grep", {"pattern": "key"}), ""))
+    calls = TurnHistory(has_native_calls=True)
+    calls.turns.append(Turn(ToolCall("grep", {"pattern": "key"}), ""))
     history = calls.messages([])
     with real_ollama() as host, connect(host) as server:
         ollama.Client(host).create("with-tools", from_=server_tag(TINY_MODEL), template=TEMPLATE)

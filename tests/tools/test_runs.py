@@ -119,7 +119,7 @@ def test_long_results_give_way_to_the_latest(project):
 
     prompt = project.prompts("backend")[-1]
     assert ("new new" in prompt, "old old" in prompt) == (True, False)
-    assert "1 earlier step left out" in prompt
+    assert "1 earlier turn left out" in prompt
 
 
 def test_closing_words_do_not_replace_a_report_that_a_tool_wrote(project):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.history import History, Step
+from crewgate.agents.history import Turn, TurnHistory
 from crewgate.agents.prompt.builder import Prompt, Prompter
 from crewgate.agents.reply.parser import without_thinking, without_trailing_prose
 from crewgate.agents.workspace import Workspace
@@ -28,7 +28,7 @@ class Dialogue:
         model, settings = conversation.model, conversation.assignment.settings
         self.max_tokens = min(settings.max_tokens or model.reply_tokens, model.context_tokens // 2)
         self.size = (model.context_tokens - self.max_tokens) * FEWEST_CHARACTERS_A_TOKEN
-        self.history = History(model.calls_tools)
+        self.history = TurnHistory(model.calls_tools)
         self.opening = Prompt((), (), None)
         self.tools: Sequence[Mapping[str, Any]] = ()  # that are offered natively
         self._conversation = conversation
@@ -57,29 +57,29 @@ class Dialogue:
                 self.size, self.opening = int(min(sent, self.size) * _SHRINK), Prompt((), (), None)
                 continue
             if not self._is_small:
-                self.history.steps.append(Step(_as_said(reply), ""))
+                self.history.turns.append(Turn(_as_said(reply), ""))
             return reply
 
     def tell(self, text: str, read_whole: Sequence[str] = ()) -> None:
         """Adds to what the model is told of its last reply."""
-        steps = self.history.steps
-        if self._is_small or not isinstance(steps[-1].said, str):
-            step = Step("", text, read_whole)
-            self.history.steps = [*(old for old in steps if old != step), step]
+        turns = self.history.turns
+        if self._is_small or not isinstance(turns[-1].said, str):
+            turn = Turn("", text, read_whole)
+            self.history.turns = [*(old for old in turns if old != turn), turn]
         else:
-            last = steps.pop()
+            last = turns.pop()
             result = f"{last.result}\n\n{text}".strip()
-            steps.append(Step(last.said, result, [*last.read_whole, *read_whole]))
+            turns.append(Turn(last.said, result, [*last.read_whole, *read_whole]))
 
-    def add_calls(self, calls: Sequence[Step]) -> None:
+    def add_calls(self, calls: Sequence[Turn]) -> None:
         """In place of the reply that made them."""
         if not self._is_small:
-            self.history.steps.pop()
-        self.history.steps += calls
+            self.history.turns.pop()
+        self.history.turns += calls
 
     def forget_results(self) -> None:
         """After a small model's edits, which it cannot set against what it read before."""
-        self.history.steps = [step for step in self.history.steps if step.said]
+        self.history.turns = [turn for turn in self.history.turns if turn.said]
 
     def shows_whole(self, path: str) -> bool:
         in_opening = any(file.path == path and file.whole for file in self.opening.shown)

@@ -1,6 +1,6 @@
 """What follows an agent's prompt: its replies, and what came of each.
 
-Steps are only added, so a server reads each once. The oldest go when the context is full.
+Turns are only added, so a server reads each once. The oldest go when the context is full.
 """
 
 import json
@@ -18,7 +18,7 @@ _FILL_AFTER_A_CUT = 0.7  # so that the next turns need none
 
 
 @dataclass(frozen=True)
-class Step:
+class Turn:
     said: str | ToolCall  # empty where the model is not shown its own reply
     result: str
     read_whole: Sequence[str] = ()  # files that the result shows from start to end
@@ -29,48 +29,48 @@ class Step:
         return len(said) + len(self.result) + _FRAME
 
 
-class History:
+class TurnHistory:
     def __init__(self, has_native_calls: bool) -> None:
-        self.steps: list[Step] = []
+        self.turns: list[Turn] = []
         self._is_native = has_native_calls
         self._left_out = 0
 
     @property
     def size(self) -> int:
         """In characters."""
-        return sum(step.size for step in self.steps)
+        return sum(turn.size for turn in self.turns)
 
     @property
     def read_whole(self) -> set[str]:
-        return {path for step in self.steps for path in step.read_whole}
+        return {path for turn in self.turns for path in turn.read_whole}
 
     def fit(self, size: int) -> None:
-        """Drops the oldest steps, if all do not fit. The last is kept, and cut if need be."""
+        """Drops the oldest turns, if all do not fit. The last is kept, and cut if need be."""
         if self.size <= size:
             return
-        while len(self.steps) > 1 and self.size > size * _FILL_AFTER_A_CUT:
-            del self.steps[0]
+        while len(self.turns) > 1 and self.size > size * _FILL_AFTER_A_CUT:
+            del self.turns[0]
             self._left_out += 1
-        if self.steps and self.size > size:
-            last, share = self.steps[0], max((size - _FRAME) // 3, _SMALLEST_PART)
+        if self.turns and self.size > size:
+            last, share = self.turns[0], max((size - _FRAME) // 3, _SMALLEST_PART)
             said = shorten(last.said, share) if isinstance(last.said, str) else last.said
-            room = max(size - Step(said, "").size, _SMALLEST_PART)
-            self.steps = [Step(said, shorten(last.result, room))]
+            room = max(size - Turn(said, "").size, _SMALLEST_PART)
+            self.turns = [Turn(said, shorten(last.result, room))]
 
     def messages(self, opening: Sequence[Message], closing: str = "") -> list[Message]:
         messages = list(opening)
         if self._left_out:
-            _tell(messages, f"[… {counted(self._left_out, 'earlier step')} left out …]")
-        for step in self.steps:
-            if isinstance(step.said, str):
-                messages += [Message("assistant", step.said)] if step.said else []
-                _tell(messages, step.result)
+            _tell(messages, f"[… {counted(self._left_out, 'earlier turn')} left out …]")
+        for turn in self.turns:
+            if isinstance(turn.said, str):
+                messages += [Message("assistant", turn.said)] if turn.said else []
+                _tell(messages, turn.result)
             elif self._is_native:
-                messages.append(Message("assistant", "", tool_call=_brief(step.said)))
-                messages.append(Message("tool", step.result, tool_name=step.said.name))
+                messages.append(Message("assistant", "", tool_call=_brief(turn.said)))
+                messages.append(Message("tool", turn.result, tool_name=turn.said.name))
             else:
-                messages.append(Message("assistant", _written_out(step.said)))
-                _tell(messages, f"Result of {step.said.name}:\n{fenced(step.result)}")
+                messages.append(Message("assistant", _written_out(turn.said)))
+                _tell(messages, f"Result of {turn.said.name}:\n{fenced(turn.result)}")
         if closing:
             _tell(messages, closing)
         return messages

@@ -155,19 +155,19 @@ class _Worker:
         self.remarks = answer = answer.after(self.remarks)
         delivers = self.is_small and bool(answer.edits)
         if answer.looks_up and not (delivers and (is_last or not answer.runs)):
-            steps = list(self.lookups.carry_out(answer))
+            results = list(self.lookups.carry_out(answer))
             # A small model's edits need no further turn once their tests pass.
             if not delivers or self.lookups.has_failed:
                 self._show(sorted(self.workspace.pending) if delivers else [])
-                for step in steps:
-                    self.dialogue.tell(step.result, step.read_whole)
+                for turn in results:
+                    self.dialogue.tell(turn.result, turn.read_whole)
                 if self.lookups.refusals and not delivers:
                     raise Refused(" ".join(self.lookups.refusals))
                 return None
         return self._ended(answer, is_last)
 
     def _closing(self, is_last: bool) -> str:
-        lines, goes_on = [], bool(self.dialogue.history.steps)
+        lines, goes_on = [], bool(self.dialogue.history.turns)
         if goes_on and self.is_small and not (self.tools or self.refusals):
             edited = ", ".join(sorted(self.workspace.pending))
             more = "are in the files above. Send more edits, or reply DONE to deliver them."
@@ -180,8 +180,8 @@ class _Worker:
         calls, beside = read_calls(reply, self.workspace.files, tool_names())
         if calls:
             self.remarks = beside.after(self.remarks)
-            steps = tools.run(calls, self.dialogue.opening, self.remarks.assumptions)
-            self.dialogue.add_calls(list(steps))
+            results = tools.run(calls, self.dialogue.opening, self.remarks.assumptions)
+            self.dialogue.add_calls(list(results))
             self.remarks.questions += tools.questions
         if calls and beside.edits:
             self.dialogue.tell("The files in your last reply were not written: send them alone.")
@@ -269,8 +269,8 @@ class _Worker:
     def _show(self, paths: list[str]) -> None:
         for path in dict.fromkeys(paths):
             if not self.dialogue.shows_whole(path) and self.workspace.text(path) is not None:
-                step = self.lookups.read(path)
-                self.dialogue.tell(step.result, step.read_whole)
+                turn = self.lookups.read(path)
+                self.dialogue.tell(turn.result, turn.read_whole)
 
     def _refuse(self, why: str) -> None:
         self.conversation.record("Refused", why)

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from crewgate.analysis.reporters import REPORTERS, ReportFormat
+from crewgate.analysis.reporters import REPORTERS, RunnerOutput
 from crewgate.records.dossier import CheckResult
 
 _KILLED = 128  # and the signal's number
@@ -86,7 +86,7 @@ def without_old_failures(before: CheckResult | None, after: CheckResult) -> Chec
     return after.model_copy(update={"output": "\n".join([*named, *kept])})
 
 
-def _reports(result: CheckResult) -> dict[ReportFormat, _Report]:
+def _reports(result: CheckResult) -> dict[RunnerOutput, _Report]:
     reports = {}
     for reporter in REPORTERS:
         if not (totals := list(_find(reporter.total, result.output))):
@@ -104,7 +104,7 @@ def _reports(result: CheckResult) -> dict[ReportFormat, _Report]:
     return reports
 
 
-def _failures(reporter: ReportFormat, output: str) -> Iterator[str]:
+def _failures(reporter: RunnerOutput, output: str) -> Iterator[str]:
     for section in _find(reporter.section, output):
         heading = ""
         for match in _find(reporter.failure, section[0]):
@@ -116,7 +116,7 @@ def _failures(reporter: ReportFormat, output: str) -> Iterator[str]:
                 yield " ".join([heading, *words]).strip()
 
 
-def _gap(result: CheckResult, reports: dict[ReportFormat, _Report], package_json: str) -> str:
+def _gap(result: CheckResult, reports: dict[RunnerOutput, _Report], package_json: str) -> str:
     """Why the command may have a failure that its reports do not name, if it may."""
     if _was_killed(result):
         return f"it {result.outcome}"

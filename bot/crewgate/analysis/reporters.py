@@ -6,7 +6,7 @@ _NEVER = r"(?!)"
 _REST = r"[\s\S]*"
 
 
-class ReportFormat(NamedTuple):
+class RunnerOutput(NamedTuple):
     """All but the name are regular expressions, in which `^` and `$` match at each line."""
 
     name: str
@@ -23,7 +23,7 @@ class ReportFormat(NamedTuple):
 
 
 _PYTEST_TOTAL = r"^=* ?(?:(?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in [\d.]+(?:s| seconds)\b.*"
-_PYTEST = ReportFormat(
+_PYTEST = RunnerOutput(
     "pytest",
     program=r"\bpy\.?test(?!\S)",
     total=_PYTEST_TOTAL,
@@ -33,7 +33,7 @@ _PYTEST = ReportFormat(
     r"(?P<id>[^\s\[]+(?:\[.*?\])?)(?: - .*)?$",
     stopped=r"^!{3,} .* !{3,}$|^_+ ERROR collecting |^ERROR [^\s:]+(?: - .*)?$|^INTERNALERROR>",
 )
-_NODE = ReportFormat(
+_NODE = RunnerOutput(
     "node:test",
     program=r"\b(?:node|tsx)\b.* --test\b",
     total=r"^# fail \d+\n# cancelled \d+$",
@@ -48,7 +48,7 @@ REPORTERS = (
         total=rf"^=+ short test summary info =+$(?!{_REST}{_PYTEST_TOTAL})",
         tally=r"^_+ (?!_ ).+ _+$",
     ),
-    ReportFormat(
+    RunnerOutput(
         "unittest",
         program=r"\bunittest\b|\bmanage\.py test\b",
         total=r"^Ran \d+ tests? in .*\n\n.*",
@@ -57,7 +57,7 @@ REPORTERS = (
         stopped=r"^ERROR: (?:setUp(?:Class|Module) |.*\._FailedTest)",
         stop_flag=r" (?:-[a-z]*f[a-z]*|--failf\w*)\b",
     ),
-    ReportFormat(
+    RunnerOutput(
         "jest",
         program=r"\bjest(?:\.js)?(?!\S)|\breact-scripts test\b",
         total=r"^Tests: +.*\d+ total$|^No tests found, exiting",
@@ -66,7 +66,7 @@ REPORTERS = (
         failure=r"^ ?FAIL +(?P<heading>.+?)(?: \([\d.]+ m?s.*\))?$|^  ● (?!Console$)(?P<name>.+)",
         stopped=r"^  ● Test suite failed to run|^Test Suites: .*\d+ of \d+ total",
     ),
-    ReportFormat(
+    RunnerOutput(
         "mocha",
         program=r"\b_?mocha(?:\.js)?(?!\S)",
         total=r"^  \d+ passing \(.*\)(?:\n  \d+ (?:pending|failing))*|^Error: No test files found",
@@ -85,7 +85,7 @@ REPORTERS = (
         failure=r"^test at (?P<file>.*?):\d+:\d+\n✖ (?P<name>.*?)(?: \([\d.]+ms\))?$",
         stopped=r"^  'test failed'$|^\u2139 cancelled [1-9]",
     ),
-    ReportFormat(
+    RunnerOutput(
         "ruff",
         program=r"\bruff(?! +format)(?!\S)",
         total=r"^Found \d+ errors?\.$|^All checks passed!$",
@@ -94,7 +94,7 @@ REPORTERS = (
         r"(?(file)|\n *--> (?P<file_below>.*?):\d+:\d+)$",
         stopped=r"invalid-syntax|SyntaxError: |\bE999 ",
     ),
-    ReportFormat(
+    RunnerOutput(
         "eslint",
         program=r"\beslint(?:\.js)?(?!\S)",
         total=r"^✖ \d+ problems? \(.*\)$",
@@ -103,7 +103,7 @@ REPORTERS = (
         stopped=r" error +Parsing error",
         stop_flag=r" --max-warnings\b",
     ),
-    ReportFormat(
+    RunnerOutput(
         "mypy",
         program=r"\bmypy(?!\S)",
         total=r"^Found \d+ errors? in \d+ files? \(.*|^Success: no issues found",

@@ -43,7 +43,7 @@ def sent_off_the_machine(crew: Crew, is_directed: bool = False) -> Iterator[str]
     """Warnings for the keys that send data off this machine without --allow-remote."""
     if crew.is_led_by_claude and not is_directed:
         yield (
-            "`orchestrator: claude-code` sends the story, file names and the changed code off "
+            "`orchestrator: claude-code` sends the story and the code that it reads off "
             "this machine, to the service behind `claude`; remove that line to keep them here"
         )
     if crew.memory and crew.memory_provider == "Pinecone":

@@ -10,9 +10,9 @@ from crewgate.orchestrator.journal import Todo
 from crewgate.orchestrator.questions import ORCHESTRATOR
 from crewgate.orchestrator.review.rules import collect_reviews
 from crewgate.orchestrator.rework.routing import Routing
-from crewgate.pmo.rules.proof import asks_for_better_tests
 from crewgate.pmo import Case
 from crewgate.pmo.rules.dossier import NOT_STARTED, is_before_work
+from crewgate.pmo.rules.proof import asks_for_better_tests
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest, Outcome
 from crewgate.records.names import synthesis_branch

@@ -46,7 +46,7 @@ class Rename(Record):
     new: str  # the last part alone
 
 
-class Break(Record):
+class PlannedBreak(Record):
     """A change that callers will have to follow."""
 
     path: str
@@ -65,17 +65,20 @@ class StoryPlan(Record):
     moves: list[Move] = []
     renames: list[Rename] = []
     packages: list[Package] = []
-    breaks: list[Break] = []
+    breaks: list[PlannedBreak] = []
 
     def part_of(self, agent: str) -> Part | None:
         return next((part for part in self.parts if part.agent == agent), None)
 
     @property
-    def all_breaks(self) -> list[Break]:
+    def all_breaks(self) -> list[PlannedBreak]:
         """With those that its renames and moves make."""
         return [
-            *(Break(path=it.path, name=it.old, change=f"renamed {it.new}") for it in self.renames),
-            *(Break(path=it.old, change=f"moved to {it.new}") for it in self.moves),
+            *(
+                PlannedBreak(path=it.path, name=it.old, change=f"renamed {it.new}")
+                for it in self.renames
+            ),
+            *(PlannedBreak(path=it.old, change=f"moved to {it.new}") for it in self.moves),
             *self.breaks,
         ]
 

@@ -35,12 +35,12 @@ def evidence_with_proof(
         return evidence
     from crewgate.pmo.rules.proof import check_to_prove
     from crewgate.sandbox.proof.collector import collect_proof
-    from crewgate.sandbox.proof.suite import Suite
+    from crewgate.sandbox.proof.suite import SuiteCommand
 
     check = check_to_prove(proof, evidence)
     if check is None:
         return evidence
-    suite = Suite(sandbox, commit, base, check)
+    suite = SuiteCommand(sandbox, commit, base, check)
     return evidence.model_copy(update={"proof": collect_proof(proof, suite)})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from crewgate.agents.history import History, Step
+from crewgate.agents.history import Turn, TurnHistory
 from crewgate.agents.loop import NoAnswer, take_turns
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.parser import read_calls, without_thinking
@@ -33,7 +33,7 @@ async def react(
     offered, native = [held[name] for name in names], model.calls_tools
     guide = render("tools", tools=offered, native=native) if offered else ""
     opening = [Message("system", f"{system}\n\n{guide}".strip()), Message("user", user)]
-    history = History(native)
+    history = TurnHistory(native)
 
     def turn(refusals: list[str], is_last: bool) -> str | None:
         history.fit(model.context_tokens)  # in characters: a third of the context
@@ -41,7 +41,7 @@ async def react(
         reply = ctx.llm.ask(history.messages(opening, refusals.pop() if refusals else ""), offers)
         if not (calls := read_calls(reply, (), held)[0] if offered else []):
             return without_thinking(reply.text).strip()
-        history.steps.extend(Step(call, result_of(call, call_tool)) for call in calls)
+        history.turns.extend(Turn(call, result_of(call, call_tool)) for call in calls)
         return None
 
     def call_tool(name: str, arguments: Mapping[str, Any]) -> str:

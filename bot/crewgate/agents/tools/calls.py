@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.history import Step
+from crewgate.agents.history import Turn
 from crewgate.agents.prompt.builder import Prompt
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.tools.files import ToolFiles
@@ -36,13 +36,13 @@ class ToolUse:
 
     def run(
         self, calls: Sequence[ToolCall], prompt: Prompt, assumptions: list[str]
-    ) -> Iterator[Step]:
+    ) -> Iterator[Turn]:
         self._files.prompt, self._files.assumptions = prompt, assumptions
         for call in calls[:_CALLS_A_REPLY]:
             self._conversation.assignment.on_event("tool-call")
             self._just_read.clear()
             result = result_of(call, self._toolbox.call)
             self._conversation.record("Tool result", result)
-            yield Step(call, result, tuple(self._just_read))
+            yield Turn(call, result, tuple(self._just_read))
         if len(calls) > _CALLS_A_REPLY:
-            yield Step("", f"Only the first {_CALLS_A_REPLY} calls of your last reply were run.")
+            yield Turn("", f"Only the first {_CALLS_A_REPLY} calls of your last reply were run.")

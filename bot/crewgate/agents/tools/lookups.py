@@ -7,7 +7,7 @@ import regex
 
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.edits.file_checks import check_file
-from crewgate.agents.history import Step
+from crewgate.agents.history import Turn
 from crewgate.agents.prompt.selection import Selection, Shown
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Answer, Refused
@@ -51,7 +51,7 @@ class Lookups:
             offers.append(_offer("run_tests", "Run these test paths or names; '' for all", "tests"))
         return offers
 
-    def carry_out(self, answer: Answer) -> Iterator[Step]:
+    def carry_out(self, answer: Answer) -> Iterator[Turn]:
         """What each request shows. Those that cannot be done are in `refusals`."""
         self.has_failed, self.refusals = False, []
         ways = (
@@ -63,20 +63,20 @@ class Lookups:
             for request in dict.fromkeys(requests):
                 self._job.on_event("tool-call")
                 try:
-                    step = look_up(request)
+                    turn = look_up(request)
                 except Refused as refusal:
                     self.refusals.append(str(refusal))
                     continue
-                self._conversation.record("Tool result", step.result)
-                yield step
+                self._conversation.record("Tool result", turn.result)
+                yield turn
 
-    def read(self, request: str) -> Step:
+    def read(self, request: str) -> Turn:
         """Raises Refused."""
         files: Sequence[Shown] = self._selection.read(request, self._size)
         whole = [file.path for file in files if file.whole]
-        return Step("", render("files", files=files), whole)
+        return Turn("", render("files", files=files), whole)
 
-    def _search(self, text: str) -> Step:
+    def _search(self, text: str) -> Turn:
         """Searches for `text` literally or, if nothing matches, as a regular expression."""
         found = "You may not search."
         if self._job.resources.permits("grep"):
@@ -85,9 +85,9 @@ class Lookups:
         lines = found.split("\n")
         if len(lines) > self._most_matches:
             lines[self._most_matches :] = ["[… more: narrow the search …]"]
-        return Step("", render("result", request=f"SEARCH: {one_line(text, 200)}", lines=lines))
+        return Turn("", render("result", request=f"SEARCH: {one_line(text, 200)}", lines=lines))
 
-    def _run(self, request: str) -> Step:
+    def _run(self, request: str) -> Turn:
         """Runs on the pending edits, until a command fails. Raises Refused."""
         commands = [request]
         if not (self._has_shell and request):
@@ -99,7 +99,7 @@ class Lookups:
             if exit_code != 0:
                 self.has_failed = True
                 break
-        return Step("", "\n\n".join(results))
+        return Turn("", "\n\n".join(results))
 
     def _output_of(self, command: str) -> tuple[int | None, list[str]]:
         shell, written = self._job.resources.shell, dict[str, str | None]()

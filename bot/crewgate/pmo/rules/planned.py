@@ -16,7 +16,7 @@ from crewgate.pmo.edits import source_at
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
-from crewgate.records.plan import Break, Package
+from crewgate.records.plan import Package, PlannedBreak
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line
 
@@ -65,7 +65,7 @@ def _new_name(case: Case, package: Package) -> str | None:
     return one_line(name, 214)
 
 
-def _is_guarded(broken: Break, module: Module) -> bool:
+def _is_guarded(broken: PlannedBreak, module: Module) -> bool:
     parts = (broken.name or "").split(".")
     if PUBLIC in module.interfaces:
         return not parts[-1].startswith("_") or parts[-1].endswith("__")

@@ -11,7 +11,7 @@ from crewgate.records.proof import CitedTests
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.proof.names import is_written_in, matching_tests
 from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
-from crewgate.sandbox.proof.suite import Suite, text_of
+from crewgate.sandbox.proof.suite import SuiteCommand, text_of
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.session import Sandbox, SetupFailed
 from crewgate.text import one_line
@@ -33,7 +33,7 @@ class _Citation(NamedTuple):
 class _Trial(NamedTuple):
     """One command's run on the change."""
 
-    suite: Suite
+    suite: SuiteCommand
     run: SuiteRun
     files: set[str] | None  # that the run was narrowed to
     read: set[str]  # the cited files that it opened
@@ -59,7 +59,7 @@ def try_cited(
     for check in _likeliest_first(checks, cited.check, citations):
         if waiting:
             sandbox.say(f"{one_line(check.name)}: trying the cited tests")
-            trial = _on_change(Suite(sandbox, commit, base, check), waiting)
+            trial = _on_change(SuiteCommand(sandbox, commit, base, check), waiting)
             trials.append(trial)
             waiting = [each for each in waiting if not _settles(trial, each, cited.check)]
     chosen = {citation: _trial_for(citation, trials) for citation in citations}
@@ -107,7 +107,7 @@ def _trial_for(citation: _Citation, trials: Sequence[_Trial]) -> _Trial | None:
     return next(iter([*named, *broken, *readers, *unstarted]), None)
 
 
-def _on_change(suite: Suite, citations: Sequence[_Citation]) -> _Trial:
+def _on_change(suite: SuiteCommand, citations: Sequence[_Citation]) -> _Trial:
     """The cited files alone. If that will not do, the whole suite: they may need the rest."""
     paths = {citation.path for citation in citations}
     for files in (paths, None):

@@ -12,7 +12,7 @@ from crewgate.sandbox.proof.material import Material, read_material
 from crewgate.sandbox.proof.mutating import Mutator
 from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner, file_of
 from crewgate.sandbox.proof.steadiness import Clock
-from crewgate.sandbox.proof.suite import Suite
+from crewgate.sandbox.proof.suite import SuiteCommand
 from crewgate.sandbox.session import SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
 from crewgate.text import one_line
@@ -21,7 +21,7 @@ _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
 _MOST_NAMES = 20
 
 
-def collect_proof(request: ProofRequest, suite: Suite) -> Proof:
+def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
     sandbox, commit, base, _ = suite
     before, after = (CommitSnapshot(sandbox.repository, each) for each in (base, commit))
     material = read_material(before, after, sandbox.changed(base, commit), request.paths)
@@ -43,7 +43,9 @@ def collect_proof(request: ProofRequest, suite: Suite) -> Proof:
 class _Collector:
     """Raises `HarnessFailure` rather than blame the tests for what the hooks did."""
 
-    def __init__(self, suite: Suite, material: Material, copy: SandboxCopy, clock: Clock) -> None:
+    def __init__(
+        self, suite: SuiteCommand, material: Material, copy: SandboxCopy, clock: Clock
+    ) -> None:
         self._suite = suite
         self._material = material
         self._copy = copy
@@ -130,7 +132,7 @@ def _with_problem(test: NewTest, run: SuiteRun, flaky: set[str]) -> NewTest:
     return test.model_copy(update={"problem": problem})
 
 
-def _tests_on_base(tests: set[str], suite: Suite, clock: Clock) -> set[str] | None:
+def _tests_on_base(tests: set[str], suite: SuiteCommand, clock: Clock) -> set[str] | None:
     """Those that fail there both times. None: out of time."""
     if not tests:
         return tests
@@ -147,7 +149,7 @@ def _tests_on_base(tests: set[str], suite: Suite, clock: Clock) -> set[str] | No
     return tests
 
 
-def _check_on_base(suite: Suite, clock: Clock) -> set[str] | None:
+def _check_on_base(suite: SuiteCommand, clock: Clock) -> set[str] | None:
     """For a runner that has no hook: only the exit code tells."""
     if not suite.check.passed:
         raise HarnessFailure(f"the check {suite.check.name} fails, and names no test that passes")

@@ -14,7 +14,7 @@ from crewgate.sandbox.session import Sandbox
 from crewgate.sandbox.workspace import SandboxCopy
 
 
-class Suite(NamedTuple):
+class SuiteCommand(NamedTuple):
     sandbox: Sandbox
     commit: str
     base: str
