@@ -75,6 +75,7 @@ def test_a_shortlist_finds_the_one_harm_among_many_changes(tmp_path, monkeypatch
 
 NAMES = st.sampled_from(["a", "ab", "a.b", "é", ".", "a b", "a\n", ""])
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map("/".join)
+PATHS = PATHS.filter(lambda path: not path.startswith("././"))  # which Git never gives
 PATTERNS = st.builds(
     "{}{}{}".format,
     st.sampled_from(["", "", "!", "./", "**/"]),

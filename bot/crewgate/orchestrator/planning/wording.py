@@ -59,6 +59,8 @@ def _part_in(plan: StoryPlan, agent: str) -> Iterator[str]:
         yield f"Done already, but for prose and strings: {each.old} is renamed {each.new}."
     for move in plan.moves:
         yield f"Done already, but for prose and strings: {move.old} is moved to {move.new}."
+    if plan.renames or plan.moves:
+        yield "Search your files for the old names: the program leaves a use that it is unsure of."
     for package in plan.packages:
         yield f"{package.name} may be used. It is installed once {package.manifest} declares it."
 
