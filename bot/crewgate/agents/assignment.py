@@ -53,6 +53,7 @@ class Output:
     is_reply: bool  # else the agent writes it as any other file
     format: str | None = None
     schema: Mapping[str, Any] | None = None
+    guide: str = ""  # how to write it. Unlike the task's description, it brings in no file
     check: Callable[[str], object] | None = None  # of its text; raises Refused
 
     @property

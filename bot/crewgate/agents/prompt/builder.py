@@ -81,7 +81,8 @@ class Prompter:
         """About `size` characters, or else `least_size`."""
         room = max(size - self.least_size, 0)
         left = size - len(self._system) - len(self._task(room, (), None))
-        shown = self._selection.within(max(left, 0), self.optional * 3 // 4)
+        short = SHORT_FILE if self._is_small else self.optional
+        shown = self._selection.within(max(left, 0), self.optional * 3 // 4, short)
         rewrite = self._short_target(shown) if may_rewrite else None
         task = self._task(room, shown, rewrite)
         messages = [Message("system", self._system), Message("user", task)]

@@ -26,7 +26,6 @@ SHORT_FILE = 4000  # characters
 _MOST_GUESSES = 4
 _MOST_NAMESAKES = 3
 _MOST_PLAIN_NAMES = 3  # per file: functions whose names the story uses as plain words
-_SHORT = range(1, SHORT_FILE)
 _SMALLEST_EXCERPT = 400
 _parsed = lru_cache(maxsize=32)(symbols_in)
 _FRAME = 60  # characters in a file's heading and fences, without its path
@@ -108,16 +107,16 @@ class Selection:
             f"{one_line(request, 200)} is no text file or function of this repository.{hint}"
         )
 
-    def within(self, size: int, optional: int) -> list[Shown]:
+    def within(self, size: int, optional: int, short: int) -> list[Shown]:
         """As many files as `size` characters hold, most important first.
 
-        Named functions and short named files aside, they take at most `optional` characters.
+        Named functions and named files under `short` aside, they take at most `optional`.
         """
         paths = _unique(self.targets, self._definers, self._references, self._guesses())
         texts = {path: text for path in paths if (text := self._text(path)) is not None}
         spans = {path: self._named_lines(path, text) for path, text in texts.items()}
         needs = {path: min(size_of(text, spans[path]), len(text)) for path, text in texts.items()}
-        needs |= {p: len(texts[p]) for p in self.targets if len(texts.get(p, "")) in _SHORT}
+        needs |= {p: len(texts[p]) for p in self.targets if 0 < len(texts.get(p, "")) < short}
         shown = []
         waiting = sum(len(text) + len(path) + _FRAME for path, text in texts.items())
         reserved = sum(need + len(path) + _FRAME for path, need in needs.items() if need)

@@ -22,6 +22,7 @@ from crewgate.records.plan import StoryPlan
 from crewgate.repository.ledger import Recorded
 from crewgate.text import digest, one_line
 
+_TASK = "Plan this story for the owners below."
 _FILES_LISTED = 150  # for each owner
 _FAULTS_TOLD = 20
 
@@ -68,8 +69,10 @@ def record_plan(run: Run, plan: StoryPlan) -> None:
 def _draft(run: Run) -> None:
     run.progress.say("The orchestrator reads the code, and plans the story")
     path = f"{run.perimeter(ORCHESTRATOR).reports}plan.json"
-    task = PlannedTask(task="plan", agent=ORCHESTRATOR, description=_brief(run), advisory=True)
-    output = Output(path, is_reply=False, format="json", check=partial(_checked, run))
+    task = PlannedTask(task="plan", agent=ORCHESTRATOR, description=_TASK, advisory=True)
+    output = Output(
+        path, is_reply=False, format="json", guide=_guide(run), check=partial(_checked, run)
+    )
     work, text = run.agents.report_on_synthesis(task, output)
     if text is None and run.budget.is_spent:
         problem = f"{run.budget.reason} before the plan was made, so there is nothing to judge"
@@ -94,7 +97,7 @@ def _checked(run: Run, text: str) -> None:
         raise Refused(f"The plan is not valid. Send it again, or edit it:{listed}")
 
 
-def _brief(run: Run) -> str:
+def _guide(run: Run) -> str:
     files = defaultdict(list)
     for path in run.tree(run.seal.visible(run.journal.base)).files():
         files[run.policy.owner_of(path)].append(path)
