@@ -69,6 +69,30 @@ def client(project):
         yield client
 
 
+def test_the_client_plans_and_a_human_is_asked_first(project, client):
+    files = ["src/storage/cache.py"]
+    criterion = {"number": 1, "text": "A cache", "agent": "backend", "shown_by": "files"}
+    plan = {
+        "criteria": [criterion | {"files": files}],
+        "parts": [{"agent": "cloud", "description": "Add SIZE", "files": files}],
+        "renames": [{"path": "src/storage/hsm.py", "old": "slot", "new": "place"}],
+        "breaks": [{"path": "src/storage/provider.py", "name": "KeyProvider", "change": "It goes"}],
+    }
+    assert "backend may write it" in client.refusal("record_plan", plan=plan)
+    plan["parts"][0]["agent"] = "backend"
+
+    assert client.do("record_plan", plan=plan)["pmo_verdict"]["status"] == "ESCALADE"
+    assert "not settled" in client.refusal("assign_task", task="backend-part")
+    project.resolve("approve")
+    project.script("backend", "NOTHING TO DO", CACHE)
+    client.deliver("backend-part")
+    assert client.do("run_checks")["criteria"][0]["problem"].endswith("has not changed")
+    client.deliver("backend-part")
+
+    assert client.gate() == "GO"
+    assert "def place(" in project.delivered("src/storage/hsm.py")
+
+
 def test_a_story_from_opening_to_closure(project, client):
     slow = Hangs(OPENS)
     project.script("backend", slow, CACHE)

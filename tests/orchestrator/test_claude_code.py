@@ -10,7 +10,7 @@ from crewgate.errors import CrewgateError
 from support.crews import CACHE, STORY, amended, crew
 from support.scripted_ollama import file_reply
 
-LED = amended(crew(build="backend"), orchestrator="claude-code")
+LED = amended(crew(build="backend"), orchestrator="claude-code", planning=False)
 SOUND = {"is_correct": True, "objections": []}
 STEPS = {"steps": ["Add SIZE to cache.py"]}
 
@@ -50,6 +50,19 @@ def test_it_plans_and_confronts_with_no_tools_outside_the_checkout(project, clau
         assert (call["tools"], call["strict_mcp_config"]) == ([""], True)
         assert not Path(call["folder"]).is_relative_to(project.repo.folder)
         assert key not in call["prompt"]
+
+
+def test_by_default_it_plans_the_story(project, claude):
+    files = ["src/storage/cache.py"]
+    criterion = {"number": 1, "text": "A cache", "agent": "backend", "shown_by": "files"}
+    part = {"agent": "backend", "description": "Add SIZE", "files": files}
+    plan = {"criteria": [criterion | {"files": files}], "parts": [part]}
+    project.set_up(amended(LED, planning=None))
+    project.script("backend", CACHE)
+    reply(claude, text=f"```json\n{json.dumps(plan)}\n```", Objections=SOUND)
+
+    assert project.deliver().basis.criteria[0].proofs == ["src/storage/cache.py changed"]
+    assert "Your part: Add SIZE" in project.prompts("backend")[0]
 
 
 def test_the_users_hooks_are_off_and_an_array_of_messages_is_read(project, claude):
@@ -115,7 +128,7 @@ def test_it_is_said_before_anything_starts_that_code_leaves_the_machine(project,
 
     project.deliver()
 
-    assert "the changed code off this machine" in project.said[0]
+    assert "the code that it reads off this machine" in project.said[0]
     assert "off this machine" in project.repo.crewgate("validate").err
 
 

@@ -17,8 +17,9 @@ DOCS = "code_contract: {module: docs, owner: docs, paths: ['*.md', 'docs/**']}\n
 CACHED = "test -e src/storage/cache.py"
 
 
-def deliver(project, title, replies, acceptance=(), **settings):
-    story = f"---\nacceptance: {list(acceptance)}\n---\n# {title}\n\nSee src/storage/hsm.py.\n"
+def deliver(project, title, replies, acceptance=(), paths=(), **settings):
+    front = f"acceptance: {list(acceptance)}\npaths: {list(paths)}"
+    story = f"---\n{front}\n---\n# {title}\n\nSee src/storage/hsm.py.\n"
     team = crew("sequential", build="backend", check="tests", write="docs")
     project.set_up(team, {STORY: story, "contracts/docs.yaml": DOCS}, **settings)
     for agent in ("backend", "tests", "docs"):
@@ -52,15 +53,26 @@ def test_a_story_that_was_not_done_goes_to_a_human(project, title, replies, acce
 @pytest.mark.parametrize(
     ("title", "replies", "acceptance"),
     [
-        ("Document what slot() returns", GUIDE, []),
-        ("Add a docstring to slot()", COMMENT, []),
-        ("Add tests for the slots", TEST | CHANGELOG, ["true"]),
         ("Nobody knows where keys live", GUIDE, ["grep -q slots docs/keys.md"]),
         ("Cache the keys", {"backend": CACHE}, [CACHED, "true"]),
     ],
 )
 def test_a_story_that_was_done_passes(project, title, replies, acceptance):
     assert ruled(deliver(project, title, replies, acceptance)) == ("GO", [])
+
+
+@pytest.mark.parametrize(("paths", "replies"), [("docs/**", GUIDE), ("tests/**", TEST)])
+def test_a_story_that_may_touch_no_source_is_met_by_its_files(project, paths, replies):
+    verdict = deliver(project, "Décrire les emplacements", replies, paths=[paths])
+
+    assert ruled(verdict) == ("GO", [])
+
+
+@pytest.mark.parametrize(("check", "status"), [(CACHED, "GO"), ("true", "RESERVE")])
+def test_a_check_shows_a_story_only_if_it_failed_before(project, check, status):
+    verdict = deliver(project, "Cache the keys", {"backend": CACHE}, checks={"tests": check})
+
+    assert verdict.status == status
 
 
 def test_a_refactoring_may_merge_and_its_acceptance_is_said_to_prove_nothing(project):

@@ -1,6 +1,6 @@
 """Stands in for `claude -p`, from its documented flags. It never reaches a model.
 
-Beside its copy lie replies.json, by the title of the schema, and calls.jsonl, which it writes.
+Beside its copy lie replies.json, by the title of the schema or as "text", and calls.jsonl, which it writes.
 A file named verbose stands for that setting.
 """
 
@@ -23,10 +23,11 @@ options, here = parser.parse_args(), Path(__file__).parent
 call = {**vars(options), "prompt": sys.stdin.read(), "folder": str(Path.cwd())}
 with (here / "calls.jsonl").open("a") as calls:
     print(json.dumps(call), file=calls)
-reply = json.loads((here / "replies.json").read_text()).get(options.json_schema["title"])
+form = options.json_schema["title"] if options.json_schema else "text"
+reply = json.loads((here / "replies.json").read_text()).get(form)
 result = {"type": "result", "subtype": "success", "is_error": reply is None, "session_id": "0"}
 said = {"result": "", "structured_output": reply} if reply else {"result": "Not logged in"}
-answer = result | said
+answer = result | ({"result": reply} if reply and form == "text" else said)
 if (here / "verbose").exists():
     answer = [{"type": "system", "subtype": "init"}, {"type": "assistant"}, answer]
 print(json.dumps(answer) if options.output_format == "json" else said["result"])

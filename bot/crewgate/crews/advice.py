@@ -42,8 +42,6 @@ def doubts(crew: Crew) -> Iterator[Doubt]:
         yield ["memoryProvider"], "'memoryProvider' has no effect without `memory: true`"
     if crew.embedding_model and not crew.memory:
         yield ["embeddingModel"], "'embeddingModel' has no effect without `memory: true`"
-    if crew.is_led_by_claude and "planning" in crew.model_fields_set and not crew.planning:
-        yield ["planning"], "'planning' has no effect: Claude Code always plans"
     yield from _about_collections(crew)
     yield from _about_llm(crew.llm, ["llm"])
     yield from _about_agents(crew)

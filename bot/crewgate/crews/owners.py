@@ -20,7 +20,9 @@ def with_every_owner(crew: Crew, policy: Policy) -> Crew:
     first = {
         name for name, task in tasks.items() if _is_code(task, policy) and not task.dependencies
     }
-    if not first or not all(task.agent for task in tasks.values()):
+    # An autonomous crew, or one with a manager, deals its tasks out by itself.
+    is_dealt = crew.process == "autonomous" or not all(task.agent for task in tasks.values())
+    if is_dealt or not first:
         return crew
     busy = {crew.manager_agent, *(task.agent for task in tasks.values())}
     idle = (agent for agent in crew.agents if agent not in busy and policy.owned_by(agent))

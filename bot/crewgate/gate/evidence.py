@@ -30,10 +30,17 @@ def awaits_evidence(case: Case) -> bool:
 
 
 def baseline_of(case: Case) -> Baseline | None:
-    """The acceptance commands, and the commit that shows what they do without the change."""
-    names, base = list(pmo.acceptance_commands(case)), case.change.checked_base
+    """The commands that may show a story to be done, and the commit without the change."""
+    accepting, base = list(pmo.acceptance_commands(case)), case.change.checked_base
+    names = accepting
+    if case.dossier.deliveries and not accepting:
+        from crewgate.pmo.rules.criteria import checks_that_may_show_it
+
+        names = checks_that_may_show_it(case)
     is_off = all(case.policy.settings.statuses.get(rule) == "OFF" for rule in _NEED_THE_BASE)
-    return Baseline(commit=base, names=names) if base and names and not is_off else None
+    if is_off or not (base and names):
+        return None
+    return Baseline(commit=base, names=names, are_acceptance=bool(accepting))
 
 
 def proof_request(case: Case) -> ProofRequest | None:

@@ -7,6 +7,7 @@ class Baseline(Record):
     """Asks that some commands, once they pass on a change, be run on `commit`."""
 
     commit: str
+    are_acceptance: bool = True  # else they are the policy's checks, which need not fail there
     names: list[str]
 
 

@@ -135,7 +135,7 @@ class Sandbox:
                 on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:
                 on_base = [failure.result]
-        meant_to_fail = baseline.names if baseline else []
+        meant_to_fail = baseline.names if baseline and baseline.are_acceptance else []
         ran = (each for each in [setup, *checks] if each and each.name not in meant_to_fail)
         failed = [each for each in ran if not each.passed]
         earlier = self._before(base, failed, has_set_up=bool(checks)) if base else []

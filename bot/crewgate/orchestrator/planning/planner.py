@@ -41,7 +41,7 @@ def plan_run(run: Run) -> None:
 def plans_the_story(run: Run) -> bool:
     """Whether the orchestrator's model records criteria, and a part for each owner."""
     config, crew = run.config, run.crew
-    is_off = "planning" in crew.model_fields_set and not (crew.planning or crew.is_led_by_claude)
+    is_off = "planning" in crew.model_fields_set and not crew.planning
     is_planned_elsewhere = (
         config.is_directed or config.has_kept_work or crew.process == "autonomous"
     )

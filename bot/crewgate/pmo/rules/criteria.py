@@ -13,11 +13,11 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import delivered_files
 from crewgate.pmo.rules.evidence import (
     acceptance_commands,
-    has_passed_acceptance,
+    due_checks,
     required_commands,
 )
 from crewgate.records.base import Status
-from crewgate.records.dossier import SETUP, Delivery
+from crewgate.records.dossier import Delivery
 from crewgate.records.plan import Criterion, TriedTest, criteria_of
 
 _BY_A_HUMAN = "read the change: approve it if this is done, or reject it with advice"
@@ -50,6 +50,12 @@ def cited_tests(case: Case) -> list[str]:
     weigher = _Weigher(case)
     wanted = (each for each in weigher.criteria if each.shown_by != "files")
     return sorted({test for each in wanted for test in weigher.tests_for(each)})
+
+
+def checks_that_may_show_it(case: Case) -> list[str]:
+    """Where a story of one criterion brings no test, its test may have been there, and failing."""
+    is_alone = len(criteria_in(case)) == 1 and not (case.dossier.story_plan or cited_tests(case))
+    return [name for name, check in due_checks(case).items() if check.run and is_alone]
 
 
 def assess(case: Case) -> list[Assessment]:
@@ -218,11 +224,12 @@ class _Weigher:
 
     @cached_property
     def _whole_proofs(self) -> list[str]:
-        """The story's acceptance commands that fail on the base, and pass now."""
-        before = self._evidence.on_base if self._evidence else None
-        failed = (each.name for each in before or () if each.exit_code and each.name != SETUP)
-        is_met = has_passed_acceptance(self._case)
-        return [f"{name} fails on the base, and passes now" for name in failed if is_met]
+        """The commands that were run on the base, failed there, and pass now."""
+        evidence = self._evidence
+        passed = {each.name for each in evidence.checks if each.passed} if evidence else ()
+        failed = (each for each in (evidence and evidence.on_base) or () if each.exit_code)
+        names = (each.name for each in failed if each.name in passed)
+        return [f"{name} fails on the base, and passes now" for name in names]
 
 
 def _untried(test: str) -> TriedTest:

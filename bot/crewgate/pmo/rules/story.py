@@ -24,9 +24,11 @@ def criterion_of(finding: Finding) -> int | None:
 
 
 def story_is_done(case: Case) -> Iterator[Finding]:
+    unproven = list(_unproven(case)) if has_passed_acceptance(case) else []
     if not _is_told_by_another_rule(case):
         for criterion, _, gap in assess(case):
-            if gap:
+            # One reserve is enough for a story that nothing proves.
+            if gap and not (unproven and gap.status is Status.RESERVE):
                 text = one_line(criterion.text, 200)
                 yield built_in(
                     "NOT-DONE",
@@ -36,8 +38,7 @@ def story_is_done(case: Case) -> Iterator[Finding]:
                     agent=gap.agent,
                     about=f"{_ABOUT}{criterion.number}",
                 )
-    if has_passed_acceptance(case):
-        yield from _unproven(case)
+    yield from unproven
 
 
 def _is_told_by_another_rule(case: Case) -> bool:
