@@ -55,3 +55,9 @@ def agent(tmp_path, ollama):
 def project(vault):
     with ScriptedOllama() as ollama:
         yield Project(vault, ollama)
+
+
+@pytest.fixture
+def story_needs_no_test(project):
+    """For a test of something else, whose checks pass with the story's change and without it."""
+    project.settings = {"statuses": {"NOT-DONE": "OFF"}}

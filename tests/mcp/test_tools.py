@@ -232,7 +232,7 @@ def test_a_malformed_call_is_named_and_loses_nothing(project, client):
     assert offered == {
         *("read_contracts", "open_workflow", "assign_task", "collect_deliveries", "synthesise"),
         *("declare_assumption", "declare_conflict", "raise_gate", "read_verdicts"),
-        "judge_worktree",
+        *("judge_worktree", "record_plan", "run_checks"),
     }
 
 

@@ -17,6 +17,7 @@ TOO_BIG = file_reply("src/storage/cache.py", "SIZE = 9")
 SAID = "The check tests already fails on the base: tests/test_old.py::test_old"
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_an_old_failure_is_said_once_and_starts_no_rework(project):
     project.set_up(CREW, OLD, checks=CHECKS)
     project.script("backend", CACHE)
@@ -55,6 +56,7 @@ def test_a_failure_that_cannot_be_compared_goes_to_a_human_and_not_to_an_agent(p
     assert "The check tests already fails on the base: broken" in project.said
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_an_acceptance_command_is_never_excused(project):
     story = f"---\nacceptance: {CHECKS['tests']}\n---\n# Cache the keys\n"
     project.set_up(CREW, {**OLD, STORY: story}, checks=CHECKS, max_rework=0)
@@ -75,6 +77,7 @@ def test_a_set_up_that_fails_stops_the_run_before_any_model_is_called(project):
     assert not project.ollama.requests_of("backend")
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_new_project_may_get_what_its_set_up_needs_from_the_story(project):
     project.set_up(CREW, setup="test -e src/storage/cache.py", checks={"tests": "true"})
     project.script("backend", CACHE)

@@ -10,6 +10,7 @@ from support.scripted_ollama import file_reply
 
 
 @pytest.mark.parametrize("folder", ["tests", "src/storage"])
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_latin_1_file_name(project, folder):
     name = os.fsdecode(b"caf\xe9")
     files = {f"{folder}/{name}.py": "SIZE = 1\n", f"{folder}/{name}.md": "keys cache\n"}

@@ -144,6 +144,7 @@ def test_a_damaged_journal_names_its_fix(project):
 
 
 @pytest.mark.parametrize("option", [("--samples", "3"), ("--context", "8192"), ("--timeout", "99")])
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_failed_run_starts_anew_with_a_new_option_and_one_that_passed_does_not(project, option):
     checks = {"sized": "! grep -s 'SIZE = 1' src/storage/cache.py"}
     project.set_up(crew(build="backend"), checks=checks, max_rework=0)

@@ -1,7 +1,7 @@
 """Stands in for `claude -p`, from its documented flags. It never reaches a model.
 
-Beside its copy lie replies.json, by the title of the schema or as "text", and calls.jsonl, which it writes.
-A file named verbose stands for that setting.
+Beside its copy lie replies.json, by the title of the schema or as "text", and calls.jsonl,
+which it writes. A file named verbose stands for that setting.
 """
 
 import argparse

@@ -61,8 +61,10 @@ class Project:
         self.script = ollama.script
         self.script_form = ollama.script_form
         self.said = []
+        self.settings = {}  # of every policy that is set up
 
     def set_up(self, crew_text, files=None, **settings):
+        settings = self.settings | settings
         policy = {"contracts/pmo.yaml": json.dumps({"pmo": settings})} if settings else {}
         story = {STORY: "# Cache the keys\n\nKeep recent keys in memory.\n"}
         self.repo.commit({"crews/team.yaml": crew_text, **story, **policy, **(files or {})})

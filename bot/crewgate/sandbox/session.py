@@ -130,7 +130,7 @@ class Sandbox:
             self._results.setdefault((commit, result.command, commit), result)
         if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
             before = baseline.commit
-            self.say(f"Running the acceptance commands on the base, {before[:10]}")
+            self.say(f"Running {', '.join(baseline.names)} on the base, {before[:10]}")
             try:
                 on_base = [self.result(before, name, commands[name]) for name in baseline.names]
             except SetupFailed as failure:

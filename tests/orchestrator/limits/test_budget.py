@@ -122,6 +122,7 @@ def test_a_program_is_stopped_and_its_half_done_work_is_left_out(project):
     assert cost.calls == 0 < cost.seconds
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_no_rework_opens_once_it_is_spent(project):
     project.set_up(
         crew(build="backend"),

@@ -22,6 +22,7 @@ def test_a_finding_goes_back_to_its_owner_alone(project):
     assert len(project.prompts("cloud")) == 1
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_failed_checks_output_goes_to_the_agent_whose_file_it_names(project):
     project.set_up(crew(build="backend", expose="cloud"), checks=SIZED)
     project.script("backend", SMALL, CACHE)
@@ -32,6 +33,7 @@ def test_a_failed_checks_output_goes_to_the_agent_whose_file_it_names(project):
     assert len(project.prompts("cloud")) == 1
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_failure_that_names_only_a_function_goes_to_its_writer(project):
     check = "test -e src/storage/ok.txt || { echo 'FAIL: test_evict (Acceptance)'; exit 1; }"
     check = f"! ls src/storage | grep -q cache || {check}"
@@ -44,6 +46,7 @@ def test_a_failure_that_names_only_a_function_goes_to_its_writer(project):
     assert len(project.prompts("cloud")) == 1
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_new_test_that_fails_reaches_the_code_under_it_too(project):
     check = "! grep -rq 'SIZE = 4' src || { echo 'FAILED tests/test_size.py'; exit 1; }"
     tasks = crew(build="backend", expose="cloud", prove=["tests", "build"])
@@ -89,6 +92,7 @@ def test_what_rework_cannot_mend_goes_to_the_exception_gate_and_waits(project):
     assert len(project.ollama.requests) == requests
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_missing_program_is_no_agents_to_mend(project):
     project.set_up(crew(build="backend"), checks={"unit": "no-such-program"})
     project.script("backend", CACHE)
@@ -166,6 +170,7 @@ def test_a_question_waits_for_a_human_and_the_answer_reaches_the_agent(project):
     assert "Eight of them" in project.prompts("backend")[1]
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_checks_wait_for_a_new_dependency_to_be_approved(project):
     project.set_up(crew(build="backend"), checks={"unit": "true"})
     project.script("backend", file_reply("src/storage/cache.py", "import fastkeyvault"))

@@ -61,6 +61,7 @@ def test_rework_can_give_a_task_a_part(project):
 
 
 @pytest.mark.parametrize("ship", [["cloud", "build"], ["cloud"]])
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_rename_reaches_the_other_owners_in_the_same_round(project, ship):
     team = amended(crew(build="backend", ship=ship), tasks={"ship": {"when": {"mentions": "k8s"}}})
     project.set_up(team, CALLER, checks=IMPORTS)
@@ -77,6 +78,7 @@ def test_a_rename_reaches_the_other_owners_in_the_same_round(project, ship):
     )
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_half_done_rename_is_not_blamed_on_its_author(project):
     team = amended(crew(build="backend", ship=["cloud", "build"]), tasks={"build": {"samples": 3}})
     project.set_up(team, CALLER, checks=IMPORTS)

@@ -21,6 +21,7 @@ def sampling(samples, **tasks):
     return amended(crew("sequential", build="backend", **tasks), tasks={"build": build})
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_fresh_samples_are_drawn_until_the_checks_pass(project):
     project.set_up(sampling(5), STUB, checks=SIZED)
     project.script("backend", sized(1), sized(2), CACHE)
@@ -55,6 +56,7 @@ def test_a_check_that_waits_for_a_later_task_costs_no_sample(project):
     assert len(project.prompts("backend")) == 2
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_no_check_runs_on_a_sample_with_a_new_dependency(project):
     project.set_up(sampling(2), STUB, checks=SIZED)
     project.script("backend", sized(8, "\nimport leftpad"), CACHE)
@@ -75,6 +77,7 @@ def test_a_question_ends_the_sampling(project):
     assert len(project.prompts("backend")) == 2
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_the_flag_overrides_the_crew(project):
     project.set_up(sampling(1), STUB, checks=SIZED, max_rework=0)
     project.script("backend", sized(1), CACHE)
@@ -125,6 +128,7 @@ def test_feedback_in_an_unknown_form_keeps_both_ends(lines):
     assert len(kept) < 1600
 
 
+@pytest.mark.usefixtures("story_needs_no_test")
 def test_a_run_with_samples_and_rework_does_its_set_up_once(project):
     project.set_up(sampling(2), STUB, checks=SIZED, setup="touch installed")
     project.script("backend", sized(1), sized(2), sized(3), CACHE)
