@@ -41,6 +41,7 @@ class Attempt:
     says_fixed: bool  # a passing verdict; for the others, the example and the suite pass
     detail: object = None
     is_out_of_time: bool = False
+    read: int | None = None  # tokens, where the meter cannot count them
 
 
 def plain(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
@@ -104,7 +105,10 @@ def crewgate(bug: Bug, project: Path, server: Server, seconds: int) -> Attempt:
     rig.git(project, "checkout", "-q", "synthesis/BUG-1")
     status = verdict["pmo_verdict"]["status"]
     searches = [each["search"] for each in verdict["dossier"]["deliveries"] if "search" in each]
-    return Attempt(status in ("GO", "RESERVE"), {"verdict": status, "searches": searches})
+    # Ollama counts no prompt whose reply is cut off. crewgate's estimate includes what was cached.
+    read = sum(each["prompt_tokens"] for each in verdict["dossier"]["deliveries"])
+    detail = {"verdict": status, "searches": searches}
+    return Attempt(status in ("GO", "RESERVE"), detail, read=read if server.is_ollama else None)
 
 
 def _test_command(bug: Bug, project: Path) -> str:

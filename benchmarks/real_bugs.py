@@ -62,7 +62,7 @@ def attempt(name: str, bug: Bug, server: Server, seconds: int, folder: Path) -> 
     result = {
         "fixed": is_changed and bug.is_fixed_in(project),
         "says_fixed": done.says_fixed,
-        "read": meter.prompt_tokens,
+        "read": done.read or meter.prompt_tokens,
         "written": meter.reply_tokens,
         "seconds": round(spent, 1),
         "detail": done.detail,
