@@ -46,3 +46,17 @@ def test_a_story_is_delivered_by_upstreams_patch_and_not_by_deleting_tests(load,
         apply(story.patch | {"index.js": "", "test/str.js": None}, tree)
     )
     assert story.is_delivered_in(apply({"index.js": story.patch["index.js"]}, tree))
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("contender", "is_done"), [("scripted", True), ("scripted-in-part", False)]
+)
+def test_upstreams_patch_passes_the_real_loop_only_whole(load, tmp_path, contender, is_done):
+    stories = {story.id: story for story in load("feature_stories").stories()}
+    story, contenders = stories["json-stable-stringify-replacer"], load("feature_contenders")
+    project = story.check_out(tmp_path / "project")
+
+    attempt = contenders.CONTENDERS[contender](story, project, contenders.Server("", ""))
+
+    assert (attempt.called_done, attempt.verdict == "ESCALADE") == (is_done, not is_done)

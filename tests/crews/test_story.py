@@ -100,3 +100,40 @@ def test_acceptance_outside_the_front_matter_is_pointed_out():
 
     assert parse("Exported on Monday\n" + CLEAN, warnings=warnings).acceptance == []
     assert "'acceptance' has no effect where it stands" in warnings[0]
+
+
+BULLETS = """\
+# Limites
+
+Intro - not a bullet.
+
+- Un, sur
+  deux lignes
+  - et son détail
+* Deux
+<!-- - hidden -->
+
+1. Trois
+
+```
+- code
+```
+"""
+
+
+@pytest.mark.parametrize("saved", [BULLETS, "\ufeff" + BULLETS.replace("\n", "\r\n")])
+def test_each_outermost_item_of_a_list_is_a_bullet(saved):
+    story = parse_story("US-1.md", saved.encode(), print)
+
+    assert story.bullets == ["Un, sur deux lignes et son détail", "Deux", "Trois"]
+
+
+@pytest.mark.parametrize("mark", ["•", "\u2013", "-\xa0", "•\t"])
+def test_bullets_that_were_pasted_from_a_document_count(mark):
+    story = parse_story("US-1.md", f"# T\n\n{mark} One\n{mark} Two\n".encode(), print)
+
+    assert story.bullets == ["One", "Two"]
+
+
+def test_the_bullets_of_a_bugs_report_ask_for_nothing():
+    assert parse_story("BUG-1.md", BULLETS.encode(), print).bullets == []

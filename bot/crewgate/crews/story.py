@@ -17,6 +17,8 @@ from crewgate.records.names import checked_name
 from crewgate.text import digest, one_line
 
 _MAX_BULLET = 1000
+# As word processors and web pages write the mark of an item.
+_PASTED_MARK = re.compile(r"^([ \t]*)[-*+\u2013\u2022\u25e6\u25aa][ \t\xa0]+", re.MULTILINE)
 _OPENING = re.compile(
     r"(?P<above>(?:\s|(?><!--[\s\S]*?-->)|(?:#|//|\[\S+\]: #).*+)*?)^ {0,3}---[ \t\xa0]*\n",
     re.MULTILINE,
@@ -81,7 +83,7 @@ class Story:
         """The outermost items of its lists. Those of a bug's report describe, and ask nothing."""
         if self.is_called_a_bug:
             return []
-        tokens = MarkdownIt().parse(_COMMENT.sub("", self.text))
+        tokens = MarkdownIt().parse(_PASTED_MARK.sub(r"\1- ", _COMMENT.sub("", self.text)))
         items: list[list[str]] = []
         depth = 0
         for token in tokens:

@@ -221,3 +221,27 @@ def test_a_reviewers_high_finding_is_in_plain_view_under_go(github):
         True,
         False,
     )
+
+
+def test_a_plans_package_is_asked_first_and_its_approval_starts_the_crew(github):
+    files = ["src/storage/cache.py", "src/storage/requirements.txt"]
+    criterion = {"number": 1, "text": "Keys @team", "agent": "backend", "shown_by": "files"}
+    plan = {
+        "criteria": [criterion | {"files": files}],
+        "parts": [{"agent": "backend", "description": "Add SIZE", "files": files}],
+        "packages": [{"name": "msgpack", "manifest": files[1]}],
+    }
+    github.govern(SOLO).ollama.parameters = 10**11
+    github.ollama.script("orchestrator", f"```json\n{json.dumps(plan)}\n```")
+    github.ollama.script("backend", f"{CACHE}{file_reply(files[1], 'msgpack')}DONE")
+
+    pull = github.propose(A_STORY)
+    assert (pull.status, calls(github)) == ("pending", [0, 0])
+    assert "New package: `msgpack`" in pull.comment
+
+    pull.say("author", "/pmo approve It is wanted")
+
+    assert (pull.status, len(github.ollama.requests_of("orchestrator"))) == ("success", 1)
+    assert "src/storage/cache.py changed" in pull.comment
+    assert "@team" not in pull.comment
+    github.assert_verified()

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from crewgate.forge.api import Forge
 from crewgate.forge.pulls.state import PullState
+from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.records.change import Commit
 from crewgate.records.verdict import Finding
 
@@ -32,7 +33,8 @@ class Authors:
     def of(self, finding: Finding) -> set[str]:
         """In lower case. A crew's commits are nobody's own."""
         is_undelivered = finding.rule == "INCOMPLETE" and not self.pr.case.dossier.run
-        if finding.rule in _ABOUT_THE_CREW and not is_undelivered:
+        is_planned = bool(self.pr.case.dossier.run) and is_before_work(self.pr.case)
+        if is_planned or (finding.rule in _ABOUT_THE_CREW and not is_undelivered):
             return set()
         commits = [each for each in self._causes(finding) if each.sha not in self._crews_commits]
         if not commits:

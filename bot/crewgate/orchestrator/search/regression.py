@@ -15,7 +15,7 @@ from crewgate.crews.examples import assertion_that
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.search.failing import StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours
-from crewgate.records.change import Entry, Snapshot
+from crewgate.records.change import Snapshot
 from crewgate.records.dossier import CheckResult, Delivery, Outcome, PlannedTask
 from crewgate.sandbox import SetupFailed
 from crewgate.sandbox.calls import CallProbe, Observed
@@ -35,7 +35,8 @@ def regression_test(run: Run, task: PlannedTask) -> Delivery | None:
     journal = run.journal
     is_fixed = any(each.search and each.task in task.dependencies for each in journal.merged)
     is_due = run.crew.tasks[task.task].from_example and is_fixed and not task.advisory
-    if not is_due or journal.todo[task.task] or journal.files_of(task.task):
+    # A plan's criteria each need a test of their own.
+    if not is_due or journal.story_plan or journal.todo[task.task] or journal.files_of(task.task):
         return None
     try:
         return _delivery(StartingCode(run, journal.base), task)
@@ -72,8 +73,7 @@ def _delivery(base: StartingCode, task: PlannedTask) -> Delivery | None:
         return None
     note = "what showed the bug, as a test"
     done = done.model_copy(update={"outcome": Outcome.DELIVERED, "note": note, "files": [path]})
-    blob = run.repository.text("hash-object", "-w", "--stdin", stdin=text.encode())
-    tree = run.repository.write_tree(start, {path: Entry("100644", blob)})
+    tree = run.repository.write_tree(start, {path: run.repository.write_text(text)})
     return done.model_copy(update={"commit": run.synthesis.commit(tree, start, [done])})
 
 
