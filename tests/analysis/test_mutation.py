@@ -40,6 +40,16 @@ def test_mutants(path, code, expected):
 
 @pytest.mark.parametrize(
     ("path", "code"),
+    [("a.py", "def f(wait: int = 0{}):\n  pass"), ("a.ts", "function f(wait: number = 0{}) {{}}")],
+)
+def test_a_new_parameter_leaves_the_old_defaults_alone(path, code):
+    new = faults(code.format(", strict = 1"), code.format(""), path)
+
+    assert ("0", "1") not in new
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
     [
         ("a.py", "import os\n'''Words'''\nsize: int\n__version__ = '2'\nTIMEOUT = 30"),
         ("a.py", "log = logging.getLogger(__name__)\nself._logger.info('%d', n + 1)\nprint(1)"),

@@ -54,6 +54,8 @@ class PlainProgress:
         self._last_line[task.task] = time.monotonic()
 
     def tokens(self, task: PlannedTask, count: int, per_second: float) -> None:
+        if not per_second:  # a first token says nothing yet
+            return
         self._speeds[task.task] = speed(count, per_second)
         if (
             time.monotonic() - self._last_line.setdefault(task.task, time.monotonic())

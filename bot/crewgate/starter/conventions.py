@@ -36,9 +36,12 @@ TOP_FOREIGN_FOLDER = _names("vendor third_party third-party dist target crews ve
 TOP_CREWGATE_FOLDER = _names("contracts stories reports")
 
 CHANGELOG = _names("changelog* changes* history* news* release*notes*")
-DOCS_FILE = _names("*.md *.mdx *.rst *.adoc readme readme.txt mkdocs.y*ml .readthedocs.y*ml")
-PACKAGE_PAGE = _names("readme.md readme.rst changelog.md changes.rst")
-CHANGELOG_SUFFIXES = ("", ".md", ".rst", ".txt")
+DOCS_FILE = _names(
+    """*.md *.mdx *.markdown *.mkd *.rst *.adoc *.asciidoc *.textile *.org readme readme.txt
+    mkdocs.y*ml .readthedocs.y*ml"""
+)
+PACKAGE_PAGE = _names("readme.md readme.markdown readme.rst changelog.md changes.rst")
+CHANGELOG_SUFFIXES = ("", ".md", ".markdown", ".adoc", ".rst", ".txt")
 # Legal terms, and the instructions that coding agents follow.
 PEOPLES_FILE = _names("licen[cs]e* copying* notice* agents.md claude.md gemini.md")
 DEPLOYMENT_FILE = _names(

@@ -41,10 +41,15 @@ def mutants_of(statement: Statement, grammar: Grammar, old_code: str) -> list[Mu
         mutant
         for node in statement.own
         for mutant, around in _of_a_part(node, grammar)
-        if spelling(around.text(), grammar.family) not in old_code
+        if spelling(_untyped(around), grammar.family) not in old_code
         and not any(mutant.start == it.start and mutant.text == it.text for it in whole)
     )
     return [*whole, *islice(parts_of_it, _MOST_A_STATEMENT - len(whole))]
+
+
+def _untyped(node: SgNode) -> str:
+    """As a statement's code has it, which leaves annotations out."""
+    return node.text().replace(field_text(node, "type"), "", 1)
 
 
 def is_arrow_value(node: SgNode) -> bool:
