@@ -8,6 +8,7 @@ code_contract:
     - bot/crewgate/extras.py
     - bot/crewgate/caching.py
     - bot/crewgate/fields.py
+    - bot/crewgate/files.py
     - bot/crewgate/regexes.py
     - bot/crewgate/scratch.py
     - bot/crewgate/yaml_text.py

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from crewgate.agents.reply.actions import Refused
 from crewgate.contracts.policy import Perimeter
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.records.names import is_ledger_path
 from crewgate.text import one_line
 
@@ -91,8 +92,7 @@ class Workspace:
                 if text is None:
                     target.unlink()
                 else:
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    target.write_bytes(text.encode())
+                    write_file(target, text)
             except OSError as error:
                 raise CrewgateError(f"could not write {target}: {error.strerror}") from None
         return sorted(landing)

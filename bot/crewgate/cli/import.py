@@ -10,6 +10,7 @@ from crewgate.cli.output import say, show
 from crewgate.crews.crewai import import_crewai
 from crewgate.crews.layouts import SUFFIXES
 from crewgate.errors import CrewgateError
+from crewgate.files import write_files
 from crewgate.records.names import checked_name
 from crewgate.repository.git import Repository
 
@@ -32,9 +33,7 @@ def command(
         if (root / taken).exists():
             raise CrewgateError(f"{taken} already exists: choose another name, or remove it")
     files = import_crewai(folder, name, lambda problem: say(f"warning: {problem}"))
-    (root / target).mkdir(parents=True)
-    for file, text in files.items():
-        (root / target / file).write_text(text, encoding="utf-8")
+    write_files({root / target / file: text for file, text in files.items()})
     written = [f"{target}/{file}" for file in files]
     lines = [
         *(f"Wrote {path}" for path in written),

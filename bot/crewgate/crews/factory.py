@@ -15,6 +15,7 @@ from crewgate.crews.loader import load_crew_file, parse_crew
 from crewgate.crews.models import Crew
 from crewgate.documents import Location
 from crewgate.errors import ConfigError
+from crewgate.files import write_file
 from crewgate.records.base import to_yaml
 
 log_warning: Warn = logging.getLogger("crewgate").warning
@@ -64,4 +65,4 @@ class CrewFactory:
     def save(self, crew: Crew, path: str | PathLike[str]) -> None:
         """As one YAML file. Callbacks are code, and are not saved."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(to_yaml(crew_document(crew)), encoding="utf-8")
+        write_file(Path(path), to_yaml(crew_document(crew)))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from crewgate.files import write_file
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.evidence import findings_without_checks
@@ -141,8 +142,7 @@ class AgentTurn:
         return self.repository.state_dir / "turns" / f"{name}.json"
 
     def _save(self, notes: _Notes) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        self._file.write_text(notes.model_dump_json())
+        write_file(self._file, notes.model_dump_json())
 
 
 def _without(findings: list[Finding], earlier: list[Finding]) -> list[Finding]:

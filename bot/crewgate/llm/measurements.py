@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from crewgate.caching import cache_folder
+from crewgate.files import write_file
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Speed
 from crewgate.llm.streams import Collected
 from crewgate.text import digest
@@ -87,10 +87,7 @@ class Measurements:
         if self._file is None:
             return
         with suppress(OSError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._file.parent, delete=False) as draft:
-                draft.write(self._record.model_dump_json().encode())
-            Path(draft.name).replace(self._file)
+            write_file(self._file, self._record.model_dump_json())
 
 
 def _timed(seconds: float) -> float:

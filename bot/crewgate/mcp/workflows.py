@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from crewgate.crews import Story, find_crew
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.gate.cases import named
 from crewgate.llm.model import Connection
 from crewgate.orchestrator.config import RunConfig, configure_run
@@ -91,7 +92,7 @@ class Workflow:
                 )
             self._open(replace(self._config(inputs), fresh=fresh))
             with self.directed() as directed:
-                self._folder.inputs.write_text(inputs.model_dump_json(), encoding="utf-8")
+                write_file(self._folder.inputs, inputs.model_dump_json())
                 directed.run.synthesis.save()
                 yield directed
 

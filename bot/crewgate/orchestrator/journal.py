@@ -4,7 +4,6 @@ Only the methods of `Journal` change it. Each replaces a field and never edits o
 because one thread may be saving while another records something.
 """
 
-import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
@@ -12,6 +11,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, PrivateAttr
 
 from crewgate.agents.assignment import Consent
+from crewgate.files import write_file
 from crewgate.records.dossier import (
     Conflict,
     Delivery,
@@ -139,12 +139,7 @@ class Journal(BaseModel):
         return self
 
     def save(self) -> None:
-        draft = self._file.with_suffix(".draft")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(self.model_dump_json(indent=1))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._file)
+        write_file(self._file, self.model_dump_json(indent=1))
 
     # Planning.
 

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from typing import Self
 
+from crewgate.files import write_file
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, PlannedTask
@@ -84,7 +85,4 @@ class LiveFile:
                 "message": self._message,
                 "tasks": [self._task(task) for task in self._journal.tasks],
             }
-            self._file.parent.mkdir(exist_ok=True)
-            draft = self._file.with_suffix(".draft")
-            draft.write_text(json.dumps(document))
-            draft.replace(self._file)
+            write_file(self._file, json.dumps(document))

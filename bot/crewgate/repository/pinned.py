@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.records.pinned import PinnedPolicy, copy_policy, object_format
 from crewgate.repository.git import Git, GitError, Repository
 
@@ -23,8 +24,7 @@ def fetch_policy(repository: Repository, url: str, commit: str) -> PinnedPolicy:
             return cached
     policy = _fetch(repository, url, commit)
     with suppress(OSError):  # a read-only clone fetches each time
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(policy.objects)
+        write_file(file, policy.objects)
     return policy
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from crewgate.files import write_file
 from crewgate.records.change import Entry
 from crewgate.repository.git import Git, Repository, decode, encode
 from crewgate.repository.merges import borrow_objects
@@ -79,7 +80,7 @@ class Worktree:
             self.folder.mkdir(exist_ok=True)
             shutil.rmtree(link, ignore_errors=True)
             link.unlink(missing_ok=True)
-            link.write_bytes(pointer)
+            write_file(link, pointer)
         self._git.attempt(*_STAGING, "add", "--all", "--ignore-errors")
         left = self._git.run("diff-index", "--cached", "--name-only", "-z", head)
         changed += sorted(set(decode(left + added).split("\0")[:-1]))

@@ -1,11 +1,13 @@
 """Packs the VS Code extension. It is plain JavaScript, so its package is only a ZIP of files."""
 
 import json
+from io import BytesIO
 from pathlib import Path
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from crewgate import __version__
+from crewgate.files import write_file
 
 _MEDIA_TYPES = {
     ".css": "text/css",
@@ -40,7 +42,8 @@ def pack_extension(target: Path) -> None:
     del package["devDependencies"]
     words = {key: escape(value) for key, value in package.items() if isinstance(value, str)}
     defaults = (f'<Default Extension="{e}" ContentType="{t}"/>' for e, t in _MEDIA_TYPES.items())
-    with ZipFile(target, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+    packed = BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.writestr("[Content_Types].xml", _CONTENT_TYPES.format(defaults="".join(defaults)))
         archive.writestr("extension.vsixmanifest", _MANIFEST.format(**words))
         archive.writestr("extension/package.json", json.dumps(package, indent=2))
@@ -49,6 +52,7 @@ def pack_extension(target: Path) -> None:
                 archive.write(file, f"extension/{file.relative_to(source)}")
         for file in sorted(schemas.glob("*.schema.json")):
             archive.write(file, f"extension/schemas/{file.name}")
+    write_file(target, packed.getvalue())
 
 
 def _shipped(name: str) -> Path:

@@ -1,5 +1,6 @@
 """Writes the drafted files into the work tree, and loses nothing that is there."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews.loader import crew_paths
 from crewgate.errors import CrewgateError
+from crewgate.files import write_files
 from crewgate.forge.workflows import workflow_paths
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
@@ -45,10 +47,9 @@ def start(
     files |= {path: text for path, text in merged.items() if text}
     for path in files:
         _require_plain_folders(root, Path(path))
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        with (root / path).open("w" if path in merged else "x", encoding="utf-8") as stream:
-            stream.write(text)
+        if path not in merged and os.path.lexists(root / path):
+            raise CrewgateError(f"{path} is in the way: move it, then run init again")
+    write_files({root / path: text for path, text in files.items()})
     settings = load_policy(WorkTreeSnapshot(repository)).settings
     return Started(list(files), kept, settings.setup, settings.checks)
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.llm.model import Message, Model, OnTokens, Reply, Speed, ToolCall
 from crewgate.text import digest
 
@@ -48,10 +49,7 @@ class CallLog:
         return answers[key]
 
     def save(self) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        draft = self._file.with_suffix(".draft")
-        draft.write_text(self._recording.model_dump_json(), encoding="utf-8")
-        draft.replace(self._file)
+        write_file(self._file, self._recording.model_dump_json())
 
     def discard(self) -> None:
         self._file.unlink(missing_ok=True)

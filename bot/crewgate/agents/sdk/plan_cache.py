@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from crewgate.agents.planner import Plan, Step
+from crewgate.files import write_file
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,7 @@ class PlanCache:
         return None
 
     def put(self, key: str, steps: list[Step]) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / f"{key}.json").write_text(Plan(steps=steps).model_dump_json(), "utf-8")
+        write_file(self.folder / f"{key}.json", Plan(steps=steps).model_dump_json())
 
     def drop(self, key: str) -> None:
         (self.folder / f"{key}.json").unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.forge.api.models import Sha
 from crewgate.records.base import Gate, Record
 from crewgate.records.dossier import Dossier
@@ -35,7 +36,7 @@ def write_artifact(
     repository: Repository, folder: Path, name: str, note: Record, heads: list[str], since: str
 ) -> None:
     write_bundle(repository, folder / f"{name}.bundle", heads, since)
-    (folder / f"{name}.json").write_text(note.model_dump_json(), encoding="utf-8")
+    write_file(folder / f"{name}.json", note.model_dump_json())
 
 
 def read_artifact(repository: Repository, folder: Path, name: str, model: type[R]) -> R | None:

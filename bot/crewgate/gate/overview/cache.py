@@ -1,10 +1,10 @@
 """Remembers summaries by the Git id of their folder, so that only what moved is read again."""
 
 import json
-import os
 from contextlib import suppress
 
 from crewgate import __version__
+from crewgate.files import write_file
 from crewgate.gate.overview.summaries import Summary, summarise
 from crewgate.gate.parallel import over_cores
 from crewgate.repository.git import Repository
@@ -33,8 +33,5 @@ def summaries(repository: Repository, ledgers: list[Ledger]) -> list[tuple[Ledge
     found = {key: (ledger, every[key]) for key, (ledger, _) in places.items()}
     if found.keys() != known.keys():
         with suppress(OSError):  # a read-only repository is only slower
-            file.parent.mkdir(exist_ok=True)
-            draft = file.with_suffix(f".{os.getpid()}")
-            draft.write_text(json.dumps({_LAYOUT: {key: row[1] for key, row in found.items()}}))
-            draft.replace(file)
+            write_file(file, json.dumps({_LAYOUT: {key: row[1] for key, row in found.items()}}))
     return [row for row in found.values() if row[1]["verdicts"] or row[1]["decisions"]]

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from crewgate.agents.assignment import Work
 from crewgate.errors import CrewgateError
+from crewgate.files import write_file
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Message, Model, OnTokens, Reply
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
 from crewgate.orchestrator.limits.budget import Budget
@@ -54,9 +55,7 @@ class Meter:
     def add(self, costs: Iterable[Cost]) -> None:
         with self._lock:
             self.costs = by_agent([*self.costs, *costs])
-            draft = self._file.with_suffix(".draft")
-            draft.write_text(_Saved(run=self._run, costs=self.costs).model_dump_json(), "utf-8")
-            draft.replace(self._file)
+            write_file(self._file, _Saved(run=self._run, costs=self.costs).model_dump_json())
 
     def run_program(self, agent: str, job: Callable[[], Work], machine: TaskMachine | None) -> Work:
         """A program's calls cannot be seen, so only its time counts."""
