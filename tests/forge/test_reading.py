@@ -25,7 +25,6 @@ DAY = datetime.date(2099, 1, 31)
     [
         ("/pmo approve Fine by me", Command("approve", "Fine by me")),
         ("\n /PMO Approve: fine\nand more", Command("approve", "fine\nand more")),
-        ("/pmo approve Fine until 2099-01-31", Command("approve", "Fine", until=DAY)),
         ("/pmo approve until 2099-01-31 Fine", Command("approve", "Fine", until=DAY)),
         ("/pmo approve Fine until we move", Command("approve", "Fine until we move")),
         ("/pmo reject No\n\nOn Monday, pmo wrote:\n> until 2099-01-31", Command("reject", "No")),
@@ -45,8 +44,8 @@ def test_commands_are_read(body, command):
         ("/pmo approve", "say why"),
         ("/pmo approve <reason>", "say why"),
         ("/pmo exception FORB-01", "say why"),
-        ("/pmo approve Fine until 31/01/2099", "is no date"),
-        ("/pmo approve Fine until 2001-01-01", "has passed"),
+        ("/pmo approve until 31/01/2099 Fine", "is no date"),
+        ("/pmo approve until 2001-01-01 Fine", "has passed"),
         ("Looks good.\n/pmo approve Fine", "first line"),
     ],
 )

@@ -114,7 +114,7 @@ def test_a_pasted_block_of_commands_decides_nothing_and_slips_get_an_answer(forg
             "/pmo approve <reason>\n/pmo approve until YYYY-MM-DD <reason>\n/pmo reject No",
             "several commands",
         ),
-        ("maintainer", "/pmo approve until Friday, as agreed", "is no date"),
+        ("maintainer", "/pmo approve until Friday, as agreed", "may be meant as a last day"),
         ("maintainer", "/approve Fine", "starts with `/pmo`"),
         ("maintainer", "/pmo approve F-000000 Fine", "names none of the findings"),
         ("reader", "/PMO help", "`/pmo revoke <reason>`"),
@@ -258,3 +258,23 @@ def test_the_issue_never_quotes_a_secret(github):
     pull.say("author", "/pmo exception SECRET A sample")
 
     assert (pull.status, secret in str(github.issues())) == ("pending", False)
+
+
+def test_a_decision_that_could_mean_two_things_is_asked_again_and_a_reason_is_kept_whole(forge):
+    forge.govern(REVIEWED).protect()
+    pull = forge.propose(KEYS | WEAKER)
+    policy, keys = re.findall(r"### (F-\w+)", forge.issues()[0]["body"])
+    for unclear, answer in (
+        (f"only {policy}, the other needs a second look", "not clear which findings"),
+        ("just contracts/storage.yaml for now", "not clear which findings"),
+        ("Fine until 2099-03-01, I think", "may be meant as a last day"),
+    ):
+        pull.say("maintainer", f"/pmo approve {unclear}")
+        assert answer in forge.said(pull.number)[-1]
+    assert not [name for name in forge.ledger() if "decision" in name]
+
+    reason = "It must stay at 20 until 2099-03-01. The law says:\n> twenty\n\nSo change it back."
+    pull.say("maintainer", f"/pmo reject {keys} {reason}")
+
+    ruling = forge.ledger()["PR-1/001.decision.yaml"]["pmo_decision"]
+    assert (ruling["reason"], ruling.get("until"), len(ruling["findings"])) == (reason, None, 1)

@@ -18,10 +18,11 @@ from crewgate.reports import escaping
         *("until Friday", "until next week", "till tomorrow", "until 15 January", "until Jan 15"),
         *("until the end of the month", "until the 15th", "until Q3", "until 2099", "until 1/31"),
         *("until 31.01.2099", "until 2099-13-01", "until 2099-01", "for 2 weeks", "Fine until EOD"),
+        *("Fine until 2099-01-31", "Fine, it expires 2099-01-31", "The law changes on 2099-03-01"),
     ],
 )
 def test_a_last_day_that_cannot_be_read_is_refused(limit):
-    with pytest.raises(CommandRefused, match="is no date"):
+    with pytest.raises(CommandRefused, match=r"is no date|may be meant as a last day"):
         parse_command(f"/pmo approve {limit} as agreed")
 
 
@@ -31,6 +32,8 @@ def test_a_last_day_that_cannot_be_read_is_refused(limit):
         *("Fine until 2.0 is out", "until 3.12.10 ships", "until the migration is done"),
         *("until monitoring is back", "for a demo", "List<Key> is fine", "I read through 3 files"),
         *("I went through the March notes", "See `/pmo reject` in the docs", "F-strings are fine"),
+        *("As agreed on 2020-03-01", "You wrote:\n> F-1a2b3c until 2099-01-31\n\nand I agree"),
+        "Fine, as the manual says:\n\n> keys rotate",
     ],
 )
 def test_a_reason_that_names_no_day_is_kept_whole(reason):
@@ -61,6 +64,10 @@ def test_findings_and_a_last_day_come_in_any_order(body):
         ("/pmo exception <rule> A cache", "placeholder"),
         ("/pmo approve F-1a2b3c", "say why"),
         ("/pmo revoke", "say why"),
+        ("/pmo approve\n> Approve or reject", "say why"),
+        ("/pmo approve only F-673f31, the other needs a second look", "not clear which"),
+        ("/pmo approve F-1a2b3c Fine, and so is `F-4d5e6f`", "not clear which"),
+        ("/pmo reject All but F-1a2b3c", "not clear which"),
         ("Good.\n/PMO approve Fine", "first line"),
         ("LGTM /pmo approve Fine", "first line"),
         ("pmo approve Fine", "starts with"),
@@ -90,6 +97,8 @@ def test_talk_about_commands_gets_none(body):
         ("GitHub", "docs/* @a", "docs/x.md", ["@a"]),
         ("GitHub", "docs/* @a", "docs/deep/x.md", []),
         ("GitHub", "apps/ @a\n!apps/x @b", "lib/apps/x", ["@a"]),
+        ("GitHub", "/web/[lang]/ @a", "web/[lang]/page.ts", ["@a"]),
+        ("GitHub", "*.[ch] @a", "x.c", []),
         ("GitHub", "my\\ docs/ @a", "my docs/x", ["@a"]),
         ("Gitea", ".*\\\\.py @a\nsrc/.* @b\n!src/.* @c\n* @d", "src/x.py", ["@a", "@b"]),
     ],
@@ -159,3 +168,10 @@ def test_a_reports_grave_findings_are_found(report, is_grave):
 @pytest.mark.parametrize("text", ["openai:gpt-oss:20b", "pull qwen3:8b: no such model"])
 def test_a_models_name_can_be_copied_from_a_page(text):
     assert escaping.text(text) == text
+
+
+def test_a_rejection_keeps_its_dates_and_a_mail_loses_its_history():
+    reason = "The rate must stay at 20 until 2099-03-01, when the law changes"
+    mail = "\r\n\r\nOn Friday, <bot@example.com> wrote:\r\n\r\n> F-1a2b3c\r\n> Unsubscribe\r\n"
+    command = parse_command(f"/pmo reject {reason}{mail}")
+    assert (command.text, command.until, command.findings) == (reason, None, ())

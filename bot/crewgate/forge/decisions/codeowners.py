@@ -42,6 +42,7 @@ class CodeOwners:
 def _glob(pattern: str) -> Callable[[str], bool]:
     if pattern.startswith("!"):
         raise ValueError("GitHub has no negation")
+    pattern = re.sub(r"(?<!\\)[\[\]]", r"\\\g<0>", pattern)  # nor any range
     matches = PathSpec.from_lines("gitignore", [pattern], backend="simple").match_file
     if not pattern.endswith("/*"):
         return matches

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from crewgate.errors import CrewgateError
 from crewgate.forge.decisions import last_day
+from crewgate.gate.cases import today
 from crewgate.text import one_line, suggestion
 
 USAGE = {
@@ -28,11 +29,13 @@ _ELSEWHERE = re.compile(
 _MISSPELT = re.compile(rf"\s{{0,3}}(?:/pom |/pmo|pmo )({_VERBS})\b", re.IGNORECASE)
 _BARE = re.compile(rf"\s{{0,3}}/({_VERBS})\b", re.IGNORECASE)
 _CODE = re.compile(r"^(```|~~~).*?(^\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
-# A reply by e-mail quotes the whole conversation below it.
-_QUOTATION = re.compile(r"\n(On .{0,200}wrote:\s*)?>.*", re.DOTALL)
+# A reply by e-mail quotes the whole conversation below it, with the reader's own links.
+_MAIL_HISTORY = re.compile(r"\n[^\n>].{0,200}(?:wrote|@.{0,200}):[ \t]*(?:\n(?:>.*|[ \t]*))+\Z")
+_QUOTED = re.compile(r"^ {0,3}>.*", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"<(reason|answer|rule|advice|finding)>|YYYY-MM-DD", re.IGNORECASE)
-_FINDINGS = re.compile(r"(?:F-(?:[0-9a-f]+|\w*\d\w*)\b[\s,:]*(?:and\s+(?=F-))?)*", re.IGNORECASE)
-_FINDING = re.compile(r"F-\w+", re.IGNORECASE)
+_ID = r"(?<![\w-])F-(?:[0-9a-f]+|\w*\d\w*)\b"
+_FINDINGS = re.compile(rf"(?:`?{_ID}`?[\s,:]*(?:and\s+(?=`?F-))?)*", re.IGNORECASE)
+_FINDING = re.compile(_ID, re.IGNORECASE)
 
 
 class CommandRefused(CrewgateError):
@@ -46,6 +49,10 @@ class Command:
     rule: str | None = None
     until: datetime.date | None = None
     findings: tuple[str, ...] = ()  # ids. None: all
+
+    @property
+    def own_words(self) -> str:
+        return _QUOTED.sub("", self.text).strip()
 
 
 def addresses_the_pmo(body: str, is_on_our_issue: bool = False) -> bool:
@@ -62,10 +69,8 @@ def parse_command(body: str) -> Command:
         if slip := _MISSPELT.match(body) or _BARE.match(body):
             raise CommandRefused(f"a command starts with `/pmo`: `{USAGE[slip[1].lower()]}`")
         raise CommandRefused("a command must be the first line of its comment")
-    verb, text = (
-        match[1].lower().rstrip(":,") or "help",
-        _QUOTATION.sub("", f"\n{match[2]}").strip(),
-    )
+    verb = match[1].lower().rstrip(":,") or "help"
+    text = _MAIL_HISTORY.sub("", "\n" + match[2].replace("\r\n", "\n")).strip()
     if verb not in USAGE:
         hint = f"{suggestion(verb, USAGE)} `/pmo help` lists them"
         raise CommandRefused(f"'{one_line(verb, 40)}' is no command; {hint}")
@@ -73,12 +78,12 @@ def parse_command(body: str) -> Command:
         raise CommandRefused(
             "this comment holds several commands. Write only the one that you mean"
         )
-    if left := _PLACEHOLDER.search(text):
+    if left := _PLACEHOLDER.search(_QUOTED.sub("", text)):
         raise CommandRefused(f"`{left[0]}` is a placeholder: say why, or when, in its place")
     if verb in ("judge", "run", "help"):
         return Command(verb, text)
     command = _with_arguments(verb, text)
-    if not command.text:
+    if not command.own_words:
         what = (
             "the answer is missing" if verb == "answer" else "say why, for whoever reads this later"
         )
@@ -90,12 +95,42 @@ def _with_arguments(verb: str, text: str) -> Command:
     if verb == "exception":
         rule, text = [*text.split(maxsplit=1), "", ""][:2]
         return Command(verb, text, rule)
-    until = None
-    try:
-        if verb in ("approve", "reject"):
-            until, text = last_day.split_off(text, is_strict=verb == "approve")
-    except ValueError as error:
-        raise CommandRefused(str(error)) from None
-    named = _FINDINGS.match(text)
-    assert named
-    return Command(verb, text[named.end() :], None, until, tuple(_FINDING.findall(named[0])))
+    until, ids = None, []
+    while True:  # the ids and the last day come first, in either order
+        named = _FINDINGS.match(text)
+        assert named
+        ids += _FINDING.findall(named[0])
+        text = text[named.end() :]
+        if until or verb != "approve":
+            break
+        try:
+            until, text = last_day.split_off(text)
+        except ValueError as error:
+            raise CommandRefused(str(error)) from None
+        if until is None:
+            break
+    command = Command(verb, text, None, until, tuple(ids))
+    _require_one_meaning(command)
+    return command
+
+
+def _require_one_meaning(command: Command) -> None:
+    """The reason decides nothing, so what looks as if it did is asked about."""
+    meant = {each.casefold() for each in command.findings}
+    for stray in _FINDING.findall(command.own_words):
+        if stray.casefold() not in meant:
+            raise unclear_scope(command, stray)
+    is_for_good = command.verb == "approve" and not command.until
+    if is_for_good and (limit := last_day.limit_in(command.own_words)):
+        raise CommandRefused(
+            f"the reason says '{one_line(limit, 60)}', which may be meant as a last day. Put that "
+            f"first, like `/pmo approve until {today()} <reason>`; or leave it out, to approve "
+            "with no end"
+        )
+
+
+def unclear_scope(command: Command, name: str) -> CommandRefused:
+    return CommandRefused(
+        f"the reason names {one_line(name, 100)}, so it is not clear which findings you mean. Put "
+        f"all their ids first, and no other id after: `/pmo {command.verb} F-… F-… <reason>`"
+    )

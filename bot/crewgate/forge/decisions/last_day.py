@@ -1,4 +1,4 @@
-"""Reads `until DATE` in a decision. A slip must not make an approval last for ever."""
+"""Reads `until DATE` in an approval. A slip must not make it last for ever."""
 
 import datetime
 import re
@@ -19,30 +19,32 @@ _TIME = (
     rf"|noon|midnight|christmas|eo[dwmqy]|q[1-4]|20\d\d|\d\d?(?:st|nd|rd|th|[ap]m|:\d\d)"
     rf"|(?:\d\d?\.? )?(?:{_MONTH})|(?:\w+ )?{_PERIOD})"
 )
-_WRITTEN = re.compile(rf"\s*{_UNTIL}({_DATE})\b[.,:]?", re.IGNORECASE)
-_SPOKEN = re.compile(
-    rf"{_UNTIL}{_TIME}\b|^for (?:the next |an? |one |two |three |\d+ ?){_PERIOD}\b", re.IGNORECASE
+_WRITTEN = re.compile(rf"{_UNTIL}({_DATE})\b[.,:]?\s*", re.IGNORECASE)
+_LIMIT = re.compile(
+    rf"{_UNTIL}(?:{_DATE}|{_TIME})\b|\bfor (?:the next |an? |one |two |three |\d+ ?){_PERIOD}\b"
+    rf"|\bexpires?(?: on| in)? (?:{_DATE}|{_TIME})\b",
+    re.IGNORECASE,
 )
 
 
-def split_off(text: str, is_strict: bool) -> tuple[datetime.date | None, str]:
-    """The last day, if any, and the rest of the text. If `is_strict`, a day in words is refused."""
-    if written := _WRITTEN.search(text):
-        return _day(written[1]), _WRITTEN.sub("", text, count=1).strip()
-    if is_strict and (spoken := _SPOKEN.search(text)):
-        raise ValueError(_no_date(spoken[0]))
-    return None, text
+def split_off(text: str) -> tuple[datetime.date | None, str]:
+    """The last day, if the text starts with one, and the rest."""
+    written = _WRITTEN.match(text)
+    return (_day(written[1]), text[written.end() :]) if written else (None, text)
+
+
+def limit_in(prose: str) -> str | None:
+    """Words that could be meant as the approval's end."""
+    days_to_come = (day for day in re.findall(r"\b\d{4}-\d\d-\d\d\b", prose) if day >= str(today()))
+    return found[0] if (found := _LIMIT.search(prose)) else next(days_to_come, None)
 
 
 def _day(text: str) -> datetime.date:
     try:
         day = datetime.date.fromisoformat(text)
     except ValueError:
-        raise ValueError(_no_date(text)) from None
+        example = f"write the last day like `until {today()}`"
+        raise ValueError(f"'{text}' is no date that crewgate reads: {example}") from None
     if day < today():
         raise ValueError(f"{day} has passed, so the decision would cover nothing")
     return day
-
-
-def _no_date(text: str) -> str:
-    return f"'{text}' is no date that crewgate reads: write the last day like `until {today()}`"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext, ledger_attempts
 from crewgate.forge.decisions.approvers import Approvers
-from crewgate.forge.decisions.commands import Command, CommandRefused
+from crewgate.forge.decisions.commands import Command, CommandRefused, unclear_scope
 from crewgate.forge.output import comments, views
 from crewgate.forge.output.markers import question_of
 from crewgate.forge.pulls import judging
@@ -85,9 +85,16 @@ def _decide(
 
 def _named(command: Command, findings: list[Finding]) -> tuple[str, ...]:
     """A reason that starts with a finding's rule or path is about that finding."""
-    first = command.text.split()[0].strip("`:,")
-    is_name = any(decisions.is_named(finding, first) for finding in findings)
-    return command.findings or ((first,) if is_name else ())
+    if command.findings:
+        return command.findings
+    first, *rest = (word.strip("`'\"():,;.") for word in command.own_words.split())
+    names = (first,) if any(decisions.is_named(finding, first) for finding in findings) else ()
+    meant = decisions.named_findings(findings, names)
+    for word in rest if command.verb == "approve" else ():
+        named = [finding for finding in findings if decisions.is_named(finding, word)]
+        if named and named != meant:
+            raise unclear_scope(command, word)
+    return names
 
 
 def _permitted(

@@ -83,8 +83,8 @@ def _decide(job: JobContext, pr: PullState, review: PullReview, name: str) -> bo
 
 def _command(review: PullReview) -> Command:
     """Its text is read as that of `/pmo approve`: it may name a finding, or a last day."""
-    own_words = (line for line in review.body.split("\n") if not line.startswith(">"))
-    return parse_command("/pmo approve " + ("\n".join(own_words).strip() or _NO_WORDS))
+    has_words = Command("approve", review.body).own_words
+    return parse_command(f"/pmo approve {'' if has_words else _NO_WORDS}\n\n{review.body}")
 
 
 def _may_write(job: JobContext, login: str) -> bool:
