@@ -2,6 +2,8 @@
 
 import pytest
 
+from crewgate.agents.edits.file_checks import check_file
+from crewgate.agents.reply.actions import Refused
 from crewgate.records.dossier import Outcome
 from support.scripted_ollama import Endless, NativeCall, Unfinished, edit_reply, file_reply
 
@@ -16,6 +18,13 @@ def refused(agent, reply, **changes):
     assert agent.work(reply, **changes).outcome == Outcome.NOTHING_TO_DO
     assert agent.contents() == before
     return agent.prompts[-1].partition("Your last reply was refused")[2]
+
+
+def test_a_page_may_gain_an_example_that_leaves_code_out():
+    page = "Extend\n======\n\nA long paragraph on storages.\n"
+    check_file("docs/extend.rst", page, f"{page}\n    # ...\n", is_report=False)
+    with pytest.raises(Refused, match="leaves something out"):
+        check_file("docs/extend.rst", page, "Extend\n# ...\n", is_report=False)
 
 
 @pytest.mark.parametrize(

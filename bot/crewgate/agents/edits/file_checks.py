@@ -11,6 +11,7 @@ from crewgate import analysis
 from crewgate.agents.edits.staging import BOM
 from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.python_ast import parsed
+from crewgate.analysis.prose import is_page
 from crewgate.text import one_line
 
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;)"
@@ -46,7 +47,9 @@ def check_file(path: str, old: str, new: str, is_report: bool) -> None:
     if is_report:  # a report may quote incomplete code
         return
     is_code = analysis.is_code(path)
-    for line in Counter(map(str.strip, new.split("\n"))) - Counter(map(str.strip, old.split("\n"))):
+    added = Counter(map(str.strip, new.split("\n"))) - Counter(map(str.strip, old.split("\n")))
+    # A page's examples may leave code out. Only one that shrinks has lost something of its own.
+    for line in () if is_page(path) and len(new) >= len(old) else added:
         is_heading = not is_code and re.fullmatch(r"#+ [\w ]+", line)
         if len(line) < _MAX_ELISION_LENGTH and not is_heading and _ELISION.fullmatch(line):
             raise Refused(

@@ -15,7 +15,12 @@ def provers_of(
         return []
     if plan is None:
         return sorted(set(filter(None, map(policy.owner_of, filter(is_test, files)))))
-    testers = [part.agent for part in plan.parts if any(map(is_test, part.files))]
+    testers = [part.agent for part in plan.parts if any(map(_can_be_run, part.files))]
     if criterion.agent and (criterion.agent in testers or not testers):
         return [criterion.agent]
     return testers[:1]
+
+
+def _can_be_run(path: str) -> bool:
+    """A test of typings, such as `index.test-d.ts`, is only compiled."""
+    return is_test(path) and "-d." not in path.rpartition("/")[2]
