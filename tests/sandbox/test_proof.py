@@ -340,3 +340,28 @@ def test_source_that_the_set_up_installs(proved, install, said_of_it):
     )
 
     assert [said_of_it in finding.message for finding in verdict.findings] == [True]
+
+
+GUARD = "    if limit < 0:\n        raise ValueError(limit)\n"
+GUARDED = EXPIRED.replace("    return", GUARD + "    return")
+
+
+def test_a_deleted_guard_that_no_test_notices_is_named(proved):
+    verdict = proved({CODE: GUARDED, TEST: IMPORT + ABOVE}, {CODE: EXPIRED})
+
+    guard = "if limit < 0: raise ValueError(limit)"
+    assert said(verdict) == [
+        (CODE, 2, f"no test fails when the removed `{guard}` is put back at {CODE}:2")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "change"),
+    [
+        (GUARDED, {TEST: IMPORT + ABOVE + "def test_negative():\n    assert expired(0, -1)\n"}),
+        (EXPIRED.replace("    return", "    unused = 1\n    print(age)\n    return"), {}),
+        (EXPIRED + "def unused(limit):\n" + GUARD, {}),
+    ],
+)
+def test_a_removal_that_is_tested_or_of_dead_code_is_go(proved, old, change):
+    assert said(proved({CODE: old, TEST: IMPORT + ABOVE}, {CODE: EXPIRED, **change})) == []

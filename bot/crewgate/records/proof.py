@@ -31,7 +31,7 @@ class MissedFault(Record):
     """A fault that no test noticed."""
 
     line: int
-    old: str
+    old: str  # empty: `new`, which the change removed, was put back
     new: str | None = None  # none: the statement was dropped
 
 

@@ -27,7 +27,7 @@ class Mutant(NamedTuple):
     start: int
     end: int
     text: str  # what takes the place of the source between them
-    old: str
+    old: str  # empty: what the change removed is put back
     new: str | None  # none: the statement is dropped
 
     def applied_to(self, source: str) -> str:

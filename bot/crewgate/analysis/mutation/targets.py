@@ -10,6 +10,7 @@ from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
 from crewgate.analysis.mutation.mutants import Mutant, mutants_of
 from crewgate.analysis.mutation.probes import Insertion, probe_for, with_probes
+from crewgate.analysis.mutation.removals import put_back
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
 from crewgate.analysis.renamings import OldNames
 from crewgate.analysis.source import Source
@@ -32,6 +33,11 @@ class TargetFile:
     targets: list[Target] = field(default_factory=list)
     problem: str | None = None  # why its lines cannot be measured
     changes_code: bool = True  # and not just comments, layout or what is exempt
+    brought: list[Statement] = field(default_factory=list)
+    # The old and new statements of each that lost some.
+    kept_functions: list[tuple[Sequence[Statement], Sequence[Statement]]] = field(
+        default_factory=list
+    )
 
     def probed(self) -> str:
         return self._quiet(with_probes(self.text, (it.probe for it in self.targets if it.probe)))
@@ -55,7 +61,16 @@ def targets_in(
         for holder, statements in _readable(source, names).items():
             elsewhere.setdefault(holder, []).append(statements)
     numbers = count()
-    return [_file(old, new, names, elsewhere, numbers) for old, new in pairs]
+    files = [_file(old, new, names, elsewhere, numbers) for old, new in pairs]
+    brought = [statement for file in files for statement in file.brought]
+    for file in files:
+        for earlier, statements in file.kept_functions if file.grammar else ():
+            for beside, mutant in put_back(earlier, statements, file.text, brought):
+                assert file.grammar
+                probe = probe_for(beside.node, file.grammar, number := next(numbers))
+                file.targets.append(Target(number, beside.line, probe, [mutant]))
+        file.targets.sort(key=lambda target: target.line)
+    return files
 
 
 def _file(
@@ -82,13 +97,14 @@ def _file(
         brought, kept = changed(earlier, statements), {it.code for it in statements}
         replaced = "\n".join(it.code for it in earlier if it.code not in kept)
         file.changes_code |= bool(brought or replaced)
+        file.brought += brought
+        file.kept_functions += [(earlier, statements)] if replaced else []
         for statement in brought:
             number = next(numbers)
             probe = probe_for(statement.node, grammar, number)
             mutants = mutants_of(statement, grammar, replaced)
             if probe or mutants:
                 file.targets.append(Target(number, statement.line, probe, mutants))
-    file.targets.sort(key=lambda target: target.line)
     return file
 
 

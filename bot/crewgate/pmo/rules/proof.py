@@ -183,6 +183,14 @@ def _not_run(file: MeasuredFile, do_all_pass: bool) -> Iterator[_Gap]:
 
 def _survived(file: MeasuredFile, survivor: MissedFault) -> _Gap:
     place = f"{file.path.rpartition('/')[2]}:{survivor.line}"
+    if not survivor.old:
+        return _Gap(
+            f"no test fails when the removed `{survivor.new}` is put back at {place}",
+            "keep it, or add a test of what its removal changes",
+            f"{survivor.new} is put back",
+            file.path,
+            survivor.line,
+        )
     fault = f"becomes `{survivor.new}`" if survivor.new else "is removed"
     return _Gap(
         f"no test fails when `{survivor.old}` {fault} at {place}",
