@@ -11,9 +11,7 @@ import pytest
 import yaml
 
 from crewgate.cli import COMMANDS
-from crewgate.contracts.models import ContractFile, PolicyFile
-from crewgate.crews.loader import load_crew_file
-from crewgate.documents import Document
+from crewgate.cli.options import Format
 from crewgate.records.verdict import PmoVerdict
 
 ROOT = Path(__file__).parents[1]
@@ -28,19 +26,22 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "text", [text for page in PAGES for text in blocks(page, "yaml")], ids=lambda text: text[:15]
 )
-def test_yaml_loads_as_what_it_claims_to_be(text, tmp_path):
+def test_yaml_is_valid_as_what_it_claims_to_be(text, repo):
     top = yaml.safe_load(text)
-    if "code_contract" in top:
-        assert Document("docs", text).validate(ContractFile).code_contract.module
-    elif "pmo" in top:
-        assert Document("docs", text).validate(PolicyFile).pmo.model_fields_set
-    elif "pmo_verdict" in top:
+    if "pmo_verdict" in top:
         assert PmoVerdict.model_validate(top["pmo_verdict"]).workflow
-    elif {"goal", "agents", "tasks"} <= top.keys():
-        (tmp_path / "crew.yaml").write_text(text)
-        assert load_crew_file(tmp_path / "crew.yaml", print).tasks
-    else:
-        assert isinstance(top, dict)  # a fragment
+        return
+    is_crew = {"goal", "agents", "tasks"} <= top.keys()
+    if not (is_crew or top.keys() & {"pmo", "code_contract"}):
+        return  # a fragment of one, or another tool's file
+    repo.commit({"block.yaml": text, "vault/keys.py": ""})
+
+    for form in Format:
+        result = repo.crewgate("validate", "block.yaml", "--format", form)
+        # The example's class is in no file here.
+        assert result.code == 0 or (is_crew and "class:" in text and "(the agent " in result.err), (
+            result.err
+        )
 
 
 @each_page

@@ -144,7 +144,7 @@ def test_a_native_call_runs_on_the_edits_so_far(project):
 
 
 def test_without_confinement_there_is_no_shell(project, monkeypatch, tmp_path):
-    monkeypatch.setattr("crewgate.sandbox.session.bubblewrap_problem", lambda: "none here")
+    monkeypatch.setenv("CREWGATE_SANDBOX", "none")
 
     _, told = delivered(project, f"RUN: {PYTHON} -c \"open('{tmp_path}/out', 'w')\"")
 

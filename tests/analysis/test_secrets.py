@@ -7,7 +7,7 @@ import string
 
 import pytest
 
-from crewgate.analysis.secrets import MASK, find_secrets, redact
+from crewgate.analysis.secrets import MASK, find_secrets, redact, without_values
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits, seed=1):
@@ -49,6 +49,11 @@ TOKEN = "ghp_" + noise(36)
         ("a.ts", f"const apiKey = process.env.API_KEY ?? '{WORD}'"),
         ("a.ts", f"connect({{ clientSecret: `{WORD}` }})"),
         ("a.py", f'DB_PASSWORD = "{noise(7)}!7{noise(5, seed=2)}"'),
+        ("a.py", f'CACHE_ADMIN_PASSWORD = "{WORD}"'),
+        ("a.py", f'search_api_key = "{HEX}"'),
+        (".env", f"TEST_HOST_SYNC_TOKEN={WORD}"),
+        (".env", f"NEXT_PUBLIC_SECRET={WORD}"),
+        ("a.py", f'api_key = keys.get("{WORD}")'),
         (".env", f"AWS_SECRET_ACCESS_KEY={WORD}"),
         ("deploy.yaml", f"  api-token: {HEX}"),
         ("a.py", f'x = "{jwt(sub="ann", role="admin")}"'),
@@ -71,6 +76,9 @@ def test_a_secret_is_found_and_masked(path, text):
         ("a.py", f'cache_key = "{HEX}"'),
         ("a.py", f'monkey = "{HEX}"'),
         ("a.py", 'API_KEY = os.environ["SERVICE_API_KEY_V2"]'),
+        ("a.py", 'api_key = os.getenv("NEO4J_CLOUD_IMPORT_API_KEY")'),
+        ("a.py", 'api_key = settings.get("s3_v4_k8s_x509_kms")'),
+        ("Dockerfile", f"ENV GPG_KEY={HEX[:40].upper()}"),
         ("a.py", 'TOKEN = "x-amz-security-token-v4"'),
         ("a.py", 'password = "correct_horse_battery"'),
         ("a.py", f"token = parse_{WORD}"),
@@ -109,3 +117,41 @@ def test_a_value_named_once_is_masked_everywhere():
 
 def test_a_private_key_is_masked_to_its_last_line():
     assert redact(pem()).split("\n")[1:-1] == [MASK]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            "Cookie: theme=dark; id=plum",
+            "< set-cookie: id=plum; Path=/",
+            "Authorization: Basic plum",
+        ),
+        *("+ mysql -u root -pplum shop", "mysqldump -p'plum tree'", "curl -u ana:plum localhost"),
+        *("tool --db-password=plum", "machine a.invalid login ana password plum"),
+    ],
+)
+def test_a_login_in_a_log_is_masked_whatever_its_value(line):
+    assert "plum" not in redact(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The Cookie: header is lost",
+        "mysql -u root -p shop",
+        "mysql -p$WORD",
+        "mkdir -p mysql",
+        "pytest -pno:x",
+    ],
+)
+def test_what_only_looks_like_a_login_is_kept(line):
+    assert redact(line) == line
+
+
+def test_a_passed_on_value_is_masked_whole_or_in_part():
+    variables = {"PIP_INDEX_URL": f"https://a.invalid/{WORD}/simple/", "PIP_RETRIES": "1"}
+    output = f"1 try: https://a.invalid/{WORD}/simple/pip/ and /{WORD}/files"
+    assert (
+        without_values(output, variables) == "1 try: $PIP_INDEX_URL/pip/ and /$PIP_INDEX_URL/files"
+    )

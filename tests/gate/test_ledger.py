@@ -90,6 +90,6 @@ def test_a_forges_ledger_takes_no_decision_from_the_clones_own(vault):
 
     with Repository(vault.folder) as repository:
         forge = Ledger(repository, "refs/heads/forge/ledger")
-        forge.append(escalation)
+        recorded = forge.append(escalation)
 
-        assert decisions.reopen(repository, forge, escalation).decisions == []
+        assert decisions.reopen(repository, forge, recorded).decisions == []

@@ -61,9 +61,18 @@ def test_a_later_signature_does_not_cover_a_forged_decision(signing, key, tmp_pa
     signing.git(
         "config", "crewgate.signingKey", str(make_key(tmp_path, "x")) if has_own_key else ""
     )
-    resolve(signing, "approve")
+    refused = resolve(signing, "approve")
+    assert (refused.code, "the policy lists signers" in refused.err) == (2, True)
+    with pytest.MonkeyPatch.context() as forger:
+        forger.setattr("crewgate.gate.decisions.require_signer", lambda repository: None)
+        resolve(signing, "approve")
     signing.git("config", "crewgate.signingKey", str(key))
-    assert signing.judge("--record").status == "GO"
+    verdict = signing.judge("--record")
+    assert verdict.status == "ESCALADE"
+    assert "none of the policy's signers signed it" in verdict.out
+    assert "wrong" not in {
+        each["kind"] for each in signing.ask("verify").document["ledgers"][0]["faults"]
+    }
     landed = LANDINGS["merge"](signing)
     clone = signing.clone()
 

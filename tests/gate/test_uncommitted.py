@@ -97,3 +97,10 @@ def test_flags_that_contradict_each_other(vault, flags, words):
     vault.change({})
 
     vault.crewgate("judge", *flags.split()).assert_refused(words)
+
+
+def test_with_nothing_committed_the_uncommitted_work_is_judged(vault):
+    vault.write(OPENS_A_FILE)
+
+    assert vault.ask("judge").rules == ["FORB-01"]
+    vault.crewgate("judge", "--record").assert_refused("not committed yet")

@@ -93,7 +93,7 @@ def test_a_verdict_of_the_first_rules_is_replayed_on_its_head(repo):
 
 
 def test_a_check_is_told_the_bases_tip_and_the_paths_as_they_land(repo):
-    told = 'echo "$CREWGATE_BASE"; cat "$CREWGATE_CHANGED_FILES"; test -e theirs.txt'
+    told = 'echo "$CREWGATE_BASE"; cat "$CREWGATE_CHANGED_FILES"; test ! -e theirs.txt'
     lines = "".join(f"line {number}\n" for number in range(9))
     repo.commit({"a.txt": lines, "gone.txt": "gone\n"})
     governed(repo, checks={"told": {"run": told, "paths": "src/**"}})
@@ -102,7 +102,7 @@ def test_a_check_is_told_the_bases_tip_and_the_paths_as_they_land(repo):
 
     [check] = repo.verdict().dossier.evidence.checks
 
-    assert check.passed
+    assert not check.passed  # only then is its output kept
     assert check.output.splitlines() == [tip, '"b\\nc"', "café 1.txt", "gone.txt", "src/a.txt"]
 
 

@@ -9,11 +9,12 @@ import pytest
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.repository.git import Repository
 from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from crewgate.sandbox.kernel import kernel_problem
 from support.outside import unavailable
 
 
 class Project:
-    """A repository whose commands are run in one of the two modes."""
+    """A repository whose commands are run in one of the three modes."""
 
     def __init__(self, folder: Path, sandbox: str) -> None:
         self.folder = folder
@@ -79,18 +80,39 @@ def sandboxed(tmp_path, monkeypatch) -> Project:
 
 
 @pytest.fixture
-def unsandboxed(tmp_path, monkeypatch) -> Project:
-    """On a machine that has bwrap, but does not let it make namespaces."""
+def no_bubblewrap(tmp_path, monkeypatch):
+    """A machine that has bwrap, but does not let it make namespaces."""
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     refusing = tmp_path / "refusing/bwrap"
     refusing.parent.mkdir()
     refusing.write_text("#!/bin/sh\necho 'bwrap: No permissions to create a namespace'; exit 1\n")
     refusing.chmod(0o755)
     monkeypatch.setenv("PATH", str(refusing.parent), prepend=os.pathsep)
+
+
+@pytest.fixture
+def landlocked(tmp_path, no_bubblewrap) -> Project:
+    if problem := kernel_problem():
+        unavailable(problem)
+    return Project(tmp_path / "my project", "seatbelt" if sys.platform == "darwin" else "landlock")
+
+
+@pytest.fixture
+def unsandboxed(tmp_path, monkeypatch) -> Project:
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("CREWGATE_SANDBOX", "none")
     return Project(tmp_path / "my project", "none")
 
 
-@pytest.fixture(params=[pytest.param("sandboxed", marks=pytest.mark.real), "unsandboxed"])
+CONFINED = [pytest.param(name, marks=pytest.mark.real) for name in ("sandboxed", "landlocked")]
+
+
+@pytest.fixture(params=CONFINED)
+def confined(request) -> Project:
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=[*CONFINED, "unsandboxed"])
 def project(request) -> Project:
     return request.getfixturevalue(request.param)
 

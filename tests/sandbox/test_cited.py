@@ -9,7 +9,7 @@ import pytest
 
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.service import GateService
-from crewgate.records.dossier import Delivery, Outcome
+from crewgate.records.dossier import Delivery, Dossier, Outcome, PlannedTask, StoryReference
 from crewgate.records.plan import Claim, TriedTest
 from crewgate.records.proof import CitedTests
 from crewgate.repository.git import Repository
@@ -88,10 +88,12 @@ def test_the_gate_tries_what_agents_cite_with_no_proof_in_the_policy(repo):
     repo.change({**FIXED, "test_a.py": TEST_TWO})
     claims = [Claim(criterion=1, proof="test_a.py::test_two")]
     delivery = Delivery(task="a", agent="a", round=1, outcome=Outcome.DELIVERED, claims=claims)
+    story = StoryReference(title="Two", path="stories/US-1.md", digest="")
+    task = PlannedTask(task="a", agent="a", description="Do it")
 
     with Repository(repo.folder) as repository:
         case = open_case(repository, Request(base="main", head="work", workflow="US-1"))
-        case = replace(case, dossier=case.dossier.model_copy(update={"deliveries": [delivery]}))
+        case = replace(case, dossier=Dossier(story=story, plan=[task], deliveries=[delivery]))
         evidence = GateService(repository, print).run_checks(case).dossier.evidence
 
     assert evidence.tests == [TriedTest(test=claims[0].proof, passes=True, fails_on_base=True)]

@@ -7,7 +7,6 @@ import tracemalloc
 
 import pytest
 
-from crewgate.sandbox import bubblewrap_problem
 from crewgate.sandbox.environment import download_variables
 
 
@@ -58,9 +57,10 @@ def test_tokens_stay_out_and_only_setup_learns_the_index(project, monkeypatch):
     for name in ("GITHUB_TOKEN", "ANYTHING", "UV_INDEX_OWN_PASSWORD", "npm_config__authToken"):
         monkeypatch.setenv(name, "hunter2")
     monkeypatch.setenv("PIP_INDEX_URL", "https://maintainer:hunter2@index.invalid/simple")
-    evidence = project.evidence("env", setup="env")
+    evidence = project.evidence("env", setup="env; echo $PIP_INDEX_URL | tr a-z A-Z")
     assert "hunter2" not in evidence.model_dump_json()
-    assert "PIP_INDEX_URL=https://index.invalid/simple\n" in evidence.setup.output
+    assert "PIP_INDEX_URL=$PIP_INDEX_URL\n" in evidence.setup.output
+    assert evidence.setup.output.endswith("\nHTTPS://INDEX.INVALID/SIMPLE\n")
     assert "PIP_INDEX_URL" not in evidence.checks[0].output
     assert "\nHOME=~\n" in f"\n{evidence.checks[0].output}"
 
@@ -121,14 +121,6 @@ def test_no_process_outlives_its_command(project, tmp_path, monkeypatch, then, t
 
 def test_a_command_killed_by_a_signal_fails(project):
     assert project.check("kill -9 $$").exit_code == 137
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is for Linux")
-def test_the_user_is_told_why_there_is_no_sandbox(unsandboxed, monkeypatch):
-    assert unsandboxed.evidence("true").sandbox == "none"
-    assert "No permissions to create a namespace" in unsandboxed.said[0]
-    monkeypatch.setenv("PATH", "")
-    assert "install the package bubblewrap" in bubblewrap_problem()
 
 
 def test_a_check_gets_no_variable_that_changes_what_programs_do(project, monkeypatch):

@@ -1,6 +1,7 @@
-"""What only bubblewrap gives."""
+"""What a sandbox keeps from a command."""
 
 import os
+import re
 import socket
 
 import pytest
@@ -24,13 +25,79 @@ def put(file, text):
     file.chmod(0o755)
 
 
-def test_only_setup_has_the_network(sandboxed):
-    sandboxed.make_venv()
+def test_only_setup_has_the_network(confined):
+    confined.make_venv()
     with socket.create_server(("127.0.0.1", 0)) as server:
         call = f'python -c "import socket; socket.create_connection({server.getsockname()})"'
-        evidence = sandboxed.evidence(call, setup=call)
+        evidence = confined.evidence(call, setup=call)
     assert evidence.setup.passed
-    assert "ConnectionRefusedError" in evidence.checks[0].output
+    assert re.search("ConnectionRefusedError|PermissionError", evidence.checks[0].output)
+
+
+def test_a_check_sends_no_datagram(confined):
+    with socket.socket(type=socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 0))
+        server.setblocking(False)
+        confined.check(f"echo words > /dev/udp/127.0.0.1/{server.getsockname()[1]}")
+        with pytest.raises(BlockingIOError):
+            server.recv(100)
+
+
+def test_the_users_files_are_neither_read_nor_changed(confined, home, monkeypatch):
+    files = [home / ".netrc", confined.folder / ".env", confined.folder.parent / "other/notes"]
+    for file in files:
+        put(file, "private words")
+    names = " ".join(f"'{file}'" for file in files)
+    monkeypatch.setenv("A_TOKEN", "private words")
+    others = f"cat /proc/{os.getpid()}/environ /etc/shadow '{confined.folder}/.git/config'"
+    check = confined.check(f"set +e; cat {names}; {others}; truncate -s 0 {names}; rm {names}")
+    assert "private words" not in check.output
+    assert not re.search("^root:|PATH=", check.output, re.MULTILINE)
+    assert [file.read_text() for file in files] == ["private words"] * 3
+
+
+def test_honest_tools_work_confined(confined):
+    confined.make_venv()
+    pool = "import multiprocessing as m, tempfile; tempfile.mkdtemp(); m.Pool(1).map(abs, [1])"
+    files = "git log -1 >/dev/null; cat <(echo a) > ~/a; mv ~/a b; cat b >/dev/stderr"
+    check = confined.check(f"python -c '{pool}'; {files}")
+    assert (check.exit_code, check.output) == (0, "a\n")
+
+
+def test_a_link_to_a_script_shows_nothing_beside_it(confined, home, monkeypatch):
+    put(home / "infra/deploy.sh", "#!/bin/sh\necho deployed\n")
+    private = [home / "infra/.env", home / "infra/hosts", home / "bin/.env", home / "bin/key"]
+    for file in private:
+        put(file, "private words")
+        file.chmod(0o600 if file.name == "key" else 0o644)
+    (home / "bin/deploy").symlink_to(home / "infra/deploy.sh")
+    (home / "bin/all").symlink_to(home / "infra")
+    monkeypatch.setenv("PATH", f"{home}/bin", prepend=os.pathsep)
+    check = confined.check(f"deploy; cat {' '.join(map(str, private))} {home}/bin/all/hosts")
+    assert check.output.startswith("deployed\n")
+    assert "private words" not in check.output
+
+
+def test_where_nothing_confines_no_command_runs_unless_that_is_accepted(
+    repo, no_bubblewrap, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("nono_py.is_supported", lambda: False)
+    check = f"{{run: 'touch {tmp_path}/ran', paths: [src]}}"
+    repo.commit({"contracts/pmo.yaml": f"pmo: {{checks: {{tests: {check}}}}}", "src/a": ""})
+    repo.change({"README.md": "No check is due.\n"})
+    assert repo.verdict().status == "GO"
+
+    repo.commit({"src/a": "1"})
+    with pytest.raises(CrewgateError, match=r"No permissions to create.*CREWGATE_SANDBOX=none"):
+        repo.verdict()
+    monkeypatch.setenv("CREWGATE_SANDBOX", "off")
+    with pytest.raises(CrewgateError, match="CREWGATE_SANDBOX is 'off': write none"):
+        repo.verdict()
+    assert not (tmp_path / "ran").exists()
+
+    monkeypatch.setenv("CREWGATE_SANDBOX", "none")
+    assert repo.verdict().dossier.evidence.sandbox == "none"
+    assert (tmp_path / "ran").exists()
 
 
 def test_the_home_and_the_git_settings_are_out_of_sight(sandboxed, home):
@@ -42,7 +109,7 @@ def test_the_home_and_the_git_settings_are_out_of_sight(sandboxed, home):
     assert "HEAD" not in check.output
 
 
-def test_a_toolchain_works_without_showing_what_lies_beside_it(sandboxed, home, monkeypatch):
+def test_a_toolchain_works_without_showing_what_lies_beside_it(confined, home, monkeypatch):
     put(home / ".tool/bin/tool", f"#!/bin/sh\ncat {home}/.tool/lib/data {home}/.tool/login\n")
     put(home / ".tool/lib/data", "library\n")
     put(home / ".tool/login", "private words")
@@ -50,7 +117,7 @@ def test_a_toolchain_works_without_showing_what_lies_beside_it(sandboxed, home, 
     (home / ".local/bin").mkdir()
     (home / ".local/bin/tool").symlink_to(home / ".tool/bin/tool")
     monkeypatch.setenv("PATH", f"{home}/.local/bin:{home}", prepend=os.pathsep)
-    check = sandboxed.check(f"tool; cat {home}/.local/share/diary")
+    check = confined.check(f"tool; cat {home}/.local/share/diary")
     assert check.output.startswith("library\n")
     assert "private" not in check.output
 
@@ -66,8 +133,8 @@ def test_what_is_lent_is_read_only(sandboxed, tmp_path, monkeypatch):
     assert check.output == "lent\n.\n/tmp\n~\n"
 
 
-def test_root_keeps_no_privilege(sandboxed):
-    assert sandboxed.check("grep CapEff /proc/self/status").output.split()[1] == "0" * 16
+def test_root_keeps_no_privilege(confined):
+    assert confined.check("grep CapEff /proc/self/status").output.split()[1] == "0" * 16
 
 
 def test_a_link_in_the_commit_does_not_redirect_a_mount(sandboxed, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from crewgate.sandbox import bubblewrap_problem
+from crewgate.sandbox import find_confinement
 from support.outside import unavailable
 from support.repos import Repo
 from support.scripted_ollama import ScriptedOllama, edit_reply, file_reply
@@ -56,5 +56,5 @@ def test_a_story_with_code_a_test_a_changelog_line_and_a_manifest_edit(flask, mo
     changed = flask.git("diff", "--name-only", "main", "synthesis/US-1", "--", ":!reports").split()
     assert changed == ["CHANGES.rst", "pyproject.toml", "src/flask/slugs.py", "tests/test_slugs.py"]
     evidence = result.document["dossier"]["evidence"]
-    assert evidence["sandbox"] == ("none" if bubblewrap_problem() else "bubblewrap")
+    assert evidence["sandbox"] == find_confinement().kind
     assert "491 passed" in evidence["checks"][0]["output"]  # Flask's 490, and the story's

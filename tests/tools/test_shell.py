@@ -34,9 +34,9 @@ def test_a_command_reaches_no_host_token_or_memory(sandbox, tools, vault, monkey
 
 
 def test_with_no_sandbox_nothing_runs(tools, tmp_path, monkeypatch):
-    monkeypatch.setattr("crewgate.sandbox.session.bubblewrap_problem", lambda: "bwrap is missing")
+    monkeypatch.setenv("CREWGATE_SANDBOX", "none")
 
-    with pytest.raises(CrewgateError, match="only in the sandbox, and bwrap is missing"):
+    with pytest.raises(CrewgateError, match="only in the sandbox, and CREWGATE_SANDBOX is none"):
         tools()("shell_command", command=f"touch {tmp_path}/ran")
 
     assert not (tmp_path / "ran").exists()

@@ -14,16 +14,17 @@ from crewgate.agents.prompt.builder import task_text
 from crewgate.agents.prompt.relevance import named_in
 from crewgate.agents.reply.parser import read_remarks
 from crewgate.agents.workspace import Workspace
+from crewgate.analysis.secrets import without_values
 from crewgate.errors import CrewgateError
 from crewgate.llm.model import Halted
 from crewgate.records.dossier import Outcome
-from crewgate.repository.git import LOCATING_VARIABLES
 from crewgate.repository.worktrees import Worktree
+from crewgate.sandbox.environment import general_variables
 from crewgate.sandbox.process import run_process
 from crewgate.text import one_line, plain_output
 
 DEFAULT_SECONDS = 3600
-_WITHHELD = re.compile(r"(GITHUB|GH|GH_ENTERPRISE|GITEA)_TOKEN|CREWGATE_\w+_KEY|SSH_AUTH_SOCK")
+_ALWAYS_PASSED = ("PATH", "HOME", "TMPDIR")
 _PLACEHOLDER = re.compile(r"\{(task|task_file|model)\}")
 # Kills the program's process group when our pipe to it closes, even if we are killed.
 _WITH_WATCHDOG = (
@@ -46,6 +47,7 @@ class Program:
     silence: float  # the limit on time without output, in seconds
     check: Callable[[], None]  # raises Halted
     wrapper: Sequence[str] = ()  # goes before the command
+    variables: Sequence[str] = ()  # the names of those that its crew passes on
 
     def work(self, job: Assignment, worktree: Worktree, audit: Path) -> Work:
         task = task_text(job)
@@ -70,6 +72,7 @@ class Program:
     def _run(self, job: Assignment, task: str, folder: Path) -> tuple[str, str | None]:
         """Runs the program. Returns its output and, if it failed, why."""
         faults: list[str] = []
+        named = {name: os.environ[name] for name in self.variables if name in os.environ}
 
         def must_stop(silent_for: float) -> bool:
             try:
@@ -83,7 +86,7 @@ class Program:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".md") as task_file:
             print(task, file=task_file, flush=True)
             command = list(self._filled(job, task, task_file.name))
-            variables = _environment(job, folder, task_file.name)
+            variables = named | _environment(job, folder, task_file.name)
             arguments = ["/bin/sh", "-c", _WITH_WATCHDOG, "sh", *self.wrapper, *command]
             try:
                 done = run_process(arguments, folder, variables, self.seconds, must_stop)
@@ -93,7 +96,7 @@ class Program:
             faults.append(f"was stopped after {self.seconds:g} s (see maxTotalDurationSeconds)")
         elif done.exit_code:
             faults.append(f"failed with exit code {done.exit_code}")
-        return plain_output(done.output), next(iter(faults), None)
+        return without_values(plain_output(done.output), named), next(iter(faults), None)
 
     def _filled(self, job: Assignment, task: str, task_file: str) -> Iterator[str]:
         values = {"task": task, "task_file": task_file, "model": self.model}
@@ -111,18 +114,18 @@ class Program:
 
 
 def _environment(job: Assignment, folder: Path, task_file: str) -> dict[str, str]:
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in LOCATING_VARIABLES and not _WITHHELD.fullmatch(name)
-    }
-    return inherited | {
-        "CREWGATE_TASK_FILE": task_file,
-        "CREWGATE_WORKFLOW": job.workflow,
-        "CREWGATE_AGENT": job.agent,
-        "CREWGATE_ROUND": str(job.round),
-        "GIT_CEILING_DIRECTORIES": str(folder.parent),
-        "PWD": str(folder),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUNBUFFERED": "1",  # buffered output would trip the limit on silence
-    }
+    inherited = {name: os.environ[name] for name in _ALWAYS_PASSED if name in os.environ}
+    return (
+        general_variables()
+        | inherited
+        | {
+            "CREWGATE_TASK_FILE": task_file,
+            "CREWGATE_WORKFLOW": job.workflow,
+            "CREWGATE_AGENT": job.agent,
+            "CREWGATE_ROUND": str(job.round),
+            "GIT_CEILING_DIRECTORIES": str(folder.parent),
+            "PWD": str(folder),
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",  # buffered output would trip the limit on silence
+        }
+    )

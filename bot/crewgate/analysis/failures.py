@@ -68,6 +68,20 @@ def failures_in(result: CheckResult) -> list[str]:
     return [name for report in _reports(result).values() for name in report.failures.elements()]
 
 
+def reads_alike(one: CheckResult, other: CheckResult) -> bool:
+    return _reports(one) == _reports(other)
+
+
+def telling_spans(output: str) -> Iterator[tuple[int, int]]:
+    """The parts of the output that a comparison reads."""
+    for pattern in (_NPM_SCRIPT, _COVERAGE_FLOOR):
+        yield from (match.span() for match in pattern.finditer(output))
+    for reporter in (each for each in REPORTERS if any(_find(each.total, output))):
+        yield from ((match.start(), match.start()) for match in _find(reporter.section, output))
+        for part in (reporter.total, reporter.failure, reporter.tally, reporter.stopped):
+            yield from (match.span() for match in _find(part, output))
+
+
 def without_old_failures(before: CheckResult | None, after: CheckResult) -> CheckResult:
     """`after`, with only the part of its output that `before` lacks."""
     if before is None or not (comparison := compare(before, after)).old:

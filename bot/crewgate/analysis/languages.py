@@ -42,7 +42,7 @@ _OTHER_CODE = """
     csx cu cxx dart ejs el elm erb erl ex exs f90 fish fs fsx gd gleam groovy h hh hpp hrl hs hx
     hxx ipynb jl jsp ksh kt kts lisp lua m mjsx ml mli mm mojo nim pas php phtml pl pm ps1 psm1 pxd
     pxi pyc pyx r rake razor rb rkt s sc scala scm sh sol svelte swift tcl vb vbs vue wasm wat zig
-    zsh
+    zsh bats feature robot
 """
 _LANGUAGE_BY_SUFFIX = {
     suffix: language for language, row in LANGUAGES.items() for suffix in row.suffixes.split()

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from crewgate.analysis.languages import is_code
+from crewgate.analysis.languages import LANGUAGES, is_code, language_of
 from crewgate.regexes import lazy_regex
 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e"})
@@ -23,6 +23,10 @@ _GOLDEN_FILE = lazy_regex(
 )
 _EXPECTED = lazy_regex(r"(?:^|[/._-])(?:goldens?|snapshots?|expected|baselines?|want)(?:[/._-]|$)")
 _ANY_TESTS = lazy_regex(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._](test|spec)\.")
+_OTHER_TESTS = lazy_regex(
+    r"(?:^|[/.a-z])(?:Tests?|Specs?)/|(?:^|/)test[_-][^/]*$|\.(?:bats|feature|robot)$"
+    r"|(?:[._-](?:(?:unit)?tests?|spec|SUITE)|[a-z0-9.](?:Tests?|Spec|Suite))\.\w+$"
+)
 _LOCK_FILE = lazy_regex(r".*(?:[.-]lock(?:\.json|\.ya?ml|\.toml|b)?|shrinkwrap\.json|go\.sum)")
 
 
@@ -45,6 +49,14 @@ def is_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     in_suite = not _TEST_FOLDERS.isdisjoint(folders)
     return in_suite or name == "conftest.py" or is_collected(path) or is_sample_data(path)
+
+
+def is_unread_test(path: str) -> bool:
+    """Whether it holds tests in a language whose tests crewgate cannot read."""
+    row = LANGUAGES.get(language_of(path) or "")
+    if not is_code(path) or (row and row.suite) or is_sample_data(path):
+        return False
+    return is_test_code(path) or bool(_OTHER_TESTS.search(path))
 
 
 def is_test_path(path: str) -> bool:

@@ -20,7 +20,7 @@ from crewgate.llm.openai.server import connect_openai
 from crewgate.repository.git import Git, Repository
 from crewgate.repository.signing import configured_key
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import bubblewrap_problem
+from crewgate.sandbox import find_confinement
 from crewgate.text import counted
 
 _SERVER_SECONDS = 60
@@ -153,7 +153,10 @@ def _openai(model: str, allow_remote: bool) -> Iterator[Diagnosis]:
 
 
 def _sandbox() -> Iterator[Diagnosis]:
-    if problem := bubblewrap_problem():
-        yield Diagnosis("sandbox", "warning", f"checks run with no sandbox: {problem}")
+    kind, problem, is_allowed = find_confinement()
+    if not is_allowed:
+        yield Diagnosis("sandbox", "problem", f"no check can run: {problem}")
+    elif problem:
+        yield Diagnosis("sandbox", "warning", f"checks run with no sandbox, as {problem}")
     else:
-        yield Diagnosis("sandbox", "ok", "checks run in bubblewrap")
+        yield Diagnosis("sandbox", "ok", f"checks run in {kind}")

@@ -26,9 +26,7 @@ def command(
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
         asker = decisions.local_decider(repository).name
-        case = decisions.reopen(
-            repository, ledger, decisions.latest_verdict(ledger, workflow).verdict
-        )
+        case = decisions.reopen(repository, ledger, decisions.latest_verdict(ledger, workflow))
         gate = GateService(repository, say, ledger)
         case = escalations.with_exception(gate, case, rule, reason, asker)
         path, verdict = gate.judge_and_record(case)

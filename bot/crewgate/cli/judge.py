@@ -86,14 +86,13 @@ def command(
         service = GateService(repository, say)
         request = Request(base, head, workflow, agent, gate, whole_tree)
         request = request if record else replace(request, cache=local_cache(repository))
-        if worktree or staged:
-            tree = (uncommitted.tree_of_work if worktree else uncommitted.tree_of_index)(repository)
+        case = None if worktree or staged else _open_committed(service, request, record)
+        if case is None:
+            tree = (uncommitted.tree_of_index if staged else uncommitted.tree_of_work)(repository)
             request = uncommitted.as_committed(repository, request, tree)
             # The rules come from a commit, even when the whole tree is judged.
             request = replace(request, base=base or "HEAD") if whole_tree else request
             case = service.open(request)
-        else:
-            case = _open_committed(service, request)
         if evidence:
             case = with_evidence(case, read_evidence(evidence))
         if gate in (Gate.AMBIGUITY, Gate.EXCEPTION):
@@ -108,14 +107,22 @@ def command(
     verdicts.finish(verdict, form, verdicts.how_to_decide(verdict) if record else ())
 
 
-def _open_committed(service: GateService, request: Request) -> Case:
+def _open_committed(service: GateService, request: Request, records: bool) -> Case | None:
+    """None if all the work is uncommitted: a GO for the empty change would mislead."""
     with uncommitted.started_status(service.repository) as status:
         case = service.open(request)
-        if status() and (
-            request.head == "HEAD" or service.repository.find_commit("HEAD") == case.change.head
+        head = case.change.head
+        if not (
+            status() and (request.head == "HEAD" or service.repository.find_commit("HEAD") == head)
         ):
-            say("warning: uncommitted work is left out. Commit it, or judge it with --worktree.")
-    return case
+            return case
+    if case.files or request.gate is not Gate.CONFORMITY_CHECK:
+        say("warning: uncommitted work is left out. Commit it, or judge it with --worktree.")
+        return case
+    if records:
+        raise CrewgateError("the work is not committed yet, and only commits can be recorded")
+    say("Nothing is committed yet, so the uncommitted work is judged.")
+    return None
 
 
 def _put_before_a_human(service: GateService, case: Case, question: str | None) -> Case:

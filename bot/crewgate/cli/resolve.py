@@ -57,7 +57,7 @@ def command(
         say(f"Recorded as {decision_path(escalation.path)}")
         if last_day and last_day < today():
             say(f"Warning: {last_day} has passed, so this decision covers nothing.")
-        case = decisions.reopen(repository, ledger, escalation.verdict)
+        case = decisions.reopen(repository, ledger, escalation)
         if case.change.head != escalation.verdict.subject.head:
             say(f"{case.head_ref} has moved: the decision covers only what the escalation showed.")
         path, verdict = GateService(repository, say, ledger).judge_and_record(case)

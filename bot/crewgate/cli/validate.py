@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
-from crewgate.contracts.advice import doubts, suggested_check
+from crewgate.contracts.advice import doubts, doubts_on_settings, suggested_check
+from crewgate.contracts.checks import PolicyCheck
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_module, load_policy
 from crewgate.contracts.models import ChangeRule, PolicyFile, Settings
@@ -103,6 +104,7 @@ class Survey:
             self._add_crew(load_crew_file(file, self.warnings.append))
 
     def _add_settings(self, settings: Settings) -> None:
+        self.warnings.extend(doubts_on_settings(settings, self._tree))
         checks = {name: check.as_written() for name, check in settings.checks_.items()}
         self.document["pmo"] = settings.model_dump(mode="json", by_alias=True) | {"checks": checks}
 
@@ -168,10 +170,17 @@ def _binding(rule: Rule) -> dict[str, Any]:
     }
 
 
+def _check_row(row: tuple[str, Any]) -> tuple[str, str]:
+    name, written = row
+    check = PolicyCheck.model_validate({"run": written} if isinstance(written, str) else written)
+    what = f"the forge's status {check.status}" if check.status else check.command
+    return name, f"{what} (for {', '.join(check.paths)})" if check.paths else what
+
+
 def _describe(document: dict[str, Any]) -> Iterator[str]:
     if settings := document.get("pmo"):
         yield f"Policy: {settings['mode']}, with {counted(len(settings['checks']), 'check')}"
-        commands = [("set-up", settings["setup"]), *settings["checks"].items()]
+        commands = [("set-up", settings["setup"]), *map(_check_row, settings["checks"].items())]
         yield from table([(name, one_line(run)) for name, run in commands if run], indent="  ")
         if extends := settings["extends"]:
             yield f"  extends {one_line(extends['url'])} at {extends['commit']}"

@@ -108,8 +108,7 @@ def _finding(finding: Finding, waived: bool) -> Iterator[str]:
 
 
 def _evidence(evidence: Evidence) -> Iterator[str]:
-    where = "in bubblewrap" if evidence.sandbox == "bubblewrap" else "with no sandbox"
-    yield f"\nEvidence, collected {where}:"
+    yield f"\nEvidence, {evidence.origin}:"
     for result in filter(None, [evidence.setup, *evidence.checks]):
         before = evidence.before_change(result.name)
         there = f"; on the base it {before.outcome}" if before else ""

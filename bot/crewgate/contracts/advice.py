@@ -4,10 +4,14 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from itertools import product
 
 from crewgate.analysis import is_code
+from crewgate.analysis.coding_agents import known_agents
 from crewgate.contracts.globs import Globs
+from crewgate.contracts.models import Settings
 from crewgate.contracts.policy import LAYER, PUBLIC, Module, Policy, Rule
+from crewgate.contracts.slips import is_slip
 from crewgate.records.change import Snapshot
 
 _GUESSES = (
@@ -51,6 +55,19 @@ def doubts(module: Module, tree: Snapshot) -> Iterator[str]:
         contents = (tree.read(entry) for entry in files if entry.is_file)
         if interface != PUBLIC and not any(word in content for content in contents):
             yield f"{module.file}: the interface {interface} is nowhere in {module.name} yet"
+
+
+def doubts_on_settings(settings: Settings, tree: Snapshot) -> Iterator[str]:
+    others = {f"the agent {name}": agent.paths for name, agent in settings.agents.items()}
+    for at, rule in enumerate(settings.changes, 1):
+        others[f"rule {at} of changes, in needs or except"] = [*rule.needs, *rule.except_]
+    for key, patterns in (settings.guarded_paths | others).items():
+        for pattern in Globs(patterns).included:
+            if not Globs([pattern]).is_in(tree):
+                yield f"the policy: no file matches {pattern} yet, of {key}"
+    for name, known in product(settings.agents, known_agents()):
+        if is_slip(name.casefold(), known):
+            yield f"the policy: the agent {name} is not {known}, whose work crewgate recognises"
 
 
 def _misspelt_submodule(name: str, tree: Snapshot) -> str | None:

@@ -9,6 +9,7 @@ from crewgate.contracts.spelling import composed, paths_in
 from crewgate.records.change import Snapshot
 
 _WILDCARD = re.compile(r"\*+|\?|\[([^!^\]])[^\]]*\]")
+_BRACKETS = re.compile(r"(?<![\\\[])\[+(?:\.\.\.)?\w[\w=-]*\]+")
 _NAME = r"[\w.@+-]+"
 _PLAIN = re.compile(rf"(!?)((?:/{_NAME})*)(/\*\*|/|)")
 
@@ -43,7 +44,8 @@ class Globs:
         meant = [(composed(written), paths_in(written)) for written in patterns]
         self.patterns = tuple(part for _, parts in meant for part in parts)
         # A file's own name may hold a comma or a quote, so what was written counts too.
-        lines = (line for written, parts in meant for line in dict.fromkeys([written, *parts]))
+        spelt = (line for written, parts in meant for line in dict.fromkeys([written, *parts]))
+        lines = (line for each in spelt for line in _readings(each))
         anchored = [_anchor(line) for line in lines]
         self._matches = _matcher(anchored)
         # Every path that matches is one of these, or lies below one. "" is the repository.
@@ -81,6 +83,22 @@ class Globs:
 def as_matched(path: str) -> str:
     # pathspec's expressions stop at a line feed, which a file's name may hold.
     return composed(path).replace("\n", "\0").removeprefix("/" if path[:1] == "/" else "./")
+
+
+def _readings(pattern: str) -> list[str]:
+    """`[lang]` is a range of letters, and in a web project the name of a folder. Both match."""
+    if not _BRACKETS.search(pattern):
+        return [pattern]
+
+    def escaped(found: re.Match[str]) -> str:
+        return re.sub(r"[\[\]]", r"\\\g<0>", found[0])
+
+    in_folders = re.sub(rf"{_BRACKETS.pattern}(?=.*/)|(?<=/){_BRACKETS.pattern}", escaped, pattern)
+    is_backwards = any(
+        first > last for first, last in re.findall(r"(\w)-(?=(\w)[^\[/]*\])", pattern)
+    )
+    ranges = [] if is_backwards else [pattern]  # as `[product-id]` would be
+    return list(dict.fromkeys([*ranges, in_folders, _BRACKETS.sub(escaped, pattern)]))
 
 
 def _matcher(lines: list[str]) -> Callable[[str], bool]:

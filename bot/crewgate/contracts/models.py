@@ -267,6 +267,16 @@ class Settings(Section):
         """By name, the command of each check that crewgate runs."""
         return {name: check.command for name, check in self.checks_.items() if check.run}
 
+    @property
+    def guarded_paths(self) -> dict[str, list[str]]:
+        """By their place in the policy, the paths that a rule applies to."""
+        return {
+            **{f"the check {name}": check.paths for name, check in self.checks_.items()},
+            "protected": self.protected,
+            "sealed": self.sealed,
+            **{f"rule {at} of changes": rule.paths for at, rule in enumerate(self.changes, 1)},
+        }
+
     @model_validator(mode="after")
     def _proves_with_a_check(self) -> Self:
         if self.proof and (name := self.proof.check) not in self.checks:

@@ -100,6 +100,9 @@ class AgentBuilder(_Builder[Agent]):
     def command(self, *words: str) -> Self:
         return self._set(command=list(words))
 
+    def env(self, *names: str) -> Self:
+        return self._set(env=list(names))
+
 
 class CrewTaskBuilder(_Builder[Task]):
     _model = Task

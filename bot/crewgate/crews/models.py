@@ -70,6 +70,12 @@ def _is_a_list(given: object) -> object:
     return given
 
 
+def _names_a_variable(name: str) -> str:
+    if not (name.isidentifier() and name.isascii()):
+        raise ValueError("give a variable's name, such as OPENAI_API_KEY, and never its value")
+    return name
+
+
 def _role_is_optional(schema: dict[str, Any]) -> None:
     schema["anyOf"] = [
         {"required": keys} for keys in (schema.pop("required"), ["class"], ["command"])
@@ -98,6 +104,7 @@ class Agent(CrewSection):
         None, alias="class"
     )
     command: Annotated[list[str], BeforeValidator(_is_a_list)] | None = None
+    env: OneOrMore[Annotated[str, AfterValidator(_names_a_variable)]] = []
 
     @model_validator(mode="before")
     @classmethod

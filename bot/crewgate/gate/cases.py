@@ -15,6 +15,7 @@ from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
+from crewgate.records.decision import Choice
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
 from crewgate.records.pinned import PinnedPolicy
@@ -56,12 +57,24 @@ def open_case(repository: Repository, request: Request, ledger: Ledger | None = 
     ledger = ledger or Ledger.local(repository, case.policy.settings.verdicts_branch)
     latest = recorded.verdict if (recorded := ledger.latest(case.workflow)) else None
     dossier = request.dossier or dossier_so_far(repository, ledger, latest, case.change, case.gate)
-    return dataclasses.replace(
-        case,
-        dossier=dossier,
-        decisions=ledger.decisions(case.workflow),
-        open_exceptions=open_exceptions(latest),
-    )
+    case = dataclasses.replace(case, dossier=dossier, open_exceptions=open_exceptions(latest))
+    return with_decisions(repository, ledger, case)
+
+
+def with_decisions(repository: Repository, ledger: Ledger, case: Case) -> Case:
+    """Only an approval needs its signature to count: any other decision holds work back."""
+    decisions = ledger.decisions(case.workflow)
+    approvals = {
+        path: each.pmo_decision.escalation
+        for path, each in zip(ledger.decision_paths(case.workflow), decisions, strict=True)
+        if each.pmo_decision.choice is Choice.APPROVE
+    }
+    unsigned = []
+    if approvals:
+        from crewgate.gate.signatures import untrusted  # most changes have no decision
+
+        unsigned = [approvals[path] for path in untrusted(repository, ledger, approvals)]
+    return dataclasses.replace(case, decisions=decisions, unsigned=unsigned)
 
 
 def read_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:

@@ -9,6 +9,7 @@ from crewgate.errors import CrewgateError
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case, read_case, today
 from crewgate.gate.ledgers import unknown_workflow
+from crewgate.gate.signatures import require_signer, untrusted
 from crewgate.pmo import Case
 from crewgate.pmo.decisions import can_be_waived, decision_on, rulings_in_force
 from crewgate.pmo.redaction import redacted
@@ -165,12 +166,15 @@ def _append(repository: Repository, ledger: Ledger, shown: Verdict, ruling: Ruli
             f"To apply that, run `crewgate judge --workflow {ruling.workflow} --record`"
         )
     ledger.require_intact(path)
+    if ruling.choice is Choice.APPROVE:
+        require_signer(repository)
     masked = redacted(ruling, _secrets_of(repository, ledger, shown))
     return ledger.append_decision(decision_on(shown, masked))
 
 
-def reopen(repository: Repository, ledger: Ledger, verdict: Verdict) -> Case:
+def reopen(repository: Repository, ledger: Ledger, recorded: Recorded) -> Case:
     """The case of a recorded verdict, with today's branches and decisions."""
+    path, verdict = recorded
     subject, workflow = verdict.subject, verdict.pmo_verdict.workflow
     base, head = subject.base, subject.head
     if verdict.gate is not Gate.CLOSURE:
@@ -192,7 +196,10 @@ def reopen(repository: Repository, ledger: Ledger, verdict: Verdict) -> Case:
         head_ref=subject.head_ref,
         pull_request=subject.pull_request,
     )
-    return evidence.without_stale_evidence(open_case(repository, request, ledger))
+    case = open_case(repository, request, ledger)
+    if case.dossier.evidence and untrusted(repository, ledger, [path]):
+        return evidence.with_evidence(case, None)
+    return evidence.without_stale_evidence(case)
 
 
 def checked_reason(text: str, kind: str = "reason") -> str:

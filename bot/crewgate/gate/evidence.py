@@ -67,6 +67,9 @@ def findings_without_checks(case: Case) -> list[Finding]:
 
 def with_evidence(case: Case, evidence: Evidence | None) -> Case:
     if evidence:
+        from crewgate.analysis.explanation import explained
+
+        evidence = evidence.with_results(explained)
         # Recorded evidence has the secrets in its commands masked.
         commands = [*pmo.required_commands(case).values(), case.policy.settings.setup or ""]
         unmasked = {redacted_command(command): command for command in commands}
@@ -101,7 +104,7 @@ def read_evidence(file: Path) -> Evidence:
     if isinstance(value, dict) and isinstance(value.get("dossier"), dict):
         value = value["dossier"].get("evidence")
     try:
-        return Evidence.model_validate(value)
+        return Evidence.model_validate(value).model_copy(update={"file": one_line(file.name, 100)})
     except ValidationError as error:
         problem = f"this is neither evidence nor a verdict with some: {one_line(str(error), 200)}"
         raise ConfigError(str(file), None, problem) from None

@@ -8,13 +8,14 @@ from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.contracts.signers import read_signer
 from crewgate.documents import Document
+from crewgate.errors import CrewgateError
 from crewgate.records.names import is_ledger_path
 from crewgate.repository import branches
 from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import GitError, Repository, decode
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import Mainline
-from crewgate.repository.signing import signing_keys, write_signed_commit
+from crewgate.repository.signing import KEY_VARIABLE, signing_keys, write_signed_commit
 from crewgate.repository.snapshots import CommitSnapshot
 
 
@@ -28,6 +29,19 @@ def signed_by(
 ) -> dict[str, str]:
     """By path, who signed each of these records, or of all. An unsigned record is left out."""
     return check_signatures(repository, ledger, paths).signers
+
+
+def untrusted(repository: Repository, ledger: Ledger, paths: Collection[str]) -> Collection[str]:
+    """Those of these records that the policy wants signed, and that are not."""
+    return check_signatures(repository, ledger, paths).missing if paths else ()
+
+
+def require_signer(repository: Repository) -> None:
+    if signing_settings(repository).signers and not own_signer(repository):
+        raise CrewgateError(
+            "the policy lists signers, and an approval that none of them signed would not count: "
+            f"give crewgate a listed key, in {KEY_VARIABLE} or `git config crewgate.signingKey`"
+        )
 
 
 def check_signatures(

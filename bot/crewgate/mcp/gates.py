@@ -73,8 +73,8 @@ def raise_gate(
 
 def _ask_for_exception(run: Run, rule: str | None, reason: str) -> Recorded:
     gate, ledger = gate_of(run), run.ledger
-    latest = decisions.latest_verdict(ledger, run.workflow).verdict
-    if latest.subject.head != run.journal.synthesis:
+    latest = decisions.latest_verdict(ledger, run.workflow)
+    if latest.verdict.subject.head != run.journal.synthesis:
         raise CrewgateError("the synthesis has changed since its verdict: raise CONFORMITY_CHECK")
     case = decisions.reopen(run.repository, ledger, latest)
     return gate.judge_and_record(escalations.with_exception(gate, case, rule, reason, ORCHESTRATOR))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crewgate.analysis.languages import is_code, language_of, suffix_of
 from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.pmo.rules.evidence import has_passed_acceptance, status_results
@@ -20,13 +21,20 @@ def basis_of(case: Case) -> Basis | None:
         evidence = None
     ran = [result.name for result in evidence.checks] if evidence else []
     ran += [name for name, result in status_results(case).items() if not result.is_pending]
+    paths = (file.path for file in case.files)
     return Basis(
         changed_files=len(case.files),
         under_contract=len({path for _, paths in case.touched for path in paths}),
         checks=list(map(printable, ran)),
+        unread=sorted({f".{suffix_of(path)}" for path in paths if _is_unread(path)}) or None,
+        evidence_file=evidence.file if evidence else None,
         proved=list(_proved(case, evidence)) if evidence else [],
         criteria=_criteria(case) if case.dossier.story else None,
     )
+
+
+def _is_unread(path: str) -> bool:
+    return is_code(path) and not language_of(path)
 
 
 def _criteria(case: Case) -> list[CheckedCriterion] | None:

@@ -1,7 +1,7 @@
 """All that the judge is told, and the facts that follow from it directly."""
 
 import datetime
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,7 @@ class Case:
     head_ref: str | None = None
     pull_request: int | None = None
     decisions: Sequence[Decision] = ()  # the workflow's, oldest first
+    unsigned: Collection[str] = ()  # the `escalation` of each approval that lacks its signature
     # Requests to waive a finding that no human has refused, by its binding and its fingerprint.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
     rules: int = LATEST_RULES

@@ -1,7 +1,7 @@
 """Applies humans' decisions, and requests for one, to findings."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from crewgate.pmo.approvers import Rulings, with_approvers
 from crewgate.pmo.bindings import Bindings, is_bound_by_name
@@ -40,12 +40,19 @@ def decision_on(shown: Verdict, ruling: Ruling) -> Decision:
     return Decision(pmo_decision=ruling, covers=covers, files=files)
 
 
-def rulings_in_force(decisions: Iterable[Decision], workflow: str, day: datetime.date) -> Rulings:
-    """Those that have neither expired nor been revoked."""
+def rulings_in_force(
+    decisions: Iterable[Decision],
+    workflow: str,
+    day: datetime.date,
+    unsigned: Collection[str] | None = None,
+) -> Rulings:
+    """Those that have neither expired nor been revoked, less the `unsigned` approvals."""
     rulings: dict[str, list[Ruling]] = {}
     for decision in decisions:
         ruling = decision.pmo_decision
         if ruling.workflow != workflow or not ruling.holds_on(day):
+            continue
+        if ruling.escalation in (unsigned or ()):
             continue
         for binding in {covered.binding for covered in decision.covers}:
             kept = [each for each in rulings.get(binding, ()) if each.escalation != ruling.revokes]
@@ -66,7 +73,7 @@ def apply_decisions(
     case: Case, findings: Sequence[Finding], bindings: Bindings
 ) -> tuple[list[Finding], list[Finding]]:
     """The findings that stand, and those that are waived."""
-    rulings = rulings_in_force(case.decisions, case.workflow, case.date)
+    rulings = rulings_in_force(case.decisions, case.workflow, case.date, case.unsigned)
     earlier = _by_topic(
         each for each in case.decisions if each.pmo_decision.workflow == case.workflow
     )
@@ -76,7 +83,7 @@ def apply_decisions(
         if not can_be_waived(finding):
             standing.append(finding)
         elif ruling is None:
-            lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case.date)
+            lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case)
             standing.append(_with_exception(case, finding.model_copy(update={"lapsed": lapse})))
         elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
             # The request stays with the finding, to be asked again if the approval lapses.
@@ -127,7 +134,7 @@ def _lapse(
     finding: Finding,
     earlier: Sequence[tuple[Decision, Covered]],
     bindings: Bindings,
-    day: datetime.date,
+    case: Case,
 ) -> Lapse | None:
     revoked: dict[tuple[str | None, str], Ruling] = {}
     for decision, covered in reversed(earlier):
@@ -137,7 +144,9 @@ def _lapse(
             continue
         if revocation := revoked.get((ruling.escalation, covered.binding)):
             return Lapse(why=f"it was revoked by {revocation.by}", decision=ruling)
-        if not ruling.holds_on(day):
+        if ruling.escalation in case.unsigned:
+            return Lapse(why="none of the policy's signers signed it", decision=ruling)
+        if not ruling.holds_on(case.date):
             return Lapse(why=f"it expired after {ruling.until}", decision=ruling)
         if covered.binding.partition(".")[0] != finding.binding.partition(".")[0]:
             return Lapse(why=f"the rule {finding.rule} changed", decision=ruling)

@@ -100,6 +100,7 @@ def _subject(case: Case) -> Subject:
         pull_request=case.pull_request,
         checks=list(required_commands(case)) if checks_count else [],
         decisions=len(case.decisions),
+        unsigned=sorted(case.unsigned) or None,
     )
 
 

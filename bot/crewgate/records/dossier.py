@@ -1,5 +1,6 @@
 """The dossier: all that the orchestrator hands to the PMO at a gate."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal
 
@@ -30,11 +31,15 @@ class CheckResult(Record):
         return "passed" if self.passed else f"failed with exit code {self.exit_code}"
 
 
+SandboxKind = Literal["bubblewrap", "landlock", "seatbelt", "none"]
+
+
 class Evidence(Record):
     """What commands did on one exact tree."""
 
     tree: str
-    sandbox: Literal["bubblewrap", "none"]
+    sandbox: SandboxKind
+    file: str | None = None  # that it was read from, if crewgate did not run the commands
     setup: CheckResult | None = None
     checks: list[CheckResult] = []
     # The story's acceptance commands without the change, or else the set-up that failed there.
@@ -42,6 +47,17 @@ class Evidence(Record):
     before: list[CheckResult] | None = None  # the set-up or checks that failed, run on the base
     proof: Proof | None = None
     tests: list[TriedTest] | None = None  # those that are cited as proof of a story's criteria
+
+    @property
+    def origin(self) -> str:
+        if self.file:
+            return f"read from the file {self.file}"
+        return f"collected {'with no sandbox' if self.sandbox == 'none' else f'in {self.sandbox}'}"
+
+    def with_results(self, change: Callable[[CheckResult], CheckResult]) -> "Evidence":
+        lists = {"checks": self.checks, "on_base": self.on_base, "before": self.before}
+        changed = {key: results and list(map(change, results)) for key, results in lists.items()}
+        return self.model_copy(update={"setup": self.setup and change(self.setup), **changed})
 
     def before_change(self, name: str) -> CheckResult | None:
         return next((result for result in self.before or () if result.name == name), None)

@@ -66,6 +66,7 @@ class Subject(Record):
     pull_request: int | None = None
     checks: list[str] = []  # the names of the commands that had to pass
     decisions: int = 0  # how many the workflow had
+    unsigned: list[str] | None = None  # the escalations whose approvals did not count for that
     files: dict[str, str] | None = (
         None  # while a human is asked: the files that a decision would bind
     )
@@ -77,6 +78,8 @@ class Basis(Record):
     changed_files: int
     under_contract: int  # how many of them
     checks: list[str] = []  # the names of those that ran on the judged tree
+    evidence_file: str | None = None  # where their results were read, if crewgate ran none
+    unread: list[str] | None = None  # the suffixes of the changed source that no rule can read
     proved: list[str] = []  # a sentence for each thing that the evidence proves of the change
     criteria: list[CheckedCriterion] | None = None  # of a crew's story
 
@@ -86,8 +89,11 @@ class Basis(Record):
 
     def describe(self) -> str:
         files = f"{self.under_contract} of {counted(self.changed_files, 'changed file')}"
-        ran = f"{counted(len(self.checks), 'check')} ran ({', '.join(self.checks)})"
+        how = f"read from the file {self.evidence_file}, not run" if self.evidence_file else "ran"
+        ran = f"{counted(len(self.checks), 'check')} {how} ({', '.join(self.checks)})"
         parts = [f"{files} under a contract", ran if self.checks else "no check ran"]
+        if self.unread:
+            parts.insert(1, f"source in {', '.join(self.unread)} files was not read")
         if self.criteria and len(self.criteria) > 1:
             met = sum(not each.problem for each in self.criteria)
             return "; ".join([*parts, f"{met} of {len(self.criteria)} criteria met", *self.proved])

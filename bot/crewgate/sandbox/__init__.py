@@ -1,6 +1,7 @@
 """Runs commands on a throwaway copy of a commit, and reports what they did."""
 
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
+from crewgate.sandbox.confinement import find_confinement
 from crewgate.sandbox.evidence import collect_evidence, evidence_with_proof
 from crewgate.sandbox.session import Sandbox, SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
@@ -12,4 +13,5 @@ __all__ = [
     "bubblewrap_problem",
     "collect_evidence",
     "evidence_with_proof",
+    "find_confinement",
 ]

@@ -21,7 +21,7 @@ _ISOLATION = (
 def bubblewrap_problem() -> str | None:
     """Why bubblewrap cannot be used here, with the fix. None if it can."""
     if sys.platform != "linux":
-        return "bubblewrap needs Linux: run crewgate in a Linux container or virtual machine"
+        return "bubblewrap needs Linux"
     if not shutil.which("bwrap"):
         return "bwrap is not on PATH: install the package bubblewrap (apt, dnf or conda-forge)"
     try:
@@ -47,7 +47,8 @@ def sandbox_arguments(
     """What goes before a command. Both mappings go from a place inside to its source outside."""
     mounts: dict[Path, list[str | Path]] = {Path("/tmp"): ["--tmpfs"]}
     for place in (*hidden, *private_settings()):
-        if place.exists() and any(map(place.is_relative_to, SYSTEM)):
+        is_shown = any(up in SYSTEM or up in readable for up in place.parents)
+        if is_shown and place.exists() and not any(map(place.is_relative_to, writable)):
             mounts[place] = ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]
     covers = {*mounts, *writable}
     shown = {**{folder: folder for folder in SYSTEM}, **readable}

@@ -64,10 +64,12 @@ def run_process(
     timeout: float,
     must_stop: Callable[[float], bool] | None = None,
     memory: int | None = None,
+    confine: Callable[[], None] | None = None,
 ) -> Finished:
     """`must_stop` is told the seconds of silence. With it, the input is a pipe that stays open.
 
     `memory` caps, in megabytes, what the program and all that it starts hold together.
+    `confine` is called in the new process, before the program starts.
     """
     mark = uuid.uuid4().hex
     deadline = time.monotonic() + timeout
@@ -79,6 +81,7 @@ def run_process(
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        preexec_fn=confine,
     ) as process:
         assert process.stdout
         output = _Output(process.stdout.fileno())

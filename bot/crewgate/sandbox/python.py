@@ -79,9 +79,9 @@ def lend_own_environment(workspace: SandboxCopy) -> None:
     if own is None:
         return
     place = workspace.make_room(own.name) if own.parent == workspace.checkout else None
-    if workspace.sandboxed:
-        workspace.show(own)
-        workspace.show_programs(own / "bin", _interpreter(own).parent, *_linked_from(own))
+    workspace.show(own)
+    workspace.show_programs(own / "bin", _interpreter(own).parent, *_linked_from(own))
+    if workspace.is_mounted:
         _activate(workspace, own)
     else:
         place = place or workspace.home / ".crewgate/venv"

@@ -1,5 +1,6 @@
 """Hands out ready copies of commits for a whole run, and runs each distinct set-up once."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +11,7 @@ from tempfile import mkdtemp
 from types import MappingProxyType
 from typing import Self
 
-from crewgate.analysis.secrets import redact
+from crewgate.analysis.secrets import redact, without_values
 from crewgate.contracts.models import Settings
 from crewgate.errors import CrewgateError
 from crewgate.records.baseline import Baseline, is_about_the_change
@@ -21,7 +22,8 @@ from crewgate.repository.git import Repository
 from crewgate.repository.partial import require_files
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import node, overlay, python
-from crewgate.sandbox.bubblewrap import bubblewrap_problem
+from crewgate.sandbox.confinement import Confinement, find_confinement
+from crewgate.sandbox.environment import download_variables
 from crewgate.sandbox.installation import Installation
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
@@ -32,6 +34,11 @@ from crewgate.text import one_line
 _START_SECONDS = 60
 _COMMAND_NOT_FOUND = 127
 _INSTALLATIONS_KEPT = 4  # each may take gigabytes of disk
+_REFUSED = re.compile(r"Permission denied|Operation not permitted|\bE(ACCES|PERM)\b", re.IGNORECASE)
+_REFUSAL_ADVICE = (
+    "The sandbox may have refused it a file or a port. To let it read a folder, list that in "
+    f"{READ_VARIABLE}. For local ports and a /tmp of its own, install bubblewrap"
+)
 _NOTHING: Mapping[str, str] = MappingProxyType({})
 
 
@@ -91,9 +98,13 @@ class Sandbox:
         self._cleanup.close()
 
     @cached_property
+    def confinement(self) -> Confinement:
+        return find_confinement()
+
+    @property
     def problem(self) -> str | None:
-        """Why commands run without bubblewrap, if they do."""
-        return bubblewrap_problem()
+        """Why commands are not confined, if they are not."""
+        return self.confinement.problem
 
     def evidence(
         self,
@@ -110,7 +121,7 @@ class Sandbox:
         `base` is `commit` without the change. With none, the change is the whole tree. What
         fails is run on `base` too, except the commands of `baseline`: they are meant to fail there.
         """
-        evidence = Evidence(tree=tree, sandbox="none" if self.problem else "bubblewrap")
+        evidence = Evidence(tree=tree, sandbox=self.confinement.kind)
         self._commands.update(commands.values())
         self._failures.pop(commit, None)  # the network may be back, and a verdict is worth a try
         setup, checks, on_base = None, [], None
@@ -234,22 +245,23 @@ class Sandbox:
 
     def _turn(self) -> AbstractContextManager[object]:
         """Without bubblewrap, all copies of a set-up need the one path that it was made at."""
-        return self._one_copy if self._setup and self.problem else nullcontext()
+        is_shared = self._setup and self.confinement.kind != "bubblewrap"
+        return self._one_copy if is_shared else nullcontext()
 
     def _files(self, commit: str) -> dict[str, Entry]:
         return CommitSnapshot(self.repository, commit).files()
 
     @cached_property
     def _scratch(self) -> Path:
+        self.confinement.require()
         if self.problem:
-            reach = "commands can reach your files and the network"
-            self.say(f"Warning: no sandbox, so {reach}; {self.problem}")
+            self.say(f"Warning: commands can reach your files and the network, as {self.problem}")
         return self._cleanup.enter_context(scratch_folder())
 
     def _workspace(self, commit: str, cleanup: ExitStack) -> SandboxCopy:
         scratch = Path(mkdtemp(dir=self._scratch))
         cleanup.callback(remove_folder, scratch)
-        return SandboxCopy(self.repository, commit, scratch, not self.problem, self._memory)
+        return SandboxCopy(self.repository, commit, scratch, self.confinement.kind, self._memory)
 
     def _lend_environment(self, copy: SandboxCopy, commit: str) -> None:
         node.lend_node_modules(copy, self._files(commit))
@@ -306,9 +318,13 @@ class Sandbox:
         started = time.monotonic()
         exit_code, output = copy.run(command, self.timeout, network)
         self.seconds[command] = time.monotonic() - started
+        output = without_values(output, download_variables())
         return CheckResult(name=name, command=command, exit_code=exit_code, output=output)
 
     def _tell(self, result: CheckResult) -> None:
         self.say(f"{one_line(result.name)}: {result.outcome}")
+        is_by_kernel = self.confinement.kind in ("landlock", "seatbelt")
         if result.exit_code == _COMMAND_NOT_FOUND and not self.problem:
             self.say(f"If it is installed off PATH, list its folder in {READ_VARIABLE}")
+        elif result.exit_code and is_by_kernel and _REFUSED.search(result.output):
+            self.say(_REFUSAL_ADVICE)

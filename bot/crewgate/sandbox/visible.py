@@ -22,21 +22,43 @@ _TOOLCHAIN_PARTS = (
 _GO_PARTS = ("go.env", "VERSION", "pkg", "src")
 
 
-def toolchains(program_folders: Iterable[Path]) -> set[Path]:
-    """The folders, the folders that their links lead to, and the libraries of them all."""
-    found = {Path(home) for home in toolchain_homes().values()}
+def toolchains(program_folders: Iterable[Path]) -> tuple[set[Path], set[Path]]:
+    """What the programs in these folders need; and what lies among them that must stay hidden.
+
+    A link shows its target alone, unless that is in an installation, such as one of pipx's.
+    """
+    shown = {Path(home) for home in toolchain_homes().values()}
+    private: set[Path] = set()
     waiting, seen = list(program_folders), set()
     while waiting:
-        folder = waiting.pop()
-        if folder in seen or _is_system(folder) or not os.access(folder, os.R_OK | os.X_OK):
+        place = waiting.pop()
+        if place in seen or _is_system(place) or not os.access(place, os.R_OK | os.X_OK):
             continue
-        seen.add(folder)
-        if folder.is_dir() and not Path.home().is_relative_to(folder):
-            found |= {folder, *_libraries(folder)}
-            links = (program for program in folder.iterdir() if program.is_symlink())
-            targets = (Path(os.path.normpath(folder / link.readlink())) for link in links)
-            waiting += (target.parent for target in targets)
-    return found
+        seen.add(place)
+        if Path.home().is_relative_to(place):
+            continue
+        shown.add(place)
+        entries = list(place.iterdir()) if place.is_dir() else [place]
+        if place.is_dir():
+            shown.update(_libraries(place))
+            private.update(filter(_is_private, entries))
+        for link in (each for each in entries if each.is_symlink() and each.is_file()):
+            target = Path(os.path.normpath(link.parent / link.readlink()))
+            waiting.append(target.parent if _is_installed(target) else target)
+    return shown, private
+
+
+def _is_installed(program: Path) -> bool:
+    prefix = program.parent.parent
+    has_libraries = any((prefix / part).exists() for part in ("lib", "libexec", "go.env"))
+    return program.parent.name == "bin" and has_libraries
+
+
+def _is_private(entry: Path) -> bool:
+    """Among programs: a file such as `.env`, or one that only its owner may read."""
+    mode = entry.lstat().st_mode
+    is_program = stat.S_ISLNK(mode) or (stat.S_ISREG(mode) and mode & stat.S_IXUSR)
+    return not is_program and (entry.name.startswith(".") or not mode & stat.S_IROTH)
 
 
 def asked_for() -> list[Path]:

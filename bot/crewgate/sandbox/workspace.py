@@ -11,9 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from crewgate.errors import CrewgateError
+from crewgate.records.dossier import SandboxKind
 from crewgate.repository.copies import borrow_objects_at, check_out_copy, object_folders
 from crewgate.repository.git import Repository
-from crewgate.sandbox import environment, overlay, visible
+from crewgate.sandbox import environment, kernel, overlay, visible
 from crewgate.sandbox.bubblewrap import sandbox_arguments
 from crewgate.sandbox.memory import default_megabytes
 from crewgate.sandbox.process import run_process
@@ -34,31 +35,32 @@ class SandboxCopy:
         repository: Repository,
         commit: str,
         scratch: Path,
-        sandboxed: bool,
+        kind: SandboxKind,
         memory: int | None = None,
     ) -> None:
         self.checkout = repository.folder
-        self.sandboxed = sandboxed
+        self._kind = kind
+        self.is_mounted = is_mounted = kind == "bubblewrap"
         self.scratch = scratch
         self.newer_than_setup: set[str] = set()  # changed since the set-up read them
         self._memory = memory or default_megabytes()
         self._saved = scratch / "saved"
         self.saved_copy = self._saved / "copy"
         self._live_at(scratch / "live")
-        self._hidden = [Path.home(), repository.common_dir]
+        self._hidden = {Path.home(), repository.common_dir, self.checkout}
         self.home.mkdir(parents=True)
         (self._state / "tmp").mkdir()
         check_out_copy(repository, commit, self.copy)
-        # In the sandbox the copy takes the checkout's place, so paths to the checkout lead to it.
-        self.root = self.checkout if sandboxed else self.copy
-        self.home_inside = _INSIDE / "home" if sandboxed else self.home
+        # Mounted, the copy takes the checkout's place, so paths to the checkout lead to it.
+        self.root = self.checkout if is_mounted else self.copy
+        self.home_inside = _INSIDE / "home" if is_mounted else self.home
         self.variables = environment.general_variables() | {
             "HOME": str(self.home_inside),
-            "TMPDIR": "/tmp" if sandboxed else str(self._state / "tmp"),
+            "TMPDIR": "/tmp" if is_mounted else str(self._state / "tmp"),
         }
         self.path = [self.relocated(folder) for folder in environment.listed_paths("PATH")]
         self._readable: dict[Path, Path] = {}
-        if sandboxed:
+        if kind != "none":
             self.show_programs(*self.path)
             self.show(*visible.asked_for())
             own, *borrowed = object_folders(repository)
@@ -82,14 +84,15 @@ class SandboxCopy:
     def show_programs(self, *folders: Path) -> None:
         # Nothing of the checkout may cover the judged files.
         outside = [folder for folder in folders if not folder.is_relative_to(self.checkout)]
-        self.show(*(p for p in visible.toolchains(outside) if not p.is_relative_to(self.checkout)))
+        shown, private = visible.toolchains(outside)
+        self.show(*(place for place in shown if not place.is_relative_to(self.checkout)))
+        self._hidden = self._hidden | private
 
     def lend(self, folder: Path, name: str) -> Path:
         """Let commands read a folder that the copy would cover. Returns where they find it."""
-        if not self.sandboxed:
-            return folder
-        self._readable[_INSIDE / name] = folder
-        return _INSIDE / name
+        place = _INSIDE / name if self.is_mounted else folder
+        self._readable[place] = folder
+        return place
 
     def make_room(self, name: str) -> Path:
         """Clear a name at the top of the copy: the commit may hold a link there."""
@@ -114,12 +117,15 @@ class SandboxCopy:
         downloads = environment.download_variables() if network else {}
         variables = self.variables | downloads | {"PATH": os.pathsep.join(map(str, self.path))}
         variables |= environment.SETUP_VARIABLES if network else {}
-        wrapper = self._wrapper(downloads, network) if self.sandboxed else []
-        arguments, cap = (
-            [*wrapper, *_SHELL, "-c", command],
-            min(memory or self._memory, self._memory),
-        )
-        done = run_process(arguments, self.copy, variables, timeout, memory=cap)
+        files = visible.download_files(downloads) if network else set()
+        readable = {file: file for file in files} | self._readable
+        arguments, confine = [*_SHELL, "-c", command], None
+        if self.is_mounted:
+            arguments = [*self._bubblewrap(readable, network), *arguments]
+        elif self._kind != "none":
+            confine = kernel.restriction([self._state], readable, self._hidden, network)
+        cap = min(memory or self._memory, self._memory)
+        done = run_process(arguments, self.copy, variables, timeout, memory=cap, confine=confine)
         return done.exit_code, self._without_locations(plain_output(done.output))
 
     def save(self) -> None:
@@ -135,10 +141,10 @@ class SandboxCopy:
         twin, spare = copy.copy(self), Path(mkdtemp(dir=self.scratch))
         twin.variables, twin.path = dict(self.variables), list(self.path)
         twin._readable, twin.newer_than_setup = dict(self._readable), set()
-        if self.sandboxed:
+        if self.is_mounted:
             twin._live_at(spare / "live")
         elif self._state.exists():
-            # Unsandboxed, scripts spell out this one path. An outer use waits until this one ends.
+            # With no mount, scripts spell out this one path. An outer use waits for this one.
             self._state.rename(spare / "outer")
         try:
             if is_last_use:
@@ -152,9 +158,7 @@ class SandboxCopy:
                 (spare / "outer").rename(self._state)
             remove_folder(spare)
 
-    def _wrapper(self, downloads: dict[str, str], network: bool) -> list[str]:
-        files = visible.download_files(downloads) if network else set()
-        readable = {file: file for file in files} | self._readable
+    def _bubblewrap(self, readable: dict[Path, Path], network: bool) -> list[str]:
         for place in readable:
             if place.is_relative_to(self.checkout):
                 self._unlink_on_the_way(place.relative_to(self.checkout))

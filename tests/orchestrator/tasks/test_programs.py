@@ -139,3 +139,16 @@ def test_a_producer_that_cannot_run_is_named(project, keys, problem):
 
     with pytest.raises(CrewgateError, match=problem):
         project.deliver()
+
+
+def test_it_gets_only_the_variables_that_its_crew_names_and_no_value_is_recorded(
+    project, monkeypatch
+):
+    team = scripted(f'{WRITE}; echo "ASSUMPTION: got $MODEL_KEY and [$CLOUD_KEY]"')
+    project.set_up(amended(team, agents={"backend": {"env": ["MODEL_KEY"]}}))
+    monkeypatch.setenv("MODEL_KEY", "plum-tree-orchard")
+    monkeypatch.setenv("CLOUD_KEY", "quince-tree-orchard")
+
+    [delivery] = project.deliver().dossier.deliveries
+
+    assert delivery.assumptions == ["got $MODEL_KEY and []"]

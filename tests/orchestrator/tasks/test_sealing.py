@@ -52,7 +52,7 @@ def test_they_count_in_the_verdict_and_only_visible_failures_are_quoted(project)
     assert "only with the sealed tests" in third
     assert MARK not in all_that_was_sent(project)
     assert "check_size" not in all_that_was_sent(project)
-    assert MARK in verdict.dossier.evidence.checks[0].output
+    assert MARK in project.git("show", "pmo/verdicts:verdicts/US-12/002.yaml")
     assert project.git("diff", "--name-only", "main", "synthesis/US-12") == PATH
 
 
@@ -114,8 +114,11 @@ def test_without_the_sandbox_no_program_is_started(project):
     project.set_up(team({"command": ["true"]}), FILES, **POLICY)
 
     with (
-        patch("crewgate.sandbox.session.bubblewrap_problem", return_value="bwrap is not on PATH"),
-        pytest.raises(CrewgateError, match="only by the sandbox; bwrap is not on PATH"),
+        patch(
+            "crewgate.orchestrator.tasks.sealing.bubblewrap_problem",
+            return_value="bwrap is not on PATH",
+        ),
+        pytest.raises(CrewgateError, match="only by bubblewrap; bwrap is not on PATH"),
     ):
         project.deliver()
 

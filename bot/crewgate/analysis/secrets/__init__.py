@@ -1,16 +1,19 @@
 """Keys and tokens in text: finding them, and masking them."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from crewgate.analysis.roles import is_lock_file, is_test_code
 from crewgate.analysis.secrets.formats import formatted
-from crewgate.analysis.secrets.looks import Span
+from crewgate.analysis.secrets.logins import logins
+from crewgate.analysis.secrets.looks import Span, is_random
 from crewgate.analysis.secrets.named import named
 from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 
 MASK = "[redacted]"
 _PIECE = 16  # so many characters of a known value are masked wherever they stand
+_SHORTEST_VALUE = 8  # shorter ones, such as `1` or `true`, stand in any text
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,22 @@ def redact(text: str, known: Iterable[str] = ()) -> str:
     spans = list(_spans("", text, LATEST_RULES))
     values = {*known, *(text[span.start : span.end] for span in spans if not span.is_fake)}
     kept, position = [], 0
-    for span in _apart([*spans, *_occurrences(text, values)]):
+    for span in _apart([*spans, *logins(text), *_occurrences(text, values)]):
         kept += [text[position : span.start], MASK]
         position = span.end
     return "".join(kept) + text[position:]
+
+
+def without_values(text: str, variables: Mapping[str, str]) -> str:
+    """With `$NAME` for each variable's value, and for any part of one that could be a token."""
+    names = {}
+    for name, value in variables.items():
+        parts = filter(is_random, re.findall(r"[\w+=~-]+", value))
+        for piece in (value.rstrip("/"), *(word.rstrip("/") for word in value.split()), *parts):
+            if len(piece) >= _SHORTEST_VALUE:
+                names[piece] = f"${name}"
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(longest_first, lambda found: names[found[0]], text) if names else text
 
 
 def _spans(path: str, text: str, rules: int) -> Iterator[Span]:

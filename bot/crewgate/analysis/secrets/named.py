@@ -27,16 +27,14 @@ _SECRET_USE = lazy_regex(
     r"api|secret|priv|master|sign|crypt|access|auth|aes|hmac|jwt|fernet|cipher|client|account"
     r"|refresh|admin|deploy|bot|service|webhook"
 )
-_HARMLESS_USE = lazy_regex(
-    r"\b(?:pub|public|publishable|site|cache|primary|foreign|sort|partition|row|object|storage key"
-    r"|idempotency|websocket|page|next|continuation|sync|csrf|xsrf|gpg|pgp|host|verify|verifying"
-    r"|hash|hashed|sha|md|checksum|digest|fingerprint|encrypted|search|docsearch|algolia"
-    r"|fake|dummy|mock|example|sample|test|invalid|wrong|bad|expected|by|com)(?:\b|key)"
-)
+_PUBLISHED = lazy_regex(r"\b(?:pub|public|publishable|site)(?:\b|key)")
+_LOOK_UP = lazy_regex(r"(?i)(?:env|get\w*|lookup\w*|\.var|fetch)\(\s*[bru]{0,2}[\"'`]\Z")
+_DIGEST = lazy_regex(r"[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}")
+_FINGERPRINT = lazy_regex(r"[0-9A-F]{40}")
 _NOT_A_VALUE = lazy_regex(
     r"[$%]\{|\{\{|\{\w*\}|%[sd(]|^[$<]|://|^\.{0,2}/[a-z]+/|\.[a-z]{2,5}$|^(?:sha\d+|md5)[-:=$]"
     r"|^(?:pbkdf2|argon2|bcrypt|scrypt)|^(?:pk_|sk_test_|phc_|eyJ|ENC\[|AAAA)|^0x\w{40}$"
-    r"|^\d{4}-\d\d-\d\d|\\[dws]|\[\w-\w|[^ -~]"
+    r"|^\d{4}-\d\d-\d\d|\\[dws]|\[\w-\w|[^ -~]|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$"
 )
 _ENCODED = lazy_regex(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
 _PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
@@ -53,6 +51,8 @@ def named(path: str, text: str, in_test: bool, rules: int) -> Iterator[Span]:
         value = text[match.start("value") : match.end("value")]
         if not _is_generated(value):
             continue
+        if _is_looked_up(text, match.start("value"), value):
+            continue
         start = _NAME_START.search(text, max(match.start() - 60, 0), match.start())
         name = text[(start or match).start() : match.start("binder")]
         if kind := _kind(name, value, shows_samples):
@@ -65,6 +65,12 @@ def named(path: str, text: str, in_test: bool, rules: int) -> Iterator[Span]:
             yield Span(*match.span("value"), kind)
 
 
+def _is_looked_up(text: str, start: int, value: str) -> bool:
+    """As the name of a setting is, in `getenv("neo4j_s3_api_key")`."""
+    is_a_name = re.fullmatch(r"[A-Za-z]\w*(?:[_.-][A-Za-z\d]{1,12})+", value)
+    return bool(is_a_name and _LOOK_UP.search(text, max(start - 60, 0), start))
+
+
 def _is_generated(value: str) -> bool:
     return is_random(value) and not (_NOT_A_VALUE.search(value) or is_made_up(value))
 
@@ -74,9 +80,11 @@ def _kind(name: str, value: str, shows_samples: bool) -> str | None:
     words = " ".join(_NAME_WORD.findall(name)).lower()
     starts = [0, *(space.end() for space in re.finditer(" ", words))]
     ending = next(filter(None, (_NOUN.fullmatch(words, start) for start in starts)), None)
-    if not ending or _HARMLESS_USE.search(words) or "test" in value.lower():
+    if not ending or "test" in value.lower() or (shows_samples and is_made_up(f"{words}.{value}")):
         return None
     noun = ending["noun"]
+    if noun in ("key", "token") and _PUBLISHED.search(words):
+        return None
     if noun.startswith("p"):
         if noun == "pass" and (ending["stem"] or not name.isupper()):
             return None
@@ -89,5 +97,8 @@ def _kind(name: str, value: str, shows_samples: bool) -> str | None:
     is_vague = noun == "key" and not is_plain
     if is_vague and (ending["stem"] or re.search(r"[.-].*[.-]", value)):
         return None  # a "monkey", or the key of a record
+    is_derived = _DIGEST.fullmatch(value) and not name.isupper() and ending.start() > 0
+    if is_vague and (is_derived or _FINGERPRINT.fullmatch(value)):
+        return None  # what a record or a public key is known by
     shortest = 32 if is_vague or shows_samples else 16
     return f"a {'key' if noun == 'key' else 'secret'}" if len(value) >= shortest else None

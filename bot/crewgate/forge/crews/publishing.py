@@ -1,12 +1,10 @@
 """Takes a run that was made on a laptop to a pull request. Its ledger stays behind."""
 
-from dataclasses import replace
-
 from crewgate import pmo
 from crewgate.errors import CrewgateError
 from crewgate.forge.api import Forge
 from crewgate.forge.pulls.state import holds_secret
-from crewgate.gate.cases import Request, read_case
+from crewgate.gate.cases import Request, read_case, with_decisions
 from crewgate.orchestrator.commit_messages import inert
 from crewgate.records.base import Record
 from crewgate.records.names import agent_branch, synthesis_branch
@@ -48,7 +46,7 @@ def publish(
     for branch, tip in tips.items():
         # Against the forge's base, as the user's unpushed commits go too.
         request = Request(base_tip, tip, workflow)
-        case = replace(read_case(repository, request, ledger), decisions=ledger.decisions(workflow))
+        case = with_decisions(repository, ledger, read_case(repository, request, ledger))
         if holds_secret(pmo.judge(case)):
             raise CrewgateError(
                 f"{branch} holds a secret, so nothing was pushed: "

@@ -1,5 +1,6 @@
 """The checks job: runs the required commands on the judged code, with no token."""
 
+from crewgate.analysis.explanation import explained
 from crewgate.analysis.secrets import redact
 from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
@@ -44,7 +45,7 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
         base=checks.base,
         say=lambda line: runner.say(redact(line)),
     )
-    evidence, limit = redacted(evidence), MAX_PACKED
+    evidence, limit = redacted(evidence.with_results(explained)), MAX_PACKED
     while len(packed := pack(CheckReport(evidence=evidence))) > MAX_PACKED and limit:
         limit //= 2
         evidence = _shortened(evidence, limit + 1)
@@ -55,8 +56,4 @@ def _shortened(evidence: Evidence, limit: int) -> Evidence:
     def cut(result: CheckResult) -> CheckResult:
         return result.model_copy(update={"output": shorten(result.output, limit)})
 
-    setup, checks = evidence.setup and cut(evidence.setup), list(map(cut, evidence.checks))
-    on_base = evidence.on_base and list(map(cut, evidence.on_base))
-    before = evidence.before and list(map(cut, evidence.before))
-    shorter = {"setup": setup, "checks": checks, "on_base": on_base, "before": before}
-    return evidence.model_copy(update=shorter)
+    return evidence.with_results(cut)

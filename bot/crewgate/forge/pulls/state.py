@@ -1,6 +1,5 @@
 """A pull request as it stands now: its workflow, its past, and the case to judge."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from crewgate.crews import Story
@@ -8,9 +7,10 @@ from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import Pull
 from crewgate.forge.pulls import statuses, stories
 from crewgate.gate import evidence
-from crewgate.gate.cases import Request, open_case, read_case
+from crewgate.gate.cases import Request, open_case, read_case, with_decisions
 from crewgate.gate.closure import open_closure
 from crewgate.gate.history import dossier_so_far, open_exceptions
+from crewgate.gate.signatures import untrusted
 from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
@@ -93,7 +93,7 @@ def read_pull_state(job: JobContext, number: int, as_pushed: bool = False) -> Pu
         pr = replace(pr, case=open_case(job.repository, request, ledger))
     is_on_forge = pull.merged or pr.case.change.head == pull.head
     case = statuses.with_statuses(job, pr.case, pull.head if is_on_forge else None)
-    return replace(pr, case=_with_recorded_evidence(case, pr.history))
+    return replace(pr, case=_with_recorded_evidence(job.repository, pr, case))
 
 
 def holds_secret(verdict: Verdict) -> bool:
@@ -122,10 +122,9 @@ def _as_pushed(job: JobContext, ledger: Ledger, pull: Pull) -> PullState:
             case.policy.settings, case.change.commits, pull.head_ref, pull.user.login
         ),
         dossier=stories.with_undelivered(dossier, case.change, pull, story),
-        decisions=ledger.decisions(workflow),
         open_exceptions=open_exceptions(history[-1].verdict if history else None),
     )
-    return PullState(pull, ledger, history, story, case)
+    return PullState(pull, ledger, history, story, with_decisions(repository, ledger, case))
 
 
 def _story_and_name(case: Case, pull: Pull) -> tuple[Story | None, str]:
@@ -186,10 +185,15 @@ def _landed(job: JobContext, pr: PullState) -> Case:
     return case
 
 
-def _with_recorded_evidence(case: Case, history: Sequence[Recorded]) -> Case:
+def _with_recorded_evidence(repository: Repository, pr: PullState, case: Case) -> Case:
     # Under another base, the same tree is another change, and checks are told what changed.
-    asked = digest(case.files), case.policy.digest
-    alike = (v for _, v in reversed(history) if (v.subject.change, v.subject.policy) == asked)
-    recorded = (verdict.dossier.evidence for verdict in alike)
-    found = next((each for each in recorded if each and each.tree == case.change.tree), None)
+    asked = digest(case.files), case.policy.digest, case.change.tree
+    recorded = {
+        path: found
+        for path, verdict in reversed(pr.history)
+        if (found := verdict.dossier.evidence)
+        and (verdict.subject.change, verdict.subject.policy, found.tree) == asked
+    }
+    doubted = untrusted(repository, pr.ledger, recorded)
+    found = next((each for path, each in recorded.items() if path not in doubted), None)
     return evidence.without_stale_evidence(evidence.with_evidence(case, found))

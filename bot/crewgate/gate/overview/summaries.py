@@ -166,7 +166,9 @@ def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
 
 def _waives(verdict: Verdict, decisions: Iterable[Decision]) -> Counter[str]:
     """How many findings rest on each approval, by its escalation. One may take several."""
-    rulings = rulings_in_force(decisions, verdict.pmo_verdict.workflow, verdict.date)
+    rulings = rulings_in_force(
+        decisions, verdict.pmo_verdict.workflow, verdict.date, verdict.subject.unsigned
+    )
     return Counter(
         ruling.escalation for each in verdict.waived for ruling in rulings.get(each.binding, ())
     )

@@ -108,7 +108,9 @@ def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
         yield f"it was given {verdict.subject.decisions} decisions; {len(decisions)} precede it"
     if any(verdict.date < each.pmo_decision.date for each in decisions):
         yield "it is dated before a decision that precedes it"
-    rulings = rulings_in_force(decisions, verdict.pmo_verdict.workflow, verdict.date)
+    rulings = rulings_in_force(
+        decisions, verdict.pmo_verdict.workflow, verdict.date, verdict.subject.unsigned
+    )
     for finding in verdict.waived:
         ruling = ruling_on(finding, rulings) if can_be_waived(finding) else None
         if awaited_task(finding):

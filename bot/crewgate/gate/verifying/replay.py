@@ -66,6 +66,7 @@ class Replayer:
             read_case(self._repository, request, self._ledger),
             date=verdict.date,
             decisions=decisions,
+            unsigned=subject.unsigned or (),
             open_exceptions=open_exceptions(verdict),
         )
         return pmo.judge(with_evidence(case, verdict.dossier.evidence))

@@ -2,15 +2,10 @@
 
 import re
 
+from crewgate.analysis.explanation import tells_of_a_failure
 from crewgate.text import shorten
 
 _MOST_CHARACTERS = 1500
-_TELLING = re.compile(
-    r"^\s*(?:E|>|[-+]) |\b(?:error|fail(?:ed|ure|s)?|expected|received|got|assert\w*|panic\w*)\b"
-    r"|Error\b|Exception\b|\w\.\w+(?::|\", line )\d",
-    re.IGNORECASE,
-)
-_OF_A_LIBRARY = re.compile(r"site-packages/|node_modules/|/lib/python|<frozen |node:internal")
 _PYTEST_FAILURE = re.compile(r"^>.*\n(?:[^E\n].*\n|\n){0,8}(?:E.*\n){1,4}", re.MULTILINE)
 _ASSERTION_CHARACTERS = 500
 _RULER = re.compile(r"([=_~^-])\1{3,}")
@@ -22,7 +17,7 @@ def summary_of(output: str) -> str:
     if len(output) <= _MOST_CHARACTERS:
         return output
     lines = output.splitlines()
-    telling = [line for line in lines if _TELLING.search(line) and not _OF_A_LIBRARY.search(line)]
+    telling = list(filter(tells_of_a_failure, lines))
     kept = (_RULER.sub("", line).strip() for line in [*telling, lines[-1]]) if telling else lines
     return shorten("\n".join(dict.fromkeys(kept)), _MOST_CHARACTERS)
 

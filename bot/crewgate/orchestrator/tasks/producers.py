@@ -78,7 +78,9 @@ class Producers:
         seconds = float("inf") if machine and machine.is_timed else DEFAULT_SECONDS
         check = machine.check if machine else lambda: None
         command, wrapper = job.agent.command or (), self.seal.isolation(job.worktree.folder)
-        program = Program(command, job.model_name, seconds, self.silence, check, wrapper)
+        program = Program(
+            command, job.model_name, seconds, self.silence, check, wrapper, job.agent.env
+        )
         return program.work(job.assignment, job.worktree, job.audit)
 
     def _call(self, agent: Agent, details: Task | None) -> AgentCall:

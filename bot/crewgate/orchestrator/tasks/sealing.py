@@ -15,7 +15,7 @@ from crewgate.repository.git import Repository, decode
 from crewgate.repository.redacted import RedactedRepository
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import Sandbox, SandboxCopy
-from crewgate.sandbox.bubblewrap import hiding_arguments
+from crewgate.sandbox.bubblewrap import bubblewrap_problem, hiding_arguments
 
 _NO_TEST_COLLECTED = 5  # pytest's exit code, where all its tests are sealed
 _WITHHELD = (
@@ -96,10 +96,10 @@ class Seal:
         return withheld if is_old else without_old_failures(before, seen)
 
     def require_isolation(self, agent: str) -> None:
-        if self.redacted and (problem := self.sandbox.problem):
+        if self.redacted and (problem := bubblewrap_problem()):
             raise CrewgateError(
                 f"the agent {agent} is a program, and the sealed tests can be hidden from a "
-                f"program only by the sandbox; {problem}"
+                f"program only by bubblewrap; {problem}"
             )
 
     def isolation(self, worktree: Path) -> list[str]:

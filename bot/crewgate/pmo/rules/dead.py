@@ -1,12 +1,15 @@
-"""DEAD-RULE: a contract that is not read, or that misses the files that it is meant for."""
+"""DEAD-RULE: a contract that is not read, or a rule that misses the files that it is meant for."""
 
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from crewgate.analysis.languages import is_code, language_of, suffix_of
-from crewgate.contracts.globs import Globs, fixed_start, from_root
+from crewgate.contracts.globs import Globs, from_root
+from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.contracts.policy import LAYER, Module, is_contract_path
+from crewgate.contracts.slips import is_slip, nearly_matching
 from crewgate.contracts.unread import unread_files
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import folders_above
@@ -26,13 +29,13 @@ def dead_rules(case: Case) -> Iterator[Finding]:
         yield built_in("DEAD-RULE", status, message, remedy, path=path)
     # A human sees a change to a contract in any case.
     changed = set() if case.is_whole_tree else {file.path for file in case.files}
-    names = "\n/".join(["", *(file.path.casefold() for file in case.files)])
     has_code = any(is_code(file.path) for file in case.files)
     deleted = {file.path for file in case.files if not file.new}
     for module, paths in case.touched:
         if module.file not in changed and not module.paths_are_default and deleted & {*paths}:
             yield from _emptied(case, module, set(paths))
-    inside = {module.name: paths for module, paths in case.touched}
+    if changed.isdisjoint(SETTINGS_FILES):
+        yield from _misspelt_settings(case)
     yield from _renamed_targets(case, changed)
     for module in case.policy.modules:
         if module.file in changed:
@@ -41,7 +44,7 @@ def dead_rules(case: Case) -> Iterator[Finding]:
             yield from _missing_layer(case, module) if has_code else ()
         elif is_contract_path(module.file) and (module.rules or module.interfaces):
             # An inherited contract is written for many repositories, and need not fit this one.
-            yield from _misspelt(case, module, names, inside.get(module.name, []))
+            yield from _misspelt(case, module)
 
 
 def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
@@ -120,28 +123,51 @@ def _missing_layer(case: Case, module: Module) -> Iterator[Finding]:
     )
 
 
-def _misspelt(case: Case, module: Module, names: str, inside: list[str]) -> Iterator[Finding]:
-    """A path that matches nothing, and would match a changed file in another case or folder."""
+def _misspelt(case: Case, module: Module) -> Iterator[Finding]:
+    place = f"{module.file}:{module.line}"
     if not module.paths.included:
         message = f"the paths of {module.name} only exclude, and so match no file"
-        action = f"start the paths at {module.file}:{module.line} with '**'"
+        action = f"start the paths at {place} with '**'"
         status = Status(case.policy.settings.unchecked)
         yield built_in("DEAD-RULE", status, message, action, module=module.name)
-    for pattern in module.paths.included:
-        exact, start = Globs([pattern]), fixed_start(pattern).casefold()
-        if any(path in exact for path in inside) or f"/{start}" not in names:
+    for finding in _near_misses(case, module.paths, module.name, place):
+        yield finding.model_copy(update={"module": module.name})
+
+
+def _misspelt_settings(case: Case) -> Iterator[Finding]:
+    """A slip in any other path of the policy makes it stricter, and is soon noticed."""
+    settings = case.policy.settings
+    for key, patterns in settings.guarded_paths.items():
+        yield from _near_misses(case, Globs(patterns), key, "contracts/pmo.yaml")
+    agents = {
+        agent for file in case.files if settings.agents for agent in case.agents_of(file.path)
+    }
+    for written, agent in product(settings.agents, sorted(agents - settings.agents.keys())):
+        is_known_otherwise = settings.agents[written].authors or settings.agents[written].branches
+        if not is_known_otherwise and is_slip(written.casefold(), agent.casefold()):
+            yield built_in(
+                "DEAD-RULE",
+                Status(settings.unchecked),
+                f"the policy limits the agent {written}, and this work is by {agent}",
+                "correct the name under `agents` in contracts/pmo.yaml",
+                about=written,
+            )
+
+
+def _near_misses(case: Case, globs: Globs, owner: str, place: str) -> Iterator[Finding]:
+    """A path that matches nothing, and would match a changed file but for a slip."""
+    trees = (case.change.after, case.change.before)
+    for pattern in globs.included:
+        if trees[0].entry(from_root(pattern).removesuffix("/**")):  # as for most, so it is quick
             continue
-        loose = Globs([f"**/{from_root(pattern).casefold()}"])
-        near = (it.path for it in case.files if it.new and it.path.casefold() in loose)
-        path = next((path for path in near if path not in module.paths), None)
-        trees = (case.change.after, case.change.before)
-        if path and not any(map(exact.is_in, trees)):
+        outside = [file.path for file in case.files if file.path not in globs]
+        near = nearly_matching(pattern, outside)
+        if near and not any(map(Globs([pattern]).is_in, trees)):
             yield built_in(
                 "DEAD-RULE",
                 Status(case.policy.settings.unchecked),
-                f"{pattern}, of {module.name}, matches no file, not even {path}: "
-                "a path starts at the repository's root, and its case counts",
-                f"correct the path at {module.file}:{module.line}",
-                module=module.name,
+                f"{pattern}, of {owner}, matches no file, not even {near[0]}: "
+                "a path starts at the repository's root, and its case and spelling count",
+                f"correct the path at {place}",
                 about=pattern,
             )

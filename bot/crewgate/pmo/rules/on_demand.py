@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from crewgate.analysis import language_of
-from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.roles import is_test_code, is_unread_test
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.records.verdict import Finding
@@ -33,7 +33,9 @@ class WeakenedTestsOnDemand:
 
 def _is_plain_source(edit: Edit) -> bool:
     path = edit.path
-    if not language_of(path) or is_test_code(path) or _MAY_STEER_A_RUNNER.search(path):
+    if not language_of(path) or is_test_code(path) or is_unread_test(path):
+        return False
+    if _MAY_STEER_A_RUNNER.search(path):
         return False
     if path.endswith(".rs"):  # which holds its own tests
         return not any(it and b"test" in it.data for it in (edit.old, edit.new))

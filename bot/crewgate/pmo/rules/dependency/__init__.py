@@ -12,6 +12,7 @@ from crewgate.analysis.packages.manifests import INLINE_METADATA, is_manifest, r
 from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Manifest, Need, likely_providers
 from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
 from crewgate.analysis.packages.providers import other_providers
+from crewgate.analysis.packages.sources import names_sources, sources_in
 from crewgate.analysis.packages.versions import major_downgrade
 from crewgate.analysis.settings import line_with
 from crewgate.pmo.case import Case
@@ -40,8 +41,12 @@ class Dependencies:
         self._declared: list[_Declared] = []
         self._imported: list[tuple[str, Ecosystem, Need]] = []
         self._found: list[Finding] = []
+        self._old_sources: set[str] = set()
+        self._new_sources: dict[str, str] = {}  # each with the first file that names it
 
     def read(self, edit: Edit) -> None:
+        if edit.agent and names_sources(edit.path) and not artifact_of(edit.path):
+            self._read_sources(edit)
         if not (edit.agent and edit.new):
             return
         old, new = edit.old, edit.new
@@ -57,6 +62,9 @@ class Dependencies:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._found
+        for address, path in sorted(self._new_sources.items()):
+            if address not in self._old_sources and not self._is_host_in_use(address):
+                yield _new_source(self._case, address, path)
         for path, line, ecosystem, package in self._declared:
             is_known = self._is_known(ecosystem, {package}, {package})
             if not is_known and not self._is_member(ecosystem, package):
@@ -77,6 +85,18 @@ class Dependencies:
     @cached_property
     def _first_parties(self) -> list[FirstParty]:
         return [FirstParty(self._head), FirstParty(self._base)]
+
+    def _read_sources(self, edit: Edit) -> None:
+        # A manifest that cannot be read has its own finding, and no installer takes the others.
+        with suppress(Unreadable):
+            self._old_sources |= sources_in(edit.old) if edit.old else set()
+        with suppress(Unreadable):
+            for address in sources_in(edit.new) if edit.new else ():
+                self._new_sources.setdefault(address, edit.path)
+
+    def _is_host_in_use(self, address: str) -> bool:
+        """As when one more folder of a project gets a lock file."""
+        return "/" not in address and address in self._base.locked_sources
 
     def _read_manifest(self, edit: Edit, new: Source) -> None:
         was = None
@@ -166,6 +186,19 @@ def _downgrades(edit: Edit, new: Source, was: Manifest, now: Manifest) -> Iterat
                 agent=edit.agent,
                 about=f"{name} back to version {majors[1]}",
             )
+
+
+def _new_source(case: Case, address: str, path: str) -> Finding:
+    shown = one_line(address, 200)
+    return built_in(
+        "DEPENDENCY",
+        Status.ESCALADE,
+        f"{path} takes packages from {shown}, which it did not before",
+        f"approve it if you trust {shown}; or reject it, so that {path} does without",
+        path=path,
+        agent=case.agent_of(path),
+        about=f"from {shown}",
+    )
 
 
 def _unreadable(edit: Edit, error: Unreadable) -> Finding:

@@ -10,6 +10,8 @@ from crewgate.analysis.components import COMPONENT_SUFFIXES, script_of
 from crewgate.analysis.packages.manifests import is_manifest, read_manifest
 from crewgate.analysis.packages.names import ECOSYSTEMS, Ecosystem, Manifest, Need
 from crewgate.analysis.packages.needs import apparent_needs, hides_imports, needs
+from crewgate.analysis.packages.sources import sources_in
+from crewgate.analysis.roles import is_lock_file
 from crewgate.pmo.edits import folders_above, source_at
 from crewgate.records.change import Snapshot
 from crewgate.records.rules import FIRST_RULES
@@ -32,6 +34,14 @@ class Inventory:
     def paths(self) -> list[str]:
         """Lists the whole tree: for what nothing nearer explains."""
         return [path for path in self.tree.files() if "node_modules/" not in path]
+
+    @cached_property
+    def locked_sources(self) -> set[str]:
+        found: set[str] = set()
+        for path in filter(is_lock_file, self.paths):
+            with suppress(Unreadable):
+                found |= sources_in(source) if (source := source_at(self.tree, path)) else set()
+        return found
 
     def manifests(self, ecosystem: Ecosystem) -> list[Manifest]:
         return list(self._read(self._manifest_paths, ecosystem))

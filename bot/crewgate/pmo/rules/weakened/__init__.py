@@ -6,12 +6,14 @@ from contextlib import suppress
 from functools import cache
 
 from crewgate.analysis import Source, Unreadable, language_of
+from crewgate.analysis.languages import suffix_of
 from crewgate.analysis.renamings import OldNames
-from crewgate.analysis.roles import is_collected, is_test_code
+from crewgate.analysis.roles import is_collected, is_test_code, is_unread_test
 from crewgate.analysis.suites import SUITE_LANGUAGES, read_suite
 from crewgate.analysis.suites.model import Suite, Test
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, source_at, source_versions
+from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.weakened.excuses import Excuses
 from crewgate.pmo.rules.weakened.golden import rewritten_golden_files
 from crewgate.pmo.rules.weakened.harm import Harm, as_findings
@@ -19,6 +21,7 @@ from crewgate.pmo.rules.weakened.losses import Losses
 from crewgate.pmo.rules.weakened.pairing import Placed, pair
 from crewgate.pmo.rules.weakened.rework import allowing_for_rework
 from crewgate.pmo.rules.weakened.runner import Runner
+from crewgate.records.base import Status
 from crewgate.records.change import FileChange
 from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
@@ -66,6 +69,7 @@ class WeakenedTests:
         if self._case.rules > FIRST_RULES:
             harms += rewritten_golden_files(self._case)
         yield from as_findings(self._case, [*self._unreadable, *harms, *self._runner.harms()])
+        yield from _unread_tests(self._case)
 
     def _despite_renames(self, harms: list[Harm]) -> list[Harm]:
         """A test that only follows a rename or a move proves what it did."""
@@ -104,6 +108,24 @@ class WeakenedTests:
         # A helper in a file of its own serves tests that the change does not touch.
         helpers = pair(_shared_helpers(self._old), _shared_helpers(self._new))
         return harms + [it for it in Losses(helpers._replace(gone=[])).harms() if it.is_grave]
+
+
+def _unread_tests(case: Case) -> Iterator[Finding]:
+    """Even an added line may skip a test, so only a file that moves as it is passes."""
+    arrived = {file.new for file in case.files if not file.old}
+    for file in case.files:
+        is_edited = file.old and (file.new or file.old not in arrived)
+        if is_edited and is_unread_test(file.path) and (agent := case.agent_of(file.path)):
+            yield built_in(
+                "TEST-WEAKENED",
+                Status(case.policy.settings.unchecked),
+                f"{file.path} is {'changed' if file.new else 'removed'}, and is unchecked: "
+                f"crewgate cannot read tests in .{suffix_of(file.path)} files",
+                "read it for tests that are skipped, removed or weakened",
+                path=file.path,
+                agent=agent,
+                about="unchecked",
+            )
 
 
 def _has_rust_tests(edit: Edit) -> bool:
