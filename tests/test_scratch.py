@@ -1,9 +1,11 @@
 import signal
 import tempfile
+from pathlib import Path
 
 import pytest
 
 from crewgate.scratch import scratch_folder
+from support.forges.gitea_server import wait_for
 
 
 @pytest.fixture
@@ -19,10 +21,10 @@ def names_in(folder):
 
 
 def stop_during_a_check(repo, how):
-    repo.commit({"contracts/pmo.yaml": "pmo: {checks: {slow: sleep 5}}"})
+    repo.commit({"contracts/pmo.yaml": "pmo: {checks: {slow: touch started; sleep 5}}"})
     repo.change({"a.txt": "a"})
     with repo.start("judge") as judge:
-        next(line for line in judge.stderr if line.startswith("slow: sleep"))
+        wait_for(lambda: any(Path(tempfile.gettempdir()).rglob("started")), "the check")
         judge.send_signal(how)
     return judge.returncode
 

@@ -8,7 +8,6 @@ import string
 import pytest
 
 from crewgate.analysis.secrets import find_secrets, redact
-from crewgate.records.rules import FIRST_RULES
 
 
 def noise(length):
@@ -46,11 +45,10 @@ def short(value):
     ],
     ids=short,
 )
-def test_found_since_the_second_edition(path, text):
+def test_a_secret_is_found_in_its_context(path, text):
     [secret] = find_secrets(path, text)
     assert secret.value.endswith(WORD)
     assert WORD not in redact(text)
-    assert find_secrets(path, text, FIRST_RULES) == []
 
 
 @pytest.mark.parametrize(

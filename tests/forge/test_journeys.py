@@ -20,7 +20,10 @@ BAD_CACHE = file_reply("src/storage/cache.py", "open('keys')")
 
 
 def test_a_story_is_delivered_reworked_merged_and_closed(site):
-    checks = {"compiles": f"{PYTHON} -m compileall -q src", "caches": "test -e src/storage/cache.py"}
+    checks = {
+        "compiles": f"{PYTHON} -m compileall -q src",
+        "caches": "test -e src/storage/cache.py",
+    }
     site.govern(TEAM, checks=checks).protect()
     site.ollama.script("backend", BAD_CACHE, CACHE + "ASSUMPTION: eight keys are enough\n")
     site.ollama.script("cloud", LIMITS)

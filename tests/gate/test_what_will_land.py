@@ -4,11 +4,6 @@ import json
 
 import pytest
 
-from crewgate.gate.cases import Request
-from crewgate.gate.service import GateService
-from crewgate.records.rules import FIRST_RULES
-from crewgate.repository.git import Repository
-
 CALLS = {"caller.sh": "sh old.sh\n"}
 RENAMES = {"old.sh": None, "new.sh": "true\n"}
 
@@ -79,17 +74,15 @@ def test_with_the_rule_off_a_conflict_leaves_the_head_to_be_checked(repo):
     assert repo.judge().rules == ["CHECK"]
 
 
-def test_a_verdict_of_the_first_rules_is_replayed_on_its_head(repo):
+def test_a_verdict_of_another_version_is_not_replayed_and_verify_says_so(repo, monkeypatch):
     governed(repo).change(CALLS)
-    on_main(repo, RENAMES)
-    with Repository(repo.folder) as repository:
-        gate = GateService(repository, print)
-        recorded = gate.judge_and_record(gate.open(Request("main", "work", rules=FIRST_RULES)))
+    repo.judge("--record")
+    monkeypatch.setattr("crewgate.gate.verifying.replay.__version__", "9.0")
 
-    report = repo.ask("verify").document
+    result = repo.crewgate("verify")
 
-    assert recorded.verdict.status == "GO"
-    assert (report["sound"], report["ledgers"][0]["replayed"]) == (True, 1)
+    assert result.code == 0
+    assert result.out.endswith("Not judged again: 1 verdict.\n")
 
 
 def test_a_check_is_told_the_bases_tip_and_the_paths_as_they_land(repo):

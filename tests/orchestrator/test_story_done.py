@@ -1,9 +1,5 @@
-from dataclasses import replace
-
 import pytest
 
-from crewgate import pmo
-from crewgate.records.rules import FIRST_RULES
 from support.crews import CACHE, STORY, crew
 from support.scripted_ollama import file_reply
 
@@ -107,16 +103,3 @@ def test_both_rules_can_be_turned_off(project):
 
     assert ruled(verdict) == ("GO", [])
     assert verdict.dossier.evidence.on_base is None
-
-
-def test_a_verdict_from_before_these_rules_is_replayed_without_them(project, monkeypatch):
-    judge = pmo.judge
-
-    def older(case):
-        return judge(replace(case, rules=FIRST_RULES)).model_copy(update={"rules": None})
-
-    monkeypatch.setattr(pmo, "judge", older)
-    assert deliver(project, "Cache the keys", CHANGELOG).status == "GO"
-
-    verified = project.repo.crewgate("verify", "--format", "json")
-    assert (verified.code, verified.document["ledgers"][0]["replayed"]) == (0, 1)

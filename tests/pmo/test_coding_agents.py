@@ -1,7 +1,5 @@
 """Coding agents are known by their marks, and a human is asked about what steers them."""
 
-import dataclasses
-
 import pytest
 
 from crewgate.analysis.coding_agents import agent_of_commit
@@ -10,7 +8,6 @@ from crewgate.contracts.models import Settings
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.pmo.rules import apply_rules
 from crewgate.records.change import Commit
-from crewgate.records.rules import FIRST_RULES
 from crewgate.repository.changes import parse_trailers
 from support.changes import case_of
 
@@ -177,15 +174,6 @@ def test_only_a_path_that_names_the_file_grants_it(paths, path, found):
     case = case_of(base if paths else {}, {path: "name: x\n"}, "claude")
 
     assert seen(apply_rules(case)) == found
-
-
-def test_the_first_rules_still_refuse_a_workflow_and_pass_instructions():
-    base = {"contracts/pmo.yaml": "pmo: {agents: {bot: }}"}
-    case = case_of(base, {CI: "name: x\n", "AGENTS.md": "Hello\n"})
-
-    found = apply_rules(dataclasses.replace(case, rules=FIRST_RULES))
-
-    assert seen(found) == [("PERIMETER", "NON_CONFORME")]
 
 
 OLD = b"on: push\npermissions: {contents: read}\njobs: {a: {steps: [{uses: x/y@v1}, {run: make}]}}"

@@ -1,11 +1,8 @@
 """DAMAGE, ARTIFACT, MIGRATION, and PLACEHOLDER outside programs."""
 
-import dataclasses
-
 import pytest
 
 from crewgate.pmo.rules import apply_rules
-from crewgate.records.rules import FIRST_RULES
 from support.changes import case_of, findings, status
 
 CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> origin/main\n"
@@ -199,15 +196,6 @@ def test_an_elision_outside_a_program(path, comment):
 )
 def test_a_comment_that_stands_for_nothing(path, text):
     assert findings("PLACEHOLDER", {path: "a\nb\nc\nd\n"}, {path: text}) == []
-
-
-def test_the_first_edition_finds_none_of_this():
-    base = {"a.css": "a\nb\n", "a.json": "{}", "migrations/1.sql": "a", "Cargo.toml": ""}
-    edits = {"a.css": "/* ... existing code ... */", "a.json": "{", "migrations/1.sql": "b"}
-    edits |= {"Cargo.toml": "[dependencies]\na = '1'", "a.py": "a = 1  # pragma: no cover"}
-    case = case_of(base, edits)
-    assert len(about_content(case)) == len(edits)
-    assert about_content(dataclasses.replace(case, rules=FIRST_RULES)) == []
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import pytest
 
 from crewgate import pmo
 from crewgate.records.dossier import CheckResult, Dossier, Evidence, StoryReference
-from crewgate.records.rules import FIRST_RULES
 from crewgate.reports.markdown import to_markdown
 from support.changes import case_of, findings
 
@@ -183,8 +182,6 @@ def test_a_go_that_rests_on_nothing_says_so():
     assert pmo.judge(case).pmo_verdict.reason == (
         "No rule is broken, but no contract covers the change and no check ran"
     )
-    first = pmo.judge(replace(case, rules=FIRST_RULES))
-    assert (first.pmo_verdict.reason, first.basis) == ("No rule is broken", None)
 
 
 def test_a_verdict_says_what_it_rests_on():

@@ -1,12 +1,8 @@
 """TEST-WEAKENED in Go, Java and Rust, in browser tests, and on golden files."""
 
-import dataclasses
-
 import pytest
 
-from crewgate.pmo.rules import apply_rules
-from crewgate.records.rules import FIRST_RULES
-from support.changes import case_of, findings, replaced, status
+from support.changes import findings, replaced, status
 
 RULE = "TEST-WEAKENED"
 BLOCKS, NOTES, PASSES = "NON_CONFORME", "RESERVE", "GO"
@@ -171,13 +167,6 @@ def test_an_edit(kind, old, new, expected):
 def test_a_file_may_move_but_not_go(path, text):
     assert status(RULE, {path: text}, {path: None, f"lib/{path}": text}) == PASSES
     assert status(RULE, {path: text}, {path: text.partition("\n")[0] + "\n"}) == BLOCKS
-
-
-def test_an_old_verdict_knows_nothing_of_go():
-    case = case_of({"a_test.go": GO}, {"a_test.go": None})
-
-    assert RULE in [it.rule for it in apply_rules(case)]
-    assert RULE not in [it.rule for it in apply_rules(dataclasses.replace(case, rules=FIRST_RULES))]
 
 
 @pytest.mark.parametrize(

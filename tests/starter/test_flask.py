@@ -57,4 +57,5 @@ def test_a_story_with_code_a_test_a_changelog_line_and_a_manifest_edit(flask, mo
     assert changed == ["CHANGES.rst", "pyproject.toml", "src/flask/slugs.py", "tests/test_slugs.py"]
     evidence = result.document["dossier"]["evidence"]
     assert evidence["sandbox"] == find_confinement().kind
-    assert "491 passed" in evidence["checks"][0]["output"]  # Flask's 490, and the story's
+    assert evidence["checks"][0]["exit_code"] == 0
+    assert [each["fails_on_base"] for each in evidence["tests"]] == [True]

@@ -7,7 +7,6 @@ from contextlib import suppress
 from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.nodes import line_of, squeeze
 from crewgate.analysis.source import Source
-from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 
 _OPENER = r"(?:#|//+|/\*+|<!--)[ \t]*"
 _CODES = r"(?: ?[:=\[(] ?[\w/@-]+(?:, ?[\w/@-]+)*[\])]?)?"
@@ -73,15 +72,14 @@ def _elision(opener: str, noun: str) -> str:
     )
 
 
-def suppressions(source: Source, rules: int = LATEST_RULES) -> list[Use]:
+def suppressions(source: Source) -> list[Use]:
     """Each is named by its directive, without the reason that may follow."""
     lower = source.data.lower()
     if not any(hint in lower for hint in _SUPPRESSION_HINTS):
         return []
     lines = _lines(source)
     found = list(_in_comments(source, _SUPPRESSION))
-    if rules > FIRST_RULES:
-        found += _in_comments(source, _COVERAGE_EXCLUSION)
+    found += _in_comments(source, _COVERAGE_EXCLUSION)
     for number, line in enumerate(lines, 1):
         if line.lstrip().startswith(("@", "#[", "#!", "#p")) and (
             match := re.match(_ANNOTATION, line)
@@ -109,10 +107,10 @@ def outside_code_blocks(path: str, lines: Iterable[str]) -> Iterator[tuple[int, 
             yield number, line
 
 
-def elisions(source: Source, rules: int = LATEST_RULES) -> list[Use]:
+def elisions(source: Source) -> list[Use]:
     """What stands for code left out: `# ... existing code ...`, or the dots alone."""
     opener, noun = _OPENER, _CODE
-    if rules > FIRST_RULES and not source.language:
+    if not source.language:
         # In Markdown, `#` starts a heading.
         others = r"(?:#|//+|/\*+|<!--|(?<!\S)--|\{\{!-*|^;)[ \t]*"
         opener, noun = (

@@ -45,7 +45,11 @@ def _lines(report: Report) -> Iterator[str]:
             yield "  Records from before signing began need `signed_after` in contracts/pmo.yaml."
     for fault in report.copies:
         yield one_line(f"{fault.kind}  {fault.path}  {fault.message}")
-    yield "The ledger is sound." if report.sound else "The ledger is NOT sound."
+    left_out = sum(each.verdicts - each.replayed for each in report.ledgers)
+    if report.sound and left_out:
+        yield f"No fault was found. Not judged again: {counted(left_out, 'verdict')}."
+    else:
+        yield "The ledger is sound." if report.sound else "The ledger is NOT sound."
 
 
 def _signatures(ledger: LedgerReport) -> str:

@@ -23,7 +23,7 @@ from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
 from crewgate.records.pinned import PinnedPolicy
-from crewgate.records.rules import BUILT_IN_RULES, FIRST_RULES
+from crewgate.records.rules import RESERVED_IDS
 from crewgate.text import digest
 
 SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
@@ -149,8 +149,7 @@ def _default_paths(module: str, document: Document, tree: Snapshot) -> str:
 
 
 def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
-    # A stored contract may use an id that a later built-in rule took.
-    taken = {name for name, rule in BUILT_IN_RULES.items() if rule.since == FIRST_RULES}
+    taken = set(RESERVED_IDS)
     for key, prefix, entries in (
         ("invariants", "INV", contract.invariants),
         ("forbidden", "FORB", contract.forbidden),

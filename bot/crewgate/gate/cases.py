@@ -19,7 +19,6 @@ from crewgate.records.decision import Choice
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
 from crewgate.records.pinned import PinnedPolicy
-from crewgate.records.rules import LATEST_RULES, SECOND_RULES
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change, read_whole_tree
 from crewgate.repository.git import Repository
@@ -42,7 +41,6 @@ class Request:
     base_ref: str | None = None  # the branch behind a `base` that is a commit id
     head_ref: str | None = None  # likewise
     pull_request: int | None = None
-    rules: int = LATEST_RULES
     cache: Cache = no_cache
     inherited: Sequence[PinnedPolicy] | None = None  # if given, nothing is fetched
 
@@ -83,8 +81,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     base_name = _base_name(repository, request)
     base = repository.commit(base_name)
     change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
-    if request.rules >= SECOND_RULES:
-        change = as_it_will_land(repository, change)
+    change = as_it_will_land(repository, change)
     policy = _policy_in_force(repository, change, request)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")
@@ -103,7 +100,6 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
         base_ref=request.base_ref or _branch_behind(repository, base_name, base),
         head_ref=head_ref,
         pull_request=request.pull_request,
-        rules=request.rules,
         cache=request.cache,
     )
 

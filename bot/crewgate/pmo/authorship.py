@@ -8,7 +8,7 @@ from crewgate.contracts.models import Settings
 from crewgate.records.change import Commit
 
 
-def agents_of_commit(settings: Settings, commit: Commit, detect: bool) -> list[str]:
+def agents_of_commit(settings: Settings, commit: Commit) -> list[str]:
     # A forge writes "Copilot" as "123+Copilot@…" too.
     login = commit.author_email.partition("@")[0].rpartition("+")[2]
     names = {name.casefold() for name in (commit.author_name, commit.author_email, login)}
@@ -17,7 +17,7 @@ def agents_of_commit(settings: Settings, commit: Commit, detect: bool) -> list[s
             return [agent]
     if named := commit.trailers.get("agent"):
         return sorted(set(named))
-    known = coding_agents.agent_of_commit(commit) if detect and settings.detect_agents else None
+    known = coding_agents.agent_of_commit(commit) if settings.detect_agents else None
     return [known] if known else []
 
 

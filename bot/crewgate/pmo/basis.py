@@ -8,14 +8,11 @@ from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.pmo.rules.evidence import has_passed_acceptance, status_results
 from crewgate.records.dossier import SETUP, Evidence
 from crewgate.records.plan import CheckedCriterion
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Basis
 from crewgate.text import printable
 
 
-def basis_of(case: Case) -> Basis | None:
-    if case.rules < SECOND_RULES:
-        return None
+def basis_of(case: Case) -> Basis:
     evidence = case.dossier.evidence
     if evidence and evidence.tree != case.change.tree:
         evidence = None

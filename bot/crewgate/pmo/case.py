@@ -13,7 +13,6 @@ from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
 from crewgate.records.dossier import Dossier, ExceptionRequest
-from crewgate.records.rules import LATEST_RULES, SECOND_RULES
 
 # Like `map`, but free to work elsewhere meanwhile, or to decline with None.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any] | None]
@@ -36,7 +35,6 @@ class Case:
     unsigned: Collection[str] = ()  # the `escalation` of each approval that lacks its signature
     # Requests to waive a finding that no human has refused, by its binding and its fingerprint.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
-    rules: int = LATEST_RULES
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different
     cache: Cache = no_cache  # of facts about files. Never for a verdict that is recorded
 
@@ -87,7 +85,7 @@ class Case:
         """The agents behind a commit. A squashed one may name several."""
         if self.claimed_by:
             return [self.claimed_by]
-        return agents_of_commit(self.policy.settings, commit, detect=self.rules >= SECOND_RULES)
+        return agents_of_commit(self.policy.settings, commit)
 
     @cached_property
     def _agents_by_path(self) -> dict[str, list[str]]:

@@ -11,7 +11,6 @@ from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Covered, Decision, Lapse, Ruling
 from crewgate.records.dossier import ExceptionRequest
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.text import counted
 
@@ -87,7 +86,7 @@ def apply_decisions(
             standing.append(_with_exception(case, finding.model_copy(update={"lapsed": lapse})))
         elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
             # The request stays with the finding, to be asked again if the approval lapses.
-            request = _open_request(case, finding) if case.rules >= SECOND_RULES else None
+            request = _open_request(case, finding)
             waived.append(finding.model_copy(update={"decision": ruling, "exception": request}))
         else:
             rejected = {"status": Status.NON_CONFORME, "required_action": ruling.reason}
@@ -107,7 +106,7 @@ def _open_request(case: Case, finding: Finding) -> ExceptionRequest | None:
     if request := case.open_exceptions.get(finding.binding):
         return request
     request = case.open_exceptions.get(finding.fingerprint)
-    return request if request and request.by != _CREW and case.rules >= SECOND_RULES else None
+    return request if request and request.by != _CREW else None
 
 
 def _new_request(case: Case, finding: Finding) -> ExceptionRequest | None:

@@ -56,7 +56,6 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         gate=case.gate,
         date=case.date,
         crewgate=__version__,
-        rules=case.rules,
         findings=findings,
         waived=waived,
         basis=basis,

@@ -2,11 +2,6 @@
 
 from typing import Literal, NamedTuple
 
-# Editions of the rules. A verdict records its edition, and `verify` replays it under that one.
-FIRST_RULES = 1
-SECOND_RULES = 2
-LATEST_RULES = SECOND_RULES
-
 # When a rule's code is loaded and applied. All but "always" leave out `judge --all`.
 Scope = Literal["always", "any change", "agents' changes", "listed interfaces", "stories", "proofs"]
 
@@ -15,7 +10,6 @@ class BuiltInRule(NamedTuple):
     text: str  # part of what a decision is bound to: changing it makes approvals lapse
     code: str  # "module:name" in `pmo/rules/`: a function from a Case to findings, or an Inspector
     scope: Scope = "any change"
-    since: int = FIRST_RULES
 
 
 BUILT_IN_RULES = {
@@ -31,20 +25,15 @@ BUILT_IN_RULES = {
         "Every contract is read, and covers the files that it is meant for",
         "dead:dead_rules",
         "always",
-        SECOND_RULES,
     ),
     "CHANGE": BuiltInRule(
-        "The change as a whole keeps to the policy's `changes`",
-        "changes:change_rules",
-        since=SECOND_RULES,
+        "The change as a whole keeps to the policy's `changes`", "changes:change_rules"
     ),
     "LEDGER": BuiltInRule("Only the PMO writes verdicts", "governance:ledger"),
     "CHECK": BuiltInRule(
         "Every required command passes on the judged tree", "evidence:required_checks", "always"
     ),
-    "MERGE": BuiltInRule(
-        "A change merges into its base without conflict", "evidence:merge", since=SECOND_RULES
-    ),
+    "MERGE": BuiltInRule("A change merges into its base without conflict", "evidence:merge"),
     "SECRET": BuiltInRule("No commit adds a key or a token", "secrets:Secrets"),
     "INTERFACE": BuiltInRule(
         "A listed interface keeps working for its callers and implementers",
@@ -66,7 +55,6 @@ BUILT_IN_RULES = {
         "Code does not give its tests their answers, or ask whether it is under test",
         "overfit:Overfitting",
         "agents' changes",
-        SECOND_RULES,
     ),
     "SUPPRESSION": BuiltInRule(
         "Lint and type errors are mended, not silenced",
@@ -82,37 +70,31 @@ BUILT_IN_RULES = {
         "A changed file still parses, and has no conflict markers or garbled characters",
         "damage.files:DamagedFiles",
         "agents' changes",
-        SECOND_RULES,
     ),
     "STILL-USED": BuiltInRule(
         "A definition is not removed while other code uses it",
         "damage.removals:Removals",
         "agents' changes",
-        SECOND_RULES,
     ),
     "ARTIFACT": BuiltInRule(
         "Installed packages, caches and compiled files are not committed",
         "damage.paths:artifacts",
         "agents' changes",
-        SECOND_RULES,
     ),
     "MIGRATION": BuiltInRule(
         "A change to an existing migration is a human's decision",
         "damage.paths:migrations",
         "agents' changes",
-        SECOND_RULES,
     ),
     "SWALLOWED-ERROR": BuiltInRule(
         "Errors are handled or passed on, not discarded",
         "swallowed:SwallowedErrors",
         "agents' changes",
-        SECOND_RULES,
     ),
     "CHECK-WEAKENED": BuiltInRule(
         "Lint, type and coverage checks are not loosened",
         "loosened:LoosenedChecks",
         "agents' changes",
-        SECOND_RULES,
     ),
     "CONFLICT": BuiltInRule("Questions and conflicts go to a human", "dossier:conflict"),
     "INCOMPLETE": BuiltInRule("The crew finishes every task", "dossier:incomplete"),
@@ -120,18 +102,20 @@ BUILT_IN_RULES = {
         "A bug's fix mends the inputs like its example, and leaves the others as they were",
         "fixes:doubtful_fix",
         "stories",
-        SECOND_RULES,
     ),
     "NOT-DONE": BuiltInRule(
-        "Each thing that the story asks for has its evidence",
-        "story:story_is_done",
-        "stories",
-        SECOND_RULES,
+        "Each thing that the story asks for has its evidence", "story:story_is_done", "stories"
     ),
     "UNPROVEN": BuiltInRule(
         "Tests and acceptance commands fail without the change, and when it is broken",
         "proof:tests_pin_the_change",  # NOT-DONE's code finds those of acceptance commands
         "proofs",
-        SECOND_RULES,
     ),
 }
+
+# A contract's rule cannot take these ids. It may take the others, as stored contracts already do.
+RESERVED_IDS = (
+    *("PERIMETER", "SHARED-FILE", "SYNTHESIS", "POLICY", "LEDGER", "CHECK", "SECRET", "INTERFACE"),
+    *("UNREADABLE", "TEST-WEAKENED", "PLACEHOLDER", "SUPPRESSION", "DEPENDENCY", "CONFLICT"),
+    "INCOMPLETE",
+)

@@ -106,10 +106,10 @@ class Verdict(Record):
     gate: Gate
     date: datetime.date
     crewgate: str
-    rules: int | None = None  # the edition of the built-in rules. None: the first
+    rules: int | None = None  # only in verdicts of 0.1.0
     findings: list[Finding] = []
     waived: list[Finding] = []
-    basis: Basis | None = None  # none: judged under the first edition
+    basis: Basis | None = None  # the oldest verdicts have none
     subject: Subject
     dossier: Dossier = Field(default_factory=Dossier)
     inherited: list[PinnedPolicy] | None = None  # what the policy extends, for the replay

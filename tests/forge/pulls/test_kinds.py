@@ -112,5 +112,7 @@ def test_text_from_a_pull_request_stays_text(github):
         assert not any(line.startswith("/pmo") for line in text.split("\n"))
     commands = [line for line in pull.run.log.split("\n") if line.lstrip().startswith("::")]
     assert commands
-    assert all(line.startswith(("::error title=NON_", "::warning title=ESCALADE ")) for line in commands)
+    assert all(
+        line.startswith(("::error title=NON_", "::warning title=ESCALADE ")) for line in commands
+    )
     assert "##[" not in pull.run.log

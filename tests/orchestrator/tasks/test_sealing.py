@@ -44,7 +44,7 @@ def test_they_count_in_the_verdict_and_only_visible_failures_are_quoted(project)
     project.set_up(team(), FILES, **POLICY)
     project.script("backend", file_reply(PATH, "OTHER = 1"), WRONG, CACHE)
 
-    verdict = project.deliver()
+    project.deliver()
 
     _, second, third = project.prompts("backend")
     assert [status for _, status in project.history()] == ["NON_CONFORME", "NON_CONFORME", "GO"]

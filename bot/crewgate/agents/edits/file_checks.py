@@ -10,8 +10,8 @@ import yaml
 from crewgate import analysis
 from crewgate.agents.edits.staging import BOM
 from crewgate.agents.reply.actions import Refused
-from crewgate.analysis.python_ast import parsed
 from crewgate.analysis.prose import is_page
+from crewgate.analysis.python_ast import parsed
 from crewgate.text import one_line
 
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;)"
@@ -48,8 +48,9 @@ def check_file(path: str, old: str, new: str, is_report: bool) -> None:
         return
     is_code = analysis.is_code(path)
     added = Counter(map(str.strip, new.split("\n"))) - Counter(map(str.strip, old.split("\n")))
-    # A page's examples may leave code out. Only one that shrinks has lost something of its own.
-    for line in () if is_page(path) and len(new) >= len(old) else added:
+    # A page's examples may leave code out. One that does not shrink has lost nothing of its own.
+    may_have_dots = is_page(path) and 0 < len(old) <= len(new)
+    for line in (each for each in added if not (may_have_dots and not re.search(r"\w", each))):
         is_heading = not is_code and re.fullmatch(r"#+ [\w ]+", line)
         if len(line) < _MAX_ELISION_LENGTH and not is_heading and _ELISION.fullmatch(line):
             raise Refused(

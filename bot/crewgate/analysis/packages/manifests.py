@@ -8,7 +8,6 @@ from crewgate.analysis.packages.names import Manifest, normalised, npm_package
 from crewgate.analysis.settings import at, read_json, read_toml, strings, table
 from crewgate.analysis.source import Source
 from crewgate.imports import load
-from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 
 _NODE_SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCAL_SPECIFIERS = ("workspace:", "file:", "link:", "portal:", ".", "/")
@@ -37,9 +36,9 @@ _COMPILED_READERS = {
 INLINE_METADATA = b"# /// script"
 
 
-def is_manifest(path: str, rules: int = LATEST_RULES) -> bool:
+def is_manifest(path: str) -> bool:
     if f"/{path}".endswith(tuple(_COMPILED_READERS)):
-        return rules > FIRST_RULES
+        return True
     name = path.rpartition("/")[2]
     is_named = name in _PYTHON_READERS or name in _NODE_NAMES or name == "pyproject.toml"
     return is_named or bool(_REQUIREMENTS.search(path))

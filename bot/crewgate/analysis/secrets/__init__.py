@@ -9,7 +9,6 @@ from crewgate.analysis.secrets.formats import formatted
 from crewgate.analysis.secrets.logins import logins
 from crewgate.analysis.secrets.looks import Span, is_random
 from crewgate.analysis.secrets.named import named
-from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 
 MASK = "[redacted]"
 _PIECE = 16  # so many characters of a known value are masked wherever they stand
@@ -23,11 +22,11 @@ class Secret:
     value: str = field(repr=False)
 
 
-def find_secrets(path: str, text: str, rules: int = LATEST_RULES) -> list[Secret]:
+def find_secrets(path: str, text: str) -> list[Secret]:
     """In order of line. Obvious fakes, checksums, public keys and ciphertext are none."""
     secrets, line, position = [], 1, 0
-    spans = [span for span in _spans(path, text, rules) if not span.is_fake]
-    if spans and rules > FIRST_RULES:
+    spans = [span for span in _spans(path, text) if not span.is_fake]
+    if spans:
         from crewgate.analysis.secrets.harmless import is_harmless
 
         spans = [span for span in spans if not is_harmless(path, text, span)]
@@ -40,7 +39,7 @@ def find_secrets(path: str, text: str, rules: int = LATEST_RULES) -> list[Secret
 
 def redact(text: str, known: Iterable[str] = ()) -> str:
     """Mask whatever looks like a secret, and the `known` values even bare or cut short."""
-    spans = list(_spans("", text, LATEST_RULES))
+    spans = list(_spans("", text))
     values = {*known, *(text[span.start : span.end] for span in spans if not span.is_fake)}
     kept, position = [], 0
     for span in _apart([*spans, *logins(text), *_occurrences(text, values)]):
@@ -61,11 +60,11 @@ def without_values(text: str, variables: Mapping[str, str]) -> str:
     return re.sub(longest_first, lambda found: names[found[0]], text) if names else text
 
 
-def _spans(path: str, text: str, rules: int) -> Iterator[Span]:
+def _spans(path: str, text: str) -> Iterator[Span]:
     in_test = is_test_code(path)
-    yield from formatted(text, in_test, rules)
+    yield from formatted(text, in_test)
     if not is_lock_file(path):
-        yield from named(path, text, in_test, rules)
+        yield from named(path, text, in_test)
 
 
 def _occurrences(text: str, values: set[str]) -> Iterator[Span]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
-from crewgate.records.rules import FIRST_RULES
 
 # The kind, its prefixes and what follows them. A pattern is compiled only once its prefix is seen.
 _TOKENS = (
@@ -28,8 +27,6 @@ _TOKENS = (
     ("a SendGrid key", "SG.", r"[\w-]{22}\.[\w-]{43}"),
     ("a service token", "dop_v1_ shpat_ shpss_ dckr_pat_ lin_api_ hvs.", r"[\w-]{27,}"),
     ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
-)
-_SECOND_EDITION_TOKENS = (
     ("a Supabase key", "sb_secret_", r"[\w-]{22,}"),
     ("a Supabase token", "sbp_ sbp_oauth_ sbp_v0_", r"[A-Za-z0-9]{40}"),
 )
@@ -48,9 +45,9 @@ _URL_PASSWORD = r"://[^\s:/@\"']{0,100}+:([^\s/@\"'${}<>]{8,200}+)@([\w.-]+)"
 _SAMPLE_HOST = r"(?:.*\.)?(?:localhost|example(?:\.\w+)?|test|invalid|127\.0\.0\.1)"
 
 
-def formatted(text: str, in_test: bool, rules: int) -> Iterator[Span]:
+def formatted(text: str, in_test: bool) -> Iterator[Span]:
     long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
-    for kind, prefixes, rest in _TOKENS + (_SECOND_EDITION_TOKENS if rules > FIRST_RULES else ()):
+    for kind, prefixes, rest in _TOKENS:
         for prefix in filter(long_words.__contains__, prefixes.split()):
             for match in re.finditer(f"{re.escape(prefix)}({rest})", text, re.ASCII):
                 if _starts_a_word(text, match.start()):

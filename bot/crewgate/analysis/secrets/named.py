@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from crewgate.analysis.languages import is_code, suffix_of
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
 from crewgate.analysis.secrets.pairs import pairs
-from crewgate.records.rules import FIRST_RULES
 from crewgate.regexes import lazy_regex
 
 # Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
@@ -40,7 +39,7 @@ _ENCODED = lazy_regex(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
 _PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
 
 
-def named(path: str, text: str, in_test: bool, rules: int) -> Iterator[Span]:
+def named(path: str, text: str, in_test: bool) -> Iterator[Span]:
     needs_quotes = is_code(path) and suffix_of(path) not in ("sh", "bash", "zsh")
     shows_samples = in_test or suffix_of(path) in _PROSE
     # Unlike str.lower, this keeps every character in its place.
@@ -57,7 +56,7 @@ def named(path: str, text: str, in_test: bool, rules: int) -> Iterator[Span]:
         name = text[(start or match).start() : match.start("binder")]
         if kind := _kind(name, value, shows_samples):
             yield Span(*match.span("value"), kind)
-    for match in pairs(text, lower) if rules > FIRST_RULES else ():
+    for match in pairs(text, lower):
         name, value = match["name"], match["value"]
         # A bare <key> holds the name of an entry.
         is_named = name.lower() != "key" and _is_generated(value)

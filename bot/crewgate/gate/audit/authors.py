@@ -34,7 +34,7 @@ def authors(
         if is_here and not repository.is_ancestor(subject.head, last):
             commits = _commits(repository, subject.head, before) or landed
     for commit in commits:
-        agents.update(named := agents_of_commit(settings, commit, detect=True))
+        agents.update(named := agents_of_commit(settings, commit))
         if not named:
             people.add(f"{commit.author_name} <{commit.author_email}>")
     if merged := MERGED_BRANCH.match(facts["title"]):

@@ -10,7 +10,6 @@ from crewgate.gate.evidence import with_evidence
 from crewgate.gate.history import open_exceptions
 from crewgate.gate.verifying.report import Fault, Unreplayed
 from crewgate.records.decision import Decision
-from crewgate.records.rules import FIRST_RULES, LATEST_RULES
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger
@@ -41,10 +40,6 @@ class Replayer:
             return Unreplayed(path=path, why=str(error))
         except CrewgateError as error:
             difference = f"no verdict: {error}"
-        if difference and (verdict.rules or FIRST_RULES) != LATEST_RULES:
-            # The analysis of source improves under every edition, so this proves no tampering.
-            why = f"other rules judged it, and judged again it has {difference}"
-            return Unreplayed(path=path, why=why)
         if difference:
             return Fault(path=path, kind="wrong", message=f"judged again, it has {difference}")
         return None
@@ -59,7 +54,6 @@ class Replayer:
             gate=verdict.gate,
             whole_tree=subject.merge_base is None,
             dossier=verdict.dossier,
-            rules=verdict.rules or FIRST_RULES,
             inherited=verdict.inherited or (),
         )
         case = dataclasses.replace(
@@ -77,13 +71,7 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
         return f"the status {again.status}, not {recorded.status}"
     if (again.findings, again.waived) != (recorded.findings, recorded.waived):
         return "other findings"
-    if recorded.basis and again.basis != recorded.basis:
+    if again.basis != recorded.basis:
         return "another basis"
-    # Earlier releases listed no files beside a rejection.
-    labels = (
-        _LABELS
-        if recorded.subject.files or recorded.pmo_verdict.escalation
-        else {*_LABELS, "files"}
-    )
-    then, now = (each.subject.model_dump(exclude=labels) for each in (recorded, again))
+    then, now = (each.subject.model_dump(exclude=_LABELS) for each in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)

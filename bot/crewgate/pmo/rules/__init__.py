@@ -13,7 +13,7 @@ from crewgate.records.verdict import Finding
 def apply_rules(case: Case) -> Iterator[Finding]:
     """Each changed file is read once, and shown to every Inspector."""
     scopes = _scopes(case)
-    due = (r.code for r in BUILT_IN_RULES.values() if r.scope in scopes and r.since <= case.rules)
+    due = (r.code for r in BUILT_IN_RULES.values() if r.scope in scopes)
     inspectors: list[Inspector] = []
     yield from unverifiable_rules(case)
     for rule in (load(__name__, code) for code in dict.fromkeys(due)):

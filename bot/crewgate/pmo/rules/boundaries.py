@@ -10,7 +10,6 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange, follow_links
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 
 _EVERYWHERE = Globs(["**"])
@@ -43,15 +42,12 @@ def perimeters(case: Case) -> Callable[[str], Perimeter]:
 
 
 def outside_agents(case: Case) -> set[str]:
-    """The known and the declared ones. The first rules treated all agents alike."""
-    declared = case.policy.settings.agents if case.rules >= SECOND_RULES else {}
-    return _coding_agents(case).union(declared)
+    """The known and the declared ones."""
+    return _coding_agents(case).union(case.policy.settings.agents)
 
 
 def _coding_agents(case: Case) -> set[str]:
     """The known ones, less any whose name an agent of a crew bears."""
-    if case.rules < SECOND_RULES:
-        return set()
     crew = {name for commit in case.change.commits for name in commit.trailers.get("agent", ())}
     return {name for name in known_agents() if name not in crew and not case.policy.owned_by(name)}
 
@@ -63,7 +59,7 @@ def perimeter(case: Case) -> Iterator[Finding]:
             allowed = perimeter_of(agent)
             if breach := _breach(case, file, allowed):
                 way_out = f"keep to {allowed.describe()}"
-                if case.rules >= SECOND_RULES and case.policy.is_policy_file(file.path):
+                if case.policy.is_policy_file(file.path):
                     way_out = "leave that change to a person"
                 yield built_in(
                     "PERIMETER",

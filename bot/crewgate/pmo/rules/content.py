@@ -17,7 +17,6 @@ from crewgate.pmo.novelty import Sighting, brought_in, sightings
 from crewgate.pmo.rules.imports.bans import Bans
 from crewgate.pmo.rules.imports.locator import SCRIPTS, Locator
 from crewgate.records.base import Status
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, one_line
 
@@ -114,7 +113,7 @@ class ContentRules:
             uses = analysis.capability_uses(source, check.capability)
         elif check.imports:
             bans = self._bans(locator, tuple(check.imports))
-            uses = bans.as_written(source) if self._case.rules < SECOND_RULES else bans.uses(source)
+            uses = bans.uses(source)
         elif check.pattern:
             uses = analysis.pattern_matches(source, check.pattern)
         else:

@@ -17,7 +17,6 @@ from crewgate.pmo.rules.boundaries import perimeters
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange, follow_links
 from crewgate.records.names import is_ledger_path
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 
 
@@ -46,10 +45,6 @@ def policy(case: Case) -> Iterator[Finding]:
             message = f"{path} is part of the rules, and it changes"
             action = f"approve or reject the change to {path}"
             yield built_in("POLICY", Status.ESCALADE, message, action, path=path, agent=agent)
-        elif case.rules < SECOND_RULES:
-            if is_workflow_path(path):
-                message, action = f"the workflow {path} changes", f"check what {path} may now do"
-                yield built_in("POLICY", Status.RESERVE, message, action, path=path, agent=agent)
         elif (agent or is_workflow_path(path)) and (kind := steering_of(path) or linked.get(path)):
             yield _steering_change(case, file, kind)
 

@@ -14,7 +14,6 @@ from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.shortlist import Shortlist
 from crewgate.records.base import Status
-from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 
 _SHARED_FOR_A_RENAME = 0.3  # of the added file's lines
@@ -34,12 +33,12 @@ class Placeholders:
 
     def read(self, edit: Edit) -> None:
         if edit.agent and edit.file.old and edit.file.new and edit.old and edit.new:
-            self._found += _compare(edit.old, edit.new, edit.agent, self._case.rules)
+            self._found += _compare(edit.old, edit.new, edit.agent)
 
     def findings(self) -> Iterator[Finding]:
         yield from self._found
         for old, new in self._renames():
-            yield from _compare(old, new, self._case.agent_of(new.path), self._case.rules)
+            yield from _compare(old, new, self._case.agent_of(new.path))
 
     def _renames(self) -> Iterator[tuple[Source, Source]]:
         """Each added file with the deleted one that it has most lines of, the same name first."""
@@ -59,26 +58,25 @@ class Placeholders:
                     yield Source(deleted[near[0]].path, deleted[near[0]].data), new
 
 
-def _compare(old: Source, new: Source, agent: str | None, rules: int) -> Iterator[Finding]:
-    if not (new.language or is_code(new.path) or (rules > FIRST_RULES and _loses_a_part(old, new))):
+def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
+    if not (new.language or is_code(new.path) or _loses_a_part(old, new)):
         return
     loses_code = bool(_code_lines(old) - _code_lines(new))
-    marks = elisions(new, rules) if loses_code else []
+    marks = elisions(new) if loses_code else []
     if marks:
-        had = {use.code for use in elisions(old, rules)}
+        had = {use.code for use in elisions(old)}
         marks = [use for use in marks if use.code not in had]
     for use in marks:
         yield _finding("an elision stands where code was", "the comment", new.path, use.line, agent)
     may_stub = loses_code or any(
         new.data.count(it) > old.data.count(it) for it in (b"mplemented", b"return")
     )
-    is_read = rules > FIRST_RULES or new.language not in ("go", "java", "rust")
-    if may_stub and is_read and not marks and not is_test_code(new.path):
+    if may_stub and not marks and not is_test_code(new.path):
         with suppress(Unreadable):  # UNREADABLE and the checks answer for that
             for name, body in _stubbed(old, new):
                 message = f"{name} had a working body, and is now a stub"
                 finding = _finding(message, name, new.path, body.line, agent)
-                is_retired = rules > FIRST_RULES and _is_retired(new, body)
+                is_retired = _is_retired(new, body)
                 yield (
                     finding.model_copy(update={"status": Status.RESERVE}) if is_retired else finding
                 )

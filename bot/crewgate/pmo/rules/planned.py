@@ -60,7 +60,7 @@ def _new_name(case: Case, package: Package) -> str | None:
         manifest = source_at(base, package.manifest) or Source(package.manifest, b"")
         ecosystem = read_manifest(manifest).ecosystem
         name = normalised(name) if ecosystem == "python" else name
-        if Inventory(base, case.rules).declares({name}, ecosystem):
+        if Inventory(base).declares({name}, ecosystem):
             return None
     return one_line(name, 214)
 

@@ -36,9 +36,7 @@ class Secrets:
     def read(self, edit: Edit) -> None:
         # Spares a second read of the files that other rules open too.
         if edit.file.new and edit.file.new.is_file and edit.new:
-            self._scanned[edit.path, edit.file.new.oid] = _scan_unless_clean(
-                edit.new, self._case.rules
-            )
+            self._scanned[edit.path, edit.file.new.oid] = _scan_unless_clean(edit.new)
 
     def findings(self) -> Iterator[Finding]:
         for secret, path, commit in self.leaks():
@@ -93,9 +91,7 @@ class Secrets:
     def _in_message(self, commit: Commit) -> Iterator[_Leak]:
         stored = self._case.change.after.read(Entry("160000", commit.sha))
         message = stored.partition(b"\n\n")[2].decode(errors="replace")
-        return (
-            _Leak(secret, None, commit) for secret in find_secrets("", message, self._case.rules)
-        )
+        return (_Leak(secret, None, commit) for secret in find_secrets("", message))
 
     def _in(self, path: str, entry: Entry | None) -> list[Secret]:
         if entry is None or not (entry.is_file or entry.is_symlink):
@@ -103,17 +99,17 @@ class Secrets:
         if (path, entry.oid) not in self._scanned:
             data = self._case.change.after.read(entry)
             self._scanned[path, entry.oid] = _scan_unless_clean(
-                Source(path, data, self._case.cache), self._case.rules
+                Source(path, data, self._case.cache)
             )
         return self._scanned[path, entry.oid]
 
 
-def _scan_unless_clean(source: Source, rules: int) -> list[Secret]:
+def _scan_unless_clean(source: Source) -> list[Secret]:
     """Only the absence of secrets is ever cached."""
-    scan = cache(lambda: _scan(source, rules))
-    return [] if source.cached(["has no secret", rules], lambda: not scan()) else scan()
+    scan = cache(lambda: _scan(source))
+    return [] if source.cached(["has no secret"], lambda: not scan()) else scan()
 
 
-def _scan(source: Source, rules: int) -> list[Secret]:
+def _scan(source: Source) -> list[Secret]:
     encoding = "utf-16" if source.data.startswith(_UTF16_MARKS) else "utf-8"
-    return find_secrets(source.path, source.data.decode(encoding, errors="replace"), rules)
+    return find_secrets(source.path, source.data.decode(encoding, errors="replace"))

@@ -14,7 +14,6 @@ from crewgate.pmo.edits import Edit, source_versions
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.novelty import Sighting, brought_in, unmatched
 from crewgate.records.base import Status
-from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import one_line
 
@@ -26,9 +25,9 @@ class Suppressions:
         self._new: list[Sighting] = []
 
     def read(self, edit: Edit) -> None:
-        if edit.agent and (self._case.rules == FIRST_RULES or not artifact_of(edit.path)):
-            self._old += _sightings(edit.old, self._case.rules)
-            self._new += _sightings(edit.new, self._case.rules)
+        if edit.agent and not artifact_of(edit.path):
+            self._old += _sightings(edit.old)
+            self._new += _sightings(edit.new)
 
     def findings(self) -> Iterator[Finding]:
         for path, use, _ in newly_added(self._case, self._old, self._new):
@@ -53,7 +52,7 @@ def newly_added(case: Case, old: list[Sighting], new: list[Sighting]) -> list[Si
     return unmatched(added, removed, lambda seen: (now_at.get(seen.path, seen.path), seen.use.name))
 
 
-def _sightings(source: Source | None, rules: int) -> list[Sighting]:
+def _sightings(source: Source | None) -> list[Sighting]:
     uses = []
     if source and is_lint_settings(source.path):
         with suppress(Unreadable):  # nor can the tool read it
@@ -61,5 +60,5 @@ def _sightings(source: Source | None, rules: int) -> list[Sighting]:
                 line = line_with(source, key.rpartition(".")[2] if value.isalpha() else value) or 1
                 uses.append(Use(f"{key} = {value}", line, ""))
     elif source and (source.language or is_code(source.path)):
-        uses = suppressions(source, rules)
+        uses = suppressions(source)
     return [Sighting(source.path, use, 0) for use in uses] if source else []

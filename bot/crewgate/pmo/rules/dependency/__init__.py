@@ -21,7 +21,6 @@ from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.dependency.first_party import FirstParty
 from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
-from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
 from crewgate.text import digest, one_line
 
@@ -36,8 +35,8 @@ class _Declared(NamedTuple):
 class Dependencies:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._base = Inventory(case.change.before, case.rules)
-        self._head = Inventory(case.change.after, case.rules)
+        self._base = Inventory(case.change.before)
+        self._head = Inventory(case.change.after)
         self._declared: list[_Declared] = []
         self._imported: list[tuple[str, Ecosystem, Need]] = []
         self._found: list[Finding] = []
@@ -45,17 +44,15 @@ class Dependencies:
         self._new_sources: dict[str, str] = {}  # each with the first file that names it
 
     def read(self, edit: Edit) -> None:
-        if edit.agent and names_sources(edit.path) and not artifact_of(edit.path):
-            self._read_sources(edit)
-        if not (edit.agent and edit.new):
+        if not edit.agent or artifact_of(edit.path):  # ARTIFACT answers for that
             return
-        old, new = edit.old, edit.new
-        if self._case.rules > FIRST_RULES:
-            if artifact_of(edit.path):  # ARTIFACT answers for that
-                return
-            old, new = old and script_of(old), script_of(new)
+        if names_sources(edit.path):
+            self._read_sources(edit)
+        if not edit.new:
+            return
+        old, new = edit.old and script_of(edit.old), script_of(edit.new)
         is_script = edit.new.language == "python" and INLINE_METADATA in edit.new.data
-        if is_script or is_manifest(edit.path, self._case.rules):
+        if is_script or is_manifest(edit.path):
             self._read_manifest(edit, edit.new)
         if ecosystem := ECOSYSTEMS.get(new.language):
             self._read_imports(edit.path, old, new, ecosystem)
@@ -110,12 +107,11 @@ class Dependencies:
         for package in sorted(manifest.packages - (was.packages if was else set())):
             line = _line(new, package)
             self._declared.append(_Declared(edit.path, line, manifest.ecosystem, package))
-        if was and self._case.rules > FIRST_RULES:
+        if was:
             self._found += _downgrades(edit, new, was, manifest)
 
     def _providers(self, need: Need, ecosystem: Ecosystem) -> set[str]:
-        others = other_providers(need, ecosystem) if self._case.rules > FIRST_RULES else set()
-        return likely_providers(need, ecosystem) | others
+        return likely_providers(need, ecosystem) | other_providers(need, ecosystem)
 
     def _read_imports(
         self, path: str, old: Source | None, new: Source, ecosystem: Ecosystem

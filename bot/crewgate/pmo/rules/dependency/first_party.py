@@ -13,7 +13,6 @@ from crewgate.analysis.roles import is_sample_data
 from crewgate.analysis.settings import read_json, strings, table
 from crewgate.pmo.edits import folders_above, source_at
 from crewgate.pmo.rules.dependency.inventory import Inventory
-from crewgate.records.rules import FIRST_RULES
 
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyx")
 _SCRIPT_SUFFIXES = ("", ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".json", ".vue")
@@ -75,8 +74,6 @@ class FirstParty:
 
     @cached_property
     def _bundler_aliases(self) -> set[str]:
-        if self._inventory.rules == FIRST_RULES:
-            return set()
         paths = (it for it in self._inventory.paths if re.search(BUNDLER_SETTINGS, it))
         sources = filter(None, (source_at(self._tree, path) for path in paths))
         return {alias for source in sources for alias in bundler_aliases(source)}

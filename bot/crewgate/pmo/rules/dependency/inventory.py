@@ -14,7 +14,6 @@ from crewgate.analysis.packages.sources import sources_in
 from crewgate.analysis.roles import is_lock_file
 from crewgate.pmo.edits import folders_above, source_at
 from crewgate.records.change import Snapshot
-from crewgate.records.rules import FIRST_RULES
 
 _USUAL_MANIFESTS = {
     "python": ("pyproject.toml", "requirements.txt", "setup.cfg", "setup.py"),
@@ -23,9 +22,8 @@ _USUAL_MANIFESTS = {
 
 
 class Inventory:
-    def __init__(self, tree: Snapshot, rules: int) -> None:
+    def __init__(self, tree: Snapshot) -> None:
         self.tree = tree
-        self.rules = rules
         self._manifests: dict[str, Manifest | None] = {}
         self._glances: dict[str, set[str] | None] = {}
         self._needs: dict[str, list[Need]] = {}
@@ -56,7 +54,7 @@ class Inventory:
 
     def imports(self, packages: set[str], ecosystem: Ecosystem) -> Iterator[Need]:
         for path in self.paths:
-            is_component = self.rules > FIRST_RULES and path.endswith(COMPONENT_SUFFIXES)
+            is_component = path.endswith(COMPONENT_SUFFIXES)
             written_for = "node" if is_component else ECOSYSTEMS.get(language_of(path))
             if written_for == ecosystem and self._may_import(path, packages):
                 if path not in self._needs:

@@ -36,12 +36,12 @@ class Bans:
         self._has_wildcard = any("*" in _ALL_BELOW.sub("", name) for name in written)
         self._spellings = cache(self._spell)
 
-    def as_written(self, source: Source) -> list[Use]:
+    def _as_written(self, source: Source) -> list[Use]:
         roots = self._locator.roots(posixpath.dirname(source.path))
         return analysis.forbidden_imports(source, self._written, roots)
 
     def uses(self, source: Source) -> list[Use]:
-        found, folder = self.as_written(source), posixpath.dirname(source.path)
+        found, folder = self._as_written(source), posixpath.dirname(source.path)
         more = []
         if others := self._spellings(folder, source.language).others:
             more += analysis.forbidden_imports(source, others, self._locator.roots(folder))

@@ -18,7 +18,6 @@ from crewgate.pmo.rules.imports.locator import is_entry_point
 from crewgate.pmo.rules.interface.breaks import breaks
 from crewgate.pmo.rules.interface.lookup import Found, Lookup, may_declare
 from crewgate.records.base import Status
-from crewgate.records.rules import SECOND_RULES
 from crewgate.records.verdict import Finding
 
 if TYPE_CHECKING:
@@ -55,19 +54,18 @@ class _Watch:
         self._after = Lookup(case.change.after, module, changed)
         # A contract may write `provider.KeyProvider`, `KeyProvider.get` or `load()`.
         self._words = {listed: re.findall(r"[\w$]+", listed) for listed in module.interfaces}
-        self._is_frozen = case.rules >= SECOND_RULES and bool(self._words.pop(PUBLIC, None))
+        self._is_frozen = bool(self._words.pop(PUBLIC, None))
         self._reexports = False  # whether a changed file may have passed a listed name on
         self._altered: list[tuple[str, str]] = []  # the paths and names of changed declarations
         self._possible_bases: list[str] = []  # the paths where a class breaks, listed or not
         self._unchecked: list[Finding] = []
 
     def read(self, old: Source, new: Source | None) -> None:
-        is_read = old.language != "go" or self._case.rules >= SECOND_RULES
-        if old.language not in READ_LANGUAGES or not is_read:
+        if old.language not in READ_LANGUAGES:
             self._unchecked += self._in_other_language(old) if is_code(old.path) else ()
             return
         words = [word for words in self._words.values() for word in words]
-        if self._is_frozen or (self._case.rules >= SECOND_RULES and _may_pass_on(old, words)):
+        if self._is_frozen or _may_pass_on(old, words):
             self._exports.read(old, new)
             self._reexports = True
         may_matter = _HAS_MEMBERS.search(old.data) or any(may_declare(old.data, it) for it in words)

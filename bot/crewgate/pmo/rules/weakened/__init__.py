@@ -23,10 +23,7 @@ from crewgate.pmo.rules.weakened.rework import allowing_for_rework
 from crewgate.pmo.rules.weakened.runner import Runner
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange
-from crewgate.records.rules import FIRST_RULES
 from crewgate.records.verdict import Finding
-
-_FIRST_LANGUAGES = ("python", "typescript", "javascript")
 
 
 class WeakenedTests:
@@ -40,8 +37,7 @@ class WeakenedTests:
 
     def read(self, edit: Edit) -> None:
         self._runner.read(edit)
-        languages = SUITE_LANGUAGES if self._case.rules > FIRST_RULES else _FIRST_LANGUAGES
-        if language_of(edit.path) not in languages or not (
+        if language_of(edit.path) not in SUITE_LANGUAGES or not (
             is_test_code(edit.path) or _has_rust_tests(edit)
         ):
             return
@@ -66,8 +62,7 @@ class WeakenedTests:
                 self._read_added(Edit(self._case, file).new)
             harms = self._losses()
         harms = self._despite_renames(harms) if harms else []
-        if self._case.rules > FIRST_RULES:
-            harms += rewritten_golden_files(self._case)
+        harms += rewritten_golden_files(self._case)
         yield from as_findings(self._case, [*self._unreadable, *harms, *self._runner.harms()])
         yield from _unread_tests(self._case)
 
@@ -97,8 +92,7 @@ class WeakenedTests:
     def _losses(self) -> list[Harm]:
         were, are = _tests(self._old), _tests(self._new)
         pairing = pair(were, are)
-        is_first = self._case.rules == FIRST_RULES
-        excuses = None if is_first else Excuses(self._case, self._new, pairing.fresh)
+        excuses = Excuses(self._case, self._new, pairing.fresh)
         harms = allowing_for_rework(self._case, were, are, list(Losses(pairing, excuses).harms()))
         unwanted = cache(self._runner.unwanted_marks)
         for old, (path, new) in pairing.pairs:

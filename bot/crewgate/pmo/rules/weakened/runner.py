@@ -22,7 +22,6 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, folders_above, source_at
 from crewgate.pmo.novelty import Sighting, brought_in
 from crewgate.pmo.rules.weakened.harm import Harm
-from crewgate.records.rules import FIRST_RULES
 from crewgate.text import counted
 
 _RUNNER_CODE = re.compile(r"(?:jest|vitest)[.-].*|setup-?[Tt]ests?\.\w+|sitecustomize\.py")
@@ -56,7 +55,7 @@ class Runner:
             except Unreadable as error:
                 what = f"steers the runner and cannot be read: {error.reason}"
                 self._harms.append(Harm(edit.path, error.line, "", what, "mend the file"))
-        if self._case.rules > FIRST_RULES and has_switches(edit.path):
+        if has_switches(edit.path):
             for seen, source in ((self._old, edit.old), (self._new, edit.new)):
                 seen += [Sighting(edit.path, use, 0) for use in switches(source)] if source else []
         if holds_commands(edit.path) and edit.old and edit.new:
