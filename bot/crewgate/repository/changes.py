@@ -46,7 +46,7 @@ def diff(git: Git, old: str, new: str) -> list[FileChange]:
 
 def patch(git: Git, old: str, new: str, paths: list[str]) -> str:
     """A unified diff, for reading only."""
-    flags = ("-r", "-p", "--no-color", "--no-ext-diff", "--no-textconv")
+    flags = ("-r", "-p", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv")
     return git.run("diff-tree", *flags, old, new, "--", *paths).decode(errors="replace")
 
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from crewgate.analysis.explanation import explained
 from crewgate.analysis.roles import is_test_path
 from crewgate.errors import CrewgateError
 from crewgate.orchestrator.context import Run
@@ -57,7 +58,7 @@ def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) 
     for before, after in results:
         # A linter's failure on the new file does not show the bug.
         if _is_new_failure(before, after, names) and _runs_tests(after):
-            return after
+            return explained(after)
     if results and all(after.passed for _, after in results):
         raise NotReproduced(f"The test passes without any fix. {_WRITE_ONE}")
     raise NotReproduced(
