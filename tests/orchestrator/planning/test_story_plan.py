@@ -294,7 +294,10 @@ def test_a_package_that_the_base_declares_asks_nobody(team):
 def test_a_program_moves_and_renames_for_every_owner(team):
     moves = [{"old": "src/storage/slots.py", "new": "src/storage/places.py"}]
     renames = [{"path": "src/storage/slots.py", "old": "count", "new": "total"}]
-    script(team, plan(moves=moves, renames=renames))
+    planned = plan(moves=moves, renames=renames)
+    shown = {"shown_by": "files", "files": [moves[0]["new"]]}
+    planned["criteria"].append({"number": 4, "text": "It has moved", "agent": "backend", **shown})
+    script(team, planned)
 
     verdict = team.deliver()
 

@@ -109,7 +109,10 @@ class _Weigher:
             problem, action = f"{lacking[0]} has not changed", f"change {', '.join(lacking)}"
             owner = self._case.policy.owner_of(lacking[0]) or criterion.agent
             return Assessment(criterion, [], Shortfall(Status.NON_CONFORME, problem, action, owner))
-        if self._can_test and all(map(self._changes_behaviour, criterion.files)):
+        plan = self._case.dossier.story_plan
+        moved = {path for move in (plan.moves if plan else ()) for path in (move.old, move.new)}
+        is_a_move = moved.issuperset(criterion.files)
+        if self._can_test and not is_a_move and all(map(self._changes_behaviour, criterion.files)):
             problem = "only changed source speaks for it, and no test"
             return Assessment(criterion, [], Shortfall(Status.RESERVE, problem, _READ))
         return Assessment(criterion, [f"{path} changed" for path in criterion.files])
