@@ -172,6 +172,14 @@ def test_a_script_is_judged_by_its_exit_code(tried):
     assert tried(base, change, "sh tests/old.sh && sh tests/new.sh", expected) == expected
 
 
+def test_an_exit_code_says_nothing_of_one_test_where_the_check_fails(tried):
+    change = {**FIXED, "tests/new.sh": "grep -q 2 calc.py\n"}
+
+    [result] = tried(OLD, change, "sh tests/new.sh; false", ["tests/new.sh"]).values()
+
+    assert "does not name its tests" in str(result)
+
+
 @pytest.mark.real
 @pytest.mark.parametrize(
     ("runner", "imports"),

@@ -49,7 +49,8 @@ def check_and_judge(run: Run, before: Verdict | None = None) -> tuple[Recorded, 
     if rework:
         decisions = (each.decision for each in recorded.verdict.findings if each.decision)
         is_new = journal.note_rejections({digest(each.document()) for each in decisions})
-        if not is_new and journal.is_out_of_rework(run.policy.settings.max_rework):
+        is_over = journal.is_out_of_rework(run.policy.settings.max_rework)
+        if not is_new and (is_over or _waits_for_an_answer(run, rework)):
             recorded = recorded if journal.exceptions else _ask_for_exception(run, recorded.verdict)
             rework = {}
     if not rework:
@@ -160,6 +161,13 @@ def _rework(run: Run, verdict: Verdict) -> Todo:
         if verdict.status is Status.RESERVE and is_weak and may_retry
         else {}
     )
+
+
+def _waits_for_an_answer(run: Run, rework: Todo) -> bool:
+    """Sent back with no answer, an agent would only ask again."""
+    asking = {each.task for each in run.journal.conflicts if each.kind == "question"}
+    latest = (run.journal.latest(task) for task in rework if task in asking)
+    return any(each and not each.outcome.finished for each in latest)
 
 
 def _ask_for_exception(run: Run, verdict: Verdict) -> Recorded:

@@ -229,3 +229,13 @@ def test_what_the_tests_do_not_pin_goes_back_to_their_owner(project, second, sta
     assert "no test fails when `8` becomes `9`" in project.prompts("tests")[1]
     assert {finding.agent for finding in verdict.findings} <= {"tests"}
     assert len(project.prompts("backend")) == 1
+
+
+def test_an_agent_that_asks_is_not_sent_back_before_a_human_has_answered(project):
+    project.set_up(crew(build="backend"))
+    project.script("backend", OPENS, "QUESTION: where else are the keys?")
+
+    verdict = project.deliver()
+
+    assert (verdict.status, len(project.prompts("backend"))) == ("ESCALADE", 2)
+    assert "backend asks: where else are the keys?" in [it.message for it in verdict.escalated]

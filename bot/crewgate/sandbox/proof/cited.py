@@ -164,7 +164,10 @@ def _by_exit_code(
         return TriedTest(test=citation.text, not_measured=trial.harness_failure)
     if citation.name and not is_written_in(citation.name, citation.source):
         return TriedTest(test=citation.text)
+    if not trial.suite.check.passed:
+        why = f"the check {trial.suite.check.name} fails, and does not name its tests"
+        return TriedTest(test=citation.text, not_measured=why)
     # One exit code speaks for all the files, and a changed one is the likelier cause.
     may_be_the_cause = is_changed[citation.path] or not any(is_changed.values())
     fails = on_base.exit_code != 0 and may_be_the_cause
-    return TriedTest(test=citation.text, passes=trial.suite.check.passed, fails_on_base=fails)
+    return TriedTest(test=citation.text, passes=True, fails_on_base=fails)
