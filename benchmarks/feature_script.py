@@ -71,8 +71,9 @@ class Script:
     def _edits(self, agent: str) -> Iterator[str]:
         bullet = self.story.bullets[self.left_out - 1] if self.left_out else None
         skipped = bullet.files if bullet and not (bullet.tests or bullet.kept) else []
+        origins = {move.new: move.old for move in self.story.moves}
         for path in (each for each in self._files[agent] if each not in skipped):
-            text, old = self.story.patch[path], self.project / path
+            text, old = self.story.patch[path], self.project / origins.get(path, path)
             yield f"DELETE: {path}" if text is None else f"{path}\n{fenced(text)}"
             names = [
                 set(re.findall(r"\w+", it or "")) for it in (old.exists() and old.read_text(), text)
