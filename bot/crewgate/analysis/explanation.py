@@ -10,7 +10,8 @@ from crewgate.records.dossier import CheckResult
 _CUT = "[…]"
 _LAST_LINES = 12  # where a tool that crewgate does not know gives its reason
 _TELLING = re.compile(
-    r"^\s*(?:E|>|[-+]|not ok) |\b(?:error|fail(?:ed|ure|s)?|expected|received|got|assert\w*|panic\w*)\b"
+    r"^\s*(?:E|>|[-+]|not ok) "
+    r"|\b(?:error|fail(?:ed|ure|s)?|expected|received|got|assert\w*|panic\w*)\b"
     r"|Error\b|Exception\b|\w\.\w+(?::|\", line )\d",
     re.IGNORECASE,
 )
