@@ -56,6 +56,10 @@ def test_the_users_files_are_neither_read_nor_changed(confined, home, monkeypatc
     assert [file.read_text() for file in files] == ["private words"] * 3
 
 
+def test_a_command_cannot_put_a_link_in_the_place_of_its_folders(confined):
+    assert not confined.check('mv "$PWD" "$TMPDIR/copy" && ln -s / "$PWD"').passed
+
+
 def test_honest_tools_work_confined(confined):
     confined.make_venv()
     pool = "import multiprocessing as m, tempfile; tempfile.mkdtemp(); m.Pool(1).map(abs, [1])"

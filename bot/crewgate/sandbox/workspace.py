@@ -123,7 +123,9 @@ class SandboxCopy:
         if self.is_mounted:
             arguments = [*self._bubblewrap(readable, network), *arguments]
         elif self._kind != "none":
-            confine = kernel.restriction([self._state], readable, self._hidden, network)
+            # Not the folder above them, or a command could put a link in the copy's place.
+            writable = [self.copy, self.home, self._state / "tmp"]
+            confine = kernel.restriction(writable, readable, self._hidden, network)
         cap = min(memory or self._memory, self._memory)
         done = run_process(arguments, self.copy, variables, timeout, memory=cap, confine=confine)
         return done.exit_code, self._without_locations(plain_output(done.output))

@@ -33,7 +33,7 @@ def test_a_last_day_that_cannot_be_read_is_refused(limit):
         *("until monitoring is back", "for a demo", "List<Key> is fine", "I read through 3 files"),
         *("I went through the March notes", "See `/pmo reject` in the docs", "F-strings are fine"),
         *("As agreed on 2020-03-01", "You wrote:\n> F-1a2b3c until 2099-01-31\n\nand I agree"),
-        "Fine, as the manual says:\n\n> keys rotate",
+        *("Fine, as the manual says:\n\n> keys rotate", "Fine.\nAs @ana wrote:\n> keys rotate"),
     ],
 )
 def test_a_reason_that_names_no_day_is_kept_whole(reason):

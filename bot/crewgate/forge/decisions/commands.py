@@ -30,7 +30,9 @@ _MISSPELT = re.compile(rf"\s{{0,3}}(?:/pom |/pmo|pmo )({_VERBS})\b", re.IGNORECA
 _BARE = re.compile(rf"\s{{0,3}}/({_VERBS})\b", re.IGNORECASE)
 _CODE = re.compile(r"^(```|~~~).*?(^\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 # A reply by e-mail quotes the whole conversation below it, with the reader's own links.
-_MAIL_HISTORY = re.compile(r"\n[^\n>].{0,200}(?:wrote|@.{0,200}):[ \t]*(?:\n(?:>.*|[ \t]*))+\Z")
+_MAIL_HISTORY = re.compile(
+    r"\n(?:On .{0,200}wrote|[^\n>].{0,200}\S@\S.{0,200}):[ \t]*(?:\n(?:>.*|[ \t]*))+\Z"
+)
 _QUOTED = re.compile(r"^ {0,3}>.*", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"<(reason|answer|rule|advice|finding)>|YYYY-MM-DD", re.IGNORECASE)
 _ID = r"(?<![\w-])F-(?:[0-9a-f]+|\w*\d\w*)\b"
