@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
+import msgspec
 import rig
 import yaml
 
@@ -57,7 +58,7 @@ def row(process: str, project: Path, model: str) -> list[str]:
     minutes = f"{(time.monotonic() - start) / 60:.1f}"
     if not done.stdout:
         return [process, "none", "", "", "", minutes]
-    verdict = Verdict.model_validate_json(done.stdout)
+    verdict = msgspec.json.decode(done.stdout, type=Verdict)
     plan, deliveries = verdict.dossier.plan, verdict.dossier.deliveries
     checks = verdict.dossier.evidence.checks if verdict.dossier.evidence else []
     said = Counter(each.kind for delivery in deliveries for each in delivery.exchanges)

@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import structs
 from rig import compile_crewgate
 
 from crewgate.gate.cases import Request, open_case
@@ -79,8 +80,8 @@ def in_round(verdict: Verdict, workflow: str, number: int) -> Verdict:
         plan=[PlannedTask(task=each, agent=each, description="Do your part.") for each in AGENTS],
         deliveries=[Delivery(task=agent, agent=agent, round=n, **work) for agent, n in turns],
     )
-    named = verdict.pmo_verdict.model_copy(update={"workflow": workflow})
-    return verdict.model_copy(update={"pmo_verdict": named, "dossier": dossier})
+    named = structs.replace(verdict.pmo_verdict, workflow=workflow)
+    return structs.replace(verdict, pmo_verdict=named, dossier=dossier)
 
 
 def fill_ledger(folder: Path, verdicts: dict[str, Verdict], workflows: int, rounds: int) -> None:

@@ -26,5 +26,6 @@ pmo:
     - crewgate.analysis
     - crewgate.repository
     - crewgate.records
+    - crewgate.base
   agents:
     copilot: {authors: [Copilot], branches: ["copilot/**"]}

@@ -7,6 +7,7 @@ import runpy
 import shlex
 from pathlib import Path
 
+import msgspec
 import pytest
 import yaml
 
@@ -29,7 +30,7 @@ def blocks(page, language):
 def test_yaml_is_valid_as_what_it_claims_to_be(text, repo):
     top = yaml.safe_load(text)
     if "pmo_verdict" in top:
-        assert PmoVerdict.model_validate(top["pmo_verdict"]).workflow
+        assert msgspec.convert(top["pmo_verdict"], PmoVerdict).workflow
         return
     is_crew = {"goal", "agents", "tasks"} <= top.keys()
     if not (is_crew or top.keys() & {"pmo", "code_contract"}):

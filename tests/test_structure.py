@@ -9,7 +9,7 @@ import pytest
 
 import crewgate
 from crewgate.analysis.languages import LANGUAGES
-from crewgate.imports import load
+from crewgate.base.lazy import load
 from crewgate.records.rules import BUILT_IN_RULES
 
 SOURCE = Path(crewgate.__file__).parent

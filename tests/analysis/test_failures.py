@@ -7,10 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from crewgate.analysis.failures import compare, failures_in, without_old_failures
+from crewgate.base.text import plain_output, shorten
 from crewgate.records.dossier import CheckResult
-from crewgate.text import plain_output, shorten
 from support.outside import fetched
 
 PACKAGES = ("jest@29.7.0", "mocha@10.8.2", "eslint@9.17.0")
@@ -214,7 +215,7 @@ def test_a_failure_that_the_base_never_reached_is_not_called_new(run, command):
 def test_cut_output_counts_only_if_it_still_names_every_failure(run):
     whole = run("pytest", python_tests(*(f"bad_{number}" for number in range(20))))
     roomy, tight = (
-        whole.model_copy(update={"output": shorten(whole.output, limit)}) for limit in (4000, 900)
+        structs.replace(whole, output=shorten(whole.output, limit)) for limit in (4000, 900)
     )
 
     assert len(whole.output) > 4000
@@ -227,7 +228,7 @@ def test_a_run_that_was_killed_tells_nothing(run, exit_code):
     whole = run("pytest", python_tests("bad"))
 
     for output in (whole.output, ""):
-        killed = whole.model_copy(update={"exit_code": exit_code, "output": output})
+        killed = structs.replace(whole, exit_code=exit_code, output=output)
         assert compare(whole, killed).kind == "unknown"
 
 

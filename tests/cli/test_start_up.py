@@ -21,13 +21,13 @@ atexit.register(lambda: print("\\n", *loaded() - before, file=sys.stderr))
 from crewgate.cli import main
 main()
 """
-ALWAYS = {"crewgate", "pydantic_core", "typing_extensions"}
+ALWAYS = {"crewgate", "msgspec", "typing_extensions"}
 TO_PARSE = {"ast_grep_py", "yaml"}
 SLOW_STANDARD = {
     *("argparse", "asyncio", "concurrent", "difflib", "email", "importlib.metadata", "logging"),
     *("multiprocessing", "socket", "sqlite3", "ssl", "tarfile", "unittest", "xml", "zipfile"),
 }
-LAYERS = {"analysis", "cli", "contracts", "gate", "pmo", "records", "repository"}
+LAYERS = {"analysis", "base", "cli", "contracts", "gate", "pmo", "records", "repository"}
 FOR_PEOPLE = {
     "analysis": "coding_agents facts languages matching nodes queries roles secrets source steering"
     " workflows",

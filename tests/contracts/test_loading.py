@@ -2,9 +2,9 @@ import textwrap
 
 import pytest
 
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.loader import load_policy
-from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from crewgate.base.errors import ConfigError
 from crewgate.crews import find_crew, load_crew_file
 from crewgate.crews.layouts import MixedLayoutError
 from crewgate.crews.loader import crew_paths
-from crewgate.errors import ConfigError
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
 from support.changes import Tree

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from crewgate import AgentBuilder, BuilderValidationError, CrewBuilder, CrewFactory, CrewTaskBuilder
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
 
 CONFIG = {
     "goal": "Ship",

@@ -1,7 +1,7 @@
 import pytest
 
+from crewgate.base.errors import ConfigError
 from crewgate.crews import parse_story
-from crewgate.errors import ConfigError
 
 CLEAN = "---\nid: US-7\nacceptance:\n  - make test\n---\n# Clés en cache\n\nKeep {them}.\n"
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.events import Event
 from crewgate.forge.api.connection import locate
 from crewgate.forge.decisions.commands import (

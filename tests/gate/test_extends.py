@@ -5,9 +5,10 @@ import shutil
 import zlib
 
 import pytest
+from msgspec import structs
 
+from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.contracts.loader import load_policy, load_settings
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from support.repos import Repo
@@ -94,7 +95,7 @@ def test_an_edited_copy_is_refused_and_an_edited_cache_is_fetched_again(repo, or
     assert b"not for the ledger" not in objects
     assert load(repo, {}).inherited == (copy,)
     with pytest.raises(ConfigError, match="is not that of"):
-        load(repo, {}, [copy.model_copy(update={"objects": edited})])
+        load(repo, {}, [structs.replace(copy, objects=edited)])
 
 
 def test_an_address_that_a_change_brings_is_not_fetched(vault, organisation):

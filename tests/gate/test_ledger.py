@@ -5,7 +5,7 @@ from threading import Barrier
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.gate import decisions
 from crewgate.records.decision import Choice
 from crewgate.repository.git import Repository

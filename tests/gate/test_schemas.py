@@ -8,10 +8,10 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.models import ContractFile, PolicyFile
 from crewgate.crews.loader import load_crew_file
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
 from support.ledgers import escalate, resolve
 
 ROOT = Path(__file__).parents[2]

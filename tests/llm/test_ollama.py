@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.hosts import find_host
 from crewgate.llm.model import Connection, Message, ModelUnavailable
 from crewgate.llm.ollama.server import connect, probe

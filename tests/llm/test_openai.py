@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.hosts import find_openai_host
 from crewgate.llm.model import (
     Connection,

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.ollama.server import connect
 from crewgate.memory import vector_store
 from crewgate.memory.memories import Memories

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.memory.chunking import STRATEGIES, ChunkSettings, passages, tokens_in
 from crewgate.memory.knowledge import DocumentSet, KnowledgeBase, Wanted, cited
 from crewgate.memory.sources import read_collection

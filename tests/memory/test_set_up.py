@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.memory.memories import Memories
 from support.real_redis import PASSWORD
 

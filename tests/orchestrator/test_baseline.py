@@ -2,7 +2,7 @@
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import CACHE, PYTHON, STORY, crew
 from support.scripted_ollama import file_reply
 

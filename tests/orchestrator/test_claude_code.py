@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import CACHE, STORY, amended, crew
 from support.scripted_ollama import file_reply
 

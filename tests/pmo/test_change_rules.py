@@ -1,6 +1,6 @@
 import pytest
 
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
 from support.changes import findings
 
 THREE = "a\nb\nc\n"

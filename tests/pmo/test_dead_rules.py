@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from crewgate import pmo
 from crewgate.records.dossier import CheckResult, Dossier, Evidence, StoryReference
@@ -187,7 +188,7 @@ def test_a_go_that_rests_on_nothing_says_so():
 def test_a_verdict_says_what_it_rests_on():
     case = case_of(API, {"README.md": "Hello", "src/api/a.py": "A = 2\n"}, agent=None)
     run = CheckResult(name="acceptance-1", command="make", exit_code=0)
-    failed = run.model_copy(update={"exit_code": 1})
+    failed = structs.replace(run, exit_code=1)
     dossier = Dossier(
         story=StoryReference(title="Count", path="a.md", digest="", acceptance=["make"]),
         evidence=Evidence(tree="tree", sandbox="none", checks=[run], on_base=[failed]),

@@ -1,6 +1,6 @@
 import pytest
 
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
 from support.changes import case_of, findings
 
 FILES = {f"src/shop/{name}__init__.py": "" for name in ("", "web/", "jobs/", "core/", "db/")}

@@ -1,5 +1,6 @@
 import hashlib
 
+import msgspec
 import pytest
 
 from crewgate.gate.cases import Request, open_case
@@ -20,7 +21,7 @@ def test_a_key_that_a_later_commit_removes_is_its_authors(vault):
     vault.change({KEYS: None})
     [finding] = secrets(vault)
     assert (finding.path, finding.line, finding.agent) == (KEYS, 1, "backend")
-    assert VALUE[:12] not in vault.verdict().model_dump_json()
+    assert VALUE[:12] not in msgspec.json.encode(vault.verdict()).decode()
     with Repository(vault.folder) as repository:
         assert secret_values(open_case(repository, Request("main", "work"))) == {VALUE}
 

@@ -5,6 +5,7 @@ import sys
 import tempfile
 import tracemalloc
 
+import msgspec
 import pytest
 
 from crewgate.sandbox.environment import download_variables
@@ -58,7 +59,7 @@ def test_tokens_stay_out_and_only_setup_learns_the_index(project, monkeypatch):
         monkeypatch.setenv(name, "hunter2")
     monkeypatch.setenv("PIP_INDEX_URL", "https://maintainer:hunter2@index.invalid/simple")
     evidence = project.evidence("env", setup="env; echo $PIP_INDEX_URL | tr a-z A-Z")
-    assert "hunter2" not in evidence.model_dump_json()
+    assert "hunter2" not in msgspec.json.encode(evidence).decode()
     assert "PIP_INDEX_URL=$PIP_INDEX_URL\n" in evidence.setup.output
     assert evidence.setup.output.endswith("\nHTTPS://INDEX.INVALID/SIMPLE\n")
     assert "PIP_INDEX_URL" not in evidence.checks[0].output

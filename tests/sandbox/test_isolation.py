@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.sandbox.visible import private_settings
 
 pytestmark = pytest.mark.real

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox, SetupFailed
 

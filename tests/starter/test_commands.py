@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter import draft_files

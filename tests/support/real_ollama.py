@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.ollama.process import local_server
 from crewgate.llm.ollama.server import connect
 from support.outside import CACHE, conda_program, unavailable

@@ -5,7 +5,7 @@ import pypdf
 import pytest
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.tools.definition import ToolError
 
 HSM = "src/storage/hsm.py"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import MAX_RESULT, ToolError, tool
 from crewgate.tools.registry import get_tool, register, tool_names, unregister

@@ -1,6 +1,6 @@
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.web import Response, web_site
 
 

@@ -1,6 +1,7 @@
 """What `crewgate status` works out so that no dashboard has to."""
 
 import pytest
+from msgspec import structs
 
 from crewgate.gate.overview.links import links, web_address
 from crewgate.gate.overview.skimming import skim
@@ -94,12 +95,12 @@ def test_skimming_is_not_misled_by_text_that_looks_like_a_dossier(vault):
     dossier = Dossier(crew="team", deliveries=deliveries, missing=["t"])
     with Repository(vault.folder) as repository:
         ledger = Ledger.local(repository)
-        path, whole = ledger.append(vault.verdict().model_copy(update={"dossier": dossier}))
+        path, whole = ledger.append(structs.replace(vault.verdict(), dossier=dossier))
 
         verdict, found = skim(ledger, path, ledger.content(path))
 
     assert found == set(turns)
-    assert verdict == whole.model_copy(update={"dossier": Dossier(crew="team", missing=["t"])})
+    assert verdict == structs.replace(whole, dossier=Dossier(crew="team", missing=["t"]))
 
 
 def test_a_pull_request_that_never_escalated_has_no_issue():

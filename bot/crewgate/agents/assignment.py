@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from crewgate.agents.repair.task import Repair
 from crewgate.agents.reply.actions import Answer
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import Perimeter, Policy
 from crewgate.memory.knowledge import KnowledgeBase, Wanted
 from crewgate.memory.memories import Memory
@@ -13,7 +14,6 @@ from crewgate.records.dossier import Outcome, Position
 from crewgate.records.names import as_name
 from crewgate.records.plan import Claim, Criterion
 from crewgate.records.search import Search
-from crewgate.text import one_line
 from crewgate.tools.context import Shell
 
 _MAX_DIAGNOSIS = 500

@@ -9,8 +9,8 @@ from typing import Any
 
 from crewgate.agents.assignment import Assignment
 from crewgate.agents.reply.fences import fenced
+from crewgate.base.text import printable
 from crewgate.llm.model import Message, Model, OnTokens, Reply, Trim
-from crewgate.text import printable
 
 
 @dataclass

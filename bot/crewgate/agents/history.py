@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from crewgate.agents.reply.fences import fenced
+from crewgate.base.text import counted, shorten
 from crewgate.llm.model import Message, ToolCall
-from crewgate.text import counted, shorten
 
 _MAX_ARGUMENT = 1500
 _SMALLEST_PART = 200

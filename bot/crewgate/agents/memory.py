@@ -3,8 +3,8 @@
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis.secrets import find_secrets, redact
+from crewgate.base.text import one_line
 from crewgate.memory.chunking import Passage
-from crewgate.text import one_line
 
 _RECALLED = 3
 _MAX_LINE = 300

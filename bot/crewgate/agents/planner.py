@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.structured import ask_structured, in_own_words
+from crewgate.base.text import one_line
 from crewgate.llm.model import Message
-from crewgate.text import one_line
 
 MOST_STEPS = 8
 _TRIES = 4  # the first, and three retries

@@ -15,13 +15,13 @@ from crewgate.agents.prompt.relevance import named_in
 from crewgate.agents.reply.parser import read_remarks
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis.secrets import without_values
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, plain_output
 from crewgate.llm.model import Halted
 from crewgate.records.dossier import Outcome
 from crewgate.repository.worktrees import Worktree
 from crewgate.sandbox.environment import general_variables
 from crewgate.sandbox.process import run_process
-from crewgate.text import one_line, plain_output
 
 DEFAULT_SECONDS = 3600
 _ALWAYS_PASSED = ("PATH", "HOME", "TMPDIR")

@@ -9,8 +9,8 @@ from crewgate.agents.conversation import Conversation
 from crewgate.agents.loop import NoAnswer, take_turns
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.reply.parser import without_thinking
+from crewgate.base.text import one_line
 from crewgate.llm.model import Message, PromptTooLong
-from crewgate.text import one_line
 
 F = TypeVar("F", bound=BaseModel)
 

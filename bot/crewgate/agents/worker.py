@@ -28,6 +28,7 @@ from crewgate.agents.reply.parser import (
 from crewgate.agents.tools.calls import ToolUse
 from crewgate.agents.tools.lookups import Lookups
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import counted, one_line
 from crewgate.llm.model import (
     Halted,
     Model,
@@ -37,7 +38,6 @@ from crewgate.llm.model import (
 )
 from crewgate.llm.streams import AT_LIMIT
 from crewgate.records.dossier import Outcome
-from crewgate.text import counted, one_line
 from crewgate.tools.registry import tool_names
 
 _TOKEN_BUDGET = 2_000_000  # in and out

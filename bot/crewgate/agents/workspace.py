@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from crewgate.agents.reply.actions import Refused
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import Perimeter
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
 from crewgate.records.names import is_ledger_path
-from crewgate.text import one_line
 
 _MAX_TEXT_BYTES = 2 * 1024 * 1024
 _MAX_DATA_BYTES = 50 * 1024 * 1024

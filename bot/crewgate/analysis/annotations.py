@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from crewgate.analysis.values import NOTHING, Values, collection, sequence_of, union
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _TYPE = lazy_regex(r"([\w.$]+)(?:[\[<](.*)[\]>])?", re.DOTALL)
 _FIRST_ARGUMENT = lazy_regex(

@@ -11,7 +11,7 @@ from crewgate.analysis.compiled.syntax import attributes, statements_of
 from crewgate.analysis.nodes import ancestors, field_text, line_of, of_kinds, parent_of, parts
 from crewgate.analysis.python.definitions import base_names, decorators, last_name, qualified_name
 from crewgate.analysis.source import Source
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 
 class Does(Enum):

@@ -4,6 +4,8 @@ import re
 from bisect import bisect
 from itertools import accumulate, groupby
 
+from msgspec import structs
+
 from crewgate.analysis.failures import reads_alike, telling_spans
 from crewgate.records.dossier import CheckResult
 
@@ -30,9 +32,9 @@ def tells_of_a_failure(line: str) -> bool:
 def explained(result: CheckResult) -> CheckResult:
     """Comparing it with another run gives the same answer as before."""
     if result.passed:
-        return result.model_copy(update={"output": ""})
+        return structs.replace(result, output="")
     quiet = _CAPTURED.sub("", result.output)
-    cuts = (result.model_copy(update={"output": text}) for text in (_telling_part(quiet), quiet))
+    cuts = (structs.replace(result, output=text) for text in (_telling_part(quiet), quiet))
     return next((cut for cut in cuts if reads_alike(result, cut)), result)
 
 

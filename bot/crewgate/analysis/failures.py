@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from crewgate.analysis.reporters import REPORTERS, RunnerOutput
 from crewgate.records.dossier import CheckResult
 
@@ -97,7 +99,7 @@ def without_old_failures(before: CheckResult | None, after: CheckResult) -> Chec
         line for tag, _, _, start, end in changes if tag != "equal" for line in lines[start:end]
     ]
     named = [f"New failure: {name}" for name in comparison.new]
-    return after.model_copy(update={"output": "\n".join([*named, *kept])})
+    return structs.replace(after, output="\n".join([*named, *kept]))
 
 
 def _reports(result: CheckResult) -> dict[RunnerOutput, _Report]:

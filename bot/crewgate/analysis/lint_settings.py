@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crewgate.analysis.settings import read_ini, read_json, read_toml, table
 from crewgate.analysis.source import Source
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _PYTHON_TOOLS = lazy_regex(r"(?:tool[.:])?(?:ruff|mypy|pyright|basedpyright|pylint|flake8)\b")
 _OWN_FILES = lazy_regex(r"\.?(?:ruff\.toml|mypy\.ini|flake8|pylintrc)|pyrightconfig\.json")

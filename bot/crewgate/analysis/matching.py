@@ -9,7 +9,7 @@ from crewgate.analysis.facts import Unreadable, Use
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.nodes import squeeze, use_at
 from crewgate.analysis.source import Source
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import Pattern

@@ -6,7 +6,7 @@ from typing import Any, Protocol, cast
 from crewgate.analysis.facts import CAPABILITIES, Import, Use
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.source import Source
-from crewgate.imports import load
+from crewgate.base.lazy import load
 
 
 class Reader(Protocol):

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from crewgate.analysis.languages import LANGUAGES, is_code, language_of
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "specs", "e2e"})
 _SAMPLE_FOLDERS = frozenset(

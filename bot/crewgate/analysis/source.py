@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from crewgate.analysis.facts import Unreadable
 from crewgate.analysis.languages import language_of, language_of_script, suffix_of
-from crewgate.caching import Cache, no_cache
+from crewgate.base.lazy import Cache, no_cache
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
-from crewgate.text import one_line
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
+from crewgate.base.text import one_line
 
 _SECRET = re.compile(r"""\bsecrets(?:\.([\w-]+)|\[\s*\\?['"]([\w-]+))|tojson\(\s*secrets""", re.I)
 _TOPICS = ("triggers", "permissions", "secrets", "actions")

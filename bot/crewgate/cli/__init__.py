@@ -6,10 +6,10 @@ import os
 import signal
 import sys
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.lazy import load
+from crewgate.base.text import printable
 from crewgate.cli.parameters import declared_for_typer, plain_values
-from crewgate.errors import CrewgateError
-from crewgate.imports import load
-from crewgate.text import printable
 
 NO_VERDICT = 2
 INTERRUPTED = 130

@@ -10,6 +10,8 @@ import typer
 
 from crewgate.agents.reply.fences import fenced
 from crewgate.agents.sdk.loader import load_agent
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import printable
 from crewgate.cli.options import (
     AllowRemoteOption,
     ContextOption,
@@ -22,12 +24,10 @@ from crewgate.cli.output import say, show
 from crewgate.cli.progress import PlainProgress
 from crewgate.cli.verdicts import EXIT_CODES
 from crewgate.crews.files import DiskFiles
-from crewgate.errors import CrewgateError
 from crewgate.llm.model import DEFAULT_MODEL, Connection
 from crewgate.orchestrator.standalone import StandaloneRun
 from crewgate.records.base import Status
 from crewgate.repository.git import GitError, Repository
-from crewgate.text import printable
 
 command = typer.Typer(no_args_is_help=True, help="Agents written in Python.")
 

@@ -4,15 +4,15 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic_core import ValidationError
+from msgspec import ValidationError
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli import hook_events, output
 from crewgate.cli.hook_events import Client, HookEvent, Step
 from crewgate.gate.turns import AgentTurn
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 from crewgate.repository.git import GitError, Repository
-from crewgate.text import counted, one_line
 
 MOST_TIMES_SENT_BACK = 3
 
@@ -33,7 +33,7 @@ def answer(client: Client, data: bytes, base: str | None, agent: str | None) -> 
     """It never fails: to both clients, exit code 2 refuses every prompt, write and stop."""
     step = None
     try:
-        event = HookEvent.model_validate(json.loads(data))
+        event = hook_events.read_event(data)
         step = event.step(client)
         words = _at_step(step, event, client, base, agent or client) if step else _Words()
     except Exception as error:
@@ -118,9 +118,8 @@ def _listed(title: str, findings: list[Finding]) -> str:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, ValidationError):  # whose own text would quote the file's content
-        fault = error.errors()[0]
-        return one_line(f"the event is unusable: {' '.join(map(str, fault['loc']))} {fault['msg']}")
+    if isinstance(error, ValidationError):
+        return one_line(f"the event is unusable: {error}")
     if isinstance(error, json.JSONDecodeError):
         return "standard input holds no JSON event"
     return one_line(str(error) or type(error).__name__, 400)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli import output
 from crewgate.cli.options import Format, FormatOption
 from crewgate.gate.backtest import Backtest, PastLanding, backtest
 from crewgate.gate.cases import named
 from crewgate.repository.git import Repository
-from crewgate.text import counted, one_line
 
 _FINDINGS_SHOWN = 5
 

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import counted
 from crewgate.cli import doctor_forge
 from crewgate.cli.options import AllowRemoteOption, Format, FormatOption
 from crewgate.cli.output import show, table
 from crewgate.contracts.loader import load_policy
-from crewgate.errors import CrewgateError
 from crewgate.forge.setup.diagnosis import Diagnosis
 from crewgate.gate.signatures import own_signer, signing_settings
 from crewgate.llm.hosts import find_openai_host
@@ -21,7 +22,6 @@ from crewgate.repository.git import Git, Repository
 from crewgate.repository.signing import configured_key
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import find_confinement
-from crewgate.text import counted
 
 _SERVER_SECONDS = 60
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import typer
 
+from crewgate.base.errors import CrewgateError
 from crewgate.cli.output import say
-from crewgate.errors import CrewgateError
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.connection import forge_of
 from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix

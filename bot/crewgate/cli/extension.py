@@ -7,11 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import scratch_folder
+from crewgate.base.text import one_line, plain_output
 from crewgate.cli.output import say
-from crewgate.errors import CrewgateError
-from crewgate.scratch import scratch_folder
 from crewgate.starter.extension import pack_extension
-from crewgate.text import one_line, plain_output
 
 _EDITORS = ("code", "codium", "code-insiders", "code-server")
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.lazy import load
 from crewgate.cli.progress import PlainProgress
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.ticket import Ticket, unpack
-from crewgate.imports import load
 from crewgate.llm.model import Connection
 
 command = typer.Typer(

@@ -1,9 +1,10 @@
 """What Claude Code and Cursor send to a hook, and the answers that each understands."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal
 
-from crewgate.light_models import LightModel, model_validator
+from msgspec import Struct, convert
 
 Client = Literal["claude", "cursor"]
 Step = Literal["prompt", "before", "after", "stop"]
@@ -32,23 +33,13 @@ _SYNONYMS = {
 }
 
 
-class _Input(LightModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        named = {_SYNONYMS.get(key, key): v for key, v in given.items() if v is not None}
-        return {key: value for key, value in named.items() if key in cls.model_fields}
-
-
-class _Replacement(_Input):
+class _Replacement(Struct, kw_only=True):
     old_string: str | None = None
     new_string: str = ""
     replace_all: bool = False
 
 
-class FileWrite(_Replacement):
+class FileWrite(_Replacement, kw_only=True):
     file_path: str
     content: str | None = None
     edits: list[_Replacement] = []
@@ -66,7 +57,7 @@ class FileWrite(_Replacement):
         return data
 
 
-class HookEvent(_Input):
+class HookEvent(Struct):
     hook_event_name: str
     session_id: str = ""
     cwd: str | None = None
@@ -90,8 +81,22 @@ class HookEvent(_Input):
 
     @property
     def write(self) -> FileWrite | None:
-        is_one = self.tool_name in _WRITING_TOOLS
-        return FileWrite.model_validate(self.tool_input) if is_one else None
+        if self.tool_name not in _WRITING_TOOLS:
+            return None
+        return convert(_in_our_words(self.tool_input), FileWrite, strict=False)
+
+
+def read_event(data: bytes) -> HookEvent:
+    return convert(_in_our_words(json.loads(data)), HookEvent, strict=False)
+
+
+def _in_our_words(given: object) -> object:
+    if not isinstance(given, dict):
+        return given
+    named = {_SYNONYMS.get(key, key): value for key, value in given.items() if value is not None}
+    if isinstance(named.get("edits"), list):
+        named["edits"] = list(map(_in_our_words, named["edits"]))
+    return named
 
 
 def reply(client: Client, step: Step | None, to_agent: str, to_user: str) -> dict[str, object]:

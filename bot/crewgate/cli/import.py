@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_files
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show
 from crewgate.crews.crewai import import_crewai
 from crewgate.crews.layouts import SUFFIXES
-from crewgate.errors import CrewgateError
-from crewgate.files import write_files
 from crewgate.records.names import checked_name
 from crewgate.repository.git import Repository
 

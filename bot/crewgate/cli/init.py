@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli.backtest import describe
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
@@ -22,7 +23,6 @@ from crewgate.starter.hooks import CLAUDE_SETTINGS
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
 from crewgate.starter.python import finds_packages_by_itself
-from crewgate.text import counted, one_line
 
 _COMMITS_TRIED = 50
 

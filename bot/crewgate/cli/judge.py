@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+from crewgate.base.errors import CrewgateError
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption
 from crewgate.cli.output import say
 from crewgate.cli.parameters import Option
-from crewgate.errors import CrewgateError
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import read_evidence, with_evidence

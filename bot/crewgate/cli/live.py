@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Display
 
+from crewgate.base.text import one_line, printable
 from crewgate.cli.progress import PlainProgress, ending, label, speed
 from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, PlannedTask
-from crewgate.text import one_line, printable
 
 
 @contextmanager

@@ -4,10 +4,10 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import printable
 from crewgate.cli.options import Format, VerdictFormat
-from crewgate.errors import CrewgateError
 from crewgate.records.base import to_json, to_yaml
-from crewgate.text import printable
 
 
 def say(message: str) -> None:

@@ -2,9 +2,9 @@
 
 import time
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli.output import say
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
-from crewgate.text import counted, one_line
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -7,8 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.cli import output
-from crewgate.errors import CrewgateError
 from crewgate.gate.audit import audit
 from crewgate.gate.cases import today
 from crewgate.records.base import to_json
@@ -16,7 +17,6 @@ from crewgate.reports.html import audit_to_html
 from crewgate.reports.spreadsheet import audit_to_csv
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
-from crewgate.text import one_line
 
 
 class ReportFormat(StrEnum):

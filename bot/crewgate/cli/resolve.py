@@ -6,10 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.cli import verdicts
 from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
 from crewgate.cli.output import say
-from crewgate.errors import CrewgateError
 from crewgate.gate import decisions
 from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import own_ledger_of
@@ -18,7 +19,6 @@ from crewgate.records.base import Status
 from crewgate.records.decision import Choice
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import decision_path
-from crewgate.text import one_line
 
 
 def command(

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewgate.base.errors import CrewgateError
 from crewgate.cli import verdicts
 from crewgate.cli.live import watching
 from crewgate.cli.options import (
@@ -23,7 +24,6 @@ from crewgate.cli.output import say
 from crewgate.cli.summary import summarise
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews import Crew, find_crew, load_crew_file, load_story
-from crewgate.errors import CrewgateError
 from crewgate.llm.model import Connection
 from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.limits.budget import parse_limit

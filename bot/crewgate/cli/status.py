@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from typer import Argument
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli import output, verdicts
 from crewgate.cli.options import Format, StatusFormat, StatusFormatOption
 from crewgate.gate.cases import named, today
@@ -13,7 +15,6 @@ from crewgate.gate.overview import overview, workflow_detail
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
-from crewgate.text import counted, one_line
 
 Row = dict[str, Any]
 
@@ -93,7 +94,7 @@ def _detail(document: Row) -> Iterator[str]:
             yield f"Problem: {problem['path']}: {problem['message']}"
         for step in row["history"]:
             if step["path"] == row["path"]:
-                verdict = Verdict.model_validate(step["verdict"])
+                verdict = msgspec.convert(step["verdict"], Verdict)
                 first, *rest = verdicts.describe(verdict)
                 yield from [f"\n{verdict.status}{first}", *rest]
         if how := row["how_to_decide"]:
@@ -105,7 +106,7 @@ def _detail(document: Row) -> Iterator[str]:
 def _step(step: Row) -> list[str]:
     name = step["path"].rpartition("/")[2]
     if "decision" in step:
-        ruling = Decision.model_validate(step["decision"]).pmo_decision
+        ruling = msgspec.convert(step["decision"], Decision).pmo_decision
         return [name, str(ruling.date), "decision", "", one_line(ruling.describe(), 160)]
     verdict = step["verdict"]
     status, reason = verdict["pmo_verdict"]["status"], verdict["pmo_verdict"]["reason"]

@@ -4,6 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec import structs
+
+from crewgate.base.text import one_line
 from crewgate.cli.output import table
 from crewgate.cli.progress import ending
 from crewgate.cli.verdicts import how_to_name
@@ -13,7 +16,6 @@ from crewgate.records.cost import with_total
 from crewgate.records.dossier import Dossier, Outcome
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
-from crewgate.text import one_line
 
 
 def summarise(result: Result) -> Iterator[str]:
@@ -56,7 +58,7 @@ def _deliveries(dossier: Dossier) -> Iterator[tuple[str, str, str]]:
         delivered = [each for each in own if each.outcome is Outcome.DELIVERED]
         files = sorted({path for each in delivered for path in each.files})
         if delivered:
-            whole = delivered[-1].model_copy(update={"files": files})
+            whole = structs.replace(delivered[-1], files=files)
             yield whole.agent, task.task, ending(whole)
         elif own:
             yield task.agent, task.task, ending(own[-1])

@@ -6,8 +6,12 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from typer import Argument, Option
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.text import counted, one_line
 from crewgate.cli.options import Format, FormatOption
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.advice import doubts, doubts_on_settings, suggested_check
@@ -23,12 +27,9 @@ from crewgate.crews.files import TreeFiles
 from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
 from crewgate.crews.owners import owners_out_of_reach
 from crewgate.crews.python_agents import faults_in_source
-from crewgate.documents import Document
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.pmo.edits import folders_above
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
-from crewgate.text import counted, one_line
 
 
 def command(
@@ -106,7 +107,7 @@ class Survey:
     def _add_settings(self, settings: Settings) -> None:
         self.warnings.extend(doubts_on_settings(settings, self._tree))
         checks = {name: check.as_written() for name, check in settings.checks_.items()}
-        self.document["pmo"] = settings.model_dump(mode="json", by_alias=True) | {"checks": checks}
+        self.document["pmo"] = msgspec.to_builtins(settings) | {"checks": checks}
 
     def _add_module(self, module: Module) -> None:
         self.warnings.extend(doubts(module, self._tree))
@@ -163,7 +164,7 @@ def _binding(rule: Rule) -> dict[str, Any]:
     if rule.check is None:
         return binding | {"suggestion": suggested_check(rule)}
     return binding | {
-        "check": rule.check.model_dump(exclude_defaults=True),
+        "check": msgspec.to_builtins(rule.check),
         "bound_to": rule.check.describe(),
         "except": list(rule.excepted.patterns),
         "status": rule.status.value,
@@ -172,7 +173,7 @@ def _binding(rule: Rule) -> dict[str, Any]:
 
 def _check_row(row: tuple[str, Any]) -> tuple[str, str]:
     name, written = row
-    check = PolicyCheck.model_validate({"run": written} if isinstance(written, str) else written)
+    check = msgspec.convert(PolicyCheck.spelled_out(written), PolicyCheck)
     what = f"the forge's status {check.status}" if check.status else check.command
     return name, f"{what} (for {', '.join(check.paths)})" if check.paths else what
 
@@ -184,7 +185,7 @@ def _describe(document: dict[str, Any]) -> Iterator[str]:
         yield from table([(name, one_line(run)) for name, run in commands if run], indent="  ")
         if extends := settings["extends"]:
             yield f"  extends {one_line(extends['url'])} at {extends['commit']}"
-        for rule in map(ChangeRule.model_validate, settings["changes"]):
+        for rule in msgspec.convert(settings["changes"], list[ChangeRule]):
             yield f"  {one_line(rule.describe())} ({rule.status})"
     for module in document["modules"]:
         owner = f"owned by {module['owner']}" if module["owner"] else "with no owner"

@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NoReturn
 
+from crewgate.base.text import counted, one_line, printable
 from crewgate.cli import output
 from crewgate.cli.options import VerdictFormat
 from crewgate.records.base import Status, to_json
 from crewgate.records.dossier import Evidence
 from crewgate.records.plan import CheckedCriterion
 from crewgate.records.verdict import Finding, Verdict
-from crewgate.text import counted, one_line, printable
 
 EXIT_CODES = {Status.GO: 0, Status.RESERVE: 0, Status.NON_CONFORME: 1, Status.ESCALADE: 3}
 _COLOURS = {

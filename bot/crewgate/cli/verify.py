@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from crewgate.base.text import counted, one_line
 from crewgate.cli import output
 from crewgate.cli.options import Format, FormatOption
 from crewgate.gate.verifying import Report, verify
 from crewgate.gate.verifying.report import LedgerReport
 from crewgate.repository.git import Repository
-from crewgate.text import counted, one_line
 
 _UNREPLAYED_SHOWN = 10
 

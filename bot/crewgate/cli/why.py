@@ -7,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crewgate.base.text import one_line
 from crewgate.cli import output, verdicts
 from crewgate.cli.options import Format
 from crewgate.gate.attestation import to_statement
 from crewgate.gate.provenance import Provenance, explain
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
-from crewgate.text import one_line
 
 
 class WhyFormat(StrEnum):

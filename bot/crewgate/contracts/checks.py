@@ -3,19 +3,34 @@
 import re
 import shlex
 from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from crewgate.contracts.globs import Globs, checked_glob
-from crewgate.documents import OneOrMore, Section, Text, key_error
-from crewgate.fields import AfterValidator, BeforeValidator
-from crewgate.light_models import field_validator, model_validator
+import msgspec
+
+from crewgate.base.structs import Mistake, Section, Text, read_with
+from crewgate.contracts.globs import Glob, Globs
 
 
-class PolicyCheck(Section):
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise ValueError(f"'{name}' is no variable's name: use letters, digits and _")
+    return name
+
+
+class PolicyCheck(Section, omit_defaults=True):
     run: Text | None = None
     status: Text | None = None  # the name of a result of the project's own CI, on the forge
-    paths: OneOrMore[Annotated[Text, AfterValidator(checked_glob)]] = []
-    env: dict[str, Annotated[str, BeforeValidator(lambda v: "" if v is None else v)]] = {}
+    paths: list[Glob] = []
+    env: dict[Annotated[str, read_with(_variable_name)], str] = {}
+
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        if given is None:
+            raise ValueError("this check has no command: give it one, or remove it")
+        if isinstance(given, dict) and isinstance(given.get("env"), dict):
+            env = {name: "" if value is None else value for name, value in given["env"].items()}
+            return given | {"env": env}
+        return {"run": given} if isinstance(given, str) else given
 
     @property
     def command(self) -> str:
@@ -24,7 +39,7 @@ class PolicyCheck(Section):
         return f"export {pairs} && {self.run}" if pairs else self.run or ""
 
     def as_written(self) -> object:
-        return self.run if self.model_fields_set == {"run"} else self.model_dump(exclude_unset=True)
+        return msgspec.to_builtins(self) if self.status or self.paths or self.env else self.run
 
     def is_due(self, changed: Iterable[str]) -> bool:
         if not self.paths:
@@ -33,29 +48,10 @@ class PolicyCheck(Section):
         watched = Globs(["**", *self.paths] if only_excludes else self.paths)
         return any(path in watched for path in changed)
 
-    @model_validator(mode="after")
-    def _is_of_one_kind(self) -> Self:
+    def __post_init__(self) -> None:
         if bool(self.run) == bool(self.status):
             raise ValueError("a check takes exactly one of 'run' and 'status'")
         if self.status and self.env:
-            raise key_error("env", "'env' goes with 'run': crewgate runs nothing for a 'status'")
+            raise Mistake("'env' goes with 'run': crewgate runs nothing for a 'status'", "env")
         if self.status and self.status.lower().startswith("crewgate/pmo"):
-            raise key_error("status", "this is crewgate's own status: name one of your CI's")
-        return self
-
-    @field_validator("env")
-    @classmethod
-    def _names_variables(cls, env: dict[str, str]) -> dict[str, str]:
-        for name in env:
-            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-                raise key_error(name, f"'{name}' is no variable's name: use letters, digits and _")
-        return env
-
-
-def _command_as_mapping(value: Any) -> Any:
-    if value is None:
-        raise ValueError("this check has no command: give it one, or remove it")
-    return {"run": value} if isinstance(value, str) else value
-
-
-CheckLine = Annotated[PolicyCheck, BeforeValidator(_command_as_mapping)]
+            raise Mistake("this is crewgate's own status: name one of your CI's", "status")

@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from itertools import takewhile
+from typing import Annotated
 
+from crewgate.base.structs import Text, read_with
 from crewgate.contracts.spelling import composed, paths_in
 from crewgate.records.change import Snapshot
 
@@ -23,6 +25,9 @@ def checked_glob(pattern: str) -> str:
         raise ValueError(f"'{pattern}' looks like several paths: list each on its own")
     Globs([pattern])
     return pattern
+
+
+Glob = Annotated[Text, read_with(checked_glob)]
 
 
 def literal_glob(path: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _LABEL = r"[a-z0-9_](?:[a-z0-9_-]*[a-z0-9])?"
 _ENTRY = lazy_regex(

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
+from msgspec import structs
+
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.models import Extends, Settings
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
 from crewgate.records.change import Snapshot
 from crewgate.records.pinned import PinnedPolicy
 
@@ -38,14 +40,17 @@ def inherited(
     raise NotFetched(document.path, line, f"there is no copy of {extends}")
 
 
-def merged(parent: Settings, own: Settings) -> Settings:
-    """Lists add up, mappings merge by key, and the repository's own value wins."""
+def merged(parent: Settings, own: Settings, document: Document) -> Settings:
+    """Lists add up, mappings merge by key, and a value that `document` states wins."""
+    stated = (document.value or {}).get("pmo") or {}
     changes = {}
-    for name in own.model_fields_set:
-        theirs, ours = getattr(parent, name), getattr(own, name)
+    for field in structs.fields(own):
+        if stated.get(field.encode_name) is None:
+            continue
+        theirs, ours = getattr(parent, field.name), getattr(own, field.name)
         if isinstance(ours, dict):
             ours = theirs | ours
-        elif isinstance(ours, list) and name in parent.model_fields_set and name not in _REPLACED:
+        elif isinstance(ours, list) and field.name not in _REPLACED:
             ours = theirs + ours
-        changes[name] = ours
-    return parent.model_copy(update=changes)
+        changes[field.name] = ours
+    return structs.replace(parent, **changes)

@@ -7,10 +7,10 @@ from itertools import permutations
 
 from crewgate.analysis.languages import language_of
 from crewgate.analysis.roles import is_test_code
+from crewgate.base.documents import Document
 from crewgate.contracts.globs import Globs, from_root, literal_glob
-from crewgate.contracts.models import Check, LayerOrder
+from crewgate.contracts.models import Check, LayerOrder, each_module
 from crewgate.contracts.policy import LAYER, Module, Rule
-from crewgate.documents import Document
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
 
@@ -53,13 +53,12 @@ def layer_modules(
 
 def _rule(order: LayerOrder, name: str, targets: list[str], earlier: int, line: int) -> Rule:
     stated = " > ".join(" | ".join(level) for level in order.order)
+    modules = [re.sub(r"\\(.)", r"\1", target) for target in targets]
     return Rule(
         id=f"LAYERS-{earlier + 1}" if earlier else "LAYERS",
         text=f"Imports of a layer above or beside {name}, in the order {stated}",
         forbidden=True,
-        check=Check(
-            imports=[re.sub(r"\\(.)", r"\1", it) for it in targets], indirect=order.indirect
-        ),
+        check=Check(imports=each_module(modules), indirect=order.indirect),
         excepted=Globs(order.except_),
         status=Status(order.status),
         line=line,

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
-from crewgate.caching import Cache, no_cache
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
+from crewgate.base.lazy import Cache, no_cache
+from crewgate.base.text import digest
 from crewgate.contracts.globs import Globs, literal_glob
 from crewgate.contracts.inheritance import inherited, merged
 from crewgate.contracts.layers import layer_modules
@@ -18,13 +20,10 @@ from crewgate.contracts.models import (
 from crewgate.contracts.phrases import bound_capability
 from crewgate.contracts.policy import Module, Policy, Rule, is_contract_path
 from crewgate.contracts.unread import is_system_file
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.change import Snapshot
 from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.rules import RESERVED_IDS
-from crewgate.text import digest
 
 SETTINGS_FILES = ("contracts/pmo.yaml", "contracts/pmo.yml")
 # API and data contracts often live in a folder of the same name.
@@ -72,7 +71,7 @@ def load_policy(
                 problem = f"the module '{module.name}' already has a contract in {twin.file}"
                 raise document.error(["code_contract", "module"], problem)
             modules[module.name] = module
-    settings = reduce(merged, (folder.settings for folder in reversed(folders)))
+    settings = _settings_of(folders)
     stated = next((folder for folder in folders if folder.settings.layers), folders[0])
     layers = layer_modules(settings.layers, modules, tree, stated.document)
     # The commit that `extends` names stands for all that is inherited.
@@ -87,7 +86,14 @@ def load_policy(
 
 def load_settings(tree: Snapshot) -> Settings:
     """With what they inherit, whatever state the contracts are in."""
-    return reduce(merged, reversed([folder.settings for folder in _folders(tree, no_cache, None)]))
+    return _settings_of(list(_folders(tree, no_cache, None)))
+
+
+def _settings_of(folders: Sequence[_Folder]) -> Settings:
+    settings = folders[-1].settings
+    for folder in reversed(folders[:-1]):
+        settings = merged(settings, folder.settings, folder.document)
+    return settings
 
 
 def _folders(

@@ -1,31 +1,23 @@
 """The files in `contracts/`, key for key."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
 
 from crewgate import analysis
-from crewgate.contracts.checks import CheckLine
-from crewgate.contracts.globs import checked_glob
+from crewgate.base.structs import Mistake, Section, Text, read_with
+from crewgate.base.text import counted, suggestion
+from crewgate.contracts.checks import PolicyCheck
+from crewgate.contracts.globs import Glob
 from crewgate.contracts.hosts import checked_host
 from crewgate.contracts.signers import checked_commit, checked_signer
 from crewgate.contracts.spelling import meant_regex, names_in, unquoted
-from crewgate.documents import OneOrMore, Section, Text, key_error
-from crewgate.fields import AfterValidator, BeforeValidator, Field
-from crewgate.light_models import field_validator, model_validator
 from crewgate.records.names import checked_name
 from crewgate.records.rules import BUILT_IN_RULES
-from crewgate.text import counted, suggestion
 
 _KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
 _UNPINNED = "pin it as ADDRESS@COMMIT, with the commit's full id: a branch or a tag can move"
-
-
-def _status_word(value: object) -> object:
-    return re.sub(r"[ -]", "_", value.strip().upper()) if isinstance(value, str) else value
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _each_name(values: list[str]) -> list[str]:
@@ -37,31 +29,41 @@ def _each_author(values: list[str]) -> list[str]:
     return list(dict.fromkeys([*values, *_each_name(values)]))
 
 
-def _each_module(values: list[str]) -> list[str]:
+def each_module(values: list[str]) -> list[str]:
     return [word for name in _each_name(values) for word in name.split()]
 
 
-Names = Annotated[OneOrMore[Text], AfterValidator(_each_name)]
-Glob = Annotated[Text, AfterValidator(checked_glob)]
-Host = Annotated[Text, AfterValidator(checked_host)]
-AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
-RuleStatus = Annotated[
-    Literal["NON_CONFORME", "ESCALADE", "RESERVE"], BeforeValidator(_status_word)
-]
-StatusOrOff = Annotated[
-    Literal["NON_CONFORME", "ESCALADE", "RESERVE", "OFF"], BeforeValidator(_status_word)
-]
+def _built_in_rule(name: str) -> str:
+    rule = name.upper().replace("_", "-")
+    if rule not in BUILT_IN_RULES:
+        hint = suggestion(name, map(str.lower, BUILT_IN_RULES))
+        raise ValueError(f"unknown built-in rule '{name}'; {hint}")
+    return rule
 
 
-class Check(Section):
+def _branch_name(branch: str) -> str:
+    return "/".join(checked_name(part, "part of a branch name") for part in branch.split("/"))
+
+
+Names = Annotated[list[Text], read_with(_each_name)]
+Host = Annotated[Text, read_with(checked_host)]
+AgentId = Annotated[Text, read_with(lambda name: checked_name(name, "agent id"))]
+Word = Annotated[Text, read_with(str.lower)]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+RuleStatus = Literal["NON_CONFORME", "ESCALADE", "RESERVE"]
+StatusOrOff = Literal[RuleStatus, "OFF"]
+
+
+class Check(Section, omit_defaults=True):
     """How a rule is checked: exactly one kind."""
 
-    capability: Annotated[Text, BeforeValidator(_lower)] | None = None
-    imports: Annotated[OneOrMore[Text], AfterValidator(_each_module)] = []
+    capability: Word | None = None
+    imports: Annotated[list[Text], read_with(each_module)] = []
     indirect: bool = False  # with `imports`: also by way of other files
-    pattern: Annotated[Text, AfterValidator(unquoted)] | None = None
-    language: Annotated[Text, BeforeValidator(_lower)] | None = None
-    regex: Annotated[str, AfterValidator(meant_regex)] | None = None
+    pattern: Annotated[Text, read_with(unquoted)] | None = None
+    language: Word | None = None
+    regex: Annotated[str, read_with(meant_regex)] | None = None
     command: Text | None = None
     review: AgentId | None = None
     human: bool = False
@@ -76,53 +78,48 @@ class Check(Section):
             value += ", directly or not"
         return "a human's review" if self.human else f"{self.kind}: {value}"
 
-    @model_validator(mode="after")
-    def _is_usable(self) -> Self:
+    def __post_init__(self) -> None:
         if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
             raise ValueError(f"a check takes exactly one of: {', '.join(_KINDS)}")
         if bool(self.pattern) != bool(self.language):
             raise ValueError("'pattern' and 'language' go together")
         if self.indirect and not self.imports:
-            raise key_error("indirect", "'indirect' goes with 'imports'")
+            raise Mistake("'indirect' goes with 'imports'", "indirect")
         for key, known in (("capability", analysis.CAPABILITIES), ("language", analysis.LANGUAGES)):
             if (word := getattr(self, key)) and word not in known:
-                raise key_error(key, f"unknown {key} '{word}'; {suggestion(word, known)}")
+                raise Mistake(f"unknown {key} '{word}'; {suggestion(word, known)}", key)
         if self.pattern and (fault := analysis.pattern_problem(self.pattern, self.language or "")):
-            raise key_error("pattern", f"unusable pattern: {fault}")
+            raise Mistake(f"unusable pattern: {fault}", "pattern")
         if self.regex:
             try:
                 re.compile(self.regex)
             except (re.error, OverflowError, RecursionError) as error:
-                raise key_error("regex", f"unusable regex: {error}") from None
-        return self
+                raise Mistake(f"unusable regex: {error}", "regex") from None
 
 
 class RuleEntry(Section):
     id: Text | None = None
     text: Text
     check: Check | None = None
-    except_: OneOrMore[Glob] = Field([], alias="except")
+    except_: list[Glob] = field(default_factory=list, name="except")
     status: RuleStatus = "NON_CONFORME"
     approvers: Names = []
-    approvals: int | None = Field(None, gt=0)
+    approvals: Positive | None = None
 
-
-def _prose_as_entry(value: Any) -> Any:
-    return {"text": value} if isinstance(value, str) else value
-
-
-RuleLine = Annotated[RuleEntry, BeforeValidator(_prose_as_entry)]
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        return {"text": given} if isinstance(given, str) else given
 
 
 class CodeContract(Section):
     module: Text
     owner: AgentId | None = None
-    paths: OneOrMore[Glob] = []
+    paths: list[Glob] = []
     interfaces: Names = []  # `public` stands for every export
-    invariants: OneOrMore[RuleLine] = []
-    forbidden: OneOrMore[RuleLine] = []
+    invariants: list[RuleEntry] = []
+    forbidden: list[RuleEntry] = []
     approvers: Names = []
-    approvals: int | None = Field(None, gt=0)
+    approvals: Positive | None = None
 
 
 class ContractFile(Section):
@@ -130,21 +127,25 @@ class ContractFile(Section):
 
 
 class OutsideAgent(Section):
-    authors: Annotated[OneOrMore[Text], AfterValidator(_each_author)] = []
-    branches: OneOrMore[Glob] = []
-    paths: OneOrMore[Glob] = ["**"]
+    authors: Annotated[list[Text], read_with(_each_author)] = []
+    branches: list[Glob] = []
+    paths: list[Glob] = field(default_factory=lambda: ["**"])
+
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        return given or {}
 
 
 class ChangeRule(Section):
     """On all the changed files in `paths` together."""
 
     text: Text | None = None
-    paths: OneOrMore[Glob] = ["**"]
-    except_: OneOrMore[Glob] = Field([], alias="except")
-    max_lines: int | None = Field(None, ge=0)
-    max_files: int | None = Field(None, ge=0)
-    needs: OneOrMore[Glob] = []
-    applies_to: Annotated[Literal["everyone", "agents"], BeforeValidator(_lower)] = "everyone"
+    paths: list[Glob] = field(default_factory=lambda: ["**"])
+    except_: list[Glob] = field(default_factory=list, name="except")
+    max_lines: Count | None = None
+    max_files: Count | None = None
+    needs: list[Glob] = []
+    applies_to: Literal["everyone", "agents"] = "everyone"
     status: RuleStatus = "NON_CONFORME"
 
     def describe(self) -> str:
@@ -155,112 +156,110 @@ class ChangeRule(Section):
         where = "" if self.paths == ["**"] else f" to {', '.join(self.paths)}"
         return f"{whose} change{where} {' and '.join(parts)}"
 
-    @model_validator(mode="after")
-    def _asks_for_something(self) -> Self:
+    def __post_init__(self) -> None:
         if self.max_lines is None and self.max_files is None and not self.needs:
             raise ValueError("a rule on the change takes 'max_lines', 'max_files' or 'needs'")
         if all(pattern.startswith("!") for pattern in self.paths):
-            raise key_error("paths", "these paths match nothing; to leave some out, use 'except'")
-        return self
-
-
-def _as_levels(value: Any) -> Any:
-    """From `a > b | c`, `a, b | c`, `[a, b | c]` or `[a, [b, c]]`."""
-    if isinstance(value, str):
-        value = names_in(re.sub(r"-?>", ",", value))
-    return value
+            raise Mistake("these paths match nothing; to leave some out, use 'except'", "paths")
 
 
 def _each_layer(values: list[str]) -> list[str]:
     return _each_name([part for value in values for part in value.split("|")])
 
 
-_Level = Annotated[OneOrMore[Text], AfterValidator(_each_layer)]
+_Level = Annotated[list[Text], read_with(_each_layer)]
 
 
 class LayerOrder(Section):
-    order: Annotated[list[_Level], BeforeValidator(_as_levels)]  # the highest first
+    order: list[_Level]  # the highest first
     indirect: bool = False
-    except_: OneOrMore[Glob] = Field([], alias="except")
+    except_: list[Glob] = field(default_factory=list, name="except")
     status: RuleStatus = "NON_CONFORME"
 
-    @model_validator(mode="after")
-    def _orders_something(self) -> Self:
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        """From `a > b | c`, `a, b | c`, `[a, b | c]` or `[a, [b, c]]`."""
+        if isinstance(given, dict) and isinstance(given.get("order"), str):
+            return given | {"order": names_in(re.sub(r"-?>", ",", given["order"]))}
+        return given
+
+    def __post_init__(self) -> None:
         names = [name for level in self.order for name in level]
         if len(names) < 2:
             raise ValueError("list at least two layers, the highest first")
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"the layer {twice} is listed twice; keep one")
-        return self
-
-
-def _as_orders(value: Any) -> Any:
-    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        return value
-    return [value if isinstance(value, dict) else {"order": value}]
 
 
 class Extends(Section):
     url: Text
-    commit: Annotated[Text, BeforeValidator(_lower)]
+    commit: Word
+
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        parts = re.fullmatch(r"(.+)[@#]([^@#:]+)", unquoted(given.strip()))
+        if not parts:
+            raise ValueError(_UNPINNED)
+        return {"url": parts[1], "commit": parts[2]}
 
     def __str__(self) -> str:
         return f"{self.url} at {self.commit[:10]}"
 
-    @model_validator(mode="after")
-    def _is_pinned(self) -> Self:
+    def __post_init__(self) -> None:
         if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", self.commit):
             raise ValueError(_UNPINNED)
         if re.match(r"https?://[^/]*@|\w+://[^/]*:[^/]*@", self.url, re.IGNORECASE):
             raise ValueError("leave the login out of the address: Git's own credentials are used")
         if not re.match(r"(?:https?|ssh|git|file)://|[./]|\w[\w.@-]*:(?!:|//)", self.url):
             raise ValueError("give an address that starts with https://, ssh://, git@HOST: or ./")
-        return self
-
-
-def _as_extends(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    if not (parts := re.fullmatch(r"(.+)[@#]([^@#:]+)", unquoted(value.strip()))):
-        raise ValueError(_UNPINNED)
-    return {"url": parts[1], "commit": parts[2]}
 
 
 class ProofSettings(Section):
     check: Text  # the one that runs the test suite
     people: StatusOrOff = "OFF"  # the status of UNPROVEN on a person's change
-    seconds: int | None = Field(None, gt=0)  # none: three times the suite's, and at least 60
+    seconds: Positive | None = None  # none: three times the suite's, and at least 60
 
-
-def _name_as_proof(value: Any) -> Any:
-    return {"check": value} if isinstance(value, str) else value
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        return {"check": given} if isinstance(given, str) else given
 
 
 class Settings(Section):
-    extends: Annotated[Extends, BeforeValidator(_as_extends)] | None = None
-    mode: Annotated[Literal["enforce", "observe"], BeforeValidator(_lower)] = "enforce"
+    extends: Extends | None = None
+    mode: Literal["enforce", "observe"] = "enforce"
     setup: Text | None = None
-    checks_: dict[Text, CheckLine] = Field({}, alias="checks")
-    proof: Annotated[ProofSettings, BeforeValidator(_name_as_proof)] | None = None
-    timeout: int = Field(900, gt=0)  # seconds, for each command
-    memory: int | None = Field(None, gt=0)  # megabytes, for each command
-    protected: OneOrMore[Glob] = []
-    sealed: OneOrMore[Glob] = []  # tests that a crew's agents cannot read
-    layers: Annotated[list[LayerOrder], BeforeValidator(_as_orders)] = []
-    changes: OneOrMore[ChangeRule] = []
-    hosts: OneOrMore[Host] = []  # that agents' network tools may reach
-    unchecked: Annotated[Literal["RESERVE", "ESCALADE"], BeforeValidator(_status_word)] = "RESERVE"
-    statuses: dict[str, StatusOrOff] = {}
-    agents: dict[AgentId, Annotated[OutsideAgent, BeforeValidator(lambda v: v or {})]] = {}
+    checks_: dict[Text, PolicyCheck] = field(default_factory=dict, name="checks")
+    proof: ProofSettings | None = None
+    timeout: Positive = 900  # seconds, for each command
+    memory: Positive | None = None  # megabytes, for each command
+    protected: list[Glob] = []
+    sealed: list[Glob] = []  # tests that a crew's agents cannot read
+    layers: list[LayerOrder] = []
+    changes: list[ChangeRule] = []
+    hosts: list[Host] = []  # that agents' network tools may reach
+    unchecked: Literal["RESERVE", "ESCALADE"] = "RESERVE"
+    statuses: dict[Annotated[str, read_with(_built_in_rule)], StatusOrOff] = {}
+    agents: dict[AgentId, OutsideAgent] = {}
     detect_agents: bool = True  # know Claude Code, Copilot and the like by their marks
     approvers: Names = []
     self_approval: bool = False
     reviews: bool = False  # an approver's approving review decides
     run_examples: bool = False  # in a story that reports a bug
-    max_rework: int = Field(2, ge=0)
-    verdicts_branch: Text = "pmo/verdicts"
-    signers: OneOrMore[Annotated[Text, AfterValidator(checked_signer)]] = []  # of the ledger
-    signed_after: Annotated[Text, AfterValidator(checked_commit)] | None = None
+    max_rework: Count = 2
+    verdicts_branch: Annotated[Text, read_with(_branch_name)] = "pmo/verdicts"
+    signers: list[Annotated[Text, read_with(checked_signer)]] = []  # of the ledger
+    signed_after: Annotated[Text, read_with(checked_commit)] | None = None
+
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        """`layers` may be one order by itself."""
+        layers = given.get("layers") if isinstance(given, dict) else None
+        items = layers if isinstance(layers, list) else [layers]
+        if layers is None or all(isinstance(item, dict) for item in items):
+            return given
+        return given | {"layers": {"order": layers}}
 
     @property
     def checks(self) -> dict[str, str]:
@@ -277,30 +276,12 @@ class Settings(Section):
             **{f"rule {at} of changes": rule.paths for at, rule in enumerate(self.changes, 1)},
         }
 
-    @model_validator(mode="after")
-    def _proves_with_a_check(self) -> Self:
-        if self.proof and (name := self.proof.check) not in self.checks:
-            hint = suggestion(name, self.checks) if self.checks else "add it under `checks`"
-            raise key_error("proof", f"no check named '{name}' runs a command; {hint}")
-        return self
-
-    @field_validator("statuses")
-    @classmethod
-    def _names_built_in_rules(cls, statuses: dict[str, str]) -> dict[str, str]:
-        by_rule = {}
-        for name, status in statuses.items():
-            rule = name.upper().replace("_", "-")
-            if rule not in BUILT_IN_RULES:
-                hint = suggestion(name, map(str.lower, BUILT_IN_RULES))
-                raise key_error(name, f"unknown built-in rule '{name}'; {hint}")
-            by_rule[rule] = status
-        return by_rule
-
-    @field_validator("verdicts_branch")
-    @classmethod
-    def _is_a_branch_name(cls, branch: str) -> str:
-        return "/".join(checked_name(part, "part of a branch name") for part in branch.split("/"))
-
 
 class PolicyFile(Section):
-    pmo: Settings = Field(default_factory=Settings)
+    pmo: Settings = field(default_factory=Settings)
+
+    def __post_init__(self) -> None:
+        proof, checks = self.pmo.proof, self.pmo.checks
+        if proof and proof.check not in checks:
+            hint = suggestion(proof.check, checks) if checks else "add it under `checks`"
+            raise Mistake(f"no check named '{proof.check}' runs a command; {hint}", "pmo", "proof")

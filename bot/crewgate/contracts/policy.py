@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from crewgate.base.errors import ConfigError
+from crewgate.base.text import digest
 from crewgate.contracts.glob_index import GlobIndex
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.models import Check, Settings
-from crewgate.errors import ConfigError
 from crewgate.records.base import Status
 from crewgate.records.names import reports_folder
 from crewgate.records.pinned import PinnedPolicy
-from crewgate.text import digest
 
 LAYER = "layer:"  # starts the name of a module that `layers` stands for
 PUBLIC = "public"  # in `interfaces`: every export of the module

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from pydantic.alias_generators import to_camel
 
+from crewgate.base.structs import Location
 from crewgate.crews.models import Agent, Crew, Task
 from crewgate.crews.sections import Llm
-from crewgate.documents import Location
 
 Doubt = tuple[Location, str]
 

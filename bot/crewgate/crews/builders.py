@@ -6,12 +6,12 @@ from typing import Any, Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.structs import Location
 from crewgate.crews.checking import checked_crew
 from crewgate.crews.factory import log_warning
 from crewgate.crews.models import Agent, Callbacks, Crew, Task
 from crewgate.crews.sections import CrewSection
-from crewgate.documents import Location
-from crewgate.errors import CrewgateError
 from crewgate.records.dossier import Delivery, PlannedTask
 
 S = TypeVar("S", bound=CrewSection)

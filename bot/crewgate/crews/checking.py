@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import cycle
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.structs import Location
+from crewgate.base.text import suggestion
 from crewgate.crews.advice import doubts
 from crewgate.crews.models import Agent, Crew, Task
-from crewgate.documents import Location
-from crewgate.errors import CrewgateError
 from crewgate.memory.stores import VECTOR_PROVIDERS
-from crewgate.text import suggestion
 
 Warn = Callable[[str], None]
 Fault = Callable[[Location, str], CrewgateError]

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 
 _FENCED = re.compile(r"^( *)(`{3,}|~{3,}) *([\w+-]*)[^\n]*\n(.*?)^ *\2[`~]*[ \t]*$", re.S | re.M)
 _LANGUAGES = ("", "python", "python3", "py", "pycon", "text", "console")

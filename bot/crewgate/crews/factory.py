@@ -8,14 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from crewgate.base.errors import ConfigError
+from crewgate.base.files import write_file
+from crewgate.base.structs import Location
 from crewgate.crews.checking import Warn
 from crewgate.crews.files import DiskFiles
 from crewgate.crews.layouts import CrewFileNotFoundError, CrewSource
 from crewgate.crews.loader import load_crew_file, parse_crew
 from crewgate.crews.models import Crew
-from crewgate.documents import Location
-from crewgate.errors import ConfigError
-from crewgate.files import write_file
 from crewgate.records.base import to_yaml
 
 log_warning: Warn = logging.getLogger("crewgate").warning

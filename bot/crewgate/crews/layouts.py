@@ -5,13 +5,17 @@ from collections.abc import Callable
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
+from pydantic_core import ErrorDetails
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
+from crewgate.base.structs import Location, Mistake, unfit
+from crewgate.base.yaml_text import Loader
 from crewgate.contracts.unread import is_system_file
 from crewgate.crews.files import CrewFiles
-from crewgate.documents import Document, Location
-from crewgate.errors import ConfigError
-from crewgate.yaml_text import Loader
+from crewgate.crews.models import Crew
 
 SUFFIXES = (".yaml", ".yml")
 GROUPS = ("agents", "tasks")
@@ -41,6 +45,12 @@ class CrewSource(Document):
         parent = self.value if len(place) == 1 else self.value.setdefault(place[0], {})
         parent[place[-1]] = {} if part.value is None else part.value
 
+    def crew(self) -> Crew:
+        try:
+            return Crew.model_validate(self.value)
+        except ValidationError as error:
+            raise self.likely_error(*_explained(error.errors()[0])) from None
+
     def error(self, location: Location, problem: str) -> ConfigError:
         document, _, rest = self._locate(location)
         return ConfigError(document.path, document.line(_as_written(document, rest)), problem)
@@ -64,6 +74,19 @@ class CrewSource(Document):
             if tuple(location[: len(place)]) == place:
                 return part, source, location[len(place) :]
         return self, self._source, location
+
+
+def _explained(detail: ErrorDetails) -> tuple[Location, str]:
+    location, kind = detail["loc"], detail["type"]
+    if kind == "missing":
+        return location, f"the key '{location[-1]}' is missing"
+    if kind == "value_error":
+        cause = detail["ctx"]["error"]
+        return (*location, *(cause.location if isinstance(cause, Mistake) else ())), str(cause)
+    wanted = detail["msg"][0].lower() + detail["msg"][1:]
+    if kind in ("model_type", "dict_type"):
+        wanted = "should hold 'key: value' lines"
+    return location, unfit(location, wanted, detail["input"])
 
 
 def _as_written(document: Document, location: Location) -> Location:

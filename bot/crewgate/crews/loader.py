@@ -2,14 +2,14 @@
 
 from pathlib import Path, PurePosixPath
 
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.text import suggestion
 from crewgate.crews.checking import Warn, checked_crew
 from crewgate.crews.files import CrewFiles, DiskFiles, TreeFiles
 from crewgate.crews.layouts import GROUPS, SETTINGS, CrewSource, is_yaml, read_source
 from crewgate.crews.models import Crew
 from crewgate.crews.schemas import complete_schemas
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.records.change import Snapshot
-from crewgate.text import suggestion
 
 DEFAULT_CREW = "delivery"
 
@@ -72,7 +72,7 @@ def load_crew_file(path: Path, warn: Warn, strict_tools: bool = True) -> Crew:
 
 def parse_crew(source: CrewSource, files: CrewFiles, warn: Warn, strict_tools: bool = True) -> Crew:
     complete_schemas(source, files)
-    crew = checked_crew(source.validate(Crew), source.error, warn, strict_tools)
+    crew = checked_crew(source.crew(), source.error, warn, strict_tools)
     return crew.model_copy(update={"name": crew.name or source.name})
 
 

@@ -13,8 +13,9 @@ from pydantic import (
     model_validator,
 )
 
-from crewgate.contracts.models import AgentId
+from crewgate.base.structs import Mistake
 from crewgate.crews.sections import (
+    AgentId,
     CircuitBreaker,
     Count,
     CrewSection,
@@ -26,13 +27,14 @@ from crewgate.crews.sections import (
     Llm,
     LlmOrModel,
     MemoryProvider,
+    OneOrMore,
     Rag,
+    Text,
     ToolPolicy,
     When,
     one_of,
     short_for,
 )
-from crewgate.documents import OneOrMore, Text, key_error
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.records.names import checked_name
 
@@ -112,7 +114,7 @@ class Agent(CrewSection):
         keys = ("class", "python_class", "command")
         ways = [key for key in keys if given.get(key)] if isinstance(given, dict) else []
         if len(ways) > 1:
-            raise key_error("command", "an agent has a `class` or a `command`; keep one")
+            raise Mistake("an agent has a `class` or a `command`; keep one", "command")
         if not ways:
             return given
         defaults = {"role": "a member of the crew", "goal": "Do each task as it is asked"}

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from crewgate.text import one_line, suggestion
+from crewgate.base.text import one_line, suggestion
 
 _PLAIN_DECORATORS = {"skill", "on_message", "staticmethod", "classmethod", "property"}
 

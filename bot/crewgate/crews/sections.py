@@ -2,16 +2,25 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from crewgate.analysis.facts import CAPABILITIES
-from crewgate.contracts.models import Glob
-from crewgate.documents import OneOrMore, Text, checked_keys, key_error
+from crewgate.base.structs import Mistake, as_list, without_empty_keys
+from crewgate.base.text import one_line, suggestion
+from crewgate.contracts.globs import checked_glob
 from crewgate.memory.chunking import STRATEGIES
-from crewgate.text import one_line, suggestion
+from crewgate.records.names import checked_name
 
 
 def one_of(words: Sequence[str], kind: str) -> BeforeValidator:
@@ -50,6 +59,11 @@ def _checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
+T = TypeVar("T")
+OneOrMore = Annotated[list[T], BeforeValidator(as_list)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Glob = Annotated[Text, AfterValidator(checked_glob)]
+AgentId = Annotated[Text, AfterValidator(lambda name: checked_name(name, "agent id"))]
 JsonSchema = Annotated[dict[str, Any], BeforeValidator(_from_json), AfterValidator(_checked_schema)]
 Count = Annotated[int, Field(gt=0)]
 Retries = Annotated[int, Field(ge=0)]
@@ -69,7 +83,13 @@ class CrewSection(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
-        return checked_keys(cls.model_fields, given)
+        if not isinstance(given, dict):
+            return given
+        aliases = {name: field.alias or name for name, field in cls.model_fields.items()}
+        for name, alias in aliases.items():
+            if name != alias and name in given and alias in given:
+                raise Mistake(f"'{alias}' and '{name}' are one key; keep one", alias)
+        return without_empty_keys(given, {*aliases.values(), *(aliases.keys() & given.keys())})
 
     def overridden_by(self, other: Self) -> Self:
         """Field by field, inner blocks included."""
@@ -177,14 +197,14 @@ class Deliverable(CrewSection):
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.path and (".." in self.path.split("/") or not self.path.strip("./")):
-            raise key_error("path", "a deliverable's path names a file, and holds no '..'")
+            raise Mistake("a deliverable's path names a file, and holds no '..'", "path")
         if self.source == "tool_call" and not self.path:
-            raise key_error("source", "say which file the agent must write, with `path`")
+            raise Mistake("say which file the agent must write, with `path`", "source")
         if self.schema_path and self.schema_inline is not None:
-            raise key_error("schema_path", "keep one of schema_path and schema_inline")
+            raise Mistake("keep one of schema_path and schema_inline", "schema_path")
         is_json = self.source == "structured_output" or self.schema_path or self.schema_inline
         if is_json and self.format not in (None, "json"):
-            raise key_error("format", "structured output is JSON; write `format: json`")
+            raise Mistake("structured output is JSON; write `format: json`", "format")
         return self
 
 

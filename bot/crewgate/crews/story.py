@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from markdown_it import MarkdownIt
+from msgspec import structs
 
-from crewgate.contracts.models import Glob
+from crewgate.base.documents import MAX_BYTES, Document
+from crewgate.base.errors import ConfigError
+from crewgate.base.structs import Section, Text
+from crewgate.base.text import digest, one_line
+from crewgate.contracts.globs import Glob
 from crewgate.crews.examples import command_for, examples_in
-from crewgate.documents import MAX_BYTES, Document, OneOrMore, Section, Text
-from crewgate.errors import ConfigError
 from crewgate.records.dossier import Delivery, StoryReference
 from crewgate.records.names import checked_name
-from crewgate.text import digest, one_line
 
 _MAX_BULLET = 1000
 # As word processors and web pages write the mark of an item.
@@ -47,9 +49,12 @@ class FrontMatter(Section):
     title: Text | None = None
     crew: Text | None = None
     inputs: dict[Text, str] = {}
-    acceptance: OneOrMore[Text] = []
-    paths: OneOrMore[Glob] = []
+    acceptance: list[Text] = []
+    paths: list[Glob] = []
     bug: bool | None = None
+
+
+FRONT_KEYS = FrontMatter.__struct_fields__
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ class Story:
         if not any(each.files for each in deliveries):
             return self.reference
         commands = map(command_for, self.failed_examples(deliveries))
-        return self.reference.model_copy(update={"acceptance": [*self.acceptance, *commands]})
+        return structs.replace(self.reference, acceptance=[*self.acceptance, *commands])
 
 
 def load_story(file: Path, root: Path, warn: Callable[[str], None]) -> Story:
@@ -173,7 +178,7 @@ def _split(path: str, text: str) -> tuple[Document, str]:
 
 def _is_front_matter(block: str) -> bool:
     starts_with_a_key = re.match(r"(?:\s|#.*)*+[\w-]+:\s", block)
-    own_key = re.search(rf"^ *(?:{'|'.join(FrontMatter.model_fields)}):\s", block, re.MULTILINE)
+    own_key = re.search(rf"^ *(?:{'|'.join(FRONT_KEYS)}):\s", block, re.MULTILINE)
     return bool(starts_with_a_key and own_key)
 
 
@@ -194,7 +199,7 @@ def _drop_foreign_keys(document: Document, warn: Callable[[str], None]) -> None:
     """Drops keys that other tools add. One that resembles ours is kept, and refused as a typo."""
     given = document.value if isinstance(document.value, dict) else {}
     for key in list(given):
-        near = difflib.get_close_matches(key.lower(), FrontMatter.model_fields, n=1, cutoff=0.7)
+        near = difflib.get_close_matches(key.lower(), FRONT_KEYS, n=1, cutoff=0.7)
         # Other tools use `path` and `patch` too.
         if not near or (near == ["paths"] and key != "paths"):
             del given[key]

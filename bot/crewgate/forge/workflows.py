@@ -9,10 +9,10 @@ from urllib.parse import unquote, urlsplit
 
 import jinja2
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest, one_line
 from crewgate.records.change import Snapshot
 from crewgate.repository.git import Git
-from crewgate.text import digest, one_line
 
 FILES = ("crewgate.yml", "crewgate-relay.yml")
 GITHUB_FOLDER, GITEA_FOLDER = ".github/workflows", ".gitea/workflows"

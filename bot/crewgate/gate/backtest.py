@@ -4,6 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from msgspec import structs
+
+from crewgate.base.text import one_line
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy
 from crewgate.gate.cases import is_ledger_copy, today
@@ -20,7 +23,6 @@ from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import Mainline, describe_commit
 from crewgate.repository.snapshots import CommitSnapshot, WorkTreeSnapshot
-from crewgate.text import one_line
 
 # The title of a merge is all that remains of the branch's name.
 MERGED_BRANCH = re.compile(r"Merge pull request #\d+ from [^/ ]+/(\S+)|Merge branch '([^']+)'$")
@@ -109,7 +111,7 @@ def judge_landing(
     try:
         change = read_change(repository, before, commit)
     except GitError as error:
-        return landing.model_copy(update={"problem": str(error)})
+        return structs.replace(landing, problem=str(error))
     named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
     if not agent and (merged := MERGED_BRANCH.match(facts["title"])):
         agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
@@ -124,4 +126,4 @@ def judge_landing(
     findings = findings_without_checks(case)
     status = findings[0].status if findings else Status.GO
     agents = sorted({one_line(name) for each in change.commits for name in case.authors_of(each)})
-    return landing.model_copy(update={"status": status, "findings": findings, "agents": agents})
+    return structs.replace(landing, status=status, findings=findings, agents=agents)

@@ -5,11 +5,11 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from crewgate.caching import Cache, no_cache
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.lazy import Cache, no_cache
 from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy, is_contract_path
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change

@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.landings import Judged, Landing, Landings
 from crewgate.gate.provenance import explain
@@ -10,7 +11,6 @@ from crewgate.pmo import Case
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import existing_commits
-from crewgate.text import digest
 
 _BY_HAND = "give --base the commit before it landed, and --head the last one that landed"
 _COMMITS_SEARCHED = 200  # for a squashed or rebased change, back from the base's tip

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, printable
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case, read_case, today
 from crewgate.gate.ledgers import unknown_workflow
@@ -21,7 +22,6 @@ from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded, decision_path
-from crewgate.text import one_line, printable
 
 MAX_REASON = 10_000
 
@@ -159,7 +159,7 @@ def _append(repository: Repository, ledger: Ledger, shown: Verdict, ruling: Ruli
     if ledger.entry(decision_path(path)):
         earlier = ledger.read_decision(decision_path(path))
         gist = {"choice", "until", "findings", "revokes"}
-        if earlier.pmo_decision.model_dump(include=gist) == ruling.model_dump(include=gist):
+        if earlier.pmo_decision.view(gist) == ruling.view(gist):
             return earlier
         raise CrewgateError(
             f"{path} was already {one_line(earlier.pmo_decision.describe(), 300)}. "

@@ -2,8 +2,11 @@
 
 import dataclasses
 
+from msgspec import structs
+
 from crewgate import pmo
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.gate.decisions import checked_reason
 from crewgate.gate.service import GateService
 from crewgate.pmo import Case
@@ -11,7 +14,6 @@ from crewgate.pmo.decisions import can_be_waived
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Conflict, ExceptionRequest, Position
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 ANYONE = "reviewer"  # whoever raises a gate by hand
 _OPEN_QUESTION = "The AMBIGUITY gate was raised with no question. May this change land as it is?"
@@ -26,7 +28,7 @@ def with_question(case: Case, question: str | None) -> Case:
         text = _OPEN_QUESTION if question is None else checked_reason(question, "question")
         asked = Conflict(kind="question", positions=[Position(agent=ANYONE, text=text)])
         conflicts = conflicts if asked in conflicts else [*conflicts, asked]
-    dossier = case.dossier.model_copy(update={"conflicts": conflicts})
+    dossier = structs.replace(case.dossier, conflicts=conflicts)
     return dataclasses.replace(case, gate=Gate.AMBIGUITY, dossier=dossier)
 
 
@@ -43,7 +45,7 @@ def with_exception(gate: GateService, case: Case, rule: str | None, reason: str,
     if not names and (rule is not None or not meant):
         raise CrewgateError(_why_not(case.workflow, rule, meant, findings))
     requests = [ExceptionRequest(rule=name, reason=reason, by=one_line(by)) for name in names]
-    dossier = case.dossier.model_copy(update={"exceptions": requests})
+    dossier = structs.replace(case.dossier, exceptions=requests)
     return dataclasses.replace(case, gate=Gate.EXCEPTION, dossier=dossier)
 
 

@@ -3,11 +3,13 @@
 import dataclasses
 from pathlib import Path
 
-from pydantic_core import ValidationError
+import msgspec
+from msgspec import structs
 
 from crewgate import pmo
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
+from crewgate.base.text import one_line
 from crewgate.pmo import Case
 from crewgate.pmo.decisions import lacks_evidence
 from crewgate.pmo.redaction import redacted_command
@@ -15,7 +17,6 @@ from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 _NEED_THE_BASE = ("NOT-DONE", "UNPROVEN")
 
@@ -75,11 +76,11 @@ def with_evidence(case: Case, evidence: Evidence | None) -> Case:
         unmasked = {redacted_command(command): command for command in commands}
 
         def restored(run: CheckResult) -> CheckResult:
-            return run.model_copy(update={"command": unmasked.get(run.command, run.command)})
+            return structs.replace(run, command=unmasked.get(run.command, run.command))
 
         setup, checks = evidence.setup and restored(evidence.setup), map(restored, evidence.checks)
-        evidence = evidence.model_copy(update={"setup": setup, "checks": list(checks)})
-    return dataclasses.replace(case, dossier=case.dossier.model_copy(update={"evidence": evidence}))
+        evidence = structs.replace(evidence, setup=setup, checks=list(checks))
+    return dataclasses.replace(case, dossier=structs.replace(case.dossier, evidence=evidence))
 
 
 def without_stale_evidence(case: Case) -> Case:
@@ -104,7 +105,8 @@ def read_evidence(file: Path) -> Evidence:
     if isinstance(value, dict) and isinstance(value.get("dossier"), dict):
         value = value["dossier"].get("evidence")
     try:
-        return Evidence.model_validate(value).model_copy(update={"file": one_line(file.name, 100)})
-    except ValidationError as error:
+        evidence = msgspec.convert(value, Evidence, strict=False)  # its scalars are text
+    except ValueError as error:
         problem = f"this is neither evidence nor a verdict with some: {one_line(str(error), 200)}"
         raise ConfigError(str(file), None, problem) from None
+    return structs.replace(evidence, file=one_line(file.name, 100))

@@ -16,9 +16,10 @@ from typing import Any
 
 import crewgate
 from crewgate.analysis.secrets import redact
-from crewgate.caching import Cache, cache_folder, no_cache
+from crewgate.base.files import cache_folder
+from crewgate.base.lazy import Cache, no_cache
+from crewgate.base.text import digest
 from crewgate.repository.git import Repository
-from crewgate.text import digest
 
 FILES = 64
 MAX_FILE_BYTES = 512 * 1024

@@ -1,5 +1,7 @@
 """What a workflow's earlier verdicts hand on to its next one."""
 
+from msgspec import structs
+
 from crewgate.records.base import Gate
 from crewgate.records.change import Change
 from crewgate.records.dossier import Dossier, ExceptionRequest
@@ -43,7 +45,7 @@ def dossier_so_far(
         and (holds_crew_work or repository.is_ancestor(judged, change.head))
         and (judged == change.head or not repository.is_ancestor(judged, change.base))
     )
-    kept = source.dossier.model_copy(update={"evidence": None, "exceptions": []})
+    kept = structs.replace(source.dossier, evidence=None, exceptions=[])
     return kept if applies else Dossier()
 
 

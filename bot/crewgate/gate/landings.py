@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from crewgate.base.text import digest
 from crewgate.gate.cases import is_ledger_copy
 from crewgate.records.change import FileChange
 from crewgate.repository.changes import diff
@@ -10,7 +11,6 @@ from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import Mainline, diff_many, existing_commits
 from crewgate.repository.merges import automatic_merge, neutral_git
-from crewgate.text import digest
 
 LONGEST_REBASE = 50  # commits
 How = Literal["merge", "fast-forward", "squash", "rebase"]

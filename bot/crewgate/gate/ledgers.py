@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.text import one_line
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.contracts.models import PolicyFile
-from crewgate.documents import Document
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.repository import branches
 from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import DEFAULT_BRANCH, Ledger
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import one_line
 
 
 def all_ledgers(repository: Repository) -> list[Ledger]:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

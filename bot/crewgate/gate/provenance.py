@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from crewgate.analysis.coding_agents import agent_of_commit
+from crewgate.base.text import one_line
 from crewgate.gate.landings import LONGEST_REBASE, How, Judged, Landing, Landings
 from crewgate.gate.ledgers import all_ledgers
 from crewgate.gate.signatures import check_signatures
@@ -16,7 +19,6 @@ from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import describe_commit, existing_commits
-from crewgate.text import one_line
 
 State = Literal["judged", "partly judged", "unjudged", "not landed"]
 
@@ -84,21 +86,20 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
     basis = [*takewhile(path.__ne__, ledger.verdict_paths(workflow)), path]
     basis += ledger.decision_paths(workflow)[: len(decisions)]
     signers, missing = check_signatures(repository, ledger, set(basis))
-    return found.model_copy(
-        update={
-            "state": match.state,
-            "landed_in": landing and landing.after,
-            "landed_after": landing and landing.before,
-            "how": landing and landing.how,
-            "agents": sorted(agents),
-            "workflow": workflow,
-            "ledger": ledger.name,
-            "record": path,
-            "signed_by": sorted(set(signers.values())) if len(signers) == len(basis) else [],
-            "missing_signatures": sorted(missing),
-            "decisions": [decision.pmo_decision for decision in decisions],
-            "verdict": verdict,
-        }
+    return structs.replace(
+        found,
+        state=match.state,
+        landed_in=landing and landing.after,
+        landed_after=landing and landing.before,
+        how=landing and landing.how,
+        agents=sorted(agents),
+        workflow=workflow,
+        ledger=ledger.name,
+        record=path,
+        signed_by=sorted(set(signers.values())) if len(signers) == len(basis) else [],
+        missing_signatures=sorted(missing),
+        decisions=[decision.pmo_decision for decision in decisions],
+        verdict=verdict,
     )
 
 

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from crewgate import pmo
+from crewgate.base.text import one_line
 from crewgate.gate import evidence
 from crewgate.gate.cases import Request, open_case
 from crewgate.pmo import Case
@@ -15,7 +18,6 @@ from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
 from crewgate.repository.moved_base import commit_to_check
-from crewgate.text import one_line
 
 if TYPE_CHECKING:  # a change with no checks never loads the sandbox
     from crewgate.sandbox import Sandbox
@@ -49,8 +51,8 @@ class GateService:
         summary = sum_up(case.workflow, case.gate, findings, verdict.waived)
         not_run = ", ".join(pmo.required_commands(case))
         note = f"static rules only; not run: {not_run}" if not_run else "static rules only"
-        summary = summary.model_copy(update={"reason": f"{summary.reason} ({one_line(note)})"})
-        return verdict.model_copy(update={"pmo_verdict": summary, "findings": findings})
+        summary = structs.replace(summary, reason=f"{summary.reason} ({one_line(note)})")
+        return structs.replace(verdict, pmo_verdict=summary, findings=findings)
 
     def record(self, case: Case, verdict: Verdict) -> Recorded:
         branch = case.policy.settings.verdicts_branch

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.contracts.signers import read_signer
-from crewgate.documents import Document
-from crewgate.errors import CrewgateError
 from crewgate.records.names import is_ledger_path
 from crewgate.repository import branches
 from crewgate.repository.changes import parse_trailers

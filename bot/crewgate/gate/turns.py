@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from crewgate.files import write_file
+import msgspec
+from msgspec import structs
+
+from crewgate.base.files import write_file
+from crewgate.base.text import digest
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.evidence import findings_without_checks
@@ -21,7 +25,6 @@ from crewgate.records.change import Entry
 from crewgate.records.verdict import Finding
 from crewgate.repository import branches
 from crewgate.repository.git import Repository, encode
-from crewgate.text import digest
 
 _KEPT_SECONDS = 7 * 24 * 3600  # less than `git gc` keeps a commit that is on no branch
 _OF_THE_PATH = ("PERIMETER", "LEDGER")
@@ -83,7 +86,7 @@ class AgentTurn:
     def count_stop(self, is_first: bool) -> int:
         """Notes one more attempt to stop, and gives how many came before it."""
         before = 0 if is_first else max(self._notes.times_sent_back, 1)
-        self._save(self._notes.model_copy(update={"times_sent_back": before + 1}))
+        self._save(structs.replace(self._notes, times_sent_back=before + 1))
         return before
 
     def _judged(self, commit: str, base: str | None = None) -> list[Finding]:
@@ -132,7 +135,7 @@ class AgentTurn:
     def _notes(self) -> _Notes:
         """With none, every finding counts."""
         try:
-            return _Notes.model_validate_json(self._file.read_bytes())
+            return msgspec.json.decode(self._file.read_bytes(), type=_Notes)
         except (FileNotFoundError, ValueError):
             return _Notes()
 
@@ -142,7 +145,7 @@ class AgentTurn:
         return self.repository.state_dir / "turns" / f"{name}.json"
 
     def _save(self, notes: _Notes) -> None:
-        write_file(self._file, notes.model_dump_json())
+        write_file(self._file, msgspec.json.encode(notes))
 
 
 def _without(findings: list[Finding], earlier: list[Finding]) -> list[Finding]:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 
+from crewgate.base.files import scratch_folder
 from crewgate.gate.cases import Request
 from crewgate.repository import branches
 from crewgate.repository.git import GitError, Repository
-from crewgate.scratch import scratch_folder
 
 _ROLES = ("AUTHOR", "COMMITTER")
 # With a fixed date, the same work is the same commit each time.

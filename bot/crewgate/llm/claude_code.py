@@ -13,8 +13,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line, plain_output
 from crewgate.llm.model import Message, ModelUnavailable, OnTokens, Reply, Speed
-from crewgate.text import one_line, plain_output
 
 _CONTEXT_TOKENS = 150_000
 _POLL_SECONDS = 0.1

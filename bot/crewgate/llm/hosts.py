@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.model import OPENAI_PREFIX
-from crewgate.text import one_line
 
 _OLLAMA_PORT = 11434
 _OPT_IN = "your code would leave this machine. Pass --allow-remote to accept that"

@@ -9,11 +9,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from crewgate.caching import cache_folder
-from crewgate.files import write_file
+from crewgate.base.files import cache_folder, write_file
+from crewgate.base.text import digest
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Speed
 from crewgate.llm.streams import Collected
-from crewgate.text import digest
 
 _KEPT = 9  # samples; their median ignores outliers, such as a model that was still loading
 # Below these, a request's fixed costs outweigh what is measured.

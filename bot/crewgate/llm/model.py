@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 
 DEFAULT_MODEL = "qwen2.5-coder:7b"
 OPENAI_PREFIX = "openai:"  # of a model on an OpenAI-compatible server

@@ -10,10 +10,10 @@ import httpx
 import ollama
 from pydantic import ValidationError
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.hosts import Host, ServerKind
 from crewgate.llm.model import ModelUnavailable
-from crewgate.text import one_line
 
 T = TypeVar("T")
 

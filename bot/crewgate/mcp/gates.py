@@ -1,6 +1,6 @@
 """Raises a gate for the client, and returns the PMO's verdict."""
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.gate import decisions, escalations, uncommitted
 from crewgate.gate.cases import Request, read_case
 from crewgate.gate.service import GateService

@@ -11,9 +11,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from crewgate.analysis.coding_agents import ANY_AGENT
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import printable
 from crewgate.crews import load_story
 from crewgate.crews.story import Story, parse_story
-from crewgate.errors import CrewgateError
 from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
 from crewgate.gate.overview import overview
@@ -29,7 +30,6 @@ from crewgate.records.dossier import Position
 from crewgate.records.plan import StoryPlan
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
-from crewgate.text import printable
 
 T = TypeVar("T")
 

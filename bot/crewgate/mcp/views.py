@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crewgate.base.text import shorten
 from crewgate.contracts.loader import load_policy
 from crewgate.crews import Crew
 from crewgate.crews.loader import crew_paths, read_crew
@@ -14,7 +15,6 @@ from crewgate.repository.changes import patch
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import shorten
 
 View = dict[str, Any]
 
@@ -133,7 +133,7 @@ def outcome(repository: Repository, whole: Verdict) -> View:
 def _delivery(repository: Repository, delivery: Delivery) -> View:
     keys = {"task", "agent", "round", "outcome", "note", "files", "assumptions", "questions"}
     keys |= {"claims", "needs"}
-    view = delivery.model_dump(mode="json", include=keys, exclude_none=True)
+    view = {key: value for key, value in delivery.document().items() if key in keys}
     if commit := delivery.commit:
         diff = safe(patch(repository, f"{commit}^", commit, []))
         view |= {"commit": commit, "diff": shorten(diff, _MAX_DIFF)}

@@ -11,9 +11,10 @@ from functools import partial
 
 from pydantic import BaseModel, ValidationError
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
+from crewgate.base.text import one_line
 from crewgate.crews import Story, find_crew
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
 from crewgate.gate.cases import named
 from crewgate.llm.model import Connection
 from crewgate.orchestrator.config import RunConfig, configure_run
@@ -24,7 +25,6 @@ from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import one_line
 
 _LINES_KEPT = 20
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from crewgate.analysis.secrets import redact
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest, one_line, printable, shorten
 from crewgate.memory.ranking import WordRanking, fused
 from crewgate.memory.stores import Store, open_store
 from crewgate.memory.vectors import Embedder
-from crewgate.text import digest, one_line, printable, shorten
 
 _MAX_ENTRY = 8000  # characters; Pinecone takes 40 kB
 

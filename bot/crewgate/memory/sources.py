@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, printable
 from crewgate.contracts.globs import Globs, checked_glob
-from crewgate.errors import CrewgateError
 from crewgate.memory.chunking import ChunkSettings
 from crewgate.memory.knowledge import DocumentSet
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import one_line, printable
 
 
 def read_collection(

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from crewgate.base.text import digest
 from crewgate.memory.vectors import Embedder, Vector, hashed_words
-from crewgate.text import digest
 
 SHORTLIST = 100
 _BATCH = 32  # notes in one request to the model, and in one write

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.memory.ranking import terms_of
 
 DIMENSIONS = 1024  # of every stored vector, so that a store can change models

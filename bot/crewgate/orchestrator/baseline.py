@@ -3,12 +3,12 @@
 from crewgate.analysis.failures import failures_in
 from crewgate.analysis.packages.manifests import is_manifest
 from crewgate.analysis.secrets import redact
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import listed, one_line
 from crewgate.orchestrator.context import Run
 from crewgate.records.baseline import is_about_the_change
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import SetupFailed
-from crewgate.text import listed, one_line
 
 _NO_TEST_COLLECTED = 5  # pytest's exit code, in a new project or where all tests are sealed
 

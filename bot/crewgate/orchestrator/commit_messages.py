@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+import msgspec
+
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line, printable
 from crewgate.records.base import Record
 from crewgate.records.dossier import Delivery
-from crewgate.text import one_line, printable
 
 R = TypeVar("R", bound=Record)
 
@@ -35,7 +37,7 @@ def safe_record(record: R) -> R:
             return list(map(made_safe, value))
         return safe(value) if isinstance(value, str) else value
 
-    return type(record).model_validate(made_safe(record.document()))
+    return msgspec.convert(made_safe(record.document()), type(record))
 
 
 def inert(text: str, limit: int) -> str:

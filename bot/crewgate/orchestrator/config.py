@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from crewgate.base.text import digest
 from crewgate.crews import Crew, Story
 from crewgate.crews.models import Agent
 from crewgate.crews.placeholders import fill
@@ -11,7 +12,6 @@ from crewgate.crews.sections import Llm
 from crewgate.llm.model import DEFAULT_MODEL, Connection
 from crewgate.orchestrator.limits.budget import Limit
 from crewgate.records.plan import StoryPlan
-from crewgate.text import digest
 
 _ORCHESTRATOR = Agent(role="who plans a team's work", goal="Get the story delivered")
 

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+from msgspec import structs
+
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, suggestion
 from crewgate.crews.models import Crew, Task
-from crewgate.errors import CrewgateError
 from crewgate.gate.cases import named
 from crewgate.gate.decisions import checked_reason
 from crewgate.orchestrator import judging
@@ -28,7 +31,6 @@ from crewgate.records.base import Status
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
 from crewgate.records.plan import StoryPlan
 from crewgate.repository.ledger import Recorded
-from crewgate.text import one_line, suggestion
 
 _NO_TASK = "(orchestration)"  # no task can have this id
 
@@ -95,7 +97,7 @@ class DirectedRun:
         run.agents.require_ready(task)
         self._start_round_if_judged()
         feedback = [checked_reason(request.feedback, "feedback")] if request.feedback else []
-        journal.add_to_plan(task.model_copy(update={"assigned_by": ORCHESTRATOR}), feedback)
+        journal.add_to_plan(structs.replace(task, assigned_by=ORCHESTRATOR), feedback)
         run.synthesis.save()
         if ends_as_blocked(run, task):
             return None
@@ -119,9 +121,14 @@ class DirectedRun:
     def assume(self, text: str) -> None:
         text = safe(checked_reason(text, "assumption"))
         self._start_round_if_judged()
-        who = {"task": _NO_TASK, "agent": ORCHESTRATOR, "round": self._journal.round}
-        own = {**who, "outcome": Outcome.NOTHING_TO_DO, "assumptions": [text]}
-        self._journal.add_delivery(Delivery.model_validate(own))
+        own = Delivery(
+            task=_NO_TASK,
+            agent=ORCHESTRATOR,
+            round=self._journal.round,
+            outcome=Outcome.NOTHING_TO_DO,
+            assumptions=[text],
+        )
+        self._journal.add_delivery(own)
         self.run.synthesis.save()
 
     def declare(self, positions: Sequence[Position], paths: Sequence[str] = ()) -> None:
@@ -172,7 +179,7 @@ class DirectedRun:
             "agent": self._free_agent(name, request.agent or details.agent)
         }
         for earlier in (each for each in self._journal.tasks if each.task == name):
-            kept = earlier.model_dump(include={"description", "dependencies"})
+            kept = earlier.view({"description", "dependencies"})
             details = details.model_copy(update=kept)
         if request.description is not None:
             changes["description"] = safe(checked_reason(request.description, "description"))

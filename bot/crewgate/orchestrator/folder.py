@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import msgspec
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.orchestrator.journal import Journal
 from crewgate.repository.git import Repository
 from crewgate.repository.worktrees import Worktree
@@ -43,8 +43,10 @@ class RunFolder:
         if not self.journal.exists():
             return None
         try:
-            return Journal.model_validate_json(self.journal.read_bytes()).kept_in(self.journal)
-        except ValidationError:
+            return msgspec.json.decode(self.journal.read_bytes(), type=Journal).kept_in(
+                self.journal
+            )
+        except ValueError:
             fix = "run with --fresh, which keeps the branches made so far"
             raise CrewgateError(f"{self.journal} is damaged: {fix}") from None
 

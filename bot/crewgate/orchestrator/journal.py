@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, PrivateAttr
+import msgspec
+from msgspec import structs
 
 from crewgate.agents.assignment import Consent
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 from crewgate.records.dossier import (
     Conflict,
     Delivery,
@@ -26,7 +27,7 @@ from crewgate.records.plan import StoryPlan
 Todo = Mapping[str, Sequence[str]]  # tasks, each with its feedback
 
 
-class Stop(BaseModel, frozen=True):
+class Stop(msgspec.Struct, frozen=True):
     """What was left when the budget ran out."""
 
     reason: str
@@ -34,7 +35,7 @@ class Stop(BaseModel, frozen=True):
     is_unreviewed: bool = False
 
 
-class Journal(BaseModel):
+class Journal(msgspec.Struct, kw_only=True, dict=True):
     # The run.
     format: Literal[1] = 1
     run: str
@@ -85,8 +86,6 @@ class Journal(BaseModel):
     graph_visits: Mapping[str, int] = {}  # by task, in this round
     graph_seconds: float = 0
 
-    _file: Path = PrivateAttr()
-
     @property
     def tasks(self) -> Sequence[PlannedTask]:
         return self.plan or ()
@@ -135,11 +134,11 @@ class Journal(BaseModel):
         return self.reworks >= most or self.has_searched_in_vain
 
     def kept_in(self, file: Path) -> Self:
-        self._file = file
+        self._file = file  # no field, so it is not saved
         return self
 
     def save(self) -> None:
-        write_file(self._file, self.model_dump_json(indent=1))
+        write_file(self._file, msgspec.json.format(msgspec.json.encode(self), indent=1))
 
     # Planning.
 
@@ -165,7 +164,7 @@ class Journal(BaseModel):
         for stage in reversed(stages):
             names = [task.task for task in stage]
             waiting = (
-                task if task.dependencies else task.model_copy(update={"dependencies": names})
+                task if task.dependencies else structs.replace(task, dependencies=names)
                 for task in self.tasks
                 if task.task not in names
             )
@@ -233,7 +232,7 @@ class Journal(BaseModel):
 
     def point_deliveries_at_heads(self) -> None:
         self.deliveries = [
-            each.model_copy(update={"commit": each.commit and self.heads.get(each.agent)})
+            structs.replace(each, commit=each.commit and self.heads.get(each.agent))
             for each in self.deliveries
         ]
 
@@ -298,10 +297,10 @@ class Journal(BaseModel):
 
     def stop_task(self, task: str, reason: str) -> None:
         stop = self.stop or Stop(reason=reason)
-        self.stop = stop.model_copy(update={"todo": {**stop.todo, task: self.todo[task]}})
+        self.stop = structs.replace(stop, todo={**stop.todo, task: self.todo[task]})
 
     def stop_unreviewed(self, reason: str) -> None:
-        self.stop = (self.stop or Stop(reason=reason)).model_copy(update={"is_unreviewed": True})
+        self.stop = structs.replace(self.stop or Stop(reason=reason), is_unreviewed=True)
 
     def stop_before_rework(self, reason: str, verdict: str) -> None:
         self.stop = Stop(reason=reason)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from crewgate.base.text import counted, digest
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import without_stale_evidence
 from crewgate.gate.service import GateService
@@ -18,7 +19,6 @@ from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionReque
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict
 from crewgate.repository.ledger import Recorded
-from crewgate.text import counted, digest
 
 _REVIEW = "(review)"  # no task can have this id
 
@@ -100,9 +100,14 @@ def dossier_of(run: Run, evidence: Evidence | None = None) -> Dossier:
     deliveries = list(journal.deliveries)
     missing = [t.task for t in journal.tasks if t.task in left or not journal.is_finished(t.task)]
     if stop and stop.is_unreviewed:
-        who = {"task": _REVIEW, "agent": ORCHESTRATOR, "round": journal.round}
-        ending = {"outcome": Outcome.FAILED, "note": stop.reason}
-        deliveries.append(Delivery.model_validate(who | ending))
+        review = Delivery(
+            task=_REVIEW,
+            agent=ORCHESTRATOR,
+            round=journal.round,
+            outcome=Outcome.FAILED,
+            note=stop.reason,
+        )
+        deliveries.append(review)
         missing.append(_REVIEW)
     return Dossier(
         run=journal.run,

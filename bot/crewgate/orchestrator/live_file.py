@@ -7,12 +7,12 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from crewgate.files import write_file
+from crewgate.base.files import write_file
+from crewgate.base.text import one_line
 from crewgate.orchestrator.journal import Journal
 from crewgate.orchestrator.progress import Progress
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository
-from crewgate.text import one_line
 
 _SECONDS_BETWEEN_COUNTS = 1
 

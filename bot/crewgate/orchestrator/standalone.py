@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
+from msgspec import structs
+
 from crewgate.agents.assignment import Assignment, Consent, Resources
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.sdk.call_log import CallLog, ReplayingModel
@@ -13,6 +15,7 @@ from crewgate.agents.sdk.loader import LoadedAgent
 from crewgate.agents.sdk.runner import AgentCall, Ending, run_agent
 from crewgate.agents.sdk.skills import skill_for
 from crewgate.agents.workspace import Workspace
+from crewgate.base.files import scratch_folder
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.models import OutsideAgent
 from crewgate.contracts.policy import Policy
@@ -27,7 +30,6 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.sandbox import Sandbox
 from crewgate.sandbox.trial import try_command
-from crewgate.scratch import scratch_folder
 
 _TASK = "trial"
 
@@ -89,7 +91,7 @@ class StandaloneRun:
                 cleanup.enter_context(sandbox)
                 seal = Seal(repository, policy, head, sandbox, self.progress.say, cleanup)
                 resources = Resources(shell=partial(try_command, seal.sandbox, head, head))
-        anywhere = policy.settings.model_copy(update={"agents": {agent: OutsideAgent()}})
+        anywhere = structs.replace(policy.settings, agents={agent: OutsideAgent()})
         return Assignment(
             workflow=_TASK,
             task=_TASK,

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec import structs
+
+from crewgate.base.text import digest
 from crewgate.contracts.policy import Module, Policy
 from crewgate.pmo.case import Case
 from crewgate.records.decision import Choice, RequiredApprovers, Ruling
 from crewgate.records.verdict import Finding
-from crewgate.text import digest
 
 Rulings = Mapping[str, Sequence[Ruling]]  # by the binding that they cover, oldest first
 
@@ -33,7 +35,7 @@ def _with_its_own(policy: Policy, finding: Finding, rulings: Rulings) -> Finding
     binding = f"{digest(wording, sorted(names))[:16]}.{content}" if names else finding.binding
     given = {each.by for each in rulings.get(binding, ()) if each.choice is Choice.APPROVE}
     approvers = RequiredApprovers(names=list(names), needed=needed, given=sorted(given))
-    return finding.model_copy(update={"approvers": approvers, "binding": binding})
+    return structs.replace(finding, approvers=approvers, binding=binding)
 
 
 def _module_of(policy: Policy, finding: Finding) -> Module | None:

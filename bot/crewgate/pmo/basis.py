@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from crewgate.analysis.languages import is_code, language_of, suffix_of
+from crewgate.base.text import printable
 from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.pmo.rules.evidence import has_passed_acceptance, status_results
 from crewgate.records.dossier import SETUP, Evidence
 from crewgate.records.plan import CheckedCriterion
 from crewgate.records.verdict import Basis
-from crewgate.text import printable
 
 
 def basis_of(case: Case) -> Basis:

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from msgspec import structs
+
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import digest, printable
 from crewgate.pmo.case import Case
 from crewgate.records.decision import Covered
 from crewgate.records.plan import PLANNED
 from crewgate.records.verdict import Finding
-from crewgate.text import digest, printable
 
 _Scope = tuple[str | None, str | None]
 
@@ -38,7 +40,7 @@ class Bindings:
             seen[wording, content] += 1
             count = 1 if is_bound_by_name(finding) else seen[wording, content]
             binding = f"{wording}.{digest(content, count)[:32]}"
-            bound.append(finding.model_copy(update={"binding": binding}))
+            bound.append(structs.replace(finding, binding=binding))
         return bound
 
     def files(self, finding: Finding) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from crewgate.base.text import counted, one_line
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.records.base import Gate, Status
 from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import Basis, Finding, PmoVerdict
-from crewgate.text import counted, one_line
 
 _RESERVES_LISTED = 10
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from crewgate.caching import Cache, no_cache
+from crewgate.base.lazy import Cache, no_cache
 from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.pmo.authorship import agents_of_commit
 from crewgate.records.base import Gate

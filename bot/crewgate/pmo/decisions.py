@@ -3,6 +3,9 @@
 import datetime
 from collections.abc import Collection, Iterable, Sequence
 
+from msgspec import structs
+
+from crewgate.base.text import counted
 from crewgate.pmo.approvers import Rulings, with_approvers
 from crewgate.pmo.bindings import Bindings, is_bound_by_name
 from crewgate.pmo.case import Case
@@ -12,7 +15,6 @@ from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Covered, Decision, Lapse, Ruling
 from crewgate.records.dossier import ExceptionRequest
 from crewgate.records.verdict import Finding, Verdict
-from crewgate.text import counted
 
 _FILES_NAMED = 3
 _CREW = "orchestrator"
@@ -83,14 +85,14 @@ def apply_decisions(
             standing.append(finding)
         elif ruling is None:
             lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case)
-            standing.append(_with_exception(case, finding.model_copy(update={"lapsed": lapse})))
+            standing.append(_with_exception(case, structs.replace(finding, lapsed=lapse)))
         elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
             # The request stays with the finding, to be asked again if the approval lapses.
             request = _open_request(case, finding)
-            waived.append(finding.model_copy(update={"decision": ruling, "exception": request}))
+            waived.append(structs.replace(finding, decision=ruling, exception=request))
         else:
             rejected = {"status": Status.NON_CONFORME, "required_action": ruling.reason}
-            standing.append(finding.model_copy(update={**rejected, "decision": ruling}))
+            standing.append(structs.replace(finding, **rejected, decision=ruling))
     return standing, waived
 
 
@@ -98,7 +100,7 @@ def _with_exception(case: Case, finding: Finding) -> Finding:
     request = _new_request(case, finding) or _open_request(case, finding)
     if request is None:
         return finding
-    return finding.model_copy(update={"status": Status.ESCALADE, "exception": request})
+    return structs.replace(finding, status=Status.ESCALADE, exception=request)
 
 
 def _open_request(case: Case, finding: Finding) -> ExceptionRequest | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Protocol
 
 from crewgate.analysis import Source, language_of
-from crewgate.caching import Cache, no_cache
+from crewgate.base.lazy import Cache, no_cache
 from crewgate.pmo.case import Case
 from crewgate.records.change import Entry, FileChange, Snapshot, follow_links
 from crewgate.records.verdict import Finding

@@ -1,10 +1,10 @@
 """Makes findings, each with its rule's own words."""
 
+from crewgate.base.text import printable
 from crewgate.contracts.policy import Module, Rule
 from crewgate.records.base import Status
 from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import Finding
-from crewgate.text import printable
 
 
 def built_in(

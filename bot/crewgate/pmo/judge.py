@@ -4,7 +4,10 @@ import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
+from msgspec import structs
+
 from crewgate import __version__
+from crewgate.base.text import digest
 from crewgate.pmo.basis import basis_of
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.canonical import sum_up
@@ -17,7 +20,6 @@ from crewgate.pmo.rules.evidence import required_commands
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding, Subject, Verdict
-from crewgate.text import digest
 
 
 def judge(case: Case) -> Verdict:
@@ -65,8 +67,8 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
     )
     if not verdict.escalated:
         return verdict
-    subject = verdict.subject.model_copy(update={"files": _at_stake(findings, bindings)})
-    return verdict.model_copy(update={"subject": subject})
+    subject = structs.replace(verdict.subject, files=_at_stake(findings, bindings))
+    return structs.replace(verdict, subject=subject)
 
 
 def _turn(case: Case, finding: Finding) -> int:
@@ -77,10 +79,10 @@ def _turn(case: Case, finding: Finding) -> int:
 
 def _with_masked_dossier(case: Case, secrets: Collection[str]) -> Case:
     commands = {"story": case.dossier.story, "evidence": case.dossier.evidence}
-    prose = case.dossier.model_copy(update=dict.fromkeys(commands))
+    prose = structs.replace(case.dossier, **dict.fromkeys(commands))
     if (masked := redacted(prose, secrets)) is prose:
         return case
-    return dataclasses.replace(case, dossier=masked.model_copy(update=commands))
+    return dataclasses.replace(case, dossier=structs.replace(masked, **commands))
 
 
 def _subject(case: Case) -> Subject:
@@ -115,7 +117,7 @@ def _with_policy_statuses(case: Case, findings: Iterable[Finding]) -> Iterator[F
     for finding in findings:
         status = case.policy.settings.statuses.get(finding.rule)
         if status != "OFF":
-            yield finding.model_copy(update={"status": Status(status)}) if status else finding
+            yield structs.replace(finding, status=Status(status)) if status else finding
 
 
 def _identified(findings: Iterable[Finding]) -> list[Finding]:
@@ -126,7 +128,7 @@ def _identified(findings: Iterable[Finding]) -> list[Finding]:
         identity = (finding.rule, finding.module, finding.path, finding.about)
         seen[identity] += 1
         fingerprint = digest(identity, seen[identity])[:16]
-        identified.append(finding.model_copy(update={"fingerprint": fingerprint}))
+        identified.append(structs.replace(finding, fingerprint=fingerprint))
     return identified
 
 

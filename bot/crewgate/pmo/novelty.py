@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from crewgate.analysis import Source, Use
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _LITERAL_OR_WORD = lazy_regex(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b[^\W\d]\w*""")
 

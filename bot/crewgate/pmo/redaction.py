@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
+import msgspec
+
 from crewgate.analysis.secrets import find_secrets, redact
 from crewgate.records.base import Record
 
@@ -32,7 +34,7 @@ def redacted(record: R, known: Collection[str] = ()) -> R:
     def mask(key: str, text: str) -> str:
         return redacted_command(text, values) if key in _COMMANDS else redact(text, values)
 
-    return type(record).model_validate(_map_texts(document, "", mask))
+    return msgspec.convert(_map_texts(document, "", mask), type(record))
 
 
 def redacted_command(command: str, known: Collection[str] = ()) -> str:

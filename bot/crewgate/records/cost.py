@@ -1,19 +1,23 @@
 """What a run's model calls cost."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
-from crewgate.fields import Field
+from msgspec import Meta
+
 from crewgate.records.base import Record
+
+_Count = Annotated[int, Meta(ge=0)]
 
 
 class Cost(Record):
     """One agent's calls, and the time that it waited for them."""
 
     agent: str
-    calls: int = Field(default=0, ge=0)
-    prompt_tokens: int = Field(default=0, ge=0)
-    reply_tokens: int = Field(default=0, ge=0)
-    seconds: float = Field(default=0, ge=0, allow_inf_nan=False)
+    calls: _Count = 0
+    prompt_tokens: _Count = 0
+    reply_tokens: _Count = 0
+    seconds: Annotated[float, Meta(ge=0)] = 0.0
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -30,7 +34,7 @@ def total(costs: Iterable[Cost], agent: str = "total") -> Cost:
         calls=sum(each.calls for each in parts),
         prompt_tokens=sum(each.prompt_tokens for each in parts),
         reply_tokens=sum(each.reply_tokens for each in parts),
-        seconds=round(sum(each.seconds for each in parts), 3),
+        seconds=round(sum((each.seconds for each in parts), 0.0), 3),
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import Literal
 
+from msgspec import structs
+
 from crewgate.records.base import Record
 from crewgate.records.cost import Cost
 from crewgate.records.plan import Claim, StoryPlan, TriedTest
@@ -57,7 +59,7 @@ class Evidence(Record):
     def with_results(self, change: Callable[[CheckResult], CheckResult]) -> "Evidence":
         lists = {"checks": self.checks, "on_base": self.on_base, "before": self.before}
         changed = {key: results and list(map(change, results)) for key, results in lists.items()}
-        return self.model_copy(update={"setup": self.setup and change(self.setup), **changed})
+        return structs.replace(self, setup=self.setup and change(self.setup), **changed)
 
     def before_change(self, name: str) -> CheckResult | None:
         return next((result for result in self.before or () if result.name == name), None)

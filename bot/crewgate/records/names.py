@@ -2,7 +2,7 @@
 
 import re
 
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 
 _NAME = re.compile(r"\w[\w.+-]{0,99}")
 

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from crewgate.base.text import counted
 from crewgate.records.base import Record
-from crewgate.text import counted
 
 Result = Literal[
     "passes", "fails the example", "breaks a check", "hard-coded", "repeat", "unusable"

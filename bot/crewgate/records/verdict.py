@@ -3,14 +3,15 @@
 import datetime
 from typing import Literal
 
-from crewgate.fields import Field
+from msgspec import field
+
+from crewgate.base.text import counted
 from crewgate.records.base import Gate, Record, Status
 from crewgate.records.decision import Lapse, RequiredApprovers, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.plan import CheckedCriterion
 from crewgate.records.seals import Link
-from crewgate.text import counted
 
 
 class Finding(Record):
@@ -111,7 +112,7 @@ class Verdict(Record):
     waived: list[Finding] = []
     basis: Basis | None = None  # the oldest verdicts have none
     subject: Subject
-    dossier: Dossier = Field(default_factory=Dossier)
+    dossier: Dossier = field(default_factory=Dossier)
     inherited: list[PinnedPolicy] | None = None  # what the policy extends, for the replay
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
     issue: str | None = None  # on a forge: the address of the workflow's escalation issue

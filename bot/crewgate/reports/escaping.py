@@ -2,7 +2,7 @@
 
 import re
 
-from crewgate.text import printable
+from crewgate.base.text import printable
 
 # A forge looks for mentions and references after it has undone backslashes, so each is broken
 # by a character that has no width.

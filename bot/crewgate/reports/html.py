@@ -3,11 +3,12 @@
 from typing import Any
 
 import jinja2
+import msgspec
 
 from crewgate import __version__
+from crewgate.base.text import counted, printable
 from crewgate.records.cost import Cost
 from crewgate.records.verdict import Basis
-from crewgate.text import counted, printable
 
 _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 
@@ -35,8 +36,8 @@ def _render(page: str, document: dict[str, Any], project: str) -> str:
     templates.filters |= {
         "counted": counted,
         "duration": _duration,
-        "basis": lambda fields: Basis.model_validate(fields).describe(),
-        "cost_cells": lambda fields: Cost.model_validate(fields).cells,
+        "basis": lambda fields: msgspec.convert(fields, Basis).describe(),
+        "cost_cells": lambda fields: msgspec.convert(fields, Cost).cells,
     }
     template = templates.get_template(f"{page}.html.j2")
     return template.render(document, project=project, version=__version__)

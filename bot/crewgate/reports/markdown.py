@@ -2,11 +2,11 @@
 
 import jinja2
 
+from crewgate.base.text import counted, shorten
 from crewgate.records.base import to_yaml
 from crewgate.records.cost import with_total
 from crewgate.records.verdict import Verdict
 from crewgate.reports import escaping
-from crewgate.text import counted, shorten
 
 _FINDINGS_SHOWN = 50
 

@@ -46,9 +46,8 @@ def _result(finding: Finding, indexes: dict[str, int]) -> dict[str, Any]:
         "message": _message(f"{finding.message}. To do: {finding.required_action}"),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"crewgate/v1": finding.fingerprint},
-        "properties": finding.model_dump(
-            mode="json", include={"status", "agent"}, exclude_none=True
-        ),
+        "properties": {"status": finding.status.value}
+        | ({"agent": finding.agent} if finding.agent else {}),
     }
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from typing import Any
 
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 
 Row = dict[str, Any]
 

@@ -3,8 +3,8 @@
 import re
 import time
 
+from crewgate.base.text import one_line
 from crewgate.repository.git import GitError, Repository, decode
-from crewgate.text import one_line
 
 _LOCK_PATIENCE_SECONDS = 2
 _FULL_NAME = re.compile(r"refs/.*|[0-9a-f]{40}|[0-9a-f]{64}")

@@ -12,10 +12,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import scratch_folder
+from crewgate.base.text import one_line
 from crewgate.records.change import Entry
-from crewgate.scratch import scratch_folder
-from crewgate.text import one_line
 
 MINIMUM_VERSION = (2, 38)  # merge-tree --write-tree
 

@@ -6,8 +6,12 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from crewgate.documents import Document
-from crewgate.errors import ConfigError, CrewgateError
+import msgspec
+from msgspec import structs
+
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.text import one_line
 from crewgate.records import seals
 from crewgate.records.change import Entry
 from crewgate.records.decision import Decision
@@ -16,7 +20,6 @@ from crewgate.repository import branches
 from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import Repository, decode, encode
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import one_line
 
 DEFAULT_BRANCH = "pmo/verdicts"
 _VERDICT_FILE = re.compile(r"(\d{3,18})\.yaml")
@@ -95,13 +98,13 @@ class Ledger:
         return self.parse(path, Decision)
 
     def parse(self, path: str, model: type[R]) -> R:
-        from crewgate.yaml_text import read_typed
+        from crewgate.base.yaml_text import read_typed
 
         content = self.content(path)
         try:
             if not seals.is_intact(path, content):
                 Document(path, content)  # holds what crewgate did not write to the limits
-            return model.model_validate(read_typed(content))
+            return msgspec.convert(read_typed(content), model)
         except (ConfigError, ValueError) as error:
             raise DamagedRecord(
                 f"{self.name}:{path} is damaged, or needs a newer crewgate: "
@@ -175,7 +178,7 @@ class Ledger:
             except branches.BranchMoved:
                 time.sleep(random.uniform(0, min(0.05 * (attempt + 1), 1)))
             else:
-                return path, record.model_copy(update={"previous": previous, "seal": seal})
+                return path, structs.replace(record, previous=previous, seal=seal)
         raise CrewgateError(f"the ledger {self.name} keeps moving: run the command again")
 
     def _last_link(self) -> seals.Link | None:

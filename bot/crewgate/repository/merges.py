@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from crewgate.base.files import scratch_folder
+from crewgate.base.text import one_line
 from crewgate.repository.git import NO_CONFIGURATION, Git, GitError, Repository, decode
 from crewgate.repository.partial import fetch_for_merge
-from crewgate.scratch import scratch_folder
-from crewgate.text import one_line
 
 _NOBODY = {
     f"GIT_{role}_{field}": "crewgate"

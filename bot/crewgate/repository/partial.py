@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from crewgate.base.text import counted, one_line
 from crewgate.repository.git import GitError, Repository, decode
-from crewgate.text import counted, one_line
 
 
 def require_files(repository: Repository, commit: str) -> None:

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
 from crewgate.records.pinned import PinnedPolicy, copy_policy, object_format
 from crewgate.repository.git import Git, GitError, Repository
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import git
 
+from crewgate.base.text import one_line
 from crewgate.repository.git import PINNED_VARIABLES, GitError, Repository
-from crewgate.text import one_line
 
 _FETCHED = "refs/crewgate/fetched"
 _BUNDLE_SIGNATURES = (b"# v2 git bundle\n", b"# v3 git bundle\n")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from crewgate.base.files import scratch_folder
 from crewgate.repository.git import GitError, Repository
-from crewgate.scratch import scratch_folder
 
 KEY_VARIABLE = "CREWGATE_SIGNING_KEY"
 _KEY_SETTING = "crewgate.signingKey"

@@ -5,12 +5,12 @@ import posixpath
 import stat
 from collections.abc import Sequence
 
+from crewgate.base.text import digest
 from crewgate.records.change import Entry
 from crewgate.records.names import is_ledger_path
 from crewgate.records.pinned import PinnedPolicy
 from crewgate.repository.git import Repository, decode
 from crewgate.repository.pinned import fetch_policy
-from crewgate.text import digest
 
 
 class CommitSnapshot:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 from crewgate.records.change import Entry
 from crewgate.repository.git import Git, Repository, decode, encode
 from crewgate.repository.merges import borrow_objects

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from crewgate.base.text import one_line, plain_output
 from crewgate.sandbox.process import run_process
 from crewgate.sandbox.visible import SYSTEM, private_settings
-from crewgate.text import one_line, plain_output
 
 _PROBE_SECONDS = 20
 _ISOLATION = (

@@ -4,11 +4,11 @@ import os
 import sys
 from typing import NamedTuple
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.records.dossier import SandboxKind
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.kernel import kernel_problem
-from crewgate.text import one_line
 
 SANDBOX_VARIABLE = "CREWGATE_SANDBOX"
 

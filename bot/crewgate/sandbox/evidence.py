@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from msgspec import structs
+
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Evidence
 from crewgate.records.proof import CitedTests, ProofRequest
@@ -30,7 +32,7 @@ def evidence_with_proof(
         from crewgate.sandbox.proof.cited import try_cited
 
         tests = try_cited(cited, sandbox, commit, base or commit, evidence.checks)
-        evidence = evidence.model_copy(update={"tests": tests})
+        evidence = structs.replace(evidence, tests=tests)
     if not (proof and base):
         return evidence
     from crewgate.pmo.rules.proof import check_to_prove
@@ -41,7 +43,7 @@ def evidence_with_proof(
     if check is None:
         return evidence
     suite = SuiteCommand(sandbox, commit, base, check)
-    return evidence.model_copy(update={"proof": collect_proof(proof, suite)})
+    return structs.replace(evidence, proof=collect_proof(proof, suite))
 
 
 def collect_evidence(

@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+from crewgate.base.text import one_line
 from crewgate.sandbox.visible import SYSTEM, private_settings
-from crewgate.text import one_line
 
 _PROBE_SECONDS = 20
 _CAPABILITIES_VERSION = 0x20080522  # _LINUX_CAPABILITY_VERSION_3

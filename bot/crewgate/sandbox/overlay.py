@@ -5,8 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 
 
 def require_plain_path(path: str) -> None:

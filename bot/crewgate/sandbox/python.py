@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable
 from importlib import resources
 from pathlib import Path
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.sandbox.interpreters import WantedPython, find_python, wanted_python
 from crewgate.sandbox.workspace import SandboxCopy
-from crewgate.text import one_line
 
 _VENV_SECONDS = 300
 _MAX_SCRIPT_BYTES = 100_000

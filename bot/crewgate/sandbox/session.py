@@ -11,9 +11,13 @@ from tempfile import mkdtemp
 from types import MappingProxyType
 from typing import Self
 
+from msgspec import structs
+
 from crewgate.analysis.secrets import redact, without_values
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import scratch_folder
+from crewgate.base.text import one_line
 from crewgate.contracts.models import Settings
-from crewgate.errors import CrewgateError
 from crewgate.records.baseline import Baseline, is_about_the_change
 from crewgate.records.change import Entry
 from crewgate.records.dossier import SETUP, CheckResult, Evidence
@@ -28,8 +32,6 @@ from crewgate.sandbox.installation import Installation
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.visible import READ_VARIABLE
 from crewgate.sandbox.workspace import SandboxCopy, remove_folder
-from crewgate.scratch import scratch_folder
-from crewgate.text import one_line
 
 _START_SECONDS = 60
 _COMMAND_NOT_FOUND = 127
@@ -151,7 +153,7 @@ class Sandbox:
         failed = [each for each in ran if not each.passed]
         earlier = self._before(base, failed, has_set_up=bool(checks)) if base else []
         found = {"setup": setup, "checks": checks, "on_base": on_base, "before": earlier or None}
-        return evidence.model_copy(update=found)
+        return structs.replace(evidence, **found)
 
     def _before(self, base: str, failed: list[CheckResult], has_set_up: bool) -> list[CheckResult]:
         """What the failed set-up or checks do on the base."""
@@ -185,7 +187,7 @@ class Sandbox:
             if key not in self._results:
                 with self._copy(commit, {}, setup_of, setup_of or commit) as copy:
                     self._results[key] = self._run(copy, name, command)
-        return self._results[key].model_copy(update={"name": name})
+        return structs.replace(self._results[key], name=name)
 
     @contextmanager
     def copy_of(

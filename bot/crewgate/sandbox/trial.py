@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from crewgate.analysis.artifacts import artifact_of
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import overlay
 from crewgate.sandbox.session import Sandbox, SetupFailed

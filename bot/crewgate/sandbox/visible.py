@@ -5,9 +5,9 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.sandbox.environment import listed_paths, toolchain_homes
-from crewgate.text import one_line
 
 READ_VARIABLE = "CREWGATE_SANDBOX_READ"
 SYSTEM = tuple(

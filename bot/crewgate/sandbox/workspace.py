@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, plain_output
 from crewgate.records.dossier import SandboxKind
 from crewgate.repository.copies import borrow_objects_at, check_out_copy, object_folders
 from crewgate.repository.git import Repository
@@ -18,7 +19,6 @@ from crewgate.sandbox import environment, kernel, overlay, visible
 from crewgate.sandbox.bubblewrap import sandbox_arguments
 from crewgate.sandbox.memory import default_megabytes
 from crewgate.sandbox.process import run_process
-from crewgate.text import one_line, plain_output
 
 _INSIDE = Path("/run/crewgate")
 _CHANGED_FILES = ".crewgate-changed-files"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from crewgate.analysis.coding_agents import ANY_AGENT
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import PUBLIC, Module, Policy
 from crewgate.records.rules import BUILT_IN_RULES
-from crewgate.text import one_line
 
 # The built-in rules that an agent can keep by knowing of them.
 _RULES = ("TEST-WEAKENED", "PLACEHOLDER", "SUPPRESSION", "SECRET", "DEPENDENCY", "MIGRATION")

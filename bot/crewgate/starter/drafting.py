@@ -7,6 +7,7 @@ from itertools import chain, count
 import jinja2
 import yaml
 
+from crewgate.base.text import one_line
 from crewgate.contracts.loader import SETTINGS_FILES, load_policy
 from crewgate.crews.loader import crew_paths, shipped_crew_path
 from crewgate.forge.workflows import draft_workflows, workflow_paths
@@ -17,7 +18,6 @@ from crewgate.starter.commands import commands_for
 from crewgate.starter.habits import habits_of
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
-from crewgate.text import one_line
 
 CREW = "crews/delivery.yaml"
 STORY_TEMPLATE = "stories/US-1.md.example"

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from crewgate import __version__
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 
 _MEDIA_TYPES = {
     ".css": "text/css",

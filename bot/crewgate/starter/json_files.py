@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
 
 Part = TypeVar("Part", bound=dict[Any, Any] | list[Any])
 

@@ -6,10 +6,10 @@ import tomllib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from crewgate.errors import ConfigError
+from crewgate.base.errors import ConfigError
+from crewgate.base.text import one_line
 from crewgate.records.change import Snapshot, follow_links
 from crewgate.starter.layout import Layout
-from crewgate.text import one_line
 
 
 class Recipe(NamedTuple):

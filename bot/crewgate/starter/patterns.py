@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from crewgate.base.text import printable
 from crewgate.contracts.globs import literal_glob
-from crewgate.text import printable
 
 _UNWRITABLE = re.compile(r"[\\{}\t\n]|,(?= )|^\s|\s$|[^\S ]")
 _ONE_CHARACTER = re.compile(r"\\.|\[[^\]]*\]")

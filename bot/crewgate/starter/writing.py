@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_files
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews.loader import crew_paths
-from crewgate.errors import CrewgateError
-from crewgate.files import write_files
 from crewgate.forge.workflows import workflow_paths
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from crewgate.base.text import one_line
 from crewgate.memory.knowledge import cited
-from crewgate.text import one_line
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import ToolError, tool
 

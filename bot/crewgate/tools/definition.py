@@ -9,8 +9,8 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.tools.context import ToolContext
 
 MAX_RESULT = 12_000  # characters

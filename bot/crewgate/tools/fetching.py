@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import httpx
 
+from crewgate.base.text import one_line
 from crewgate.contracts.hosts import is_listed
-from crewgate.text import one_line
 from crewgate.tools.definition import ToolError
 
 _PORTS = {"http": 80, "https": 443}

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveInt
 
-from crewgate.text import counted
+from crewgate.base.text import counted
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import MAX_RESULT, ToolError, tool
 from crewgate.tools.paths import plain, text_of

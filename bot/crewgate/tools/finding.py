@@ -4,10 +4,10 @@ import time
 
 import regex
 
+from crewgate.base.text import one_line
 from crewgate.contracts.globs import Globs, checked_glob
 from crewgate.memory.chunking import ChunkSettings
 from crewgate.memory.knowledge import DocumentSet, cited
-from crewgate.text import one_line
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import ToolError, tool
 from crewgate.tools.paths import listing, plain, under

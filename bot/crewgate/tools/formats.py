@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from crewgate.extras import require_extra
-from crewgate.text import counted, one_line
+from crewgate.base.errors import require_extra
+from crewgate.base.text import counted, one_line
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import MAX_RESULT, ToolError, tool
 from crewgate.tools.paths import known, text_of

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from crewgate.text import printable
+from crewgate.base.text import printable
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import ToolError, tool
 from crewgate.tools.fetching import fetch

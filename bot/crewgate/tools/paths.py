@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 from crewgate.tools.context import Files
 from crewgate.tools.definition import ToolError
 

@@ -6,8 +6,8 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line, suggestion
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, suggestion
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

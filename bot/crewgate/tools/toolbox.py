@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line, shorten
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, shorten
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import MAX_RESULT, ToolError
 from crewgate.tools.registry import get_tool

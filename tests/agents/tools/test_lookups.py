@@ -7,7 +7,7 @@ import pytest
 from crewgate.agents.assignment import Resources
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.tools.commands import commands_for
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.model import Reply, Speed
 from crewgate.records.dossier import Outcome
 from support.scripted_ollama import NativeCall, edit_reply

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from crewgate import CrewFactory, run_crew
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.orchestrator.limits.budget import Budget, Limit, parse_limit
 from crewgate.orchestrator.limits.metering import Meter, MeteredModel
 from crewgate.records.cost import total

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import CACHE, LIMITS, amended, crew
 from support.scripted_ollama import file_reply
 

@@ -1,6 +1,6 @@
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import CACHE, LIMITS, amended, crew
 from support.scripted_ollama import Dies, file_reply
 

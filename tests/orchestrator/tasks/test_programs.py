@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import LIMITS, amended, crew
 
 WRITE = "echo 'SIZE = 8' > src/storage/cache.py"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from support.crews import amended, crew
 
 FILE = "crews/agents/worker.py"

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.mcp import views
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Recorded

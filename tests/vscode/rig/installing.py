@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from crewgate.text import digest
+from crewgate.base.text import digest
 from support.outside import CACHE, fetched, from_conda
 
 ROOT = Path(__file__).parents[3]

@@ -4,6 +4,8 @@ import datetime
 import os
 from pathlib import Path
 
+from msgspec import structs
+
 from crewgate.gate.cases import today
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
@@ -74,7 +76,7 @@ def forge_with_a_pull_request(folder: Path, issue: str | None = None) -> Repo:
     forge.change({"src/vault/keys.py": "SIZE = 8\n"})
     with Repository(folder) as repository:
         verdict = forge.verdict(workflow="PR-7", pull_request=7)
-        Ledger.local(repository).append(verdict.model_copy(update={"issue": issue}))
+        Ledger.local(repository).append(structs.replace(verdict, issue=issue))
     forge.git("switch", "-q", "main")
     return forge
 

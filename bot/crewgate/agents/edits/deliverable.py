@@ -10,8 +10,8 @@ from crewgate.agents.assignment import Output
 from crewgate.agents.reply.actions import Answer, Refused, Write
 from crewgate.agents.reply.parser import without_thinking
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import one_line
 from crewgate.llm.model import Reply
-from crewgate.text import one_line
 
 
 def read_json(reply: Reply, output: Output) -> Answer:

@@ -12,7 +12,7 @@ from crewgate.agents.edits.staging import BOM
 from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.prose import is_page
 from crewgate.analysis.python_ast import parsed
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;)"
 _DOTS = r"(?:\.\.\.|…)"

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from crewgate.agents.edits.indentation import loose_matches, reindented
 from crewgate.agents.reply.actions import Delete, Edit, Mismatch, Refused, Replace, Write
 from crewgate.agents.workspace import Workspace
-from crewgate.text import one_line
+from crewgate.base.text import one_line
 
 BOM = "\ufeff"
 _REASONS_GIVEN = 3

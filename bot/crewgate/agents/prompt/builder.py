@@ -11,10 +11,10 @@ from crewgate.agents.prompt.selection import SHORT_FILE, Selection, Shown
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.tools.commands import commands_of, has_shell
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import shorten
 from crewgate.llm.model import FEWEST_CHARACTERS_A_TOKEN, Message, Model
 from crewgate.memory.chunking import BYTES_A_TOKEN
 from crewgate.memory.knowledge import cited, within
-from crewgate.text import shorten
 
 _MAX_FEEDBACK = 6000
 _MAX_MEMORIES = 3000

@@ -6,7 +6,7 @@ import jinja2
 
 from crewgate.agents.reply.fences import fenced
 from crewgate.analysis import language_of
-from crewgate.text import shorten
+from crewgate.base.text import shorten
 
 
 @cache

@@ -11,8 +11,8 @@ from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Bench, Changes
 from crewgate.agents.reply.fences import fenced
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import shorten
 from crewgate.records.search import OtherInput, Result
-from crewgate.text import shorten
 
 _TOKEN = re.compile(r"\w+|\S")
 _COMMENT = re.compile(r"\s+(?:#|//) [^'\"]*$")

@@ -14,10 +14,10 @@ from crewgate.agents.repair.sites import Site
 from crewgate.agents.repair.task import Bench, Changes, Repair
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import counted, one_line
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Model, OnTokens, PromptTooLong
 from crewgate.records.dossier import Outcome
 from crewgate.records.search import Search
-from crewgate.text import counted, one_line
 
 # Each visit asks for the whole function once, then for this many small edits, by its rank.
 _EDITS_BY_RANK = (8, 5, 4, 3, 3)

@@ -9,10 +9,10 @@ from crewgate.agents.reply.empty_remarks import says_nothing
 from crewgate.agents.reply.fences import REPLACE, SEARCH, Block, fenced, split
 from crewgate.agents.reply.paths import path_in, path_introduced_by
 from crewgate.agents.reply.tool_calls import add_call, calls_in
+from crewgate.base.text import one_line
 from crewgate.llm.model import Reply, ToolCall
 from crewgate.records.dossier import Position
 from crewgate.records.plan import Claim
-from crewgate.text import one_line
 
 # Matched only at the start, since a later <think> may be part of a file.
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A[^`]*?^</think>", re.DOTALL | re.M)

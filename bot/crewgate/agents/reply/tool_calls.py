@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from crewgate.agents.reply.actions import Answer, Delete, Refused, Replace, Write
+from crewgate.base.text import one_line
 from crewgate.llm.model import ToolCall
-from crewgate.text import one_line
 
 _START = re.compile(r'\{\s*"(?:name|type|function|tool|arguments|parameters)"')
 _DECODER = json.JSONDecoder(strict=False)  # models leave real line breaks in strings

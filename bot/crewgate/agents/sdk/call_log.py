@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
+from crewgate.base.text import digest
 from crewgate.llm.model import Message, Model, OnTokens, Reply, Speed, ToolCall
-from crewgate.text import digest
 
 
 class _Recording(BaseModel):

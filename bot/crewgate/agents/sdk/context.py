@@ -14,9 +14,9 @@ from crewgate.agents.conversation import Conversation
 from crewgate.agents.reply.parser import without_thinking
 from crewgate.agents.sdk.call_log import CallLog
 from crewgate.agents.sdk.errors import AgentError, ApprovalNeeded
+from crewgate.base.text import shorten
 from crewgate.llm.model import Message, PromptTooLong, Reply
 from crewgate.memory.memories import Memory
-from crewgate.text import shorten
 from crewgate.tools.definition import Tool, ToolError
 from crewgate.tools.toolbox import Toolbox
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from crewgate.agents.sdk.errors import AgentConfigError
 from crewgate.agents.sdk.manifest import HOOK, AgentManifest, Method, Skill, accepts, name_of
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.tools.definition import Tool, input_model
 
 C = TypeVar("C", bound=type)

@@ -20,8 +20,8 @@ from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.manifest import HOOK, accepts
 from crewgate.agents.sdk.plan_cache import PlanCache
 from crewgate.agents.structured import ask_structured
+from crewgate.base.text import digest, one_line
 from crewgate.llm.model import Message
-from crewgate.text import digest, one_line
 from crewgate.tools.definition import Tool, ToolError
 
 MOST_REPLANS = 2

@@ -1,7 +1,7 @@
 """The exceptions of the SDK for Python agents."""
 
-from crewgate.errors import CrewgateError
-from crewgate.text import digest
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest
 
 
 class AgentError(CrewgateError):

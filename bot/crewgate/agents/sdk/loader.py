@@ -16,8 +16,8 @@ import yaml
 
 from crewgate.agents.sdk.errors import AgentConfigError
 from crewgate.agents.sdk.manifest import AgentManifest, manifest_of
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.tools.definition import Tool
 from crewgate.tools.registry import get_tool
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from crewgate.agents.planner import Plan, Step
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from crewgate.agents.sdk.plan_cache import PlanCache
 from crewgate.agents.sdk.skills import skill_for, use_skill
 from crewgate.agents.tools.files import toolbox_for
 from crewgate.agents.workspace import Workspace
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.llm.model import Halted
 from crewgate.memory.memories import Memories
 

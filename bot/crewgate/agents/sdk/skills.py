@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentConfigError, AgentError
 from crewgate.agents.sdk.manifest import AgentManifest, Skill
-from crewgate.text import one_line, suggestion
+from crewgate.base.text import one_line, suggestion
 
 
 def skill_for(manifest: AgentManifest, wanted: str | None) -> Skill | None:

@@ -13,9 +13,9 @@ from crewgate.agents.sdk.call_log import CallLog, ReplayingModel
 from crewgate.agents.sdk.errors import ApprovalNeeded
 from crewgate.agents.sdk.runner import AgentCall, Ending, run_agent
 from crewgate.agents.workspace import Workspace
+from crewgate.base.text import one_line
 from crewgate.llm.model import Model, OnTokens
 from crewgate.records.dossier import Outcome
-from crewgate.text import one_line
 
 _MAX_NOTE = 500
 

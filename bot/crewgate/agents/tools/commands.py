@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 
 from crewgate.agents.assignment import Assignment
 from crewgate.agents.reply.actions import Refused
+from crewgate.base.text import one_line
 from crewgate.llm.model import Model
-from crewgate.text import one_line
 
 _RUNS_TESTS = re.compile(r"test|spec|unit|jest|mocha|tox|nox", re.IGNORECASE)
 _TEST_NAME = re.compile(r"\w[\w.\[\]-]*")

@@ -14,8 +14,8 @@ from crewgate.agents.reply.actions import Answer, Refused
 from crewgate.agents.tools.commands import commands_for, commands_of, has_shell
 from crewgate.agents.tools.files import ToolFiles
 from crewgate.agents.workspace import Workspace
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line, shorten
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, shorten
 from crewgate.tools.context import Changes, ToolContext
 from crewgate.tools.definition import ToolError
 from crewgate.tools.registry import get_tool

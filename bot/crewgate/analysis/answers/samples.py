@@ -8,7 +8,7 @@ from http import HTTPStatus
 from crewgate.analysis.answers.cases import SpecialCase
 from crewgate.analysis.answers.conditions import Equality
 from crewgate.analysis.answers.literals import Scalar
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 
 class Looks(IntEnum):

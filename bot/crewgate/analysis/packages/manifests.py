@@ -7,7 +7,7 @@ from crewgate.analysis.packages import python_manifests as python
 from crewgate.analysis.packages.names import Manifest, normalised, npm_package
 from crewgate.analysis.settings import at, read_json, read_toml, strings, table
 from crewgate.analysis.source import Source
-from crewgate.imports import load
+from crewgate.base.lazy import load
 
 _NODE_SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCAL_SPECIFIERS = ("workspace:", "file:", "link:", "portal:", ".", "/")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from crewgate.analysis.facts import Import
 from crewgate.analysis.packages.standard import NODE_MODULES, PYTHON_MODULES
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 Ecosystem = Literal["python", "node", "cargo", "go", "maven"]
 ECOSYSTEMS: dict[str | None, Ecosystem] = {

@@ -11,7 +11,7 @@ from crewgate.analysis.nodes import field_text, parts
 from crewgate.analysis.packages.names import normalised
 from crewgate.analysis.settings import at, read_ini, read_toml, strings, table
 from crewgate.analysis.source import Source
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

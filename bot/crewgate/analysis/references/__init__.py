@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, cast
 
 from crewgate.analysis.facts import Use
 from crewgate.analysis.source import Source
-from crewgate.imports import load
+from crewgate.base.lazy import load
 from crewgate.records.change import Snapshot
 
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 _FAKE_WORDS = lazy_regex(
     r"example|sample|placeholder|dummy|redacted|change.?(?:me|this)|replace|not.?(?:a.?)?real"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crewgate.analysis.languages import is_code, suffix_of
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
 from crewgate.analysis.secrets.pairs import pairs
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 # Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
 _BINDING = lazy_regex(

@@ -5,7 +5,7 @@ from typing import cast
 from crewgate.analysis.languages import LANGUAGES
 from crewgate.analysis.signatures.model import Declaration
 from crewgate.analysis.source import Source
-from crewgate.imports import load
+from crewgate.base.lazy import load
 
 READ_LANGUAGES = tuple(name for name, row in LANGUAGES.items() if row.declarations)
 

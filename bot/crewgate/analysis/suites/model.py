@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from crewgate.regexes import lazy_regex
+from crewgate.base.lazy import lazy_regex
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
+import msgspec
 
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
+from crewgate.base.text import one_line
 from crewgate.forge.api.models import Sha
 from crewgate.records.base import Gate, Record
 from crewgate.records.dossier import Dossier
 from crewgate.repository.git import Repository
 from crewgate.repository.remotes import read_bundle, write_bundle
-from crewgate.text import one_line
 
 CREW = "crew"
 _MAX_BYTES = 100_000_000
@@ -36,7 +36,7 @@ def write_artifact(
     repository: Repository, folder: Path, name: str, note: Record, heads: list[str], since: str
 ) -> None:
     write_bundle(repository, folder / f"{name}.bundle", heads, since)
-    write_file(folder / f"{name}.json", note.model_dump_json())
+    write_file(folder / f"{name}.json", msgspec.json.encode(note))
 
 
 def read_artifact(repository: Repository, folder: Path, name: str, model: type[R]) -> R | None:
@@ -52,8 +52,6 @@ def read_artifact(repository: Repository, folder: Path, name: str, model: type[R
     if bundle.exists():
         read_bundle(repository, bundle)
     try:
-        return model.model_validate_json(note.read_bytes())
-    except ValidationError as error:
-        raise CrewgateError(
-            f"{note.name} is damaged: {one_line(error.errors()[0]['msg'], 200)}"
-        ) from None
+        return msgspec.json.decode(note.read_bytes(), type=model)
+    except ValueError as error:
+        raise CrewgateError(f"{note.name} is damaged: {one_line(str(error), 200)}") from None

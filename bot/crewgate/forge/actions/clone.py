@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.contracts.loader import SETTINGS_FILES, load_settings
 from crewgate.contracts.models import PolicyFile, Settings
-from crewgate.documents import Document
-from crewgate.errors import ConfigError, CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.repository.git import Git, Repository
 from crewgate.repository.ledger import Ledger

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.clone import Clone, forge_remote, job_repository
 from crewgate.forge.api import Forge, connect

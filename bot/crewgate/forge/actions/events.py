@@ -1,18 +1,20 @@
 """Reads an event's payload. It only says where to look: the facts are then asked for afresh."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import AliasPath, Field, ValidationError
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.forge.actions.runner import setting
 from crewgate.forge.api.models import Account, Comment, Issue, Payload, Pull, Sha
 from crewgate.forge.pulls.stories import CREW_LABEL
-from crewgate.text import one_line
 
 
-class MergeGroup(Payload):
+@dataclass(frozen=True)  # as it is part of a ticket too, which is no pydantic model
+class MergeGroup:
     head_sha: Sha
     head_ref: str
     base_sha: Sha

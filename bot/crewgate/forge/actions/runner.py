@@ -9,10 +9,10 @@ from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import TextIO
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, printable
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line, printable
 
 _TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "CREWGATE_APP_KEY", "CREWGATE_SIGNING_KEY")
 _ANNOTATIONS_A_LEVEL = 10

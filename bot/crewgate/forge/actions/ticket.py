@@ -4,10 +4,10 @@ import base64
 import zlib
 from typing import TypeVar
 
-from pydantic import ValidationError
+import msgspec
 
+from crewgate.base.errors import CrewgateError
 from crewgate.crews import Story
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions.events import MergeGroup
 from crewgate.records.base import Record
 from crewgate.records.baseline import Baseline
@@ -87,12 +87,12 @@ class CheckReport(Record):
 
 def pack(record: Record) -> str:
     """Opaque, as the runner prints a step's variables, and obeys commands in what it prints."""
-    return base64.b64encode(zlib.compress(record.model_dump_json().encode())).decode()
+    return base64.b64encode(zlib.compress(msgspec.json.encode(record))).decode()
 
 
 def unpack(text: str, model: type[M]) -> M:
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(text), _MAX_UNPACKED)
-        return model.model_validate_json(data)
-    except (ValueError, zlib.error, ValidationError):
+        return msgspec.json.decode(data, type=model)
+    except (ValueError, zlib.error):
         raise CrewgateError("an earlier job's output is damaged: run all the jobs again") from None

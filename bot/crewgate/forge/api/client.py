@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import github
 import requests
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 
 _ATTEMPTS = 5
 _TIMEOUT_SECONDS = 60

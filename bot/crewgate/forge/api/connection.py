@@ -7,7 +7,7 @@ from collections.abc import Callable
 import jwt
 from github import Auth
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.api.client import Api
 from crewgate.forge.api.forge import Forge
 from crewgate.forge.api.gitea import Gitea

@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
+from crewgate.base.text import one_line
 from crewgate.forge.api.client import Api, RequestRefused
 from crewgate.forge.api.labels import Label
 from crewgate.forge.api.models import (
@@ -19,7 +20,6 @@ from crewgate.forge.api.models import (
     ReviewThread,
     State,
 )
-from crewgate.text import one_line
 
 MAX_BODY = 65_536
 _MAX_TITLE = 250

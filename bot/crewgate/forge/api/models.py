@@ -3,9 +3,12 @@
 import datetime
 from typing import Annotated, Literal
 
+from msgspec import Meta
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
 
-Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
+_SHA = "[0-9a-f]{40}([0-9a-f]{24})?"
+# Payloads are read by pydantic and records by msgspec, and each knows only its own constraint.
+Sha = Annotated[str, Field(pattern=f"^{_SHA}$"), Meta(pattern=rf"^{_SHA}\Z")]
 Body = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
 Labels = Annotated[list[str], BeforeValidator(lambda rows: [row["name"] for row in rows or ()])]
 State = Literal["success", "failure", "pending", "error"]

@@ -4,9 +4,10 @@ from dataclasses import replace
 from itertools import count
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest
 from crewgate.crews import Story, find_crew, parse_story
-from crewgate.crews.story import FrontMatter
-from crewgate.errors import CrewgateError
+from crewgate.crews.story import FRONT_KEYS
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import Event
 from crewgate.forge.actions.runner import say
@@ -19,7 +20,6 @@ from crewgate.orchestrator.commit_messages import inert
 from crewgate.records.base import to_yaml
 from crewgate.records.change import Entry
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import digest
 
 BRANCH = "crew/issue-"
 
@@ -91,7 +91,7 @@ def _story_of(issue: Issue, crew: str | None) -> Story:
 def _push(job: JobContext, base: str, issue: int, story: Story) -> str:
     """The branch that now holds the story: that of its open pull request, or a new one."""
     repository, remote, owner = job.repository, job.clone.remote, job.forge.repository.split("/")[0]
-    front = {key: getattr(story, key) for key in FrontMatter.model_fields}
+    front = {key: getattr(story, key) for key in FRONT_KEYS}
     front = {key: value for key, value in front.items() if value not in (None, [], {})}
     text = f"---\n{to_yaml(front)}---\n# {story.title}\n\n{story.text}\n"
     blob = repository.text("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))

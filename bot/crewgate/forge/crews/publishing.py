@@ -1,7 +1,7 @@
 """Takes a run that was made on a laptop to a pull request. Its ledger stays behind."""
 
 from crewgate import pmo
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.api import Forge
 from crewgate.forge.pulls.state import holds_secret
 from crewgate.gate.cases import Request, read_case, with_decisions

@@ -1,8 +1,8 @@
 """Decides whether a pull request gets a crew, and what the crew is asked."""
 
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import is_workflow_path
 from crewgate.crews import Story, find_crew
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import Event
 from crewgate.forge.actions.runner import say

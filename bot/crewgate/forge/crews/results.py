@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
+from crewgate.base.errors import CrewgateError
 from crewgate.crews import find_crew
 from crewgate.crews.owners import with_every_owner
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.artifacts import CREW, CrewWork, Round, read_artifact
 from crewgate.forge.actions.context import JobContext, ledger_attempts
@@ -85,7 +87,7 @@ def _pushed_and_recorded(
     if withheld:
         # Nobody can read it, so nobody is asked to waive it.
         rounds = [each for each in rounds if each.gate is not Gate.EXCEPTION] or [
-            last.model_copy(update={"gate": Gate.CONFORMITY_CHECK})
+            structs.replace(last, gate=Gate.CONFORMITY_CHECK)
         ]
     else:
         for agent, tip in sorted(work.agents.items()):

@@ -1,5 +1,7 @@
 """Which of a crew's tasks a human has sent back, and which keep their work."""
 
+from msgspec import structs
+
 from crewgate import pmo
 from crewgate.crews import Story
 from crewgate.forge.api import Forge
@@ -98,5 +100,5 @@ def kept_deliveries(
                 "claims": [claim for each in own for claim in each.claims or () if claim.proof]
                 or None,
             }
-            kept.append(last.model_copy(update={**spent, "files": files}))
+            kept.append(structs.replace(last, **spent, files=files))
     return kept

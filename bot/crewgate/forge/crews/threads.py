@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line, printable, shorten
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.runner import say
 from crewgate.forge.actions.ticket import Remark
@@ -13,7 +14,6 @@ from crewgate.forge.output import comments, views
 from crewgate.forge.pulls.state import PullState
 from crewgate.records.base import Status
 from crewgate.records.verdict import Verdict
-from crewgate.text import one_line, printable, shorten
 
 _MAX_TEXT = 2000
 

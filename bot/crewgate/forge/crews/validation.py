@@ -2,16 +2,18 @@
 
 import re
 
+from msgspec import structs
+
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import Policy, is_workflow_path
 from crewgate.crews import Crew
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions.artifacts import CrewWork, Round
 from crewgate.forge.actions.ticket import CrewRequest
 from crewgate.records.base import Gate
 from crewgate.records.change import Commit
 from crewgate.repository.changes import read_change
 from crewgate.repository.git import Repository
-from crewgate.text import one_line
 
 _MAX_ROUNDS = 100
 # What a forge acts on in a message: references, mentions, and orders to skip other checks.
@@ -70,14 +72,12 @@ def checked_round(
             task for task in {**crew.tasks, **dict.fromkeys(planned)} if task not in finished
         ],
         "deliveries": [
-            each if each.commit in commits else each.model_copy(update={"commit": None})
+            each if each.commit in commits else structs.replace(each, commit=None)
             for each in dossier.deliveries
         ],
-        "exceptions": [
-            each.model_copy(update={"by": "orchestrator"}) for each in dossier.exceptions
-        ],
+        "exceptions": [structs.replace(each, by="orchestrator") for each in dossier.exceptions],
     }
-    return handed.model_copy(update={"dossier": dossier.model_copy(update=known)})
+    return structs.replace(handed, dossier=structs.replace(dossier, **known))
 
 
 def _fault(

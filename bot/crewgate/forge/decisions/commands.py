@@ -4,10 +4,10 @@ import datetime
 import re
 from dataclasses import dataclass
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line, suggestion
 from crewgate.forge.decisions import last_day
 from crewgate.gate.cases import today
-from crewgate.text import one_line, suggestion
 
 USAGE = {
     "approve": "/pmo approve <reason>",

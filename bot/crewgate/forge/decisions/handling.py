@@ -2,7 +2,9 @@
 
 from functools import partial
 
-from crewgate.errors import CrewgateError
+from msgspec import structs
+
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.ticket import Ticket
 from crewgate.forge.crews import requests, rework
@@ -69,7 +71,7 @@ def _carry_out(
     if command.rule:
         by = posted.comment.user.login
         asked = ExceptionRequest(rule=command.rule, reason=command.text, by=by)
-        ticket = ticket.model_copy(update={"exception": asked})
+        ticket = structs.replace(ticket, exception=asked)
     if decision and trusted and rework.is_called_for(job.forge, pr, decision):
         return _rework(job, pr, ticket)
     return next_job.judge_or_check(job, pr, ticket, trusted, afresh=command.verb == "judge")

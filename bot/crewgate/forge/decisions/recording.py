@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext, ledger_attempts
 from crewgate.forge.decisions.approvers import Approvers
 from crewgate.forge.decisions.commands import Command, CommandRefused, unclear_scope

@@ -1,8 +1,11 @@
 """The checks job: runs the required commands on the judged code, with no token."""
 
+from msgspec import structs
+
 from crewgate.analysis.explanation import explained
 from crewgate.analysis.secrets import redact
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import shorten
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.clone import job_repository
 from crewgate.forge.actions.ticket import MAX_PACKED, CheckReport, Checks, Ticket, pack
@@ -12,7 +15,6 @@ from crewgate.repository.git import Repository
 from crewgate.repository.moved_base import commit_to_check
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import bubblewrap_problem, collect_evidence
-from crewgate.text import shorten
 
 
 def run(ticket: Ticket) -> None:
@@ -54,6 +56,6 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
 
 def _shortened(evidence: Evidence, limit: int) -> Evidence:
     def cut(result: CheckResult) -> CheckResult:
-        return result.model_copy(update={"output": shorten(result.output, limit)})
+        return structs.replace(result, output=shorten(result.output, limit))
 
     return evidence.with_results(cut)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.loader import load_policy
 from crewgate.crews import find_crew
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.artifacts import CREW, CrewWork, Round, read_artifact, write_artifact
 from crewgate.forge.actions.clone import job_repository

@@ -2,7 +2,7 @@
 
 import json
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext, open_job
 from crewgate.forge.actions.events import Event, MergeGroup, Relay, read_event

@@ -1,6 +1,6 @@
 """The last job. It takes what the others made, checks it, and gives the verdict."""
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext, open_job
 from crewgate.forge.actions.events import read_event
 from crewgate.forge.actions.ticket import CheckReport, Ticket, unpack

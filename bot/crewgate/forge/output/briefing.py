@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import Rule, is_contract_path
 from crewgate.forge.decisions.approvers import Approvers
 from crewgate.forge.output import policy_changes
@@ -11,7 +12,6 @@ from crewgate.forge.pulls.state import PullState
 from crewgate.gate.decisions import is_question
 from crewgate.pmo.rules.dossier import awaited_call
 from crewgate.records.verdict import Finding, Verdict
-from crewgate.text import one_line
 
 _FINDINGS_BRIEFED = 50
 _FILES_QUOTED = 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api import ForgeError

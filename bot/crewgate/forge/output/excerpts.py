@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import counted
 from crewgate.pmo import Case
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.records.change import Snapshot
 from crewgate.records.names import reports_folder
 from crewgate.records.verdict import Verdict
-from crewgate.text import counted
 
 _MAX_BYTES = 200_000
 _MAX_LINES, _AROUND, _MAX_WIDTH = 30, 4, 200

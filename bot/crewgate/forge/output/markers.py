@@ -4,13 +4,14 @@ import datetime
 import re
 from contextlib import suppress
 
-from pydantic import ValidationError
+import msgspec
+from msgspec import structs
 
+from crewgate.base.text import digest
 from crewgate.forge.api import Forge
 from crewgate.forge.api.models import Issue
 from crewgate.records.base import Record
 from crewgate.records.verdict import Verdict
-from crewgate.text import digest
 
 PREFIX = "<!-- crewgate"
 HIDDEN = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # what a page does not show
@@ -34,7 +35,7 @@ class Marker(Record):
 
     @property
     def line(self) -> str:
-        return f"{PREFIX} {self.model_dump_json(exclude_none=True)} -->\n"
+        return f"{PREFIX} {msgspec.json.encode(self.document()).decode()} -->\n"
 
     def asked(self, question: str | None, at: datetime.datetime) -> bool:
         return self.question is not None and self.question.was_up(question, at)
@@ -50,7 +51,7 @@ class Marker(Record):
         kept = {
             key: was for key, (new, was) in pairs.items() if new and was and new.what == was.what
         }
-        return self.model_copy(update=kept)
+        return structs.replace(self, **kept)
 
 
 def mark(pull: int, head: str | None, question: str | None) -> Marker:
@@ -61,8 +62,8 @@ def mark(pull: int, head: str | None, question: str | None) -> Marker:
 
 def read_marker(body: str) -> Marker | None:
     if match := _LINE.match(body):
-        with suppress(ValidationError):
-            return Marker.model_validate_json(match[1])
+        with suppress(ValueError):
+            return msgspec.json.decode(match[1], type=Marker)
     return None
 
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
 
 _RULES = {"forbidden": "forbids", "invariants": "requires"}
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import structs
+
 from crewgate.forge.api import Forge
 from crewgate.forge.pulls.state import PullState
 from crewgate.pmo.rules.dossier import is_before_work
@@ -58,7 +60,7 @@ class Authors:
     def _causes(self, finding: Finding) -> Sequence[Commit]:
         """The commits that touch what the finding binds. If none does, it may be any."""
         if finding.rule == "DEPENDENCY":  # which binds the package, wherever it is used
-            finding = finding.model_copy(update={"path": None})
+            finding = structs.replace(finding, path=None)
         commits, paths = self.pr.case.change.commits, set(self.pr.paths_of(finding))
         return [each for each in commits if any(f.path in paths for f in each.files)] or commits
 

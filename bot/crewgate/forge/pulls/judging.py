@@ -1,9 +1,12 @@
 """Judges a pull request, records the verdict on the forge's ledger, and shows it."""
 
 from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
 
 from crewgate import pmo
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext, ledger_attempts
 from crewgate.forge.actions.ticket import CheckReport, Ticket
@@ -69,15 +72,16 @@ def show_latest(job: JobContext, pr: PullState, notes: list[str]) -> None:
             return
 
 
-def ticket_for(job: JobContext, pr: PullState, **more: object) -> Ticket:
+def ticket_for(job: JobContext, pr: PullState, **more: Any) -> Ticket:
     pull = pr.pull
-    facts = {
-        "pull": pull.number,
-        "head": pull.head,
-        "base_ref": pull.base_ref,
-        "merged": pull.merged,
-    }
-    return Ticket.model_validate({**facts, "login": job.forge.login, **more})
+    return Ticket(
+        pull=pull.number,
+        head=pull.head,
+        base_ref=pull.base_ref,
+        merged=pull.merged,
+        login=job.forge.login,
+        **more,
+    )
 
 
 def is_superseded(ticket: Ticket, pr: PullState) -> bool:
@@ -87,7 +91,7 @@ def is_superseded(ticket: Ticket, pr: PullState) -> bool:
 
 
 def record(pr: PullState, verdict: Verdict) -> PullState:
-    verdict = verdict.model_copy(update={"issue": verdict.issue or pr.issue})
+    verdict = structs.replace(verdict, issue=verdict.issue or pr.issue)
     return replace(pr, history=[*pr.history, pr.ledger.append(verdict)])
 
 
@@ -97,7 +101,7 @@ def with_issue(job: JobContext, pr: PullState, verdict: Verdict) -> Verdict:
         return verdict
     path = f"verdicts/{pr.case.workflow}/{len(pr.history) + 1:03}.yaml"
     issue = display.show_issue(job, replace(pr, history=[*pr.history, Recorded(path, verdict)]))
-    return verdict.model_copy(update={"issue": issue and issue.html_url})
+    return structs.replace(verdict, issue=issue and issue.html_url)
 
 
 def with_decisions_applied(job: JobContext, pr: PullState) -> PullState:
@@ -156,12 +160,12 @@ def _stands(pr: PullState, case: Case) -> bool:
         return pr.withheld
     old, new = pr.latest.verdict, pmo.judge(case)
     # The base's tip moves with every merge, and the ledger's copies come after their verdict.
-    loose = {"base", "head", "head_ref"}
+    firm = set(old.subject.__struct_fields__) - {"base", "head", "head_ref"}
     return (
         not old.abandoned
         and (old.gate is Gate.CLOSURE) == (new.gate is Gate.CLOSURE)
         and old.subject.head in (new.subject.head, pushing.before_copies(case))
-        and old.subject.model_dump(exclude=loose) == new.subject.model_dump(exclude=loose)
+        and old.subject.view(firm) == new.subject.view(firm)
         and (old.findings, old.waived, old.dossier.run)
         == (new.findings, new.waived, new.dossier.run)
     )
@@ -183,4 +187,4 @@ def _abandoned(pr: PullState) -> PullState:
     # A decision whose run was killed has no verdict yet.
     is_current = last.subject.decisions == len(pr.case.decisions)
     verdict = last if is_current else pmo.judge(pr.case)
-    return record(pr, verdict.model_copy(update={"abandoned": True}))
+    return record(pr, structs.replace(verdict, abandoned=True))

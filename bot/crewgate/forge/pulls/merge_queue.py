@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.events import MergeGroup

@@ -1,7 +1,9 @@
 """Gives the verdict in the intake job, or writes the ticket for the jobs that must run first."""
 
+from msgspec import structs
+
 from crewgate import pmo
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.actions.ticket import MAX_PACKED, Checks, CrewRequest, Ticket, pack
 from crewgate.forge.pulls import judging
@@ -19,11 +21,11 @@ def judge_or_check(
         judging.judge_pull(job, ticket, pr=pr)
         return None
     checks = checks_for(case, case.change.head, trusted)
-    return _pass_to_next_job(job, pr, ticket.model_copy(update={"checks": checks}))
+    return _pass_to_next_job(job, pr, structs.replace(ticket, checks=checks))
 
 
 def run_crew(job: JobContext, pr: PullState, ticket: Ticket, crew: CrewRequest) -> Ticket:
-    return _pass_to_next_job(job, pr, ticket.model_copy(update={"crew": crew}))
+    return _pass_to_next_job(job, pr, structs.replace(ticket, crew=crew))
 
 
 def checks_for(case: Case, commit: str, trusted: bool) -> Checks:

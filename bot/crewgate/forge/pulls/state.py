@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
+from crewgate.base.text import digest
 from crewgate.crews import Story
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import Pull
@@ -19,7 +22,6 @@ from crewgate.records.names import in_pull_request, plain_workflow
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger, Recorded
-from crewgate.text import digest
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,7 @@ def _waits_to_join(verdict: Verdict, pull: Pull) -> bool:
 
 
 def _carried(dossier: Dossier) -> Dossier:
-    return dossier.model_copy(update={"evidence": None, "exceptions": []})
+    return structs.replace(dossier, evidence=None, exceptions=[])
 
 
 def _landed(job: JobContext, pr: PullState) -> Case:

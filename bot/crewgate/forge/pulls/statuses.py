@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.context import JobContext
 from crewgate.forge.api.models import CiResult
@@ -21,7 +23,7 @@ def with_statuses(job: JobContext, case: Case, commit: str | None) -> Case:
     """As the forge has them now, since CI can be run again. None: no CI has seen this work."""
     names = dict.fromkeys(required_statuses(case).values())
     found = [_read(job, case, commit, name) for name in names] if commit else []
-    return replace(case, dossier=case.dossier.model_copy(update={"statuses": found or None}))
+    return replace(case, dossier=structs.replace(case.dossier, statuses=found or None))
 
 
 def wait_for_statuses(job: JobContext, case: Case, commit: str, base: str, url: str) -> bool:

@@ -3,13 +3,15 @@
 import re
 from dataclasses import replace
 
+from msgspec import structs
+
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import printable
 from crewgate.crews import Story, parse_story
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions.runner import say
 from crewgate.forge.api.models import Issue, Pull
 from crewgate.records.change import Change, Snapshot
 from crewgate.records.dossier import Dossier
-from crewgate.text import printable
 
 CREW_LABEL = "crew:"
 DESCRIPTION = "the pull request's description"
@@ -35,7 +37,7 @@ def with_undelivered(dossier: Dossier, change: Change, pull: Pull, story: Story 
         wanted = [story.path if story else DESCRIPTION]
     done = _delivered(dossier, change, pull, story) if wanted else None
     left = [printable(path) for path in wanted if path != done]
-    return dossier.model_copy(update={"undelivered": left or None})
+    return structs.replace(dossier, undelivered=left or None)
 
 
 def _delivered(dossier: Dossier, change: Change, pull: Pull, story: Story | None) -> str | None:

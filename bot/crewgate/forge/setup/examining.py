@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.loader import load_policy
-from crewgate.errors import CrewgateError
 from crewgate.forge.actions.context import CONTEXT
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.forge.actions.context import CONTEXT
 from crewgate.forge.api import Forge
 from crewgate.forge.api.models import Pull
@@ -14,7 +15,6 @@ from crewgate.records.base import Status
 from crewgate.records.change import Entry
 from crewgate.repository.git import Repository
 from crewgate.repository.remotes import Remote
-from crewgate.text import one_line
 
 _POLL_SECONDS = 5
 _TITLE = "Rehearse crewgate's set-up"

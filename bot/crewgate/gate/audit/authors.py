@@ -3,6 +3,7 @@
 from typing import Any
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line
 from crewgate.contracts.models import Settings
 from crewgate.gate.backtest import MERGED_BRANCH
 from crewgate.pmo.authorship import agent_of_change, agents_of_commit
@@ -11,7 +12,6 @@ from crewgate.records.verdict import Verdict
 from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import Repository
 from crewgate.repository.mainline import describe_commit, existing_commits
-from crewgate.text import one_line
 
 
 def authors(

@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.loader import load_settings
 from crewgate.contracts.models import Settings
-from crewgate.errors import ConfigError
 from crewgate.gate.audit.authors import authors
 from crewgate.gate.audit.matching import Match, matches_by_commit
 from crewgate.gate.audit.records import Period, Records, day_of
@@ -132,7 +132,7 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
         "rests_on": verdict.basis and verdict.basis.describe(),
         "proved": verdict.basis.proved if verdict.basis else [],
         "findings": [
-            each.model_dump(mode="json", include={"rule", "module", "status", "path", "rule_text"})
+            each.view({"rule", "module", "status", "path", "rule_text"})
             for each in verdict.findings
         ],
         "decisions": [

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from crewgate import __version__
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 from crewgate.gate.overview.summaries import Summary, summarise
 from crewgate.gate.parallel import over_cores
 from crewgate.repository.git import Repository

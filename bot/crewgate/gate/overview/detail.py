@@ -3,10 +3,10 @@
 import datetime
 from contextlib import suppress
 
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Module, is_contract_path
-from crewgate.documents import Document
-from crewgate.errors import ConfigError
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
 from crewgate.gate.overview.copies import distinct_histories
 from crewgate.gate.overview.flow import crew_flow

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import agent_branch, synthesis_branch
 from crewgate.records.verdict import Verdict
@@ -21,7 +23,7 @@ def crew_flow(workflow: str, verdicts: list[Verdict]) -> Row | None:
     }
     # A settled conflict leaves the dossier, and is still part of the story.
     conflicts = {
-        conflict.model_dump_json(): {
+        msgspec.json.encode(conflict): {
             **conflict.document(),
             "positions": [
                 {**each.document(), "commit": _last_commit(verdict.dossier, each.agent)}

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from crewgate.gate.overview.skimming import skim
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Finding
@@ -21,7 +23,7 @@ def described(ledger: Ledger, decision: Decision) -> dict[str, Any]:
         request = finding and finding.exception
         covers.append(
             {
-                **covered.model_dump(include={"rule", "module", "path"}),
+                **covered.view({"rule", "module", "path"}),
                 "rule_text": finding and finding.rule_text,
                 "message": finding and finding.message,
                 "agent": finding and finding.agent,
@@ -32,4 +34,4 @@ def described(ledger: Ledger, decision: Decision) -> dict[str, Any]:
     # A finding on a whole module names no file, though the decision is bound to some.
     files = sorted(decision.files.keys() - {each.path for each in decision.covers})
     is_wide = ruling.findings is None and any(each.path is None for each in decision.covers)
-    return ruling.model_dump(mode="json") | {"covers": covers, "files": files if is_wide else []}
+    return {**msgspec.to_builtins(ruling), "covers": covers, "files": files if is_wide else []}

@@ -4,12 +4,13 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
+import msgspec
 import yaml
 
+from crewgate.base.yaml_text import Loader
 from crewgate.records import seals
 from crewgate.records.verdict import Verdict
 from crewgate.repository.ledger import Ledger
-from crewgate.yaml_text import Loader
 
 Turn = tuple[str, int]  # an agent, and a round in which it worked
 
@@ -28,7 +29,7 @@ def skim(ledger: Ledger, path: str, content: bytes) -> tuple[Verdict, set[Turn]]
     if len(turns) == (b"\n" + deliveries).count(b"\n  - ") and seals.is_intact(path, content):
         with suppress(yaml.YAMLError, ValueError):
             rest = yaml.load(head + key + _LONG_LIST.sub(b"", dossier), Loader)
-            return Verdict.model_validate(rest), {(_name(agent), int(n)) for agent, n in turns}
+            return msgspec.convert(rest, Verdict), {(_name(agent), int(n)) for agent, n in turns}
     verdict = ledger.read(path)
     return verdict, {(each.agent, each.round) for each in verdict.dossier.deliveries}
 

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 
 import yaml
 
+from crewgate.base.yaml_text import Loader
 from crewgate.gate.decisions import finding_id
 from crewgate.gate.overview.rulings import described
 from crewgate.gate.overview.skimming import Turn, skim
@@ -16,7 +17,6 @@ from crewgate.records import seals
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import DamagedRecord, Ledger
-from crewgate.yaml_text import Loader
 
 _FINDINGS_KEPT = 20
 _ESCALATES = b"\n  escalation: true\n"
@@ -128,7 +128,7 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
 
 
 def brief(finding: Finding) -> dict[str, Any]:
-    return finding.model_dump(mode="json", include=_FINDING_KEYS)
+    return finding.view(_FINDING_KEYS)
 
 
 def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
@@ -148,8 +148,8 @@ def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
             "required_action": verdict.pmo_verdict.required_action,
             "story": {"title": story.title, "path": story.path} if story else None,
             "crew": dossier.crew,
-            "subject": verdict.subject.model_dump(
-                include={"base", "head", "base_ref", "head_ref", "pull_request", "claimed_by"}
+            "subject": verdict.subject.view(
+                {"base", "head", "base_ref", "head_ref", "pull_request", "claimed_by"}
             ),
             "findings": [brief(each) for each in shown],
             "finding_count": len(verdict.findings),

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.gate.ledgers import all_ledgers, is_remote
 from crewgate.gate.signatures import check_signatures
 from crewgate.gate.verifying import integrity, logic

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from msgspec import structs
+
 from crewgate import __version__
 from crewgate.gate.history import open_exceptions
 from crewgate.gate.verifying.report import Fault
@@ -131,7 +133,7 @@ def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
 
 def _quotes(quoted: Ruling | None, ruling: Ruling) -> bool:
     # A verdict may mask more of the reason than was known to be secret when it was given.
-    return quoted is not None and quoted.model_copy(update={"reason": ruling.reason}) == ruling
+    return quoted is not None and structs.replace(quoted, reason=ruling.reason) == ruling
 
 
 def _exceptions(verdict: Verdict, asked: set[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 
 from crewgate import __version__, pmo
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.gate.cases import Request, read_case
 from crewgate.gate.evidence import with_evidence
 from crewgate.gate.history import open_exceptions
@@ -73,5 +73,6 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
         return "other findings"
     if again.basis != recorded.basis:
         return "another basis"
-    then, now = (each.subject.model_dump(exclude=_LABELS) for each in (recorded, again))
+    keys = set(recorded.subject.__struct_fields__) - _LABELS
+    then, now = (each.subject.view(keys) for each in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)

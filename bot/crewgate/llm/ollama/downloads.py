@@ -9,9 +9,9 @@ from typing import Any
 
 import ollama
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.ollama import chatml
-from crewgate.text import one_line
 
 OnDownload = Callable[[str, int, int], None]  # label, done, total
 

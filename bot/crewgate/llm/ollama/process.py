@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
+from crewgate.base.text import one_line, plain_output
 from crewgate.llm.model import ModelUnavailable
-from crewgate.text import one_line, plain_output
 
 _START_SECONDS = 120
 _STOP_SECONDS = 10

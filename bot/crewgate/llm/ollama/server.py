@@ -11,7 +11,8 @@ from typing import Any
 import httpx
 import ollama
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.client import SMALL_CONTEXT_TOKENS, SMALL_PARAMETERS, Slots
 from crewgate.llm.hosts import OLLAMA, Host, find_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
@@ -29,7 +30,6 @@ from crewgate.llm.ollama.downloads import fetch, server_tag
 from crewgate.llm.ollama.embeddings import OllamaEmbeddings
 from crewgate.llm.ollama.process import local_server
 from crewgate.llm.transport import ServerError, Transport, client_options, reported_faults
-from crewgate.text import one_line
 
 _LARGE_CONTEXT_TOKENS = 32768
 _PROBE_SECONDS = 60  # a server that is starting or busy accepts a call, and answers late

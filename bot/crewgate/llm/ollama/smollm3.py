@@ -12,8 +12,8 @@ from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from crewgate.errors import CrewgateError
-from crewgate.text import one_line
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 
 _Weights = NDArray[np.float32]
 _EMBEDDINGS = ("token_embd.weight", "output.weight")

@@ -10,7 +10,8 @@ from typing import Any
 import httpx
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.client import Slots
 from crewgate.llm.hosts import OPENAI, find_openai_host, require_consent, require_local_model
 from crewgate.llm.measurements import Measurements
@@ -26,7 +27,6 @@ from crewgate.llm.model import (
 )
 from crewgate.llm.openai.client import OpenAiClient
 from crewgate.llm.transport import ServerError, Transport, reported_faults, retried_while_busy
-from crewgate.text import one_line
 
 _UNTOLD_CONTEXT_TOKENS = 4096  # the usual default of a local server
 _CONTEXT_KEYS = AliasChoices(

@@ -6,11 +6,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
 
-from crewgate.errors import CrewgateError
-from crewgate.extras import require_extra
+from crewgate.base.errors import CrewgateError, require_extra
+from crewgate.base.text import one_line
 from crewgate.memory.vector_store import VectorStore
 from crewgate.memory.vectors import Embedder
-from crewgate.text import one_line
 
 _PROVIDERS = {  # name: the class, and the extra, which is named after the client's package
     "InMemory": ("in_memory:InMemoryStore", None),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pinecone
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.memory.stores import required_variable
 from crewgate.memory.vector_store import Row
 from crewgate.memory.vectors import DIMENSIONS, Vector

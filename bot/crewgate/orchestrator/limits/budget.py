@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
 from crewgate.llm.model import Halted
-from crewgate.text import one_line
 
 _AMOUNT = re.compile(r"(\d{1,3}(?:[,_]\d{3}){1,4}|\d{1,15}(?:\.\d{1,6})?) ?([A-Za-z ]*)", re.ASCII)
 _TOKENS = {"": 1, "token": 1, "tokens": 1, "k": 1000, "k tokens": 1000}

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+import msgspec
 
 from crewgate.agents.assignment import Work
-from crewgate.errors import CrewgateError
-from crewgate.files import write_file
+from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Message, Model, OnTokens, Reply
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
 from crewgate.orchestrator.limits.budget import Budget
@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.05
 _SECONDS_TO_HANG_UP = 0.5
 
 
-class _Saved(BaseModel):
+class _Saved(msgspec.Struct):
     run: str
     costs: list[Cost]
 
@@ -46,8 +46,8 @@ class Meter:
             self._file.unlink(missing_ok=True)
         elif self._file.exists():
             try:
-                saved = _Saved.model_validate_json(self._file.read_bytes())
-            except ValidationError:
+                saved = msgspec.json.decode(self._file.read_bytes(), type=_Saved)
+            except ValueError:
                 fix = "delete it, and the run's cost is counted from here"
                 raise CrewgateError(f"{self._file} is damaged: {fix}") from None
             self.costs = saved.costs if saved.run == run else []
@@ -55,7 +55,7 @@ class Meter:
     def add(self, costs: Iterable[Cost]) -> None:
         with self._lock:
             self.costs = by_agent([*self.costs, *costs])
-            write_file(self._file, _Saved(run=self._run, costs=self.costs).model_dump_json())
+            write_file(self._file, msgspec.json.encode(_Saved(run=self._run, costs=self.costs)))
 
     def run_program(self, agent: str, job: Callable[[], Work], machine: TaskMachine | None) -> Work:
         """A program's calls cannot be seen, so only its time counts."""

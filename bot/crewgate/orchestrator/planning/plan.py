@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
+from crewgate.base.text import printable
 from crewgate.contracts.advice import misspelt_owners
 from crewgate.contracts.policy import Policy
 from crewgate.crews import Crew
@@ -9,7 +12,6 @@ from crewgate.crews.models import PRIORITIES
 from crewgate.orchestrator.config import RunConfig
 from crewgate.orchestrator.planning.wording import output_of
 from crewgate.records.dossier import PlannedTask
-from crewgate.text import printable
 
 
 def make_plan(crew: Crew, policy: Policy, workflow: str) -> list[PlannedTask]:
@@ -47,7 +49,7 @@ def reassigned(task: PlannedTask, agent: str, config: RunConfig, policy: Policy)
     """The same task for another agent. A report-only task stays report-only."""
     other = planned_task(config.crew, task.task, agent, policy, config.workflow)
     advisory = task.advisory or other.advisory
-    return other.model_copy(update={"advisory": advisory, "steps": task.steps})
+    return structs.replace(other, advisory=advisory, steps=task.steps)
 
 
 def independent_tasks(crew: Crew) -> list[str]:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count, cycle
 
+from msgspec import structs
+
 from crewgate.agents.loop import NoAnswer
 from crewgate.agents.planner import free_step_ids, plan_steps
 from crewgate.agents.reply.actions import Refused
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Agent, Crew, Task
-from crewgate.errors import CrewgateError
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.config import RunConfig
@@ -119,11 +121,10 @@ class _Planner:
             tasks, assigners = tasks | added, assigners | dict.fromkeys(added, ORCHESTRATOR)
         plan = make_plan(crew.model_copy(update={"tasks": tasks}), self.run.policy, workflow)
         return [
-            task.model_copy(
-                update={
-                    "assigned_by": assigners.get(task.task),
-                    "steps": self._steps(task, plan, planner) if has_steps else [],
-                }
+            structs.replace(
+                task,
+                assigned_by=assigners.get(task.task),
+                steps=self._steps(task, plan, planner) if has_steps else [],
             )
             for task in plan
         ]

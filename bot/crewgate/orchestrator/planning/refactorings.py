@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
+from msgspec import structs
+
+from crewgate.base.text import printable
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.renames import CommitTexts
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.records.plan import StoryPlan
 from crewgate.refactoring import CannotRefactor, Changes, move_file, rename
-from crewgate.text import printable
 
 BY_PROGRAM = "program"  # in `assigned_by`
 
@@ -43,9 +45,9 @@ def refactored(run: Run, task: PlannedTask) -> Delivery | None:
         if path in perimeter
     }
     done = task.ended(journal.round, Outcome.DELIVERED, "done by program")
-    done = done.model_copy(update={"files": sorted(map(printable, entries))})
+    done = structs.replace(done, files=sorted(map(printable, entries)))
     tree = run.repository.write_tree(journal.base, entries)
-    return done.model_copy(update={"commit": run.synthesis.commit(tree, journal.base, [done])})
+    return structs.replace(done, commit=run.synthesis.commit(tree, journal.base, [done]))
 
 
 def changes_of(run: Run, plan: StoryPlan) -> Changes:

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from functools import partial
 
-from pydantic_core import ValidationError
+import msgspec
 
 from crewgate.agents.assignment import Output
 from crewgate.agents.prompt.templates import templates_of
 from crewgate.agents.reply.actions import Refused
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import digest, one_line
 from crewgate.orchestrator import judging
 from crewgate.orchestrator.commit_messages import safe, safe_record
 from crewgate.orchestrator.context import Run
@@ -20,7 +21,6 @@ from crewgate.records.base import Status
 from crewgate.records.dossier import Conflict, PlannedTask, Position
 from crewgate.records.plan import StoryPlan
 from crewgate.repository.ledger import Recorded
-from crewgate.text import digest, one_line
 
 _TASK = "Plan this story for the owners below."
 _FILES_LISTED = 150  # for each owner
@@ -81,17 +81,21 @@ def _draft(run: Run) -> None:
         asked = [Position(agent=ORCHESTRATOR, text=safe(question))]
         run.journal.add_conflict(Conflict(kind="question", positions=asked))
     if text and work.outcome.finished:
-        record_plan(run, StoryPlan.model_validate_json(text))
+        record_plan(run, _read_plan(text))
     elif not work.questions:
         why = one_line(safe(work.note), 300)
         run.progress.warn(f"there is no plan ({why}), so the story's bullets are the criteria")
 
 
+def _read_plan(text: str) -> StoryPlan:
+    return msgspec.json.decode(text, type=StoryPlan, strict=False)  # a model may quote a number
+
+
 def _checked(run: Run, text: str) -> None:
     try:
-        faults = list(faults_of(StoryPlan.model_validate_json(text), run))
-    except ValidationError as error:
-        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        faults = list(faults_of(_read_plan(text), run))
+    except msgspec.DecodeError as error:
+        faults = [str(error)]
     if faults:
         listed = "".join(f"\n- {one_line(fault, 300)}" for fault in faults[:_FAULTS_TOLD])
         raise Refused(f"The plan is not valid. Send it again, or edit it:{listed}")

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec import structs
+
 from crewgate.agents.loop import NoAnswer
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.commit_messages import safe
@@ -113,4 +115,4 @@ def _vote(task_run: TaskRun, voter: str, task: PlannedTask, delivery: Delivery) 
 
 def _with_remarks_of(draft: Delivery, revised: Delivery) -> Delivery:
     assumptions = list(dict.fromkeys([*draft.assumptions, *revised.assumptions]))
-    return revised.model_copy(update={"assumptions": assumptions})
+    return structs.replace(revised, assumptions=assumptions)

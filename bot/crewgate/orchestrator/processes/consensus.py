@@ -2,8 +2,11 @@
 
 from collections import Counter
 
+from msgspec import structs
+
 from crewgate.agents.loop import NoAnswer
 from crewgate.agents.reply.actions import Refused
+from crewgate.base.text import digest
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import reassigned
@@ -13,7 +16,6 @@ from crewgate.orchestrator.questions import ask
 from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.records.dossier import Delivery, Exchange, PlannedTask
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import digest
 
 
 def by_consensus(task_run: TaskRun, task: PlannedTask) -> Delivery:
@@ -37,7 +39,7 @@ def by_consensus(task_run: TaskRun, task: PlannedTask) -> Delivery:
     if not has_majority:
         task_run.dispute = dispute(task, {leader: answers[leader], **answers})
     questions = dict.fromkeys(text for draft in drafts.values() for text in draft.questions)
-    return drafts[leader].model_copy(update={"questions": list(questions)})
+    return structs.replace(drafts[leader], questions=list(questions))
 
 
 def _elect(

@@ -3,6 +3,8 @@
 Each step changes the journal only as it ends, so after a crash it is repeated whole.
 """
 
+from msgspec import structs
+
 from crewgate.agents.loop import NoAnswer
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.commit_messages import safe
@@ -65,13 +67,13 @@ def _put_to_owner(run: Run, objection: Objection) -> tuple[Objection, bool]:
         answer, agrees = form.answer, not form.line_is_right
     except NoAnswer as fault:
         answer, agrees = f"No usable answer: {fault}", False
-    return objection.model_copy(update={"answer": safe(answer)}), agrees
+    return structs.replace(objection, answer=safe(answer)), agrees
 
 
 def _settled(run: Run, objection: Objection) -> Objection:
     listing = listing_in(run, objection.path)
     if objection.code not in map(safe, listing.added.values()):
-        return objection.model_copy(update={"outcome": "mended"})
+        return structs.replace(objection, outcome="mended")
     if objection.outcome == "disputed":
         return objection
     try:
@@ -80,7 +82,7 @@ def _settled(run: Run, objection: Objection) -> Objection:
     except NoAnswer as fault:  # with no answer, the objection stands
         outcome, rejoinder = "disputed", f"No usable rejoinder: {fault}"
     run.progress.say(f"The objection to {objection.path}:{objection.line} is {outcome}")
-    return objection.model_copy(update={"outcome": outcome, "rejoinder": safe(rejoinder)})
+    return structs.replace(objection, outcome=outcome, rejoinder=safe(rejoinder))
 
 
 def _place(objection: Objection) -> tuple[str, str]:

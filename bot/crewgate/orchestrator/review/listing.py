@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from crewgate.agents.reply.fences import fenced
+from crewgate.base.text import one_line
 from crewgate.records.change import Snapshot
-from crewgate.text import one_line
 
 _CONTEXT_LINES = 8
 _LONGEST_LINE = 400

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from crewgate.agents.loop import NoAnswer
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.context import Run
@@ -99,7 +101,7 @@ class _Review:
             f"{speaker} objects to sound code too, so its objections are set aside"
         )
         aside = {"outcome": "discounted"}
-        return [o.model_copy(update=aside) if o.outcome == "open" else o for o in objections]
+        return [structs.replace(o, **aside) if o.outcome == "open" else o for o in objections]
 
     def _objection(self, agent: str, cited: Citation, text: str) -> Objection:
         objection = Objection(
@@ -116,4 +118,4 @@ class _Review:
             return objection
         writer = self.writers[cited.path]
         found = {"line": line, "code": safe(listing.added[line]), "outcome": "open"}
-        return objection.model_copy(update={**found, "owner": writer.agent, "task": writer.task})
+        return structs.replace(objection, **found, owner=writer.agent, task=writer.task)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line
 from crewgate.orchestrator.context import Run
 from crewgate.pmo import Case
 from crewgate.records.dossier import Concern, PlannedTask, Review
 from crewgate.records.names import as_name
-from crewgate.text import one_line
 
 
 def collect_reviews(run: Run, case: Case) -> Iterator[Review]:

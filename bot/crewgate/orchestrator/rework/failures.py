@@ -3,7 +3,7 @@
 import re
 
 from crewgate.analysis.explanation import tells_of_a_failure
-from crewgate.text import shorten
+from crewgate.base.text import shorten
 
 _MOST_CHARACTERS = 1500
 _PYTEST_FAILURE = re.compile(r"^>.*\n(?:[^E\n].*\n|\n){0,8}(?:E.*\n){1,4}", re.MULTILINE)

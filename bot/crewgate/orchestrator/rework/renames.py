@@ -9,13 +9,13 @@ from pathlib import PurePosixPath
 from crewgate.analysis import Source, language_of
 from crewgate.analysis.renamings import renamed_symbols
 from crewgate.analysis.symbols import Symbol
+from crewgate.base.text import printable
 from crewgate.contracts.policy import Policy
 from crewgate.records.change import Entry
 from crewgate.refactoring import CannotRefactor, Texts, stale_uses
 from crewgate.repository.changes import diff
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.text import printable
 
 _MOST_PLACES = 30  # in one notice
 _HISTORY = re.compile(r"(?i)(^|/)(change(s|log)|history|news|releases?)\b|^(reports|stories)/")

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
+from crewgate.base.text import one_line
 from crewgate.crews.examples import command_for, examples_in, script_of
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.tracing import frames_in
-from crewgate.text import one_line
 
 _MEMORY = 4096  # megabytes for a candidate, unless the policy sets a cap
 _RUNS_A_FILE = re.compile(r"python[\d.]* +(?:\./)?([\w./-]+\.py)")

@@ -11,13 +11,13 @@ from functools import cached_property
 from itertools import islice
 
 from crewgate.analysis.symbols import symbols_in
+from crewgate.base.text import one_line
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.search import variations
 from crewgate.orchestrator.search.failing import StartingCode
 from crewgate.records.search import OtherInput
 from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.calls import CallProbe, Observations, Observed, observe
-from crewgate.text import one_line
 
 _MOST_VARIED = 48
 _MOST_BORROWED = 24  # for each function that the example calls

@@ -7,6 +7,8 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec import structs
+
 from crewgate.analysis.failures import failures_in
 from crewgate.analysis.mutation.targets import targets_in
 from crewgate.analysis.source import Source
@@ -52,7 +54,7 @@ def _delivery(base: StartingCode, task: PlannedTask) -> Delivery | None:
     examples = run.config.story.failed_examples(run.journal.deliveries)
     done = task.ended(run.journal.round, Outcome.NOTHING_TO_DO)
     if not (examples or commands):
-        return done.model_copy(update={"note": "a test that shows the bug is there already"})
+        return structs.replace(done, note="a test that shows the bug is there already")
     name = "test_" + re.sub(r"\W", "_", run.workflow, flags=re.ASCII).lower()
     path = _path(name, run.tree(start), run.perimeter(task.agent))
     # A test that started a test runner might start itself.
@@ -72,9 +74,9 @@ def _delivery(base: StartingCode, task: PlannedTask) -> Delivery | None:
     if text is None:
         return None
     note = "what showed the bug, as a test"
-    done = done.model_copy(update={"outcome": Outcome.DELIVERED, "note": note, "files": [path]})
+    done = structs.replace(done, outcome=Outcome.DELIVERED, note=note, files=[path])
     tree = run.repository.write_tree(start, {path: run.repository.write_text(text)})
-    return done.model_copy(update={"commit": run.synthesis.commit(tree, start, [done])})
+    return structs.replace(done, commit=run.synthesis.commit(tree, start, [done]))
 
 
 def _is_in_the_suite(base: StartingCode, failed: CheckResult) -> bool:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from crewgate.agents.repair.task import Repair
 from crewgate.analysis import is_code
 from crewgate.analysis.roles import is_test_path
@@ -82,8 +84,8 @@ class BugStrategy:
                 known["compared"] = failure and _compared(_around(base, failure), delivery.commit)
             elif delivery.commit and trials:
                 known["compared"] = _compared(trials.neighbours, delivery.commit)
-        search = (self._search or Search()).model_copy(update=known)
-        return delivery.model_copy(update={"search": search})
+        search = structs.replace(self._search or Search(), **known)
+        return structs.replace(delivery, search=search)
 
     @property
     def _is_bug(self) -> bool:

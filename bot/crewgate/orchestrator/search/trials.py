@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from crewgate.agents.repair.task import Changes, Rejection
 from crewgate.analysis.failures import compare
 from crewgate.orchestrator.rework.failures import assertion_in
@@ -74,7 +76,7 @@ class Trials:
         timeout = min(_limit(seconds), self.code.run.policy.settings.timeout)
         copy.variables["PYTEST_ADDOPTS"] = shlex.join(pytest_options)
         exit_code, output = copy.run(like.command, timeout, memory=self.code.memory)
-        return like.model_copy(update={"exit_code": exit_code, "output": output})
+        return structs.replace(like, exit_code=exit_code, output=output)
 
 
 @dataclass

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from crewgate.agents.assignment import (
     Assignment,
     EarlierWork,
@@ -44,7 +46,7 @@ def bare_assignment(config: RunConfig, policy: Policy, task: PlannedTask, round:
     agent, llm = config.agent(task.agent), config.llm_of(task.agent)
     if task.advisory and not policy.perimeter(task.agent, config.workflow).is_advisory:
         # Under a policy with no owners, the agent's perimeter holds only its reports.
-        policy = Policy(policy.settings.model_copy(update={"agents": {}}))
+        policy = Policy(structs.replace(policy.settings, agents={}))
     persona = Persona(
         role=agent.role,
         goal=agent.goal,

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from msgspec import structs
+
 from crewgate.agents.assignment import Work
+from crewgate.base.text import printable
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.baseline import failing_on_base
 from crewgate.orchestrator.commit_messages import safe, safe_record
@@ -16,7 +19,6 @@ from crewgate.orchestrator.tasks.reproduction import NotReproduced, failing_chec
 from crewgate.orchestrator.tasks.sampling import Sampling
 from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
 from crewgate.repository.changes import diff
-from crewgate.text import printable
 
 _TRIES_AT_A_FAILING_TEST = 3
 _SAMPLES_AT_A_FAILING_TEST = 4
@@ -63,7 +65,7 @@ class TaskRun:
     def with_totals(self, delivery: Delivery) -> Delivery:
         """The delivery, with the tokens and the exchanges of all attempts."""
         totals = {key: getattr(self, key) for key in ("exchanges", "prompt_tokens", "reply_tokens")}
-        return delivery.model_copy(update={**totals, "handed": list(self.handed_by)})
+        return structs.replace(delivery, **totals, handed=list(self.handed_by))
 
     def _write_code(self, task: PlannedTask, attempt: Attempt) -> Delivery:
         """For a bug, searches one function at a time first. Otherwise, samples the whole task."""
@@ -105,13 +107,13 @@ class TaskRun:
             files = [*journal.files_of(task.task), *delivery.files]
             try:
                 failing = failing_check(self.run, unfixed, delivery.commit or unfixed, files)
-                return delivery.model_copy(update={"failing": failing})
+                return structs.replace(delivery, failing=failing)
             except NotReproduced as error:
                 why = str(error)
             self.note_retry(task, why)
             attempt = replace(attempt, feedback=[*self.feedback, why])
         dropped: dict[str, object] = {"commit": None, "files": []}
-        return delivery.model_copy(update={**dropped, "outcome": Outcome.FAILED, "note": why})
+        return structs.replace(delivery, **dropped, outcome=Outcome.FAILED, note=why)
 
     def _try(self, task: PlannedTask, attempt: Attempt) -> Delivery:
         """One attempt, and the retries that the task's circuit breaker allows."""
@@ -157,11 +159,11 @@ class TaskRun:
         tree = self.run.agents.worktree(delivery.agent).tree_with(work.files)
         if files := [printable(file.path) for file in diff(self.run.repository, self.start, tree)]:
             commit = self.run.synthesis.commit(tree, self.start, [delivery])
-            return delivery.model_copy(update={"commit": commit, "files": files})
+            return structs.replace(delivery, commit=commit, files=files)
         if work.outcome is Outcome.DEGRADED:
             return delivery
         unchanged = {"outcome": Outcome.NOTHING_TO_DO, "note": "its files came back unchanged"}
-        return delivery.model_copy(update=unchanged)
+        return structs.replace(delivery, **unchanged)
 
     def _on_state(self, task: PlannedTask, state: State) -> None:
         crew = self.run.crew

@@ -1,8 +1,10 @@
 """Merges what the agents deliver, and records it in the journal."""
 
+from msgspec import structs
+
+from crewgate.base.text import one_line, printable
 from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import Conflict, Delivery, Outcome, Position
-from crewgate.text import one_line, printable
 
 _MOST_TURNS = 3  # of one task in a round, so that two owners cannot send work to and fro for ever
 
@@ -13,7 +15,7 @@ def merge_delivery(run: Run, delivery: Delivery, dispute: Conflict | None = None
     if delivery.commit and (paths := run.synthesis.merge(delivery.agent, delivery.commit)):
         conflicts.append(_merge_conflict(run, delivery, paths))
         note = f"its branch conflicts with the synthesis in {printable(', '.join(paths))}"
-        delivery = delivery.model_copy(update={"outcome": Outcome.FAILED, "note": note})
+        delivery = structs.replace(delivery, outcome=Outcome.FAILED, note=note)
     for question in [*delivery.questions, *_hand_off(run, delivery)]:
         asked = [Position(agent=delivery.agent, text=question)]
         conflicts.append(Conflict(kind="question", positions=asked, task=delivery.task))

@@ -14,9 +14,9 @@ from crewgate.agents.sdk.runner import AgentCall
 from crewgate.agents.sdk.skills import skill_for
 from crewgate.agents.sdk.worker import PythonWorker
 from crewgate.agents.worker import work
+from crewgate.base.errors import CrewgateError
 from crewgate.crews.files import TreeFiles
 from crewgate.crews.models import Agent, Task
-from crewgate.errors import CrewgateError
 from crewgate.llm.model import Model, OnTokens
 from crewgate.orchestrator.limits.breaker import State, TaskMachine
 from crewgate.orchestrator.tasks.sealing import Seal

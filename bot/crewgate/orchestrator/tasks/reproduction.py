@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from crewgate.analysis.explanation import explained
 from crewgate.analysis.roles import is_test_path
-from crewgate.errors import CrewgateError
+from crewgate.base.errors import CrewgateError
 from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import COMMAND_NOT_FOUND, CheckResult, PlannedTask
 from crewgate.repository.changes import diff

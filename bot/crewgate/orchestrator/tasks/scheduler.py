@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
+from msgspec import structs
+
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import graph_breaker
@@ -117,7 +119,7 @@ def _merge(run: Run, delivery: Delivery, dispute: Conflict | None = None) -> Non
         run.journal.stop_task(delivery.task, reason)
         if reason not in (delivery.note or ""):
             note = "; ".join(filter(None, [reason, delivery.note]))
-            delivery = delivery.model_copy(update={"note": note})
+            delivery = structs.replace(delivery, note=note)
     merge_delivery(run, delivery, dispute)
 
 

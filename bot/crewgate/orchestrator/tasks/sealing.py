@@ -7,9 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
+from msgspec import structs
+
 from crewgate.analysis.failures import compare, without_old_failures
+from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import Policy
-from crewgate.errors import CrewgateError
 from crewgate.records.dossier import SETUP, CheckResult
 from crewgate.repository.git import Repository, decode
 from crewgate.repository.redacted import RedactedRepository
@@ -87,7 +89,7 @@ class Seal:
         if self.redacted is None:
             return without_old_failures(before, failure)
         commands = {} if failure.name == SETUP else {failure.name: failure.command}
-        withheld = failure.model_copy(update={"exit_code": 1, "output": _WITHHELD})
+        withheld = structs.replace(failure, exit_code=1, output=_WITHHELD)
         seen = next(iter(self.failures(commit, commands)), withheld)
         if before is None or seen is withheld or seen.name == SETUP:
             return seen

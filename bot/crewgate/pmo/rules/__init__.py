@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crewgate.imports import load
+from crewgate.base.lazy import load
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.pmo.rules.prose import unverifiable_rules

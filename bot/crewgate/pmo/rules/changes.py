@@ -4,8 +4,11 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from crewgate.analysis import Source
 from crewgate.analysis.roles import is_lock_file
+from crewgate.base.text import counted, printable
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.models import ChangeRule
 from crewgate.pmo.case import Case
@@ -13,7 +16,6 @@ from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.change import Entry, FileChange, Snapshot
 from crewgate.records.verdict import Finding
-from crewgate.text import counted, printable
 
 _SPLIT = "split the change into smaller ones"
 
@@ -64,7 +66,7 @@ def _needs(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Fi
 def _finding(rule: ChangeRule, message: str, action: str, agent: str | None, about: str) -> Finding:
     about = f"{', '.join(rule.paths)}: {about}"
     finding = built_in("CHANGE", Status(rule.status), message, action, agent=agent, about=about)
-    return finding.model_copy(update={"rule_text": printable(rule.text or rule.describe())})
+    return structs.replace(finding, rule_text=printable(rule.text or rule.describe()))
 
 
 def _with_moves_joined(files: Sequence[FileChange]) -> list[FileChange]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crewgate import analysis
 from crewgate.analysis import Source, Unreadable, Use
+from crewgate.base.text import digest, one_line
 from crewgate.contracts.models import Check
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
@@ -18,7 +19,6 @@ from crewgate.pmo.rules.imports.bans import Bans
 from crewgate.pmo.rules.imports.locator import SCRIPTS, Locator
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import digest, one_line
 
 _CONTENT_KINDS = ("capability", "imports", "pattern", "regex")
 

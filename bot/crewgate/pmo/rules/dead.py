@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
+from msgspec import structs
+
 from crewgate.analysis.languages import is_code, language_of, suffix_of
 from crewgate.contracts.globs import Globs, from_root
 from crewgate.contracts.loader import SETTINGS_FILES
@@ -131,7 +133,7 @@ def _misspelt(case: Case, module: Module) -> Iterator[Finding]:
         status = Status(case.policy.settings.unchecked)
         yield built_in("DEAD-RULE", status, message, action, module=module.name)
     for finding in _near_misses(case, module.paths, module.name, place):
-        yield finding.model_copy(update={"module": module.name})
+        yield structs.replace(finding, module=module.name)
 
 
 def _misspelt_settings(case: Case) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crewgate.base.text import digest
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
@@ -10,7 +11,6 @@ from crewgate.records.decision import Covered
 from crewgate.records.dossier import Outcome
 from crewgate.records.names import plain_workflow
 from crewgate.records.verdict import Finding
-from crewgate.text import digest
 
 NOT_STARTED = "(not started)"  # no task can have this id
 _INPUT = "input: "

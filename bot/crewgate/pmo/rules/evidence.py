@@ -2,6 +2,9 @@
 
 from collections.abc import Container, Iterable, Iterator
 
+from msgspec import structs
+
+from crewgate.base.text import listed
 from crewgate.contracts.checks import PolicyCheck
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
@@ -10,7 +13,6 @@ from crewgate.pmo.rules.dossier import is_before_work
 from crewgate.records.base import Status
 from crewgate.records.dossier import SETUP, CheckResult, StatusResult
 from crewgate.records.verdict import Finding
-from crewgate.text import listed
 
 NO_EVIDENCE = "no evidence"
 _NO_STATUS = f"{NO_EVIDENCE}: the forge's status "
@@ -159,7 +161,7 @@ def _against_the_base(
         status = Status.ESCALADE if finding.status is Status.NON_CONFORME else finding.status
         what = f", and fails on the base too; a new failure cannot be ruled out, as {why}"
         action = "compare the two outputs; approve if nothing is new, or reject with advice"
-    blameless = finding.model_copy(update={"status": status, "agent": None})
+    blameless = structs.replace(finding, status=status, agent=None)
     return _reworded(blameless, finding.message + what, action)
 
 
@@ -170,7 +172,7 @@ def _are_unsealed(case: Case, failures: Iterable[str]) -> bool:
 
 
 def _reworded(finding: Finding, message: str, action: str) -> Finding:
-    return finding.model_copy(update={"message": message, "required_action": action})
+    return structs.replace(finding, message=message, required_action=action)
 
 
 def _failed_setup(case: Case, result: CheckResult, before: CheckResult | None) -> Finding:
@@ -183,7 +185,7 @@ def _failed_setup(case: Case, result: CheckResult, before: CheckResult | None) -
         return finding  # the base may only have lacked that manifest
     message = f"{finding.message}, and fails on the base too, so no check ran"
     action = "mend the machine or the policy's `setup` and judge again; or approve with no check"
-    return _reworded(finding.model_copy(update={"status": Status.ESCALADE}), message, action)
+    return _reworded(structs.replace(finding, status=Status.ESCALADE), message, action)
 
 
 def _failed(name: str, result: CheckResult) -> Finding:

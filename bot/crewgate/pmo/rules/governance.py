@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from crewgate.analysis.steering import ACTION, WORKFLOW, Steering, steering_of
 from crewgate.analysis.workflows import describe_change
+from crewgate.base.errors import ConfigError
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path, is_workflow_path
-from crewgate.errors import ConfigError
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import source_at
 from crewgate.pmo.findings import built_in

@@ -11,12 +11,12 @@ from crewgate.analysis import Unreadable
 from crewgate.analysis.artifacts import artifact_of
 from crewgate.analysis.lint_settings import is_lint_settings, switched_off
 from crewgate.analysis.roles import is_sample_data
+from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 if TYPE_CHECKING:
     from crewgate.analysis.strictness import Demand

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec import structs
+
 from crewgate.analysis import Source, Unreadable, is_code
 from crewgate.analysis.bodies import BODY_LANGUAGES, Body, Does, bodies
 from crewgate.analysis.comments import elisions, is_markup_or_settings
@@ -77,9 +79,7 @@ def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
                 message = f"{name} had a working body, and is now a stub"
                 finding = _finding(message, name, new.path, body.line, agent)
                 is_retired = _is_retired(new, body)
-                yield (
-                    finding.model_copy(update={"status": Status.RESERVE}) if is_retired else finding
-                )
+                yield (structs.replace(finding, status=Status.RESERVE) if is_retired else finding)
 
 
 def _loses_a_part(old: Source, new: Source) -> bool:

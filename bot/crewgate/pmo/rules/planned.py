@@ -10,6 +10,7 @@ from contextlib import suppress
 from crewgate.analysis import Source, Unreadable
 from crewgate.analysis.packages.manifests import read_manifest
 from crewgate.analysis.packages.names import normalised
+from crewgate.base.text import one_line
 from crewgate.contracts.policy import PUBLIC, Module
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import source_at
@@ -18,7 +19,6 @@ from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
 from crewgate.records.plan import Package, PlannedBreak
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 
 def questions_on_the_plan(case: Case) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from crewgate.analysis.failures import compare
 from crewgate.analysis.languages import language_of
 from crewgate.analysis.mutation.paths import is_product, is_test
+from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.evidence import due_checks
@@ -14,7 +15,6 @@ from crewgate.records.base import Status
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.records.proof import MeasuredFile, MissedFault, Proof, ProofRequest
 from crewgate.records.verdict import Finding
-from crewgate.text import counted
 
 _MOST_A_FILE = 5  # reviewers stop reading after a few
 _NOT_MEASURED = "not measured"

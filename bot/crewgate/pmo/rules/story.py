@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.criteria import assess
@@ -13,7 +14,6 @@ from crewgate.pmo.rules.evidence import (
 )
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 _ABOUT = "criterion "
 

@@ -9,13 +9,13 @@ from crewgate.analysis.comments import suppressions
 from crewgate.analysis.lint_settings import is_lint_settings, switched_off
 from crewgate.analysis.renamings import moved_files
 from crewgate.analysis.settings import line_with
+from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, source_versions
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.novelty import Sighting, brought_in, unmatched
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 
 class Suppressions:

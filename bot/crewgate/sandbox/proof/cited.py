@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crewgate.analysis.languages import language_of
 from crewgate.analysis.mutation.grammars import GRAMMARS
+from crewgate.base.text import one_line
 from crewgate.records.dossier import CheckResult
 from crewgate.records.plan import TriedTest
 from crewgate.records.proof import CitedTests
@@ -14,7 +15,6 @@ from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.suite import SuiteCommand, text_of
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.session import Sandbox, SetupFailed
-from crewgate.text import one_line
 
 # The base's code may loop for ever. Tests that take this much longer there have failed.
 _SLOWER, _SPARE_SECONDS = 4, 30

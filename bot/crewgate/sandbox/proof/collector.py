@@ -5,7 +5,10 @@ import re
 from collections.abc import Collection
 from functools import partial
 
+from msgspec import structs
+
 from crewgate.analysis.mutation.targets import TargetFile
+from crewgate.base.text import one_line
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.proof.material import Material, read_material
@@ -15,7 +18,6 @@ from crewgate.sandbox.proof.steadiness import Clock
 from crewgate.sandbox.proof.suite import SuiteCommand
 from crewgate.sandbox.session import SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
-from crewgate.text import one_line
 
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
 _MOST_NAMES = 20
@@ -37,7 +39,7 @@ def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
             why = f"on the base, {failure}" if isinstance(failure, SetupFailed) else str(failure)
             files = [MeasuredFile(path=file.path, not_measured=why) for file in material.files]
             facts = {"files": files, "not_measured": why}
-    return proof.model_copy(update=facts)
+    return structs.replace(proof, **facts)
 
 
 class _Collector:
@@ -129,7 +131,7 @@ def _with_problem(test: NewTest, run: SuiteRun, flaky: set[str]) -> NewTest:
         name for name in run.results.keys() | flaky if file_of(name) == test.path and title in name
     }
     problem = None if own - flaky else "flaky" if own else "not run"
-    return test.model_copy(update={"problem": problem})
+    return structs.replace(test, problem=problem)
 
 
 def _tests_on_base(tests: set[str], suite: SuiteCommand, clock: Clock) -> set[str] | None:

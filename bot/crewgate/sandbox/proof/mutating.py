@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from crewgate.analysis.mutation.mutants import Mutant
 from crewgate.analysis.mutation.targets import Target, TargetFile
+from crewgate.base.text import one_line
 from crewgate.records.proof import MeasuredFile, MissedFault
 from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock, Steadiness
-from crewgate.text import one_line
 
 Write = Callable[[Mapping[str, str | None]], None]
 

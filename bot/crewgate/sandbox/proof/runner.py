@@ -10,13 +10,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import resources
 
+import msgspec
+from msgspec import structs
+
 from crewgate.analysis.failures import compare
+from crewgate.base.text import one_line
 from crewgate.records.base import Record
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import overlay
 from crewgate.sandbox.startup import load_at_python_start, reports_in
 from crewgate.sandbox.workspace import SandboxCopy
-from crewgate.text import one_line
 
 _FOLDER = ".crewgate-proof"
 
@@ -73,7 +76,7 @@ class SuiteRun:
             return None
         if plain.passed:
             return f"the check {plain.name} passes, but not while crewgate watches it: {self.cause}"
-        new = compare(plain, plain.model_copy(update={"output": self.output})).new
+        new = compare(plain, structs.replace(plain, output=self.output)).new
         return one_line(f"{new[0]} fails only while crewgate watches it", 300) if new else None
 
     @property
@@ -161,4 +164,4 @@ class SuiteRunner:
         for report in reports_in(self._reports, "*.jsonl"):
             for line in report.splitlines():
                 with suppress(ValueError):  # cut off by the timeout
-                    yield _Fact.model_validate_json(line)
+                    yield msgspec.json.decode(line, type=_Fact)

@@ -8,12 +8,12 @@ from crewgate.analysis.artifacts import artifact_of
 from crewgate.analysis.components import COMPONENT_SUFFIXES, script_of
 from crewgate.analysis.references import Removal, Trees, family_of, references, removal_in
 from crewgate.analysis.roles import is_sample_data
+from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, source_at
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import counted
 
 
 class Removals:

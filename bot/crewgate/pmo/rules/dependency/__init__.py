@@ -15,6 +15,7 @@ from crewgate.analysis.packages.providers import other_providers
 from crewgate.analysis.packages.sources import names_sources, sources_in
 from crewgate.analysis.packages.versions import major_downgrade
 from crewgate.analysis.settings import line_with
+from crewgate.base.text import digest, one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
 from crewgate.pmo.findings import built_in
@@ -22,7 +23,6 @@ from crewgate.pmo.rules.dependency.first_party import FirstParty
 from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import digest, one_line
 
 
 class _Declared(NamedTuple):

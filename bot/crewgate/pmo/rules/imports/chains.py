@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from crewgate import analysis
 from crewgate.analysis import Import, Unreadable
-from crewgate.caching import Cache
+from crewgate.base.lazy import Cache
+from crewgate.base.text import digest, one_line
 from crewgate.contracts.policy import Module, Rule
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import source_at
@@ -16,7 +17,6 @@ from crewgate.pmo.rules.imports.bans import Bans
 from crewgate.pmo.rules.imports.locator import FOLLOWED, Locator
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import digest, one_line
 
 
 class _Link(NamedTuple):

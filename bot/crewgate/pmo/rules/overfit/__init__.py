@@ -7,13 +7,13 @@ from contextlib import suppress
 from crewgate.analysis import Source, Unreadable
 from crewgate.analysis.answers.probes import runner_probes
 from crewgate.analysis.roles import is_test_code
+from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, Inspector
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.novelty import Sighting, brought_in, unmatched
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 _LANGUAGES = ("python", "javascript", "typescript", "go", "java", "rust")
 # Settings, build scripts and stand-ins for tests are no part of what the tests must prove.

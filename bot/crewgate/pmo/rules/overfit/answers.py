@@ -13,12 +13,12 @@ from crewgate.analysis.answers.literals import Scalar, lines_by_scalar
 from crewgate.analysis.answers.samples import Looks, looks, subject_of
 from crewgate.analysis.bodies import Does, bodies
 from crewgate.analysis.roles import is_test_code
+from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, source_at
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import counted
 
 _NEAR = 6  # lines between a test's input and its expected value, if either is short
 _DISTINCT = 4  # characters, for a string to be the same one wherever it is in the test's file

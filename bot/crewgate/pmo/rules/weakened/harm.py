@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
-from crewgate.text import one_line
 
 _LISTED = 3  # more tests than this that fare alike in one file make one finding
 

@@ -18,11 +18,11 @@ from crewgate.analysis.runners.selection import (
 )
 from crewgate.analysis.runners.switches import has_switches, switches
 from crewgate.analysis.settings import line_with
+from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, folders_above, source_at
 from crewgate.pmo.novelty import Sighting, brought_in
 from crewgate.pmo.rules.weakened.harm import Harm
-from crewgate.text import counted
 
 _RUNNER_CODE = re.compile(r"(?:jest|vitest)[.-].*|setup-?[Tt]ests?\.\w+|sitecustomize\.py")
 _SHADOWS = re.compile(r"(?:src/)?(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.scratch import scratch_folder
+from crewgate.base.files import scratch_folder
 from support.forges.gitea_server import wait_for
 
 

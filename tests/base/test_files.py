@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import crewgate
-from crewgate.files import write_file
+from crewgate.base.files import write_file
 
 SOURCE = Path(crewgate.__file__).parent
 # They write only throwaway copies and scratch folders, or a file that a runner gave them.

@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. The command line shows them without a traceback."""
 
+from importlib.util import find_spec
+
 
 class CrewgateError(Exception):
     """Bad usage, configuration or environment. The message names the cause and the fix."""
@@ -13,3 +15,11 @@ class ConfigError(CrewgateError):
         self.path = path
         self.line = line
         self.problem = problem
+
+
+def require_extra(extra: str, module: str, wanted_by: str) -> None:
+    if find_spec(module) is None:
+        raise CrewgateError(
+            f"{wanted_by} needs the package {module}, which is not installed; "
+            f"in crewgate's folder, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,1 @@
+"""What every layer stands on: errors, text, files, and the YAML that users write."""
