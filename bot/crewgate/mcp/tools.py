@@ -4,11 +4,12 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from pydantic import Field
+from pydantic import Field, PlainValidator, WithJsonSchema
 
 from crewgate.analysis.coding_agents import ANY_AGENT
 from crewgate.base.errors import CrewgateError
@@ -36,6 +37,28 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_REPORTS = 1
 _OF_A_WORKFLOW = ("workflow", "status", "reason", "needs_human", "closed", "ledger")
 _VERDICTS_SHOWN = 10
+
+
+def _reader(record: type) -> PlainValidator:
+    return PlainValidator(lambda given: msgspec.convert(given, record, strict=False))
+
+
+def _schema(record: type) -> WithJsonSchema:
+    """Each part is written in its place, as pydantic cannot follow references that are not its."""
+    (whole,), parts = msgspec.json.schema_components([record], ref_template="{name}")
+
+    def in_place(node: Any) -> Any:
+        if isinstance(node, dict):
+            node = parts[node["$ref"]] if "$ref" in node else node
+            return {key: in_place(value) for key, value in node.items()}
+        return list(map(in_place, node)) if isinstance(node, list) else node
+
+    return WithJsonSchema(in_place(whole))
+
+
+# The SDK reads arguments with pydantic, which does not know records.
+PositionArgument = Annotated[Position, _reader(Position), _schema(Position)]
+PlanArgument = Annotated[StoryPlan, _reader(StoryPlan), _schema(StoryPlan)]
 
 
 class McpTools:
@@ -95,7 +118,7 @@ class McpTools:
 
         return await _reported(ctx, log, open_it)
 
-    async def record_plan(self, ctx: Context, workflow: str, plan: StoryPlan) -> View:
+    async def record_plan(self, ctx: Context, workflow: str, plan: PlanArgument) -> View:
         """Before any task: number the story's criteria, and give each owner concerned a part.
 
         Each bullet needs a criterion. It is shown by a new test, a kept test, or by files where no
@@ -143,7 +166,7 @@ class McpTools:
         self,
         ctx: Context,
         workflow: str,
-        positions: Annotated[list[Position], Field(min_length=1, max_length=10)],
+        positions: Annotated[list[PositionArgument], Field(min_length=1, max_length=10)],
         paths: list[str] | None = None,
     ) -> View:
         """Put a disagreement before a human, each position whole; the first agent would redo it."""
