@@ -13,11 +13,12 @@ import yaml
 
 from crewgate.cli import COMMANDS
 from crewgate.cli.options import Format
+from crewgate.records.rules import BUILT_IN_RULES
 from crewgate.records.verdict import PmoVerdict
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page, language):
@@ -70,11 +71,32 @@ def test_links_to_headings_lead_to_one(page):
     ] == []
 
 
-def test_the_readme_links_to_every_page():
-    readme = (ROOT / "README.md").read_text()
-    unlisted = [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name}" not in readme]
+def test_the_index_lists_every_page_and_the_readme_links_its_groups():
+    index, readme = (ROOT / "docs/README.md").read_text(), (ROOT / "README.md").read_text()
+    pages = {page.name for page in ROOT.glob("docs/*.md")} - {"README.md"}
+    unlisted = sorted(name for name in pages if f"]({name})" not in index)
 
-    assert not unlisted, f"Add these to the table under Manual, in README.md: {unlisted}"
+    assert not unlisted, f"Add these to a group in docs/README.md: {unlisted}"
+    assert all(f"(docs/README.md#{group})" in readme for group in ("start", "how-to", "reference"))
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return runpy.run_path(str(ROOT / "scripts/write_reference.py"))
+
+
+def test_every_key_and_rule_is_described_and_no_other(reference):
+    words, mend = reference["WORDS"], "Correct scripts/reference.yaml"
+
+    for section in words["keys"]:
+        assert section["keys"].keys() == reference["keys_of"](section).keys(), mend
+    assert words["rules"].keys() == BUILT_IN_RULES.keys(), mend
+
+
+def test_the_tables_of_keys_and_rules_are_current(reference):
+    stale = [page.name for page, text in reference["pages"]().items() if page.read_text() != text]
+
+    assert not stale, f"Run `python scripts/write_reference.py`, which rewrites {stale}"
 
 
 def test_the_page_of_commands_is_complete():
