@@ -24,7 +24,7 @@ main()
 ALWAYS = {"crewgate", "msgspec", "typing_extensions"}
 TO_PARSE = {"ast_grep_py", "yaml"}
 SLOW_STANDARD = {
-    *("argparse", "asyncio", "concurrent", "difflib", "email", "importlib.metadata", "logging"),
+    *("asyncio", "concurrent", "difflib", "email", "importlib.metadata", "logging"),
     *("multiprocessing", "socket", "sqlite3", "ssl", "tarfile", "unittest", "xml", "zipfile"),
 }
 LAYERS = {"analysis", "base", "cli", "contracts", "gate", "pmo", "records", "repository"}

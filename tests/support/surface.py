@@ -50,16 +50,19 @@ def command_facts():
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/write_commands.py"))
     for words, command in script["commands"]().items():
         yield f"{words}: exists"
-        arguments = [each for each in command.params if each.param_type_name == "argument"]
-        for each in command.params:
-            names = [f"argument {arguments.index(each) + 1}"] if each in arguments else each.opts
-            yield from (f"{words}: {name}" for name in [*names, *each.secondary_opts])
-            for choice in each.type_descriptor.choices or ():
-                yield f"{words}: {names[0]} {getattr(choice, 'value', choice)}"
-            if each.envvar:
-                yield f"{words}: ${each.envvar}"
+        parameters = script["parameters"](command)
+        arguments = [each for each in parameters if not each.option_strings]
+        for each in parameters:
+            [name] = each.option_strings or [f"argument {arguments.index(each) + 1}"]
+            yield f"{words}: {name}"
+            if "|" in (each.metavar or ""):
+                yield from (
+                    f"{words}: {name} {each.type(word)}" for word in each.metavar.split("|")
+                )
+            for variable in re.findall(r"Also read from `(\w+)`", each.help):
+                yield f"{words}: ${variable}"
             if each.required:
-                yield f"requires {words}: {names[0]}"
+                yield f"requires {words}: {name}"
 
 
 def python_facts():

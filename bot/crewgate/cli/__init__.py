@@ -5,16 +5,18 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterable
 
+import crewgate
 from crewgate.base.errors import CrewgateError
 from crewgate.base.lazy import load
-from crewgate.base.text import printable
-from crewgate.cli.parameters import declared_for_typer, plain_values
+from crewgate.base.text import one_line, printable, suggestion
+from crewgate.cli.options import Parser
 
 NO_VERDICT = 2
 INTERRUPTED = 130
 
-# Each is a module of this package with a `command`: a function, or a Typer of sub-commands.
+# Each is a module of this package whose `add_to` declares the command.
 COMMANDS = (
     "init",
     "run",
@@ -37,7 +39,6 @@ COMMANDS = (
     "doctor",
     "github",
 )
-# These do without typer where they can, so they import nothing from it.
 _STARTED_OFTEN = ("judge", "hook")
 
 
@@ -60,6 +61,7 @@ def run_command(arguments: list[str]) -> int:
     """Exit code 1 means NON_CONFORME, so no failure may ever leave with it."""
     try:
         _dispatch(arguments)
+        return 0
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else NO_VERDICT
     except KeyboardInterrupt:
@@ -77,33 +79,20 @@ def run_command(arguments: list[str]) -> int:
     return NO_VERDICT
 
 
+def parser_for(names: Iterable[str]) -> Parser:
+    parser = Parser(prog="crewgate", description=crewgate.__doc__)
+    version = f"crewgate {crewgate.__version__}"
+    parser.flag("--version", "Show the version.", action="version", version=version)
+    for name in names:
+        load(__name__, f"{name}:add_to")(parser)
+    return parser
+
+
 def _dispatch(arguments: list[str]) -> None:
-    if arguments and arguments[0] in _STARTED_OFTEN:
-        command = load(__name__, f"{arguments[0]}:command")
-        if (values := plain_values(command, arguments[1:])) is not None:
-            command(**values)
-            sys.exit(0)
-    _dispatch_with_typer(arguments)
-
-
-def _dispatch_with_typer(arguments: list[str]) -> None:
-    import typer
-
-    from crewgate.cli.options import root
-
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-    )
-    app.callback()(declared_for_typer(root))
-    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
-        command = load(__name__, f"{name}:command")
-        if isinstance(command, typer.Typer):
-            for callback in filter(None, (each.callback for each in command.registered_commands)):
-                declared_for_typer(callback)
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(declared_for_typer(command))
-    app(arguments, prog_name="crewgate")
+    first = arguments[0] if arguments else "--help"
+    if first not in COMMANDS and not first.startswith("-"):
+        hint = suggestion(first, COMMANDS)
+        raise CrewgateError(f"unknown command '{one_line(first, 60)}'; {hint}")
+    asked = [name for name in COMMANDS if first in (name, "--help", "-h")]
+    values = vars(parser_for(asked).parse_args(arguments))
+    values.pop("command")(**values)

@@ -4,23 +4,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from crewgate.agents.reply.fences import fenced
 from crewgate.agents.sdk.loader import load_agent
 from crewgate.base.errors import CrewgateError
-from crewgate.base.text import printable
 from crewgate.cli.options import (
-    AllowRemoteOption,
-    ContextOption,
     Format,
-    FormatOption,
-    ModelOption,
-    TimeoutOption,
+    Parser,
+    add_model_options,
 )
-from crewgate.cli.output import say, show
+from crewgate.cli.output import confirm, say, show
 from crewgate.cli.progress import PlainProgress
 from crewgate.cli.verdicts import EXIT_CODES
 from crewgate.crews.files import DiskFiles
@@ -29,19 +22,25 @@ from crewgate.orchestrator.standalone import StandaloneRun
 from crewgate.records.base import Status
 from crewgate.repository.git import GitError, Repository
 
-command = typer.Typer(no_args_is_help=True, help="Agents written in Python.")
+
+def add_to(parent: Parser) -> None:
+    parser = parent.group("agent", "Agents written in Python.").command("run", run)
+    parser.argument("file", "Add :Name if it holds several.")
+    parser.argument("text", "For a skill, maybe a JSON object.")
+    parser.option("--skill", "ID", "The skill to use.")
+    add_model_options(parser, Connection.timeout)
+    parser.formats(Format.TEXT)
 
 
-@command.command()
 def run(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="Add :Name if it holds several.")],
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="For a skill, maybe a JSON object.")],
-    skill: Annotated[str | None, typer.Option(metavar="ID", help="The skill to use.")] = None,
-    model: ModelOption = None,
-    timeout: TimeoutOption = Connection.timeout,
-    context: ContextOption = None,
-    allow_remote: AllowRemoteOption = False,
-    form: FormatOption = Format.TEXT,
+    file: str,
+    text: str,
+    skill: str | None,
+    model: str | None,
+    timeout: float,
+    context: int | None,
+    allow_remote: bool,
+    form: Format,
 ) -> None:
     """Try one agent alone. Its files are shown, not written. Exit 2: failed. 3: needs a human."""
     path, _, name = file.rpartition(":") if ".py:" in file else (file, "", "")
@@ -66,11 +65,11 @@ def run(
         raise CrewgateError(ending.fault)
     if question:
         say(f"{agent.manifest.name} needs a human, at a terminal or through a crew: {question}")
-        raise typer.Exit(EXIT_CODES[Status.ESCALADE])
+        raise SystemExit(EXIT_CODES[Status.ESCALADE])
 
 
 def _approve(question: str) -> bool | None:
-    return typer.confirm(printable(question), err=True) if sys.stdin.isatty() else None
+    return confirm(question) if sys.stdin.isatty() else None
 
 
 def _lines(answer: str, files: dict[str, str | None]) -> Iterator[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from crewgate.base.text import counted, one_line
 from crewgate.cli import output
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+    number,
+)
 from crewgate.gate.backtest import Backtest, PastLanding, backtest
 from crewgate.gate.cases import named
 from crewgate.repository.git import Repository
@@ -16,16 +17,16 @@ from crewgate.repository.git import Repository
 _FINDINGS_SHOWN = 5
 
 
-def command(
-    last: Annotated[
-        int, Option(metavar="N", min=1, max=1_000_000, help="How many merges and direct commits.")
-    ] = 50,
-    head: Annotated[str, Option(metavar="REF", help="The branch to go back along.")] = "HEAD",
-    agent: Annotated[
-        str | None, Option(metavar="ID", help="Treat every change as this agent's.")
-    ] = None,
-    form: FormatOption = Format.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("backtest", command)
+    count = number(int, 1, 1_000_000)
+    parser.option("--last", "N", "How many merges and direct commits.", type=count, default=50)
+    parser.option("--head", "REF", "The branch to go back along.", default="HEAD")
+    parser.option("--agent", "ID", "Treat every change as this agent's.")
+    parser.formats(Format.TEXT)
+
+
+def command(last: int, head: str, agent: str | None, form: Format) -> None:
     """Show what today's rules would have stopped among past merges. Runs no code."""
     with Repository(Path.cwd()) as repository:
         result = backtest(repository, head, last, agent and named(agent, "agent id"), output.say)

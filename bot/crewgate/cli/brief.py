@@ -1,10 +1,11 @@
 """`crewgate brief`."""
 
 from pathlib import Path
-from typing import Annotated
 
+from crewgate.cli.options import (
+    Parser,
+)
 from crewgate.cli.output import write
-from crewgate.cli.parameters import Option
 from crewgate.contracts.loader import load_policy
 from crewgate.gate.cases import named
 from crewgate.repository.git import Repository
@@ -12,11 +13,12 @@ from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter.brief import brief
 
 
-def command(
-    agent: Annotated[
-        str | None, Option(metavar="ID", help="Write it for this agent alone.")
-    ] = None,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("brief", command)
+    parser.option("--agent", "ID", "Write it for this agent alone.")
+
+
+def command(agent: str | None) -> None:
     """Print the contracts as a short section for AGENTS.md."""
     with Repository(Path.cwd()) as repository:
         policy = load_policy(WorkTreeSnapshot(repository))

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import counted
 from crewgate.cli import doctor_forge
-from crewgate.cli.options import AllowRemoteOption, Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+    add_allow_remote,
+    number,
+)
 from crewgate.cli.output import show, table
 from crewgate.contracts.loader import load_policy
 from crewgate.forge.setup.diagnosis import Diagnosis
@@ -26,20 +28,20 @@ from crewgate.sandbox import find_confinement
 _SERVER_SECONDS = 60
 
 
+def add_to(parent: Parser) -> None:
+    parser = parent.command("doctor", command)
+    parser.option("--model", "M", "The model to look for.", default=DEFAULT_MODEL)
+    add_allow_remote(parser)
+    parser.formats(Format.TEXT)
+    parser.flag("--fix", "Require the status, and protect the ledger. Asks first.")
+    parser.flag("--yes", "With --fix: do not ask.")
+    parser.flag("--rehearse", "See a throwaway pull request get its verdict.")
+    seconds = number(float, 0)
+    parser.option("--wait", "SECONDS", "How long --rehearse waits.", type=seconds, default=900)
+
+
 def command(
-    model: Annotated[str, typer.Option(metavar="M", help="The model to look for.")] = DEFAULT_MODEL,
-    allow_remote: AllowRemoteOption = False,
-    form: FormatOption = Format.TEXT,
-    fix: Annotated[
-        bool, typer.Option("--fix", help="Require the status, and protect the ledger. Asks first.")
-    ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="With --fix: do not ask.")] = False,
-    rehearse: Annotated[
-        bool, typer.Option("--rehearse", help="See a throwaway pull request get its verdict.")
-    ] = False,
-    wait: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="How long --rehearse waits.")
-    ] = 900,
+    model: str, allow_remote: bool, form: Format, fix: bool, yes: bool, rehearse: bool, wait: float
 ) -> None:
     """Check what crewgate needs, and say how to mend what is missing. Exit 2 on a problem."""
     found = [*_tried("git", _git), *_tried("repository", _repository)]
@@ -55,7 +57,7 @@ def command(
     rows = [(each.state, each.check, each.detail) for each in found]
     checks = [{"check": check, "state": state, "detail": detail} for state, check, detail in rows]
     show({"checks": checks}, table(rows), form)
-    raise typer.Exit(2 if any(each.state == "problem" for each in found) else 0)
+    raise SystemExit(2 if any(each.state == "problem" for each in found) else 0)
 
 
 def _tried(check: str, examine: Callable[[], Iterator[Diagnosis]]) -> Iterator[Diagnosis]:

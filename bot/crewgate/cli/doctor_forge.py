@@ -5,10 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import typer
-
 from crewgate.base.errors import CrewgateError
-from crewgate.cli.output import say
+from crewgate.cli.output import confirm, say
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.connection import forge_of
 from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix
@@ -47,7 +45,7 @@ def _apply(forge: Forge, repairs: list[SetupFix], yes: bool) -> Iterator[Diagnos
     say(f"In {forge.repository} on {forge.name}, this will:")
     for repair in repairs:
         say(f"  - {repair.description}")
-    if not (yes or (sys.stdin.isatty() and typer.confirm("Go on?", err=True))):
+    if not (yes or (sys.stdin.isatty() and confirm("Go on?"))):
         yield Diagnosis("fix", "problem", "nothing was changed: answer y, or add --yes")
         return
     for repair in repairs:

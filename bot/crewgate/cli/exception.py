@@ -1,12 +1,13 @@
 """`crewgate exception`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 from crewgate.cli import verdicts
-from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
+from crewgate.cli.options import (
+    Parser,
+    VerdictFormat,
+    add_workflow,
+)
 from crewgate.cli.output import say
 from crewgate.gate import decisions, escalations
 from crewgate.gate.cases import named
@@ -16,12 +17,15 @@ from crewgate.records.base import Status
 from crewgate.repository.git import Repository
 
 
-def command(
-    workflow: WorkflowArgument,
-    rule: Annotated[str, Argument(metavar="RULE", help="Such as FORB-01, or storage/FORB-01.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="Why the finding should be waived.")],
-    form: VerdictFormatOption = VerdictFormat.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("exception", command)
+    add_workflow(parser)
+    parser.argument("rule", "Such as FORB-01, or storage/FORB-01.")
+    parser.option("--reason", "TEXT", "Why the finding should be waived.", required=True)
+    parser.formats(VerdictFormat.TEXT)
+
+
+def command(workflow: str, rule: str, reason: str, form: VerdictFormat) -> None:
     """Ask a human to waive a rule's findings. Exit codes are those of `judge`."""
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))

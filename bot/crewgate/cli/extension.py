@@ -3,28 +3,26 @@
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.files import scratch_folder
 from crewgate.base.text import one_line, plain_output
+from crewgate.cli.options import (
+    Parser,
+)
 from crewgate.cli.output import say
 from crewgate.starter.extension import pack_extension
 
 _EDITORS = ("code", "codium", "code-insiders", "code-server")
 
 
-def command(
-    editor: Annotated[
-        str | None,
-        Option(metavar="PROGRAM", help=f"Default: the first found of {', '.join(_EDITORS)}."),
-    ] = None,
-    output: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the .vsix file, and install nothing.")
-    ] = None,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("extension", command)
+    parser.option("--editor", "PROGRAM", f"Default: the first found of {', '.join(_EDITORS)}.")
+    parser.option("--output", "FILE", "Write the .vsix file, and install nothing.", type=Path)
+
+
+def command(editor: str | None, output: Path | None) -> None:
     """Install the dashboard in VS Code."""
     if output and editor:
         raise CrewgateError("--output does not go with --editor: choose one")

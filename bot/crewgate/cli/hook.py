@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
 from crewgate.cli import output, verdicts
-from crewgate.cli.options import Format, FormatOption
-from crewgate.cli.parameters import Argument, Option
+from crewgate.cli.options import (
+    Format,
+    Parser,
+    one_of,
+)
 from crewgate.gate import evidence, hooks
 from crewgate.gate.service import GateService
 from crewgate.records.base import Status
@@ -24,16 +26,15 @@ class Stage(StrEnum):
     CURSOR = "cursor"
 
 
-def command(
-    stage: Annotated[Stage, Argument(metavar="pre-commit|pre-push|claude|cursor")],
-    base: Annotated[
-        str | None, Option(metavar="REF", help="Where the change would land. Default: main.")
-    ] = None,
-    agent: Annotated[
-        str | None, Option(metavar="ID", help="Treat the whole change as this agent's.")
-    ] = None,
-    form: FormatOption = Format.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("hook", command)
+    parser.argument("stage", metavar="|".join(Stage), type=one_of(Stage))
+    parser.option("--base", "REF", "Where the change would land. Default: main.")
+    parser.option("--agent", "ID", "Treat the whole change as this agent's.")
+    parser.formats(Format.TEXT)
+
+
+def command(stage: Stage, base: str | None, agent: str | None, form: Format) -> None:
     """Judge what is about to be committed or pushed. Only NON_CONFORME stops it, with exit 1.
 
     `claude` and `cursor` answer a hook's JSON event on standard input: see `init --hooks`.

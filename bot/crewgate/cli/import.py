@@ -1,13 +1,13 @@
 """`crewgate import`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.files import write_files
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.cli.output import say, show
 from crewgate.crews.crewai import import_crewai
 from crewgate.crews.layouts import SUFFIXES
@@ -15,13 +15,14 @@ from crewgate.records.names import checked_name
 from crewgate.repository.git import Repository
 
 
-def command(
-    folder: Annotated[
-        Path, Argument(metavar="DIR", help="The folder of agents.yaml and tasks.yaml.")
-    ],
-    name: Annotated[str, Argument(metavar="NAME", help="The new crew's.")],
-    form: FormatOption = Format.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("import", command)
+    parser.argument("folder", "The folder of agents.yaml and tasks.yaml.", metavar="DIR", type=Path)
+    parser.argument("name", "The new crew's.")
+    parser.formats(Format.TEXT)
+
+
+def command(folder: Path, name: str, form: Format) -> None:
     """Write crews/NAME/ from a CrewAI config folder. Overwrites nothing."""
     try:
         target = f"crews/{checked_name(name, 'crew name')}"

@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from crewgate.base.text import counted, one_line
 from crewgate.cli.backtest import describe
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.forge.workflows import FILES, installed_from
@@ -27,22 +27,16 @@ from crewgate.starter.python import finds_packages_by_itself
 _COMMITS_TRIED = 50
 
 
-def command(
-    source: Annotated[
-        str | None,
-        Option(metavar="SPEC", help="Where the workflows install crewgate from, as pip takes it."),
-    ] = None,
-    form: FormatOption = Format.TEXT,
-    claude: Annotated[
-        bool, Option("--claude", help="Also give Claude Code the MCP server, and a skill.")
-    ] = False,
-    gate: Annotated[
-        bool, Option("--gate", help="Write only the policy and the workflow, and try them.")
-    ] = False,
-    hooks: Annotated[
-        bool, Option("--hooks", help="Only add hooks to Claude Code's and Cursor's settings.")
-    ] = False,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("init", command)
+    parser.option("--source", "SPEC", "Where the workflows install crewgate from, as pip takes it.")
+    parser.formats(Format.TEXT)
+    parser.flag("--claude", "Also give Claude Code the MCP server, and a skill.")
+    parser.flag("--gate", "Write only the policy and the workflow, and try them.")
+    parser.flag("--hooks", "Only add hooks to Claude Code's and Cursor's settings.")
+
+
+def command(source: str | None, form: Format, claude: bool, gate: bool, hooks: bool) -> None:
     """Draft contracts and a crew that fit this repository, or the gate alone. Loses nothing."""
     with Repository(Path.cwd()) as repository:
         started = start(repository, source, claude, gate, hooks)

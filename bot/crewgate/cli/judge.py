@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 from crewgate.base.errors import CrewgateError
 from crewgate.cli import verdicts
-from crewgate.cli.options import VerdictFormat, VerdictFormatOption
+from crewgate.cli.options import (
+    Parser,
+    VerdictFormat,
+    one_of,
+)
 from crewgate.cli.output import say
-from crewgate.cli.parameters import Option
 from crewgate.gate import uncommitted
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import read_evidence, with_evidence
@@ -34,37 +36,38 @@ _EXCLUSIVE = [
 ]
 
 
+def add_to(parent: Parser) -> None:
+    parser = parent.command("judge", command)
+    parser.option("--base", "REF", "Where the change would land. Default: main.")
+    parser.option("--head", "REF", "The change.", default="HEAD")
+    parser.option("--agent", "ID", "Treat the whole change as this agent's.")
+    parser.option("--workflow", "ID", "Default: the commits' Workflow trailer, else the branch.")
+    usual = Gate.CONFORMITY_CHECK
+    parser.option("--gate", "|".join(Gate), "Which gate.", type=one_of(Gate), default=usual)
+    parser.option("--question", "TEXT", "Ask a human this, at the AMBIGUITY gate.")
+    parser.option("--evidence", "FILE", "Take this evidence, and run no command.", type=Path)
+    parser.flag("--all", "Hold the whole tree to the contracts' rules.", dest="whole_tree")
+    parser.flag("--record", "Add the verdict to the ledger.")
+    parser.formats(VerdictFormat.TEXT)
+    parser.flag("--worktree", "Judge uncommitted and untracked work too.")
+    parser.flag("--staged", "Judge what is staged too.")
+    parser.flag("--no-checks", "Apply the static rules alone, and run no command.")
+
+
 def command(
-    base: Annotated[
-        str | None, Option(metavar="REF", help="Where the change would land. Default: main.")
-    ] = None,
-    head: Annotated[str, Option(metavar="REF", help="The change.")] = "HEAD",
-    agent: Annotated[
-        str | None, Option(metavar="ID", help="Treat the whole change as this agent's.")
-    ] = None,
-    workflow: Annotated[
-        str | None,
-        Option(metavar="ID", help="Default: the commits' Workflow trailer, else the branch."),
-    ] = None,
-    gate: Annotated[Gate, Option(case_sensitive=False)] = Gate.CONFORMITY_CHECK,
-    question: Annotated[
-        str | None, Option(metavar="TEXT", help="Ask a human this, at the AMBIGUITY gate.")
-    ] = None,
-    evidence: Annotated[
-        Path | None, Option(metavar="FILE", help="Take this evidence, and run no command.")
-    ] = None,
-    whole_tree: Annotated[
-        bool, Option("--all", help="Hold the whole tree to the contracts' rules.")
-    ] = False,
-    record: Annotated[bool, Option("--record", help="Add the verdict to the ledger.")] = False,
-    form: VerdictFormatOption = VerdictFormat.TEXT,
-    worktree: Annotated[
-        bool, Option("--worktree", help="Judge uncommitted and untracked work too.")
-    ] = False,
-    staged: Annotated[bool, Option("--staged", help="Judge what is staged too.")] = False,
-    no_checks: Annotated[
-        bool, Option("--no-checks", help="Apply the static rules alone, and run no command.")
-    ] = False,
+    base: str | None,
+    head: str,
+    agent: str | None,
+    workflow: str | None,
+    gate: Gate,
+    question: str | None,
+    evidence: Path | None,
+    whole_tree: bool,
+    record: bool,
+    form: VerdictFormat,
+    worktree: bool,
+    staged: bool,
+    no_checks: bool,
 ) -> None:
     """Judge a change. Exit 0: GO or RESERVE. 1: NON_CONFORME. 3: ESCALADE. 2: no verdict."""
     if question is not None and gate is not Gate.AMBIGUITY:

@@ -2,17 +2,20 @@
 
 from pathlib import Path
 
-from crewgate.cli.options import AllowRemoteOption, ContextOption, ModelOption, TimeoutOption
+from crewgate.cli.options import (
+    Parser,
+    add_model_options,
+)
 from crewgate.llm.model import Connection
 from crewgate.repository.git import Repository
 
 
-def command(
-    model: ModelOption = None,
-    timeout: TimeoutOption = Connection.timeout,
-    context: ContextOption = None,
-    allow_remote: AllowRemoteOption = False,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("mcp", command)
+    add_model_options(parser, Connection.timeout)
+
+
+def command(model: str | None, timeout: float, context: int | None, allow_remote: bool) -> None:
     """Let an MCP client, such as Claude Code, orchestrate. Speaks on standard input and output."""
     from crewgate.mcp.server import serve
     from crewgate.mcp.tools import McpTools

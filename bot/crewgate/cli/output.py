@@ -14,6 +14,15 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def confirm(question: str) -> bool:
+    """Asks until the answer is yes or no. No answer is no."""
+    while True:
+        print(f"{printable(question)} [y/N]: ", end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline().strip().lower()
+        if answer in ("y", "yes", "n", "no", ""):
+            return answer.startswith("y")
+
+
 def show(document: object, lines: Iterable[str], form: Format | VerdictFormat) -> None:
     """Print `lines` as text, or else `document`."""
     if form.value == Format.TEXT:

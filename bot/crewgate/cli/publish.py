@@ -1,11 +1,12 @@
 """`crewgate publish`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
-
-from crewgate.cli.options import Format, FormatOption, WorkflowArgument
+from crewgate.cli.options import (
+    Format,
+    Parser,
+    add_workflow,
+)
 from crewgate.cli.output import say, show
 from crewgate.gate.cases import named
 from crewgate.gate.decisions import latest_verdict
@@ -13,14 +14,15 @@ from crewgate.gate.ledgers import own_ledger_of
 from crewgate.repository.git import Repository
 
 
-def command(
-    workflow: WorkflowArgument,
-    base: Annotated[
-        str | None, Option(metavar="BRANCH", help="Default: the forge's default branch.")
-    ] = None,
-    remote: Annotated[str, Option(metavar="NAME")] = "origin",
-    form: FormatOption = Format.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("publish", command)
+    add_workflow(parser)
+    parser.option("--base", "BRANCH", "Default: the forge's default branch.")
+    parser.option("--remote", "NAME", "Where to push.", default="origin")
+    parser.formats(Format.TEXT)
+
+
+def command(workflow: str, base: str | None, remote: str, form: Format) -> None:
     """Push a run's branches and open its pull request, where it is judged afresh."""
     from crewgate.forge.api.connection import forge_of
     from crewgate.forge.crews.publishing import publish

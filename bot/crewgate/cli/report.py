@@ -3,13 +3,13 @@
 import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
 from crewgate.cli import output
+from crewgate.cli.options import (
+    Parser,
+)
 from crewgate.gate.audit import audit
 from crewgate.gate.cases import today
 from crewgate.records.base import to_json
@@ -25,18 +25,15 @@ class ReportFormat(StrEnum):
     JSON = "json"
 
 
-def command(
-    since: Annotated[str, Option(metavar="DATE", help="The first day, as YYYY-MM-DD, in UTC.")],
-    until: Annotated[
-        str | None, Option(metavar="DATE", help="The last day. Default: today.")
-    ] = None,
-    branch: Annotated[
-        str | None, Option(metavar="REF", help="Where changes land. Default: main.")
-    ] = None,
-    form: Annotated[
-        ReportFormat, Option("--format", case_sensitive=False, help="How to print the result.")
-    ] = ReportFormat.HTML,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("report", command)
+    parser.option("--since", "DATE", "The first day, as YYYY-MM-DD, in UTC.", required=True)
+    parser.option("--until", "DATE", "The last day. Default: today.")
+    parser.option("--branch", "REF", "Where changes land. Default: main.")
+    parser.formats(ReportFormat.HTML)
+
+
+def command(since: str, until: str | None, branch: str | None, form: ReportFormat) -> None:
     """Print an audit report: each change that landed in a period, its verdict and its approvals."""
     first, last = _day("--since", since), today() if until is None else _day("--until", until)
     if first > last:

@@ -2,14 +2,16 @@
 
 import datetime
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
 from crewgate.cli import verdicts
-from crewgate.cli.options import VerdictFormat, VerdictFormatOption, WorkflowArgument
+from crewgate.cli.options import (
+    Parser,
+    VerdictFormat,
+    add_workflow,
+    one_of,
+)
 from crewgate.cli.output import say
 from crewgate.gate import decisions
 from crewgate.gate.cases import named, today
@@ -21,22 +23,25 @@ from crewgate.repository.git import Repository
 from crewgate.repository.ledger import decision_path
 
 
+def add_to(parent: Parser) -> None:
+    parser = parent.command("resolve", command)
+    add_workflow(parser)
+    parser.argument("choice", metavar="|".join(Choice), type=one_of(Choice))
+    reason = "Why. After a rejection it is the required action."
+    parser.option("--reason", "TEXT", reason, required=True)
+    parser.option("--until", "DATE", "The decision's last day, as YYYY-MM-DD, in UTC.")
+    parser.formats(VerdictFormat.TEXT)
+    finding = "Only the findings of this rule, path or id. Repeatable."
+    parser.option("--finding", "NAME", finding, action="append")
+
+
 def command(
-    workflow: WorkflowArgument,
-    choice: Annotated[
-        Choice, Argument(metavar="approve|reject|answer|revoke", case_sensitive=False)
-    ],
-    reason: Annotated[
-        str, Option(metavar="TEXT", help="Why. After a rejection it is the required action.")
-    ],
-    until: Annotated[
-        str | None, Option(metavar="DATE", help="The decision's last day, as YYYY-MM-DD, in UTC.")
-    ] = None,
-    form: VerdictFormatOption = VerdictFormat.TEXT,
-    finding: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Only the findings of this rule, path or id. Repeatable."),
-    ] = None,
+    workflow: str,
+    choice: Choice,
+    reason: str,
+    until: str | None,
+    form: VerdictFormat,
+    finding: list[str] | None,
 ) -> None:
     """Decide the open escalation, or revoke a decision, and judge again. Exits as `judge` does."""
     last_day = None if until is None else _day(until)

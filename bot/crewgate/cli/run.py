@@ -5,20 +5,15 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 from crewgate.base.errors import CrewgateError
 from crewgate.cli import verdicts
 from crewgate.cli.live import watching
 from crewgate.cli.options import (
-    AllowRemoteOption,
-    ContextOption,
-    ModelOption,
-    TimeoutOption,
+    Parser,
     VerdictFormat,
-    VerdictFormatOption,
+    add_model_options,
+    number,
 )
 from crewgate.cli.output import say
 from crewgate.cli.summary import summarise
@@ -33,31 +28,35 @@ from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.repository.worktrees import uncommitted_paths
 
 
+def add_to(parent: Parser) -> None:
+    parser = parent.command("run", command)
+    count = number(int, 1)
+    parser.option("--story", "FILE", "The story, in Markdown.", type=Path, required=True)
+    crew = "A name in crews/, or a path. Default: the story's, the only one, delivery."
+    parser.argument("crew", crew, nargs="?")
+    parser.option("--input", "K=V", "Fills {K} in the crew.", dest="inputs", action="append")
+    parser.flag("--fresh", "Start again, and archive the branches.")
+    parser.option("--jobs", "N", "Agents at work at once.", type=count, default=Connection.jobs)
+    add_model_options(parser, Connection.timeout)
+    parser.formats(VerdictFormat.TEXT)
+    samples = "Tries at each code task, for the checks to choose from."
+    parser.option("--samples", "N", samples, type=count)
+    parser.option("--budget", "AMOUNT", "Stop after these tokens (20k) or this time (90s, 10m).")
+
+
 def command(
-    story: Annotated[Path, Option(metavar="FILE", help="The story, in Markdown.")],
-    crew: Annotated[
-        str | None,
-        Argument(help="A name in crews/, or a path. Default: the story's, the only one, delivery."),
-    ] = None,
-    model: ModelOption = None,
-    inputs: Annotated[
-        list[str] | None, Option("--input", metavar="K=V", help="Fills {K} in the crew.")
-    ] = None,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Start again, and archive the branches.")
-    ] = False,
-    jobs: Annotated[int, Option(min=1, help="Agents at work at once.")] = Connection.jobs,
-    timeout: TimeoutOption = Connection.timeout,
-    context: ContextOption = None,
-    allow_remote: AllowRemoteOption = False,
-    form: VerdictFormatOption = VerdictFormat.TEXT,
-    samples: Annotated[
-        int | None, Option(min=1, help="Tries at each code task, for the checks to choose from.")
-    ] = None,
-    budget: Annotated[
-        str | None,
-        Option(metavar="AMOUNT", help="Stop after these tokens (20k) or this time (90s, 10m)."),
-    ] = None,
+    story: Path,
+    crew: str | None,
+    model: str | None,
+    inputs: list[str] | None,
+    fresh: bool,
+    jobs: int,
+    timeout: float,
+    context: int | None,
+    allow_remote: bool,
+    form: VerdictFormat,
+    samples: int | None,
+    budget: str | None,
 ) -> None:
     """Have a crew deliver a story, and judge it. The same command resumes a run."""
     limit = None if budget is None else parse_limit(budget)

@@ -1,15 +1,18 @@
 """`crewgate status`."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from typer import Argument
 
 from crewgate.base.text import counted, one_line
 from crewgate.cli import output, verdicts
-from crewgate.cli.options import Format, StatusFormat, StatusFormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.gate.cases import named, today
 from crewgate.gate.overview import overview, workflow_detail
 from crewgate.records.decision import Decision
@@ -19,10 +22,20 @@ from crewgate.repository.git import Repository
 Row = dict[str, Any]
 
 
-def command(
-    workflow: Annotated[str | None, Argument(help="Show this workflow's history.")] = None,
-    form: StatusFormatOption = StatusFormat.TEXT,
-) -> None:
+class StatusFormat(StrEnum):
+    TEXT = "text"
+    YAML = "yaml"
+    JSON = "json"
+    HTML = "html"
+
+
+def add_to(parent: Parser) -> None:
+    parser = parent.command("status", command)
+    parser.argument("workflow", "Show this workflow's history.", nargs="?")
+    parser.formats(StatusFormat.TEXT)
+
+
+def command(workflow: str | None, form: StatusFormat) -> None:
     """List every workflow, those that wait for a human first; or show one workflow's history."""
     with Repository(Path.cwd()) as repository:
         if workflow is None:

@@ -4,15 +4,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from typer import Argument, Option
 
 from crewgate.base.documents import Document
 from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.base.text import counted, one_line
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.cli.output import say, show, table
 from crewgate.contracts.advice import doubts, doubts_on_settings, suggested_check
 from crewgate.contracts.checks import PolicyCheck
@@ -32,20 +34,18 @@ from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 
 
-def command(
-    path: Annotated[
-        Path | None,
-        Argument(
-            exists=True, help="A contract, crew or story, or a repository. Default: this one."
-        ),
-    ] = None,
-    form: FormatOption = Format.TEXT,
-    import_agents: Annotated[
-        bool,
-        Option("--import-agents", help="Also import Python agents' files, which runs their code."),
-    ] = False,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("validate", command)
+    path = "A contract, crew or story, or a repository. Default: this one."
+    parser.argument("path", path, nargs="?", type=Path)
+    parser.formats(Format.TEXT)
+    parser.flag("--import-agents", "Also import Python agents' files, which runs their code.")
+
+
+def command(path: Path | None, form: Format, import_agents: bool) -> None:
     """Check contracts and crews as they are on disk, and show what each rule is bound to."""
+    if path and not path.exists():
+        raise CrewgateError(f"{path} does not exist")
     is_repository = path and path.is_dir() and not is_crew_folder(path)
     with Repository(path.resolve() if path and is_repository else Path.cwd()) as repository:
         survey = Survey(WorkTreeSnapshot(repository), import_agents)

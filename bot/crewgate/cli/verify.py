@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from typer import Exit, Option
 
 from crewgate.base.text import counted, one_line
 from crewgate.cli import output
-from crewgate.cli.options import Format, FormatOption
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.gate.verifying import Report, verify
 from crewgate.gate.verifying.report import LedgerReport
 from crewgate.repository.git import Repository
@@ -16,17 +16,20 @@ from crewgate.repository.git import Repository
 _UNREPLAYED_SHOWN = 10
 
 
-def command(
-    replay: Annotated[
-        bool, Option(help="Judge each verdict again, where its commits are still here.")
-    ] = True,
-    form: FormatOption = Format.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("verify", command)
+    replay = "Judge each verdict again, where its commits are still here. This is the default."
+    parser.flag("--replay", replay, default=True)
+    parser.flag("--no-replay", "Judge nothing again.", dest="replay", action="store_false")
+    parser.formats(Format.TEXT)
+
+
+def command(replay: bool, form: Format) -> None:
     """Check the ledger offline. Exit 1 if a record was touched or forged, or is wrong."""
     with Repository(Path.cwd()) as repository:
         report = verify(repository, replay, output.say)
     output.show(report.document(), _lines(report), form)
-    raise Exit(0 if report.sound else 1)
+    raise SystemExit(0 if report.sound else 1)
 
 
 def _lines(report: Report) -> Iterator[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 from crewgate.base.text import one_line
 from crewgate.cli import output, verdicts
-from crewgate.cli.options import Format
+from crewgate.cli.options import (
+    Format,
+    Parser,
+)
 from crewgate.gate.attestation import to_statement
 from crewgate.gate.provenance import Provenance, explain
 from crewgate.repository import branches
@@ -23,15 +23,14 @@ class WhyFormat(StrEnum):
     IN_TOTO = "in-toto"
 
 
-def command(
-    commit: Annotated[str, Argument(metavar="COMMIT")],
-    base: Annotated[
-        str | None, Option(metavar="REF", help="The branch where it landed. Default: main.")
-    ] = None,
-    form: Annotated[
-        WhyFormat, Option("--format", case_sensitive=False, help="How to print the result.")
-    ] = WhyFormat.TEXT,
-) -> None:
+def add_to(parent: Parser) -> None:
+    parser = parent.command("why", command)
+    parser.argument("commit")
+    parser.option("--base", "REF", "The branch where it landed. Default: main.")
+    parser.formats(WhyFormat.TEXT)
+
+
+def command(commit: str, base: str | None, form: WhyFormat) -> None:
     """Show the verdict, decisions and people behind a commit, or that it landed unjudged."""
     with Repository(Path.cwd()) as repository:
         found = explain(repository, commit, base or branches.default_branch(repository))
