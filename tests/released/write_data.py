@@ -1,13 +1,14 @@
-"""Writes data/ with the code of the first release. To write it again:
+"""Writes data/RELEASE/ with the code of that release, which needs typer. To write it again:
 
-git worktree add --detach /tmp/release c12504a
-PYTHONPATH=/tmp/release/bot:/tmp/release/tests python tests/released/write_data.py
+git worktree add --detach /tmp/release RELEASE
+PYTHONPATH=/tmp/release/bot:/tmp/release/tests python tests/released/write_data.py RELEASE
 """
 
 import asyncio
 import hashlib
 import json
 import os
+import re
 import runpy
 import shutil
 import sys
@@ -15,7 +16,11 @@ import tarfile
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
+import typer
+
+from crewgate.cli import run_command
 from crewgate.memory.memories import Memories
 from mcp import Client, StdioServerParameters
 from support.crews import CACHE, LIMITS, Project, amended, crew
@@ -25,9 +30,10 @@ from support.repos import VAULT, Repo
 from support.scripted_ollama import Hangs, ScriptedOllama, file_reply
 from support.web import web_site
 
-DATA = Path(__file__).with_name("data")
+RELEASE = sys.argv[1]
+DATA = Path(__file__).with_name("data") / RELEASE
 # By its path, since `support` is the release's package here.
-surface = SimpleNamespace(**runpy.run_path(str(DATA.parents[1] / "support/surface.py")))
+surface = SimpleNamespace(**runpy.run_path(str(DATA.parents[2] / "support/surface.py")))
 
 TOKEN = "ghp_" + hashlib.sha256(b"released").hexdigest()[:36]
 FILES = {
@@ -40,6 +46,28 @@ FILES = {
     **{f"stories/US-{n}.md": "# Cache the keys\n\nKeep recent keys.\n" for n in (1, 2, 3)},
 }
 KEYS = {"src/vault/keys.py": "SIZE = 8\n"}
+ORGANISATION = {
+    "contracts/pmo.yaml": "pmo: {protected: deploy}\n",
+    "contracts/no-print.yaml": """
+        code_contract:
+          module: everything
+          paths: ["**/*.py"]
+          forbidden: [{id: PRINT, text: No print, check: {regex: 'print\\('}}]
+    """,
+}
+EXPIRY = {
+    "expiry.py": "def expired(age, limit):\n    return age > limit\n",
+    "test_expiry.py": """import unittest
+
+from expiry import expired
+
+
+class Expiry(unittest.TestCase):
+    def test_far(self):
+        self.assertTrue(expired(4, 3))
+        self.assertFalse(expired(2, 3))
+""",
+}
 
 
 def write_verdicts(repo):
@@ -89,6 +117,43 @@ def write_verdicts(repo):
     repo.git("switch", "-q", "main")
 
 
+def write_signed(folder):
+    """A repository with a signed ledger, proof of its tests, and a policy that it extends."""
+    from support.keys import make_key  # the first release has no signatures
+
+    organisation = Repo(folder / "organisation")
+    pin = organisation.commit(ORGANISATION)
+    key = make_key(folder, "pmo")
+    settings = {
+        "extends": f"../organisation@{pin}",
+        "signers": [key.with_suffix(".pub").read_text().strip()],
+        "checks": {"tests": "python3 -m unittest"},
+        "proof": {"check": "tests", "seconds": 600},
+        "agents": {"helper": {}},
+    }
+    repo = Repo(folder / "signed")
+    repo.git("config", "crewgate.signingKey", str(key))
+    repo.commit({"contracts/pmo.yaml": json.dumps({"pmo": settings}), **EXPIRY})
+
+    def judge(branch, files, agent, status):
+        repo.git("switch", "-qc", branch, "main")
+        repo.commit(files, agent)
+        result = repo.crewgate(
+            "judge", "--workflow", branch.upper(), "--record", "--format", "json"
+        )
+        assert result.status == status, result.out
+
+    fix = {"expiry.py": EXPIRY["expiry.py"].replace(">", ">=")}
+    edge = "\n    def test_edge(self):\n        self.assertTrue(expired(3, 3))\n"
+    judge("proved", {**fix, "test_expiry.py": EXPIRY["test_expiry.py"] + edge}, "helper", "GO")
+    judge("printing", {"report.py": "print(1)\n"}, None, "NON_CONFORME")
+    judge("approved", {"deploy/run.sh": "true\n"}, None, "ESCALADE")
+    assert repo.crewgate("resolve", "APPROVED", "approve", "--reason", "Agreed").code == 0
+    repo.git("switch", "-q", "main")
+    for each in (organisation, repo):
+        each.git("bundle", "create", str(DATA / f"{each.folder.name}.bundle"), "--branches")
+
+
 def write_runs(project):
     """US-1 passes after rework, US-2 waits for a human, and US-3 is killed in its second task."""
 
@@ -131,6 +196,35 @@ async def list_tools(folder):
         return (await client.list_tools()).tools
 
 
+def command_facts():
+    """As `surface.command_facts`, for the releases' command line, which was typer's."""
+    with mock.patch.object(typer.Typer, "__call__", autospec=True) as called:
+        run_command(["--help"])
+    waiting = [("crewgate", typer.main.get_command(called.call_args.args[0]))]
+    for words, command in waiting:
+        if hasattr(command, "commands"):
+            waiting += [(f"{words} {name}", each) for name, each in command.commands.items()]
+            continue
+        yield f"{words}: exists"
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        for each in command.params:
+            names = [f"argument {arguments.index(each) + 1}"] if each in arguments else each.opts
+            yield from (f"{words}: {name}" for name in [*names, *each.secondary_opts])
+            for choice in each.type_descriptor.choices or ():
+                yield f"{words}: {names[0]} {getattr(choice, 'value', choice)}"
+            if each.envvar:
+                yield f"{words}: ${each.envvar}"
+            if each.required:
+                yield f"requires {words}: {names[0]}"
+
+
+def manual_facts():
+    """Of the names in the release's source, those that its manual shows."""
+    manual = "".join(page.read_text() for page in surface.ROOT.glob("docs/*.md"))
+    words = set(re.findall(r"[\w-]+", manual))
+    return (fact for fact in surface.name_facts() if fact.partition(": ")[2] in words)
+
+
 def anonymous(entry):
     return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
@@ -148,11 +242,13 @@ def main(folder):
     shutil.rmtree(DATA, ignore_errors=True)
     DATA.mkdir()
     repo.git("bundle", "create", str(DATA / "repository.bundle"), "--branches")
+    if RELEASE != "c12504a":
+        write_signed(folder)
     with tarfile.open(DATA / "state.tar.xz", "w:xz") as archive:
         for path in [state / "memory", *state.glob("runs/*/journal.json")]:
             archive.add(path, path.relative_to(state), filter=anonymous)
 
-    facts = {*surface.command_facts(), *surface.python_facts(), *surface.file_facts()}
+    facts = {*command_facts(), *manual_facts(), *surface.python_facts(), *surface.file_facts()}
     facts.update(surface.mcp_facts(asyncio.run(list_tools(repo.folder))))
     for question in surface.QUESTIONS:
         result = repo.crewgate(*question.split(), "--format", "json")

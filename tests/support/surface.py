@@ -109,6 +109,16 @@ def file_facts():
     yield from (f"workflow: {name}" for name in re.findall(r"\b(?:vars|secrets)\.\w+", workflows))
 
 
+def name_facts():
+    """Environment variables and built-in rules."""
+    files = [*ROOT.glob("bot/crewgate/**/*.py"), *ROOT.glob(".github/workflows/crewgate*")]
+    source = "".join(path.read_text() for path in files)
+    yield from (f"variable: {name}" for name in re.findall(r"\bCREWGATE_\w+", source))
+    schema = json.loads((ROOT / "schemas/policy.schema.json").read_text())
+    statuses = schema["$defs"]["Settings"]["properties"]["statuses"]["anyOf"][0]
+    yield from (f"rule: {name}" for name in statuses["properties"])
+
+
 def _schema_keys(node, schema, path, seen):
     if not isinstance(node, dict):
         return
