@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from crewgate.analysis import CAPABILITIES, LANGUAGES
 from crewgate.base.structs import NO, YES, Section
-from crewgate.contracts.models import ContractFile, PolicyFile
+from crewgate.contracts.models import Check, ContractFile, Extends, PolicyFile, Settings
 from crewgate.crews.models import Crew
 from crewgate.records.decision import Decision
 from crewgate.records.rules import BUILT_IN_RULES
@@ -117,9 +117,9 @@ def _section_schema(kind: types.Type, defined: Schema) -> Schema:
 
 def _keys_schema(kind: types.StructType, defined: Schema) -> Schema:
     keys = {field.encode_name: _section_schema(field.type, defined) for field in kind.fields}
-    if kind.cls.__name__ == "Check":
+    if kind.cls is Check:
         keys |= {"capability": _words(CAPABILITIES), "language": _words(LANGUAGES)}
-    if kind.cls.__name__ == "Settings":
+    if kind.cls is Settings:
         status = keys["statuses"]["additionalProperties"]
         keys["statuses"]["properties"] = dict.fromkeys(BUILT_IN_RULES, status)
         levels = {"type": "array", "items": {"type": ["string", "array"]}}
@@ -140,7 +140,9 @@ def _keys_schema(kind: types.StructType, defined: Schema) -> Schema:
 
 def _with_short_forms(section: Any, full: Schema) -> Schema:
     """Asks the section itself whether a text can stand for it."""
-    if isinstance(_tried(section.spelled_out, "a@b"), dict):
+    if section is Extends:
+        return _either({"type": "string"}, full)
+    if isinstance(_tried(section.spelled_out, "a"), dict):
         return _either({"minLength": 1, **TEXT}, full)
     return full
 

@@ -108,6 +108,29 @@ def test_a_faulty_contract_is_refused_with_its_cause(load, saved, words):
     assert words in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("timeout: 0", ":2: timeout: should be a whole number, at least 1, not '0'"),
+        ("reviews: maybe", ":2: reviews: should be true or false, not 'maybe'"),
+        ("mode: loud", ":2: mode: should be one of enforce, observe, not 'loud'"),
+        ("setup: [a]", ":2: setup: should be some text, not ['a']"),
+        ("checks: [a]", ":2: checks: should hold 'key: value' lines"),
+        ("checks:\n    a: x\n    b:", ":4: this check has no command"),
+        ("checks:\n    a: x\n    b:\n      rn: y", ":5: unknown key 'rn'; did you mean 'run'?"),
+        ("checks:\n    a:\n      status: ci\n      env: {A: b}", ":5: 'env' goes with 'run'"),
+        ("checks: {unit: x}\n  proof: units", ":3: no check named 'units' runs a command; did you"),
+        ("statuses:\n    check: off\n    secrets: off", ":4: unknown built-in rule 'secrets'"),
+        ("protected:\n  - a\n  - ../b", ":4: the path '../b' must start at"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named_with_its_line(load, keys, words):
+    with pytest.raises(ConfigError) as raised:
+        load(CLEAN, **{"contracts/pmo.yaml": f"pmo:\n  {keys}\n"})
+
+    assert f"contracts/pmo.yaml{words}" in str(raised.value)
+
+
 def test_the_default_paths_are_the_one_folder_of_that_name(load, repo):
     contract = "code_contract: {module: storage-layer}"
     [module] = load(contract, **{"src/storage_layer/a.py": ""}).modules
