@@ -91,7 +91,7 @@ def test_finding(tools):
 
 
 def test_a_runaway_search_is_stopped(tools, monkeypatch):
-    monkeypatch.setattr("crewgate.tools.finding._GREP_SECONDS", 0.05)
+    monkeypatch.setattr("crewgate.tools.files._GREP_SECONDS", 0.05)
     call = tools({"a.txt": "a" * 200 + "!"})
 
     assert "took too long" in refusal(call, "grep", pattern="(a|aa)+$", path="a.txt")

@@ -48,7 +48,7 @@ def listed(names: Sequence[str], most: int = 3) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, or all of them."""
-    import difflib
+    import difflib  # only a mistake needs it, so the judge starts without
 
     choices = sorted(known)
     if close := difflib.get_close_matches(word.lower(), choices, n=1):

@@ -18,8 +18,8 @@ from crewgate.gate.backtest import Backtest, backtest
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter import Started, start
+from crewgate.starter.clients import CLAUDE_SETTINGS
 from crewgate.starter.drafting import STORY_TEMPLATE
-from crewgate.starter.hooks import CLAUDE_SETTINGS
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
 from crewgate.starter.python import finds_packages_by_itself

@@ -17,6 +17,7 @@ def add_to(parent: Parser) -> None:
 
 def command(model: str | None, timeout: float, context: int | None, allow_remote: bool) -> None:
     """Let an MCP client, such as Claude Code, orchestrate. Speaks on standard input and output."""
+    # The MCP SDK would more than double the time of `crewgate --help`.
     from crewgate.mcp.server import serve
     from crewgate.mcp.tools import McpTools
 

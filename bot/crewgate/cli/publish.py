@@ -8,10 +8,13 @@ from crewgate.cli.options import (
     add_workflow,
 )
 from crewgate.cli.output import say, show
+from crewgate.forge.api.connection import forge_of
+from crewgate.forge.crews.publishing import publish
 from crewgate.gate.cases import named
 from crewgate.gate.decisions import latest_verdict
 from crewgate.gate.ledgers import own_ledger_of
 from crewgate.repository.git import Repository
+from crewgate.repository.remotes import Remote
 
 
 def add_to(parent: Parser) -> None:
@@ -24,10 +27,6 @@ def add_to(parent: Parser) -> None:
 
 def command(workflow: str, base: str | None, remote: str, form: Format) -> None:
     """Push a run's branches and open its pull request, where it is judged afresh."""
-    from crewgate.forge.api.connection import forge_of
-    from crewgate.forge.crews.publishing import publish
-    from crewgate.repository.remotes import Remote
-
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
         verdict = latest_verdict(ledger, workflow).verdict

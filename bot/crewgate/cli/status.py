@@ -45,7 +45,7 @@ def command(workflow: str | None, form: StatusFormat) -> None:
             document = workflow_detail(repository, named(workflow, "workflow id"), today())
             lines = _detail(document)
     if form is StatusFormat.HTML:
-        from crewgate.reports.html import to_html
+        from crewgate.reports.html import to_html  # the dashboard polls, and needs no jinja2
 
         output.write(to_html(document, repository.folder.name))
     else:

@@ -139,6 +139,7 @@ class Survey:
         return faults_in_source(path, TreeFiles(self._tree).read(path), name, skills)
 
     def _import_class(self, path: str, name: str, skills: list[str | None]) -> Iterator[str]:
+        # The SDK would add a third to every other validation's start.
         from crewgate.agents.sdk.errors import AgentConfigError
         from crewgate.agents.sdk.loader import load_agent
         from crewgate.agents.sdk.skills import skill_for

@@ -30,8 +30,9 @@ def layer_modules(
                 problem = f"the layer {name} lies inside {other}; list layers that do not overlap"
                 raise source.error(["pmo", "layers"], problem)
         for depth, level in enumerate(each.order):
+            not_below = [name for above in each.order[: depth + 1] for name in above]
             for name in level:
-                barred = [it for above in each.order[: depth + 1] for it in above if it != name]
+                barred = [other for other in not_below if other != name]
                 targets = [pattern for other in barred for pattern in paths[other].included]
                 own = rules.setdefault(name, [])
                 if targets:

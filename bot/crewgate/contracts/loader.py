@@ -44,8 +44,9 @@ class _Folder:
         self.settings = self.document.validate(PolicyFile).pmo
 
     def contracts(self) -> Iterator[Document]:
-        paths = (it for it in self.files if it not in SETTINGS_FILES and not is_system_file(it))
-        return (each for each in map(self._document, sorted(paths)) if not _is_foreign(each))
+        paths = sorted(self.files.keys() - SETTINGS_FILES)
+        documents = (self._document(path) for path in paths if not is_system_file(path))
+        return (document for document in documents if not _is_foreign(document))
 
     def _document(self, path: str) -> Document:
         return Document(self._label(path), self.files.get(path, b""), cache=self._cache)

@@ -1,8 +1,9 @@
 """The policy in force: modules, their rules, and who may write where."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from msgspec import Struct, field, structs
 
 from crewgate.base.errors import ConfigError
 from crewgate.base.text import digest
@@ -30,8 +31,7 @@ def is_workflow_path(path: str) -> bool:
     return path.lower().startswith(_WORKFLOW_FOLDERS)
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     id: str
     text: str
     forbidden: bool
@@ -43,8 +43,7 @@ class Rule:
     approvals: int | None = None
 
 
-@dataclass(frozen=True)
-class Module:
+class Module(Struct, frozen=True):
     name: str
     owner: str | None
     paths: Globs
@@ -57,8 +56,7 @@ class Module:
     approvals: int | None = None
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(Struct, frozen=True, dict=True):  # `cached_property` needs the dict
     settings: Settings = field(default_factory=Settings)
     modules: tuple[Module, ...] = ()
     digest: str = digest({})
@@ -70,7 +68,8 @@ class Policy:
         if not paths:
             return self
         globs = Globs(paths)
-        return replace(self, story_paths=globs if globs.included else Globs(["**", *paths]))
+        kept = globs if globs.included else Globs(["**", *paths])
+        return structs.replace(self, story_paths=kept)
 
     def is_policy_file(self, path: str) -> bool:
         """Whether the POLICY rule guards `path`. Case is ignored, as many disks ignore it."""
@@ -91,7 +90,7 @@ class Policy:
         return [module for module in self.modules if module.owner == agent]
 
     def owner_of(self, path: str) -> str | None:
-        return next((m.owner for m in self.modules_at(path) if m.owner), None)
+        return next((module.owner for module in self.modules_at(path) if module.owner), None)
 
     def perimeter(self, agent: str, workflow: str) -> "Perimeter":
         areas = [module.paths for module in self.owned_by(agent)]
@@ -126,13 +125,13 @@ class Policy:
         return Globs(self.settings.protected)
 
 
-@dataclass(frozen=True)
 class Perimeter:
     """Where one agent may write in one workflow."""
 
-    policy: Policy
-    areas: tuple[Globs, ...]
-    reports: str
+    def __init__(self, policy: Policy, areas: tuple[Globs, ...], reports: str) -> None:
+        self.policy = policy
+        self.areas = areas
+        self.reports = reports
 
     @property
     def is_advisory(self) -> bool:

@@ -4,7 +4,9 @@ import binascii
 import re
 from typing import NamedTuple
 
-_LINE = re.compile(
+from crewgate.base.lazy import lazy_regex
+
+_LINE = lazy_regex(
     r"(?:(?P<name>[^=]+?):?\s+)?(?P<type>(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+"
     r"(?P<data>[A-Za-z0-9+/]+=*)(?:\s+(?P<comment>.*))?"
 )

@@ -10,6 +10,7 @@ from crewgate.base.text import suggestion
 from crewgate.crews.advice import doubts
 from crewgate.crews.models import Agent, Crew, Task
 from crewgate.memory.stores import VECTOR_PROVIDERS
+from crewgate.tools.registry import tool_names
 
 Warn = Callable[[str], None]
 Fault = Callable[[Location, str], CrewgateError]
@@ -118,11 +119,8 @@ def _with_known_tools(crew: Crew, fault: Fault, warn: Warn, is_strict: bool) -> 
         for name, member in members.items()
         for index, tool in enumerate(member.tools)
     }
-    if not wanted:  # the registry costs time to load
+    if not wanted:  # listing the installed packages' tools takes time
         return crew
-
-    from crewgate.tools.registry import tool_names
-
     known = sorted(tool_names())
     unknown = {location: tool for location, tool in wanted.items() if tool not in known}
     if unknown and is_strict:

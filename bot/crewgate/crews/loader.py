@@ -1,6 +1,12 @@
-"""Finds a crew, and reads it."""
+"""Finds a crew, and reads it with its JSON Schemas."""
 
+import json
+import posixpath
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pydantic.alias_generators import to_snake
 
 from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.base.text import suggestion
@@ -8,10 +14,16 @@ from crewgate.crews.checking import Warn, checked_crew
 from crewgate.crews.files import CrewFiles, DiskFiles, TreeFiles
 from crewgate.crews.layouts import GROUPS, SETTINGS, CrewSource, is_yaml, read_source
 from crewgate.crews.models import Crew
-from crewgate.crews.schemas import complete_schemas
 from crewgate.records.change import Snapshot
 
 DEFAULT_CREW = "delivery"
+_PLACES = (
+    "llm.response_schema.schema",
+    "agents.*.llm.response_schema.schema",
+    "tasks.*.llm_override.response_schema.schema",
+    "tasks.*.output_schema",
+    "tasks.*.deliverable.schema_inline",
+)
 
 
 def shipped_crew_path(name: str) -> Path:
@@ -79,3 +91,29 @@ def parse_crew(source: CrewSource, files: CrewFiles, warn: Warn, strict_tools: b
 def _name_of(path: str) -> str:
     file = PurePosixPath(path)
     return file.stem if is_yaml(path) else file.name
+
+
+def complete_schemas(source: CrewSource, files: CrewFiles) -> None:
+    for place in _PLACES:
+        for section, location in _find(source.value, place.split("."), []):
+            if isinstance(section[location[-1]], dict):
+                section[location[-1]] = json.dumps(source.typed(location), default=str)
+    for section, location in _find(source.value, ["tasks", "*", "deliverable", "schema_path"], []):
+        given = section[location[-1]]
+        if isinstance(given, str) and "schema_inline" not in map(to_snake, section):
+            path = posixpath.join(posixpath.dirname(source.path), given)
+            if (data := files.read(path)) is None:
+                raise source.error(location, f"there is no file {path}; put the schema there")
+            del section[location[-1]]
+            section["schema_inline"] = data.decode("utf-8-sig", "replace")
+
+
+def _find(
+    value: Any, steps: list[str], location: list[str]
+) -> Iterator[tuple[dict[str, Any], list[str]]]:
+    for key in list(value) if isinstance(value, dict) else ():
+        if steps[0] in ("*", to_snake(key)):
+            if steps[1:]:
+                yield from _find(value[key], steps[1:], [*location, key])
+            else:
+                yield value, [*location, key]

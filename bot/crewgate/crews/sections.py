@@ -49,7 +49,7 @@ def _from_json(given: object) -> object:
 
 
 def _checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    import jsonschema
+    import jsonschema  # slow to import, and few crews have a schema
 
     try:
         jsonschema.Draft202012Validator.check_schema(schema)

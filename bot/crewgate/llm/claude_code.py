@@ -115,7 +115,8 @@ class ClaudeCode:
 def _result_in(answer: object) -> _Result:
     """With the user's `verbose` setting, the answer is an array of all the session's messages."""
     if isinstance(answer, list):
-        results = [it for it in answer if isinstance(it, dict) and it.get("type") == "result"]
+        messages = (message for message in answer if isinstance(message, dict))
+        results = [message for message in messages if message.get("type") == "result"]
         answer = results[-1] if results else None
     return _Result.model_validate(answer)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, cast
 
 from crewgate.llm.hosts import Host, find_host, find_openai_host
 from crewgate.llm.model import OPENAI_PREFIX, Connection, Listener, Model, Tuning
-from crewgate.llm.ollama.embeddings import OllamaEmbeddings
+from crewgate.llm.ollama.client import OllamaEmbeddings
 from crewgate.llm.ollama.server import OllamaServer, connect
 from crewgate.llm.openai.server import connect_openai
 

@@ -6,7 +6,7 @@ from mcp.types import ToolAnnotations
 
 from crewgate import __version__
 from crewgate.mcp.tools import McpTools
-from crewgate.starter.claude import role
+from crewgate.starter.clients import role
 
 
 def serve(tools: McpTools) -> None:

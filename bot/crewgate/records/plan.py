@@ -73,14 +73,12 @@ class StoryPlan(Record):
     @property
     def all_breaks(self) -> list[PlannedBreak]:
         """With those that its renames and moves make."""
-        return [
-            *(
-                PlannedBreak(path=it.path, name=it.old, change=f"renamed {it.new}")
-                for it in self.renames
-            ),
-            *(PlannedBreak(path=it.old, change=f"moved to {it.new}") for it in self.moves),
-            *self.breaks,
+        renamed = [
+            PlannedBreak(path=rename.path, name=rename.old, change=f"renamed {rename.new}")
+            for rename in self.renames
         ]
+        moved = [PlannedBreak(path=move.old, change=f"moved to {move.new}") for move in self.moves]
+        return [*renamed, *moved, *self.breaks]
 
 
 def criteria_of(plan: StoryPlan | None, title: str, bullets: Sequence[str]) -> list[Criterion]:

@@ -62,9 +62,9 @@ class Proof(Record):
     def summary(self) -> str:
         """For the line of the verdict that says what it rests on."""
         proved = sum(len(file.proved) for file in self.files)
-        gaps = (each for it in self.files for each in (it.not_run, it.survivors, it.not_reached))
+        gaps = sum(len([*file.not_run, *file.survivors, *file.not_reached]) for file in self.files)
         said = []
-        if total := proved + sum(map(len, gaps)):
+        if total := proved + gaps:
             said.append(f"tests pin {proved} of {total} changed lines")
         if self.failing_on_base:
             said.append("tests fail without the change")

@@ -12,9 +12,8 @@ from crewgate.crews.loader import crew_paths
 from crewgate.forge.workflows import workflow_paths
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
-from crewgate.starter.claude import SERVERS, SKILL, servers_with_ours, skill
+from crewgate.starter.clients import SERVERS, SKILL, hook_settings, servers_with_ours, skill
 from crewgate.starter.drafting import STORY_TEMPLATE, draft_files
-from crewgate.starter.hooks import hook_settings
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from crewgate.base.errors import require_extra
 from crewgate.base.text import counted, one_line
 from crewgate.tools.context import ToolContext
 from crewgate.tools.definition import MAX_RESULT, ToolError, tool
-from crewgate.tools.paths import known, text_of
+from crewgate.tools.files import known, text_of
 
 _DELIMITERS = ",;\t|"
 
@@ -76,7 +76,7 @@ def csv_reader(
 def pdf_reader(context: ToolContext, path: str, first_page: PositiveInt = 1) -> str:
     """Read the text of a PDF file, from a page on."""
     require_extra("pdf", "pypdf", "the tool pdf_reader")
-    import pypdf
+    import pypdf  # of the extra `pdf`
 
     data = context.files.data(known(context.files, path))
     if data is None:

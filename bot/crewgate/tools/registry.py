@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -10,8 +11,6 @@ from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line, suggestion
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
     from crewgate.tools.definition import Tool
 
 ENTRY_POINT_GROUP = "crewgate.tools"
@@ -20,14 +19,14 @@ _BUILT_IN = {  # name: its module, imported on first use
     "file_read": "files",
     "file_write": "files",
     "edit_file": "files",
-    "directory_read": "finding",
-    "directory_search": "finding",
-    "glob": "finding",
-    "grep": "finding",
+    "directory_read": "files",
+    "directory_search": "files",
+    "glob": "files",
+    "grep": "files",
     "json_tool": "formats",
     "csv_reader": "formats",
     "pdf_reader": "formats",
-    "shell_command": "shell",
+    "shell_command": "asking",
     "rag_search": "asking",
     "human_input": "asking",
     "http_api": "network",
@@ -73,13 +72,11 @@ def get_tool(name: str) -> Tool:
 
 @cache
 def _entry_points() -> list[EntryPoint]:
-    from importlib.metadata import entry_points
-
     return list(entry_points(group=ENTRY_POINT_GROUP))
 
 
 def _loaded(point: EntryPoint) -> Tool:
-    from crewgate.tools.definition import Tool
+    from crewgate.tools.definition import Tool  # listing the tools needs no pydantic
 
     which = f"the tool {point.name} ({point.value})"
     try:

@@ -1,16 +1,18 @@
-"""One model on an Ollama server."""
+"""Chat and embedding models on an Ollama server."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import ollama
+from pydantic import BaseModel, FiniteFloat
 
 from crewgate.llm.client import ChatRequest, ModelClient
 from crewgate.llm.hosts import OLLAMA
-from crewgate.llm.model import Message, ToolCall
+from crewgate.llm.model import Message, ModelUnavailable, ToolCall
 from crewgate.llm.streams import AT_LIMIT, Piece, Usage
+from crewgate.llm.transport import Transport, reported_faults, retried_while_busy
 
 _NANOSECOND = 1e-9
 
@@ -68,3 +70,25 @@ def _piece(part: ollama.ChatResponse) -> Piece:
     )
     unfinished = AT_LIMIT if part.done_reason == "length" else None
     return Piece(said.content or "", said.thinking or "", calls, usage, bool(part.done), unfinished)
+
+
+class _Answer(BaseModel):
+    embeddings: list[list[FiniteFloat]]
+
+
+@dataclass(frozen=True)
+class OllamaEmbeddings:
+    name: str
+    transport: Transport
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """One vector for each text. The server cuts a text to the model's context."""
+        request = {"model": self.name, "input": list(texts), "truncate": True}
+        with reported_faults(OLLAMA, self.transport.url, f"embedding with {self.name}"):
+            answer = retried_while_busy(lambda: self.transport.call("/api/embed", request))
+            vectors = _Answer.model_validate(answer).embeddings
+        if len(vectors) != len(texts) or not all(map(any, vectors)):
+            raise ModelUnavailable(
+                f"{self.name} did not give a vector for each text; choose another embeddingModel"
+            )
+        return vectors

@@ -11,7 +11,6 @@ import ollama
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
-from crewgate.llm.ollama import chatml
 
 OnDownload = Callable[[str, int, int], None]  # label, done, total
 
@@ -25,6 +24,8 @@ _HUB_FILES = [
     "model*.safetensors",
 ]
 _TEMPLATES = ("chat_template.jinja", "tokenizer_config.json")
+_CHATML_STOP = "<|im_end|>"
+_NO_THINKING = "<think>\n\n</think>\n"  # an empty thinking block makes the model answer at once
 
 
 def server_tag(name: str) -> str:
@@ -72,7 +73,7 @@ def _import(client: ollama.Client, name: str, on_download: OnDownload) -> None:
         _create(client, name, _download(repository, on_download), settings, on_download)
         return
     try:
-        from crewgate.llm.ollama.smollm3 import convert
+        from crewgate.llm.ollama.smollm3 import convert  # needs the extra `convert`
     except ImportError as error:
         raise CrewgateError(
             f"{name} must be converted for Ollama, and {error.name} is not installed: "
@@ -82,7 +83,7 @@ def _import(client: ollama.Client, name: str, on_download: OnDownload) -> None:
     with tempfile.TemporaryDirectory(prefix="crewgate-") as folder:
         out = Path(folder) / "model.gguf"
         convert(files, out, _quantisation(name), partial(on_download, f"{name} (conversion)"))
-        _create(client, name, {out.name: out}, _chatml(chatml.NO_THINKING), on_download)
+        _create(client, name, {out.name: out}, _chatml(_NO_THINKING), on_download)
 
 
 def _holds(file: Path | None, text: str) -> bool:
@@ -90,7 +91,7 @@ def _holds(file: Path | None, text: str) -> bool:
 
 
 def _chatml(opening: str = "") -> dict[str, Any]:
-    return {"template": chatml.template(opening), "parameters": {"stop": [chatml.STOP]}}
+    return {"template": _chatml_template(opening), "parameters": {"stop": [_CHATML_STOP]}}
 
 
 def _create(
@@ -113,7 +114,7 @@ def _create(
 def _download(
     repository: str, on_download: OnDownload, with_weights: bool = True
 ) -> dict[str, Path]:
-    import huggingface_hub as hub
+    import huggingface_hub as hub  # slow to import, and only for a model that is missing
     from huggingface_hub.utils.tqdm import tqdm
 
     label = HUB_PREFIX + repository
@@ -158,3 +159,19 @@ def _download(
             f"could not download {label}: {one_line(str(error), 300)}; check the name, the "
             "network and the disk, or choose another model with --model"
         ) from None
+
+
+def _chatml_template(opening: str = "") -> str:
+    """`opening` starts each reply. A last message of the assistant's stays open, to be continued.
+
+    Ollama's own ChatML template closes it.
+    """
+    assistant = "<|im_start|>assistant\n" + opening
+    return (
+        "{{ range $i, $_ := .Messages }}{{ $last := eq (len (slice $.Messages $i)) 1 }}"
+        '{{ if eq .Role "assistant" }}'
+        + assistant
+        + "{{ .Content }}{{ if not $last }}<|im_end|>\n{{ end }}"
+        '{{ else }}<|im_start|>{{ if eq .Role "system" }}system{{ else }}user{{ end }}\n'
+        "{{ .Content }}<|im_end|>\n{{ if $last }}" + assistant + "{{ end }}{{ end }}{{ end }}"
+    )

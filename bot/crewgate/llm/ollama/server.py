@@ -25,9 +25,8 @@ from crewgate.llm.model import (
     ModelUnavailable,
     Tuning,
 )
-from crewgate.llm.ollama.client import OllamaClient
+from crewgate.llm.ollama.client import OllamaClient, OllamaEmbeddings
 from crewgate.llm.ollama.downloads import fetch, server_tag
-from crewgate.llm.ollama.embeddings import OllamaEmbeddings
 from crewgate.llm.ollama.process import local_server
 from crewgate.llm.transport import ServerError, Transport, client_options, reported_faults
 

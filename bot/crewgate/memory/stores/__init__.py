@@ -12,8 +12,8 @@ from crewgate.memory.vector_store import VectorStore
 from crewgate.memory.vectors import Embedder
 
 _PROVIDERS = {  # name: the class, and the extra, which is named after the client's package
-    "InMemory": ("in_memory:InMemoryStore", None),
-    "Sqlite": ("sqlite:SqliteStore", None),
+    "InMemory": ("local:InMemoryStore", None),
+    "Sqlite": ("local:SqliteStore", None),
     "Redis": ("redis:RedisStore", "redis"),
     "ChromaDb": ("chroma:ChromaDatabase", "chromadb"),
     "LanceDb": ("lance:LanceDatabase", "lancedb"),
