@@ -8,7 +8,7 @@ import pytest
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions.events import Event
 from crewgate.forge.api.connection import locate
-from crewgate.forge.decisions.commands import (
+from crewgate.forge.read.commands import (
     Command,
     CommandRefused,
     addresses_the_pmo,

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from crewgate.forge.pulls import statuses
 from crewgate.forge.workflows import draft_workflows
+from crewgate.forge.write import recording
 from support.crews import CACHE, PYTHON, STORY, crew
 from support.forges.jobs import Run
 from support.forges.sites import CONTEXT
@@ -23,7 +23,7 @@ def meanwhile(monkeypatch):
     """What happens during each pause for CI. The pauses are not taken."""
     steps = []
     clock = SimpleNamespace(sleep=lambda _: steps and steps.pop(0)())
-    monkeypatch.setattr(statuses, "time", clock)
+    monkeypatch.setattr(recording, "time", clock)
     return steps
 
 

@@ -16,8 +16,8 @@ import yaml
 from jsonschema import Draft202012Validator
 
 import crewgate
-from crewgate.forge.actions.context import CONTEXT
-from crewgate.forge.decisions.commands import parse_command
+from crewgate.forge.actions.job import CONTEXT
+from crewgate.forge.read.commands import parse_command
 from crewgate.memory.memories import Memories
 from crewgate.memory.vectors import Embedder
 from crewgate.repository.git import Repository

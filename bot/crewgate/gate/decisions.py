@@ -108,11 +108,11 @@ def decide(
 
 
 def revocable(
-    ledger: Ledger, verdict: Verdict, decider: str, words: Sequence[str] = ()
+    decisions: Sequence[Decision], verdict: Verdict, decider: str, words: Sequence[str] = ()
 ) -> tuple[Ruling, list[Finding]]:
     """The decider's own last decision in force, or else anyone's, and the findings under it."""
     workflow = verdict.pmo_verdict.workflow
-    rulings = rulings_in_force(ledger.decisions(workflow), workflow, today())
+    rulings = rulings_in_force(decisions, workflow, today())
     decided = [f for f in [*verdict.findings, *verdict.waived] if rulings.get(f.binding)]
     if not decided:
         raise CrewgateError(f"no decision on {workflow} is in force, so none can be revoked")
@@ -133,7 +133,8 @@ def revoke(
     words: Sequence[str] = (),
 ) -> Decision:
     """Record, beside the latest verdict, that a decision is taken back."""
-    taken, findings = revocable(ledger, latest.verdict, decider.name, words)
+    decisions = ledger.decisions(latest.verdict.pmo_verdict.workflow)
+    taken, findings = revocable(decisions, latest.verdict, decider.name, words)
     some = [each.fingerprint for each in findings]
     ruling = _ruling(
         latest, Choice.REVOKE, reason, decider, findings=some, revokes=taken.escalation

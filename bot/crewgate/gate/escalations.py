@@ -33,13 +33,17 @@ def with_question(case: Case, question: str | None) -> Case:
 
 
 def with_exception(gate: GateService, case: Case, rule: str | None, reason: str, by: str) -> Case:
-    """`case` at the EXCEPTION gate, asking to waive what `rule` finds now.
-
-    With no rule, it asks for every finding that stops the change.
-    """
-    reason = checked_reason(reason)
+    """`case` with its checks run, asking to waive what `rule` then finds."""
+    checked_reason(reason)
     case = gate.run_checks(case)
-    findings = pmo.judge(case).findings
+    return asking_to_waive(case, pmo.judge(case).findings, rule, reason, by)
+
+
+def asking_to_waive(
+    case: Case, findings: list[Finding], rule: str | None, reason: str, by: str
+) -> Case:
+    """`case` at the EXCEPTION gate. With no rule, it asks for each finding that stops it."""
+    reason = checked_reason(reason)
     meant = [each for each in findings if _is_meant(each, rule)]
     names = sorted({finding.name for finding in meant if _is_open_to_waiver(finding)})
     if not names and (rule is not None or not meant):

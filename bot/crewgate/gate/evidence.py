@@ -1,6 +1,7 @@
 """Which evidence a case needs, and whether the evidence that it has is still good."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -16,18 +17,20 @@ from crewgate.pmo.redaction import redacted_command
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.records.proof import CitedTests, ProofRequest
-from crewgate.records.verdict import Finding
+from crewgate.records.verdict import Finding, Verdict
 
 _NEED_THE_BASE = ("NOT-DONE", "UNPROVEN")
 
 
-def awaits_evidence(case: Case) -> bool:
-    """Whether commands must run before the case can be judged."""
+def awaits_evidence(case: Case, judged: Callable[[], Verdict] | None = None) -> bool:
+    """Whether commands must run first. `judged` gives the verdict on `case`, and may keep it."""
     if case.dossier.evidence or not pmo.required_commands(case):
         return False
     # DEPENDENCY binds agents only, so people's changes are spared a first reading.
-    has_agents = any(case.agents_of(file.path) for file in case.files)
-    return not (has_agents and pmo.evidence_must_wait(pmo.judge(case).findings))
+    if not any(case.agents_of(file.path) for file in case.files):
+        return True
+    verdict = judged() if judged else pmo.judge(case)
+    return not pmo.evidence_must_wait(verdict.findings)
 
 
 def baseline_of(case: Case) -> Baseline | None:

@@ -1,7 +1,8 @@
-"""The one way to a verdict, for the command line, MCP, the orchestrator and the forge."""
+"""From a request to a verdict, with its checks run: for the command line, MCP and a crew."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -31,7 +32,7 @@ class GateService:
     say: Callable[[str], None]
     ledger: Ledger | None = None  # default: the clone's own
     sandbox: "Sandbox | None" = None  # one that has run the set-up spares running it again
-    runs_checks: bool = True  # false wherever a token can write
+    runs_checks: bool = True
 
     def open(self, request: Request) -> Case:
         """At the CLOSURE gate, the case is that of the commits that landed."""
@@ -42,7 +43,11 @@ class GateService:
         return open_closure(self.repository, request, self.ledger)
 
     def judge(self, case: Case) -> Verdict:
-        return pmo.judge(self.run_checks(case))
+        """The checks run unless the verdict without them says that they must wait."""
+        unchecked = cache(partial(pmo.judge, case))
+        if self.runs_checks and evidence.awaits_evidence(case, unchecked):
+            return pmo.judge(self._with_evidence(case))
+        return unchecked()
 
     def judge_without_checks(self, case: Case) -> Verdict:
         """By the static rules alone. Its reason says so, and it must not be recorded."""
@@ -63,8 +68,9 @@ class GateService:
 
     def run_checks(self, case: Case) -> Case:
         """The case with evidence of its required commands, unless it has some or needs none."""
-        if not (self.runs_checks and evidence.awaits_evidence(case)):
-            return case
+        return self._with_evidence(case) if evidence.awaits_evidence(case) else case
+
+    def _with_evidence(self, case: Case) -> Case:
         from crewgate.sandbox import Sandbox, evidence_with_proof
 
         settings, change = case.policy.settings, case.change

@@ -4,10 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from crewgate.forge.decisions.codeowners import CodeOwners
-from crewgate.forge.decisions.commands import CommandRefused, addresses_the_pmo, parse_command
-from crewgate.forge.output.excerpts import grave_lines
-from crewgate.forge.output.policy_changes import in_words
+from crewgate.forge.read.codeowners import CodeOwners
+from crewgate.forge.read.commands import CommandRefused, addresses_the_pmo, parse_command
+from crewgate.forge.write.excerpts import grave_lines, in_words
 from crewgate.records.change import Entry
 from crewgate.reports import escaping
 

@@ -9,8 +9,7 @@ from pydantic import AliasPath, Field, ValidationError
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
 from crewgate.forge.actions.runner import setting
-from crewgate.forge.api.models import Account, Comment, Issue, Payload, Pull, Sha
-from crewgate.forge.pulls.stories import CREW_LABEL
+from crewgate.forge.api.models import CREW_LABEL, Account, Comment, Issue, Payload, Pull, Sha
 
 
 @dataclass(frozen=True)  # as it is part of a ticket too, which is no pydantic model

@@ -1,24 +1,31 @@
-"""What one job of the workflow tells the next, through a job output."""
+"""What one job of the workflow hands to the next: a job output, or an artifact with commits."""
 
 import base64
 import zlib
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from crewgate.base.errors import CrewgateError
+from crewgate.base.files import write_file
+from crewgate.base.text import one_line
 from crewgate.crews import Story
 from crewgate.forge.actions.events import MergeGroup
-from crewgate.records.base import Record
+from crewgate.forge.api.models import Sha
+from crewgate.records.base import Gate, Record
 from crewgate.records.baseline import Baseline
-from crewgate.records.dossier import Delivery, Evidence, ExceptionRequest
+from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest
 from crewgate.records.plan import StoryPlan
 from crewgate.records.proof import CitedTests, ProofRequest
+from crewgate.repository.git import Repository
+from crewgate.repository.remotes import read_bundle, write_bundle
 
 MAX_PACKED = 120_000  # Linux allows a variable 128 KiB
 _MAX_UNPACKED = 20_000_000
-
-M = TypeVar("M", bound=Record)
+CREW = "crew"
+_MAX_BYTES = 100_000_000
+R = TypeVar("R", bound=Record)
 
 
 class Checks(Record):
@@ -78,6 +85,14 @@ class Ticket(Record):
     checks: Checks | None = None
     crew: CrewRequest | None = None
 
+    @property
+    def run_name(self) -> str:
+        """What asked for the crew's run: an event that comes twice names the same one."""
+        if self.origin:
+            return f"comment-{self.origin.comment}"
+        assert self.crew
+        return f"story-{self.crew.story.reference.digest[:12]}"
+
 
 class CheckReport(Record):
     """Written by the job that ran the pull request's code."""
@@ -85,14 +100,51 @@ class CheckReport(Record):
     evidence: Evidence | None = None  # none: a fork's code had no safe place to run
 
 
+class Round(Record):
+    head: Sha
+    gate: Gate
+    dossier: Dossier
+
+
+class CrewWork(Record):
+    rounds: list[Round] = []  # oldest first
+    agents: dict[str, Sha] = {}  # the tips of their branches
+    problem: str | None = None  # why there is no work
+
+
 def pack(record: Record) -> str:
     """Opaque, as the runner prints a step's variables, and obeys commands in what it prints."""
     return base64.b64encode(zlib.compress(msgspec.json.encode(record))).decode()
 
 
-def unpack(text: str, model: type[M]) -> M:
+def unpack(text: str, model: type[R]) -> R:
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(text), _MAX_UNPACKED)
         return msgspec.json.decode(data, type=model)
     except (ValueError, zlib.error):
         raise CrewgateError("an earlier job's output is damaged: run all the jobs again") from None
+
+
+def write_artifact(
+    repository: Repository, folder: Path, name: str, note: Record, heads: list[str], since: str
+) -> None:
+    write_bundle(repository, folder / f"{name}.bundle", heads, since)
+    write_file(folder / f"{name}.json", msgspec.json.encode(note))
+
+
+def read_artifact(repository: Repository, folder: Path, name: str, model: type[R]) -> R | None:
+    """The note, with its commits now in `repository`. None if that job left nothing."""
+    # The older artifact actions, which other servers need, unpack each into a folder of its own.
+    note = min(folder.rglob(f"{name}.json"), default=None)
+    if note is None:
+        return None
+    bundle = note.with_suffix(".bundle")
+    for file in filter(Path.exists, (note, bundle)):
+        if file.is_symlink() or file.stat().st_size > _MAX_BYTES:
+            raise CrewgateError(f"{file.name} is a link, or over the limit of {_MAX_BYTES:,} bytes")
+    if bundle.exists():
+        read_bundle(repository, bundle)
+    try:
+        return msgspec.json.decode(note.read_bytes(), type=model)
+    except ValueError as error:
+        raise CrewgateError(f"{note.name} is damaged: {one_line(str(error), 200)}") from None

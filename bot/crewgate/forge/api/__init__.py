@@ -2,6 +2,6 @@
 
 from crewgate.forge.api.client import ForgeError, RequestRefused
 from crewgate.forge.api.connection import connect
-from crewgate.forge.api.forge import Forge
+from crewgate.forge.api.forge import Forge, ignoring
 
-__all__ = ["Forge", "ForgeError", "RequestRefused", "connect"]
+__all__ = ["Forge", "ForgeError", "RequestRefused", "connect", "ignoring"]

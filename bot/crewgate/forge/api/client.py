@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any, TypeVar
 
 import github
-import requests
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
@@ -92,7 +91,7 @@ class Api:
         for _ in range(_ATTEMPTS):
             try:
                 return self._requester.requestJsonAndCheck(verb, path, query, input=body)
-            except requests.RequestException as error:
+            except OSError as error:  # as are all the errors of PyGithub's HTTP client
                 raise _NoAnswer(f"{self.url} gave no answer ({type(error).__name__})") from None
             except github.GithubException as error:
                 if error.status >= 500:

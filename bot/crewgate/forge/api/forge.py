@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from crewgate.base.text import one_line
 from crewgate.forge.api.client import Api, RequestRefused
-from crewgate.forge.api.labels import Label
 from crewgate.forge.api.models import (
     CiResult,
     Comment,
     Issue,
+    Label,
     Pull,
     PullReview,
     ReviewThread,
@@ -143,9 +143,6 @@ class Forge(ABC):
         fields = {"context": context, "state": state, "target_url": url}
         fields["description"] = one_line(text, _MAX_DESCRIPTION)
         self._api.send("POST", f"{self._root}/statuses/{commit}", fields)
-
-    def has_status(self, commit: str, context: str) -> bool:
-        return bool(self.latest_status(commit, context)[0])
 
     def latest_status(self, commit: str, context: str) -> tuple[str, str]:
         """Its state and its description. Both are empty if there is none."""

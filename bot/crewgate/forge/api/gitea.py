@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from crewgate.forge.api.forge import Forge, ignoring, part
-from crewgate.forge.api.labels import ISSUE_LABEL, Label
-from crewgate.forge.api.models import Issue, LineComment, Pull, ReviewThread
+from crewgate.forge.api.models import ISSUE_LABEL, Issue, Label, LineComment, Pull, ReviewThread
 
 _SAME_MOMENT = timedelta(seconds=2)
 

@@ -3,8 +3,7 @@
 from typing import Any
 
 from crewgate.forge.api.forge import Forge, ignoring, part
-from crewgate.forge.api.labels import ISSUE_LABEL, Label
-from crewgate.forge.api.models import CiResult, LineComment, Pull, ReviewThread
+from crewgate.forge.api.models import ISSUE_LABEL, CiResult, Label, LineComment, Pull, ReviewThread
 
 ACTIONS_LOGIN = "github-actions[bot]"
 

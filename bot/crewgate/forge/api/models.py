@@ -1,10 +1,12 @@
-"""What crewgate reads of a forge's replies and payloads. GitHub and Gitea agree on these keys."""
+"""crewgate's labels, and what it reads of replies and payloads. GitHub and Gitea agree on these."""
 
 import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, ConfigDict, Field
+
+from crewgate.records.base import Status
 
 _SHA = "[0-9a-f]{40}([0-9a-f]{24})?"
 # Payloads are read by pydantic and records by msgspec, and each knows only its own constraint.
@@ -12,6 +14,28 @@ Sha = Annotated[str, Field(pattern=f"^{_SHA}$"), Meta(pattern=rf"^{_SHA}\Z")]
 Body = Annotated[str, BeforeValidator(lambda text: (text or "").replace("\r\n", "\n"))]
 Labels = Annotated[list[str], BeforeValidator(lambda rows: [row["name"] for row in rows or ()])]
 State = Literal["success", "failure", "pending", "error"]
+
+
+class Label(NamedTuple):
+    name: str
+    colour: str
+    meaning: str  # GitHub allows 100 characters
+
+
+VERDICT_LABELS = {
+    Status.GO: Label("pmo:go", "1a7f37", "Verdict: no rule stops this pull request"),
+    Status.RESERVE: Label(
+        "pmo:reserve", "d4a72c", "Verdict: this pull request may merge, and is worth a look"
+    ),
+    Status.ESCALADE: Label(
+        "pmo:escalade", "8250df", "Verdict: this pull request waits for a human's decision"
+    ),
+    Status.NON_CONFORME: Label(
+        "pmo:non-conforme", "cf222e", "Verdict: this pull request must be changed"
+    ),
+}
+ISSUE_LABEL = Label("pmo:escalation", "0969da", "An issue where a human decides on a pull request")
+CREW_LABEL = "crew:"  # people set it, with a crew's name
 
 
 class Payload(BaseModel):

@@ -70,7 +70,8 @@ class _GitHubRulesets(Protection):
         self._add(f"crewgate: verdict on {branch}", branch, [rule])
 
     def keep_history(self, branch: str) -> None:
-        self._add(f"crewgate: history of {branch}", branch, [{"type": it} for it in _HISTORY_RULES])
+        rules = [{"type": kind} for kind in _HISTORY_RULES]
+        self._add(f"crewgate: history of {branch}", branch, rules)
 
     def _rules(self, branch: str) -> list[Any]:
         try:

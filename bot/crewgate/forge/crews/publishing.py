@@ -3,7 +3,7 @@
 from crewgate import pmo
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.api import Forge
-from crewgate.forge.pulls.state import holds_secret
+from crewgate.forge.read.state import holds_secret
 from crewgate.gate.cases import Request, read_case, with_decisions
 from crewgate.orchestrator.commit_messages import inert
 from crewgate.records.base import Record

@@ -7,7 +7,7 @@ from crewgate.analysis.secrets import redact
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import shorten
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.clone import job_repository
+from crewgate.forge.actions.job import job_repository
 from crewgate.forge.actions.ticket import MAX_PACKED, CheckReport, Checks, Ticket, pack
 from crewgate.pmo.redaction import redacted
 from crewgate.records.dossier import CheckResult, Evidence

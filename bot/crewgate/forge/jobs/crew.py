@@ -6,9 +6,16 @@ from crewgate.base.errors import CrewgateError
 from crewgate.contracts.loader import load_policy
 from crewgate.crews import find_crew
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.artifacts import CREW, CrewWork, Round, read_artifact, write_artifact
-from crewgate.forge.actions.clone import job_repository
-from crewgate.forge.actions.ticket import CrewRequest, Ticket
+from crewgate.forge.actions.job import job_repository
+from crewgate.forge.actions.ticket import (
+    CREW,
+    CrewRequest,
+    CrewWork,
+    Round,
+    Ticket,
+    read_artifact,
+    write_artifact,
+)
 from crewgate.llm.model import Connection
 from crewgate.orchestrator.config import RunConfig, configure_run
 from crewgate.orchestrator.progress import Progress

@@ -1,7 +1,7 @@
 """The first step of the checks and crew jobs. Its token only reads, and no later step has one."""
 
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.clone import forge_remote, job_repository
+from crewgate.forge.actions.job import forge_remote, job_repository
 from crewgate.forge.actions.ticket import Ticket
 
 

@@ -1,21 +1,38 @@
-"""The first job: reads the event, and gives the verdict unless checks or a crew must run."""
+"""The first job: reads the event, and gives the verdict unless checks or a crew must run.
+
+Each `_on_` function returns what is left for the other jobs, if anything.
+"""
 
 import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from msgspec import structs
 
 from crewgate.base.errors import CrewgateError
+from crewgate.crews import Story, find_crew
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.context import JobContext, open_job
-from crewgate.forge.actions.events import Event, MergeGroup, Relay, read_event
-from crewgate.forge.actions.ticket import Ticket, pack
+from crewgate.forge.actions.events import Event, Relay, read_event
+from crewgate.forge.actions.job import Job, open_job
+from crewgate.forge.actions.ticket import MAX_PACKED, Ticket, pack
+from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.models import Issue, Pull
-from crewgate.forge.crews import from_issue, requests
-from crewgate.forge.decisions import expiry, handling, reviews
-from crewgate.forge.decisions.posted import read_posted_command
-from crewgate.forge.output import comments, issues
-from crewgate.forge.output.display import failure_shown
-from crewgate.forge.pulls import judging, merge_queue, next_job
-from crewgate.forge.pulls.state import PullState, read_pull_state
+from crewgate.forge.decide import crews, verdicts
+from crewgate.forge.decide.rulings import Source
+from crewgate.forge.read import conversation, stories
+from crewgate.forge.read.commands import DECISIONS, Command, CommandRefused, parse_command
+from crewgate.forge.read.conversation import Posted
+from crewgate.forge.read.people import Authors
+from crewgate.forge.read.state import PullState, Target, expired_pulls, read_pull_state
+from crewgate.forge.write import comments, display, from_issue, recording, views
 from crewgate.gate import evidence
+from crewgate.records.dossier import ExceptionRequest
+from crewgate.repository.snapshots import CommitSnapshot
+
+Step = Callable[[Job, PullState], Ticket | None]
+
+_AT_WORK = "The crew is at work on this, and the verdict on that work will replace this one."
 
 
 def run() -> None:
@@ -28,18 +45,15 @@ def run() -> None:
         runner.set_outputs(tasks=json.dumps(ticket.crew.tasks))
 
 
-def _handle(job: JobContext, event: Event) -> Ticket | None:
-    """What is left for the other jobs, if anything."""
+def _handle(job: Job, event: Event) -> Ticket | None:
+    """Finds the pull request that the event is about, and the step that it asks for."""
     if event.rerun:
-        with failure_shown(job, event.rerun.pull):
-            pr = read_pull_state(job, event.rerun.pull)
-            trusted = pr.pull.is_trusted
-            return next_job.judge_or_check(job, pr, judging.ticket_for(job, pr), trusted)
+        return _serve(job, Target(event.rerun.pull), _judge)
     if group := event.merge_group:
-        with failure_shown(job, group.pull_number, group.head_sha, group.base_branch):
-            return _on_merge_group(job, group)
-    if posted := read_posted_command(job.forge, event):
-        return handling.handle_command(job, posted)
+        target = Target(group.pull_number, as_pushed=True, group=group)
+        return _serve(job, target, _on_merge_group, group.head_sha, group.base_branch)
+    if posted := conversation.read_posted(job.forge, event):
+        return _on_comment(job, posted)
     if event.schedule:
         _on_new_day(job)
         return None
@@ -47,22 +61,54 @@ def _handle(job: JobContext, event: Event) -> Ticket | None:
         return _on_issue(job, event, event.issue)
     pull = event.pull_request or (event.workflow_run and _relayed(job, event, event.workflow_run))
     if pull and not _is_our_own_doing(job, event, pull):
-        with failure_shown(job, pull.number, pull.head, pull.base_ref):
-            if event.is_review:
-                return _on_review(job, pull.number)
-            return _on_change(job, pull.number, event)
+        target = Target(pull.number, after_push=event.is_push)
+        step = _on_review if event.is_review else partial(_on_change, event)
+        return _serve(job, target, step, pull.head, pull.base_ref)
     runner.say("This event asks nothing of the PMO.")
     return None
 
 
-def _is_our_own_doing(job: JobContext, event: Event, pull: Pull) -> bool:
+def _serve(
+    job: Job, target: Target, step: Step, commit: str | None = None, base: str = ""
+) -> Ticket | None:
+    """Reads the pull request for `step`. A failure becomes the status of `commit`, or the head."""
+    with display.failure_shown(job, target.number, commit, base):
+        return step(job, read_pull_state(job, target))
+
+
+def _carry_out(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
+    """Gives the verdict, unless the ticket has work for another job."""
+    if not (ticket.checks or ticket.crew):
+        recording.give_verdict(job, pr, ticket)
+        return None
+    if len(pack(ticket)) > MAX_PACKED:
+        raise CrewgateError("the story is too long to pass between jobs: shorten it")
+    if not ticket.group:
+        text = "The crew is at work" if ticket.crew else "The checks are running"
+        display.show_pending(job, pr, text)
+    return ticket
+
+
+def _judge(job: Job, pr: PullState) -> Ticket | None:
+    ticket = verdicts.with_checks(pr, verdicts.ticket_for(pr), pr.pull.is_trusted)
+    return _carry_out(job, pr, ticket)
+
+
+def _with_crew(job: Job, pr: PullState, ticket: Ticket, story: Story, advice: str = "") -> Ticket:
+    base = CommitSnapshot(job.repository, pr.case.change.base)
+    crew = find_crew(base, crews.crew_name(pr, story), runner.say)
+    remarks = conversation.open_remarks(job.forge, pr) if crews.has_run(pr) else []
+    return structs.replace(ticket, crew=crews.crew_request(pr, story, crew, remarks, advice))
+
+
+def _is_our_own_doing(job: Job, event: Event, pull: Pull) -> bool:
     """The run that opened a pull request, or answered a review, goes on by itself."""
     is_from_issue = pull.head_ref.startswith(from_issue.BRANCH)
     may_be = event.is_review or (event.action == "opened" and is_from_issue)
     return may_be and event.sender.is_called(job.forge.login)
 
 
-def _relayed(job: JobContext, event: Event, relay: Relay) -> Pull | None:
+def _relayed(job: Job, event: Event, relay: Relay) -> Pull | None:
     """The relay ran the pull request's own workflow, so only the forge's API is trusted."""
     forge, branch = job.forge, relay.head_branch
     # The run of a review may name the base as the home of a fork's branch.
@@ -70,46 +116,46 @@ def _relayed(job: JobContext, event: Event, relay: Relay) -> Pull | None:
     return next((p for p in pulls if (p.head_ref, p.head) == (branch, relay.head_sha)), None)
 
 
-def _on_change(job: JobContext, number: int, event: Event) -> Ticket | None:
-    pr = read_pull_state(job, number)
-    as_pushed = _drops_the_crews_work(job, pr, event)
-    if as_pushed:
-        pr = read_pull_state(job, number, as_pushed)
-    ticket = judging.ticket_for(job, pr, as_pushed=as_pushed)
-    if story := requests.story_to_start(job, pr, event):
-        crew = requests.request_crew(job, pr, story)
-        return next_job.run_crew(job, pr, ticket, crew)
-    return next_job.judge_or_check(job, pr, ticket, trusted=pr.pull.is_trusted)
+def _on_change(event: Event, job: Job, pr: PullState) -> Ticket | None:
+    is_edited = False
+    if event.is_push and pr.story:
+        is_edited = stories.was_different(job, pr.pull, pr.case.change, pr.story, event.before)
+    if story := crews.story_to_start(pr, event, is_edited):
+        return _carry_out(job, pr, _with_crew(job, pr, verdicts.ticket_for(pr), story))
+    return _judge(job, pr)
 
 
-def _on_review(job: JobContext, number: int) -> Ticket | None:
-    if not reviews.read_reviews(job, read_pull_state(job, number)):
-        return None
-    pr = read_pull_state(job, number)
-    return next_job.judge_or_check(job, pr, judging.ticket_for(job, pr), pr.pull.is_trusted)
+def _on_review(job: Job, pr: PullState) -> Ticket | None:
+    decided = recording.record_reviews(job, pr)
+    return _judge(job, decided) if len(decided.case.decisions) > len(pr.case.decisions) else None
 
 
-def _on_issue(job: JobContext, event: Event, issue: Issue) -> Ticket | None:
+def _on_merge_group(job: Job, pr: PullState) -> Ticket | None:
+    # A maintainer put it in the queue.
+    return _carry_out(job, pr, verdicts.with_checks(pr, verdicts.ticket_for(pr), trusted=True))
+
+
+def _on_issue(job: Job, event: Event, issue: Issue) -> Ticket | None:
     if event.action == "closed" and not event.sender.is_called(job.forge.login):
-        issues.answer_closing(job, issue)
-    if not (pull := from_issue.pull_for(job, event, issue)):
-        return None
-    with failure_shown(job, pull.number):
-        pr = read_pull_state(job, pull.number)
-        ticket = judging.ticket_for(job, pr)
-        if pr.story is None or requests.has_run(pr, pr.story):
-            return next_job.judge_or_check(job, pr, ticket, trusted=True)
-        crew = requests.request_crew(job, pr, pr.story)
-        return next_job.run_crew(job, pr, ticket, crew)
+        marker = conversation.own_marker(job.forge, issue)
+        if marker and marker.question:
+            display.reopen_issue(job, read_pull_state(job, Target(marker.pull)), issue)
+    pull = from_issue.pull_for(job, event, issue)
+    return _serve(job, Target(pull.number), _on_story_from_issue) if pull else None
 
 
-def _on_new_day(job: JobContext) -> None:
+def _on_story_from_issue(job: Job, pr: PullState) -> Ticket | None:
+    if pr.story is None or crews.has_run(pr, pr.story):
+        return _judge(job, pr)
+    return _carry_out(job, pr, _with_crew(job, pr, verdicts.ticket_for(pr), pr.story))
+
+
+def _on_new_day(job: Job) -> None:
     """Judges again what has expired. A failure on one must not leave the others green."""
     failure = None
-    for number in list(expiry.expired_pulls(job.clone.fetch_ledger())):
+    for number in list(expired_pulls(job.fetch_ledger())):
         try:
-            with failure_shown(job, number):
-                _on_expiry(job, number)
+            _serve(job, Target(number), _on_expiry)
         except CrewgateError as error:
             runner.say(f"warning: pull request {number} was not judged again: {error}")
             failure = error
@@ -117,34 +163,90 @@ def _on_new_day(job: JobContext) -> None:
         raise failure
 
 
-def _on_expiry(job: JobContext, number: int) -> None:
+def _on_expiry(job: Job, pr: PullState) -> None:
     """A scheduled run may write to the Actions cache, so it must not run the checks."""
-    pr = read_pull_state(job, number)
-    if not evidence.awaits_evidence(pr.case):
-        next_job.judge_or_check(job, pr, judging.ticket_for(job, pr), pr.pull.is_trusted)
+    if not pr.awaits_evidence:
+        recording.give_verdict(job, pr, verdicts.ticket_for(pr))
     elif pr.pull.is_open and not pr.is_observing:
-        text = "A decision has expired. Comment /pmo judge"
-        job.set_status(pr.pull.head, pr.pull.base_ref, "pending", text, pr.pull.html_url)
+        display.show_pending(job, pr, "A decision has expired. Comment /pmo judge")
         notice = "A decision has expired, and the checks must run again. Comment `/pmo judge`."
-        comments.reply(job.forge, number, f"expired {len(pr.history)}", notice)
+        comments.reply(job.forge, pr.pull.number, f"expired {len(pr.history)}", notice)
 
 
-def _drops_the_crews_work(job: JobContext, pr: PullState, event: Event) -> bool:
-    """Whether this push takes the branch back to where the crew started."""
-    pull, case = pr.pull, pr.case
-    if not (event.is_push and pull.is_open) or case.change.head == pull.head:
-        return False
-    synthesis = job.clone.remote.tip(case.head_ref or "")
-    return job.has_seen(synthesis or case.change.head, pull.base_ref)
-
-
-def _on_merge_group(job: JobContext, group: MergeGroup) -> Ticket | None:
-    pr = read_pull_state(job, group.pull_number, as_pushed=True)
-    case = merge_queue.queued_case(job, pr, group)
-    if evidence.awaits_evidence(case):
-        # A maintainer put it in the queue.
-        return judging.ticket_for(
-            job, pr, group=group, checks=next_job.checks_for(case, group.head_sha, True)
-        )
-    merge_queue.judge_queued(job, pr, group, case)
+def _on_comment(job: Job, posted: Posted) -> Ticket | None:
+    """Nothing is fetched for a command that is faulty, or not its author's to give."""
+    with comments.refusal_told(job.forge, posted.origin):
+        command = parse_command(posted.comment.body)
+        if command.verb == "help":
+            comments.reply(job.forge, posted.thread, posted.comment.id, views.help_text())
+            return None
+        conversation.require_unedited(job.forge, posted.comment)
+        is_writer = _check_permission(job.forge, posted, command)
+        return _serve(job, Target(posted.pull), partial(_on_command, posted, command, is_writer))
     return None
+
+
+def _check_permission(forge: Forge, posted: Posted, command: Command) -> bool:
+    """Whether a writer gave the command. The pull request's author may give those that only ask."""
+    login = posted.comment.user.login
+    try:
+        is_writer = forge.may_write(login)
+    except RequestRefused as refusal:
+        raise CommandRefused(f"your permission could not be checked: {refusal}") from None
+    only_asks = command.verb in ("judge", "exception")
+    if is_writer or (only_asks and forge.pull(posted.pull).user.is_called(login)):
+        return is_writer
+    raise CommandRefused(f"`/pmo {command.verb}` takes write permission")
+
+
+def _on_command(
+    posted: Posted, command: Command, is_writer: bool, job: Job, pr: PullState
+) -> Ticket | None:
+    with comments.refusal_told(job.forge, posted.origin):  # a refusal is no failure to show
+        login, shown = posted.comment.user.login, conversation.read_shown(job.forge, posted)
+        decision = None
+        if command.verb in DECISIONS:
+            source = Source(login, posted.thread, f"comment {posted.comment.id}", shown.question)
+            pr, decision = recording.record_decision(job, pr, source, command)
+        elif command.verb == "judge" and job.settings.reviews:
+            # GitHub relays no review of a pull request with conflicts.
+            pr = recording.record_reviews(job, pr)
+        # A maintainer's command covers the commit that they saw, and not one pushed since.
+        vouches = is_writer and command.verb not in ("reject", "revoke")
+        trusted = pr.pull.is_trusted or (vouches and shown.head == pr.pull.head)
+        ticket = structs.replace(verdicts.ticket_for(pr), origin=posted.origin)
+        if command.verb == "run":
+            return _run_crew(job, pr, ticket, command.text, trusted)
+        if decision and trusted and crews.calls_for_a_crew(pr, decision, Authors(job.forge, pr)):
+            return _rework(job, pr, ticket)
+        if command.rule:
+            asked = ExceptionRequest(rule=command.rule, reason=command.text, by=login)
+            ticket = structs.replace(ticket, exception=asked)
+        checked = pr
+        if command.verb == "judge" and trusted and pr.case.dossier.evidence:  # they run afresh
+            checked = replace(pr, case=evidence.with_evidence(pr.case, None))
+        return _carry_out(job, pr, verdicts.with_checks(checked, ticket, trusted))
+    return None
+
+
+def _rework(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
+    """The decision's verdict is recorded first, as it must hold if the crew fails."""
+    if not pr.awaits_evidence:
+        recording.give_verdict(job, pr, ticket, _AT_WORK)
+        # That may have waited for CI, and a crew must not start from a head that has moved.
+        pr = read_pull_state(job, pr.target)
+    if verdicts.is_superseded(ticket, pr):
+        return None
+    return _run_crew(job, pr, ticket, "", trusted=True)
+
+
+def _run_crew(job: Job, pr: PullState, ticket: Ticket, advice: str, trusted: bool) -> Ticket | None:
+    if crews.was_done(pr, ticket.run_name):
+        return _carry_out(job, pr, verdicts.with_checks(pr, ticket, trusted))
+    if not trusted:
+        raise CommandRefused("this fork's last commit was not yet judged. Read it, then ask again")
+    try:
+        ticket = _with_crew(job, pr, ticket, crews.story_to_run(pr), advice)
+    except CrewgateError as error:
+        raise CommandRefused(str(error)) from None
+    return _carry_out(job, pr, ticket)

@@ -5,7 +5,7 @@ from functools import partial
 
 from crewgate.base.errors import CrewgateError
 from crewgate.contracts.loader import load_policy
-from crewgate.forge.actions.context import CONTEXT
+from crewgate.forge.actions.job import CONTEXT
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of
 from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix

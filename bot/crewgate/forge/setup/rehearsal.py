@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
-from crewgate.forge.actions.context import CONTEXT
+from crewgate.forge.actions.job import CONTEXT
 from crewgate.forge.api import Forge
 from crewgate.forge.api.models import Pull
 from crewgate.forge.setup.diagnosis import Diagnosis

@@ -1,0 +1,111 @@
+"""What the intake and verdict jobs work with: the forge's API, and a repository of their own.
+
+That repository holds objects and no work tree, so nothing in it ever runs.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from crewgate.base.documents import Document
+from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.contracts.loader import SETTINGS_FILES, load_settings
+from crewgate.contracts.models import PolicyFile, Settings
+from crewgate.forge.actions import runner
+from crewgate.forge.api import Forge, connect
+from crewgate.forge.api.models import State
+from crewgate.repository.git import Git, Repository
+from crewgate.repository.ledger import Ledger
+from crewgate.repository.remotes import Remote
+from crewgate.repository.snapshots import CommitSnapshot
+
+CONTEXT = "crewgate/pmo"
+_LEDGER_REF = "refs/heads/forge/ledger"
+
+
+@dataclass
+class Job:
+    forge: Forge
+    default_branch: str
+    repository: Repository
+    _ledger_tip: str | None = None  # on the forge, when last fetched or pushed
+
+    @cached_property
+    def remote(self) -> Remote:
+        return forge_remote(self.repository, self.forge.token)
+
+    @cached_property
+    def default_tree(self) -> CommitSnapshot:
+        return CommitSnapshot(self.repository, self.fetch_branch(self.default_branch))
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Who may decide, and where it is written, is not up to a branch that anyone can make."""
+        return _settings(self.default_tree)
+
+    def fetch_branch(self, branch: str) -> str:
+        if tip := self.remote.fetch_branch(branch):
+            return tip
+        raise CrewgateError(f"the branch {branch} is gone")
+
+    def fetch_ledger(self) -> Ledger:
+        """The forge's ledger as it is now. Whatever was appended and not pushed is dropped."""
+        self._ledger_tip = tip = self.remote.fetch_branch(self.settings.verdicts_branch)
+        self.repository.run("update-ref", *((_LEDGER_REF, tip) if tip else ("-d", _LEDGER_REF)))
+        return Ledger(self.repository, _LEDGER_REF)
+
+    def push_ledger(self, ledger: Ledger) -> bool:
+        """By compare-and-swap. False if another run came first."""
+        if ledger.tip is None or ledger.tip == self._ledger_tip:
+            return True
+        has_won = self.remote.advance(self.settings.verdicts_branch, ledger.tip, self._ledger_tip)
+        if has_won:
+            self._ledger_tip = ledger.tip
+        return has_won
+
+    def set_status(self, commit: str, base: str, state: State, text: str, url: str) -> None:
+        self.forge.set_status(commit, self._context(base), state, text, url)
+
+    def has_seen(self, commit: str, base: str) -> bool:
+        """Whether `commit` has been the head of a pull request into `base`."""
+        state, _ = self.forge.latest_status(commit, self._context(base))
+        return bool(state)
+
+    def _context(self, base: str) -> str:
+        """A status belongs to a commit, so a pass under one base's rules needs its own name."""
+        return CONTEXT if base == self.default_branch else f"{CONTEXT} ({base})"
+
+
+@contextmanager
+def open_job(default_branch: str, login: str | None = None) -> Iterator[Job]:
+    url, name = runner.setting("GITHUB_API_URL"), runner.setting("GITHUB_REPOSITORY")
+    forge = connect(url, name, runner.say, login)
+    with job_repository() as repository:
+        yield Job(forge, default_branch, repository)
+
+
+@contextmanager
+def job_repository() -> Iterator[Repository]:
+    git = Git(runner.scratch("clone"))
+    git.require_version()
+    git.run("init", "--quiet", "--template=", "--initial-branch=forge/none")
+    git.run("config", "user.name", "crewgate")
+    git.run("config", "user.email", "pmo@crewgate.invalid")
+    with Repository(git.folder) as repository:
+        yield repository
+
+
+def forge_remote(repository: Repository, token: str) -> Remote:
+    return Remote(repository, f"{runner.home_url()}.git", token)
+
+
+def _settings(tree: CommitSnapshot) -> Settings:
+    for path in SETTINGS_FILES:
+        if (entry := tree.entry(path)) and entry.is_file:
+            with suppress(ConfigError):  # the judge then admits nothing but the repair
+                own = Document(path, tree.read(entry)).validate(PolicyFile).pmo
+                with suppress(ConfigError):
+                    return load_settings(tree) if own.extends else own
+                return own
+    return Settings()

@@ -1,0 +1,1 @@
+"""Functions from the facts to what must be done. They write nothing."""

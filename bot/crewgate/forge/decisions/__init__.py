@@ -1,1 +1,0 @@
-"""The `/pmo` commands, and who may give them."""

@@ -1,1 +1,0 @@
-"""What people see: the comment, the issue, labels and the status."""

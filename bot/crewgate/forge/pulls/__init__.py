@@ -1,1 +1,0 @@
-"""Reads a pull request's state, judges it, and records the verdict."""

@@ -1,0 +1,1 @@
+"""Records on the ledger, pushes, and writes what people see."""
