@@ -42,7 +42,7 @@ _TEMPLATES = jinja2.Environment(
 
 def workflow_paths(tree: Snapshot) -> list[str]:
     """Gitea reads only its own folder once that exists, and GitHub never reads it."""
-    folders = [each for each in (GITHUB_FOLDER, GITEA_FOLDER) if tree.files(each)]
+    folders = [folder for folder in (GITHUB_FOLDER, GITEA_FOLDER) if tree.files(folder)]
     return [f"{folder}/{name}" for folder in folders or [GITHUB_FOLDER] for name in FILES]
 
 

@@ -20,7 +20,7 @@ def to_statement(repository: Repository, found: Provenance) -> dict[str, Any]:
     inputs = []
     if found.verdict and found.record:
         policy = {"uri": f"{home}@{found.verdict.subject.base}#contracts"}
-        ledger = next(each for each in all_ledgers(repository) if each.name == found.ledger)
+        ledger = next(known for known in all_ledgers(repository) if known.name == found.ledger)
         digest = {"sha256": hashlib.sha256(ledger.content(found.record)).hexdigest()}
         inputs = [{"uri": f"{home}@{ledger.tip}#{found.record}", "digest": digest}]
     return {

@@ -112,7 +112,7 @@ def judge_landing(
         change = read_change(repository, before, commit)
     except GitError as error:
         return structs.replace(landing, problem=str(error))
-    named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
+    named = [name for commit in change.commits for name in commit.trailers.get("workflow", ())]
     if not agent and (merged := MERGED_BRANCH.match(facts["title"])):
         agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
     case = Case(

@@ -1,24 +1,26 @@
-"""Gathers from Git all that the judge needs."""
+"""Gathers from Git, and from a workflow's earlier verdicts, all that the judge needs."""
 
 import dataclasses
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.base.lazy import Cache, no_cache
 from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy, is_contract_path
-from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
 from crewgate.records.decision import Choice
-from crewgate.records.dossier import Dossier
+from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.names import as_name, checked_name, is_ledger_path
 from crewgate.records.pinned import PinnedPolicy
+from crewgate.records.verdict import Verdict
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change, read_whole_tree
 from crewgate.repository.git import Repository
@@ -178,3 +180,47 @@ def _ledger_copies(
     branch = policy.settings.verdicts_branch
     ledgers = [ledger or Ledger.local(repository, branch), *Ledger.remotes(repository, branch)]
     return frozenset(file.path for file in claimed if is_ledger_copy(file, ledgers))
+
+
+def open_exceptions(verdict: Verdict | None) -> dict[str, ExceptionRequest]:
+    """By each finding's binding, and by its fingerprint, which edits leave alone."""
+    findings = [*verdict.findings, *verdict.waived] if verdict else []
+    return {
+        key: finding.exception
+        for finding in findings
+        if finding.exception
+        for key in (finding.binding, finding.fingerprint)
+    }
+
+
+def dossier_so_far(
+    repository: Repository, ledger: Ledger, latest: Verdict | None, change: Change, gate: Gate
+) -> Dossier:
+    """A crew's open questions and acceptance commands bind its delivery until that has landed.
+
+    They follow the work through later commits, a rebase and the merge. They do not bind a branch
+    that never held the delivery, nor new work that reuses a landed workflow's name.
+    """
+    if latest is None:
+        return Dossier()
+    workflow = latest.pmo_verdict.workflow
+    holds_crew_work = any(workflow in each.trailers.get("workflow", ()) for each in change.commits)
+    source = latest
+    if holds_crew_work and not _hands_on(latest):
+        earlier = map(ledger.read, reversed(ledger.verdict_paths(workflow)))
+        source = next(filter(_hands_on, earlier), latest)
+    if not _hands_on(source):
+        return Dossier()
+    judged = source.subject.head
+    applies = gate is Gate.CLOSURE or (
+        not source.closes
+        and (holds_crew_work or repository.is_ancestor(judged, change.head))
+        and (judged == change.head or not repository.is_ancestor(judged, change.base))
+    )
+    kept = structs.replace(source.dossier, evidence=None, exceptions=[])
+    return kept if applies else Dossier()
+
+
+def _hands_on(verdict: Verdict) -> bool:
+    dossier = verdict.dossier
+    return bool(dossier.story or dossier.plan or dossier.conflicts or dossier.reviews)

@@ -102,7 +102,7 @@ def decide(
         raise CrewgateError("no agent asks a question here: approve or reject instead")
     if not any(map(can_be_waived, meant)):
         raise CrewgateError(f"{meant[0].rule} cannot be waived here: mend the change")
-    some = [each.fingerprint for each in meant] if len(meant) < len(shown) else None
+    some = [finding.fingerprint for finding in meant] if len(meant) < len(shown) else None
     ruling = _ruling(escalation, choice, reason, decider, until=until, findings=some)
     return _append(repository, ledger, escalation.verdict, ruling)
 
@@ -135,7 +135,7 @@ def revoke(
     """Record, beside the latest verdict, that a decision is taken back."""
     decisions = ledger.decisions(latest.verdict.pmo_verdict.workflow)
     taken, findings = revocable(decisions, latest.verdict, decider.name, words)
-    some = [each.fingerprint for each in findings]
+    some = [finding.fingerprint for finding in findings]
     ruling = _ruling(
         latest, Choice.REVOKE, reason, decider, findings=some, revokes=taken.escalation
     )

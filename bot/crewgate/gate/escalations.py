@@ -44,7 +44,7 @@ def asking_to_waive(
 ) -> Case:
     """`case` at the EXCEPTION gate. With no rule, it asks for each finding that stops it."""
     reason = checked_reason(reason)
-    meant = [each for each in findings if _is_meant(each, rule)]
+    meant = [finding for finding in findings if _is_meant(finding, rule)]
     names = sorted({finding.name for finding in meant if _is_open_to_waiver(finding)})
     if not names and (rule is not None or not meant):
         raise CrewgateError(_why_not(case.workflow, rule, meant, findings))
@@ -72,6 +72,6 @@ def _why_not(workflow: str, rule: str | None, meant: list[Finding], found: list[
         return f"{meant[0].name} was {one_line(meant[0].decision.describe(), 300)}. Mend the change"
     if meant:
         return "missing evidence cannot be waived: judge again, so that the checks run"
-    names = ", ".join(sorted({each.name for each in found if _is_open_to_waiver(each)}))
+    names = ", ".join(sorted({finding.name for finding in found if _is_open_to_waiver(finding)}))
     hint = f"name one of: {names}" if names else "there is nothing to waive"
     return f"{workflow} has no finding of the rule '{one_line(rule, 100)}'; {hint}"

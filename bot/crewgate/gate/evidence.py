@@ -1,4 +1,7 @@
-"""Which evidence a case needs, and whether the evidence that it has is still good."""
+"""Which evidence a case needs, and whether the evidence that it has is still good.
+
+Imports inside functions keep the judge's start-up short: most changes need none of them.
+"""
 
 import dataclasses
 from collections.abc import Callable
@@ -96,7 +99,7 @@ def without_stale_evidence(case: Case) -> Case:
     ran = {(result.name, result.command) for result in evidence.checks}
     complete = ran >= set(pmo.required_commands(case).items()) or (setup and not setup.passed)
     same_setup = (setup.command if setup else None) == case.policy.settings.setup
-    cited, tried = cited_tests(case), {each.test for each in evidence.tests or ()}
+    cited, tried = cited_tests(case), {test.test for test in evidence.tests or ()}
     has_tests = not cited or tried >= set(cited.tests)
     usable = evidence.tree == case.change.tree and same_setup and complete and has_tests
     return case if usable else with_evidence(case, None)

@@ -52,7 +52,7 @@ class Landings:
         by_digest: dict[str, list[Judged]] = {}
         for judged in candidates:
             by_digest.setdefault(judged.change, []).append(judged)
-        by_paths = self._by_paths([judged for each in by_digest.values() for judged in each])
+        by_paths = self._by_paths([judged for group in by_digest.values() for judged in group])
         on_same_files: list[tuple[Judged, Landing]] = []
         for landing, files in self._stretches(ends, around):
             change = digest(files)
@@ -89,9 +89,8 @@ class Landings:
                     break
                 for file in diffs.get(commit, ()):
                     net[file.path] = net.get(file.path, file)._replace(old=file.old)
-                if (around is None or start <= positions[around]) and (
-                    files := self.own(net.values())
-                ):
+                holds_it = around is None or start <= positions[around]
+                if holds_it and (files := self.own(net.values())):
                     how: How = "merge" if is_merge else "squash" if commit == end else "rebase"
                     yield Landing(commits[start - 1], end, how), files
                 if is_merge:

@@ -1,5 +1,6 @@
 """Finds a repository's ledgers when no base names the policy."""
 
+import difflib
 from contextlib import suppress
 
 from crewgate.base.documents import Document
@@ -40,8 +41,6 @@ def own_ledger_of(repository: Repository, workflow: str) -> Ledger:
 
 
 def unknown_workflow(workflow: str, ledgers: list[Ledger]) -> CrewgateError:
-    import difflib
-
     known = {name.lower(): name for ledger in ledgers for name in ledger.workflows()}
     hint = "`crewgate status` lists the workflows, and `crewgate judge --record` records one"
     if close := difflib.get_close_matches(workflow.lower(), known, n=1):

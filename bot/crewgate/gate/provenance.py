@@ -79,7 +79,7 @@ def explain(repository: Repository, revision: str, branch: str) -> Provenance:
     verdict = ledger.read(path)
     workflow = verdict.pmo_verdict.workflow
     decisions = ledger.decisions(workflow)[: verdict.subject.decisions]
-    agents |= {each.agent for each in verdict.dossier.deliveries if each.commit}
+    agents |= {delivery.agent for delivery in verdict.dossier.deliveries if delivery.commit}
     agents |= {verdict.subject.claimed_by} if verdict.subject.claimed_by else set()
     landing = match.landing
     # A verdict takes decisions and evidence from its workflow's earlier records.
@@ -129,14 +129,14 @@ def _matches(
 ) -> Iterator[_Match]:
     line = landings.line
     if landed is None:
-        yield from (_Match(each, None, "not landed") for each in known if each.head == commit)
+        yield from (_Match(judged, None, "not landed") for judged in known if judged.head == commit)
         return
     position, parents = line.positions[landed], line.parents[landed]
     merged = set()
     if len(parents) > 1:
         merged = set(repository.text("rev-list", *parents[1:], f"^{parents[0]}", "--").split())
-    known = [each for each in known if line.positions.get(each.merge_base, -1) < position]
-    present = existing_commits(repository, (each.merge_base for each in known))
+    known = [judged for judged in known if line.positions.get(judged.merge_base, -1) < position]
+    present = existing_commits(repository, (judged.merge_base for judged in known))
     for judged in known:
         is_later = line.positions.get(judged.head, -1) >= position
         if judged.merge_base not in present or not (is_later or judged.head in merged):
@@ -148,7 +148,11 @@ def _matches(
                 landing = Landing(parents[0], landed, "merge")
             is_whole = is_later or landings.is_clean_merge(landing, judged.head)
             yield _Match(judged, landing, "judged" if is_whole else "partly judged")
-    copied = [each for each in known if each.head not in line.positions and each.head not in merged]
+    copied = [
+        judged
+        for judged in known
+        if judged.head not in line.positions and judged.head not in merged
+    ]
     ends = line.commits[position : position + LONGEST_REBASE]
     for judged, landing in landings.by_content(copied, ends, around=landed):
         yield _Match(judged, landing, "judged")

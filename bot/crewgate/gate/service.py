@@ -38,7 +38,7 @@ class GateService:
         """At the CLOSURE gate, the case is that of the commits that landed."""
         if request.gate is not Gate.CLOSURE:
             return open_case(self.repository, request, self.ledger)
-        from crewgate.gate.closure import open_closure
+        from crewgate.gate.closure import open_closure  # the other gates start without it
 
         return open_closure(self.repository, request, self.ledger)
 

@@ -75,11 +75,11 @@ class AgentTurn:
             is_program = os.access(self.repository.folder / path, os.X_OK)
             entry = Entry("100755" if is_program else "100644", blob)
         written = self._commit(self.repository.write_tree(self._work, {path: entry}))
-        found = self._judged(written)
-        found = [it for it in found if it.status is Status.NON_CONFORME and it.path == path]
-        if of_path := [it for it in found if it.rule in _OF_THE_PATH]:
+        here = (finding for finding in self._judged(written) if finding.path == path)
+        faults = [finding for finding in here if finding.status is Status.NON_CONFORME]
+        if of_path := [fault for fault in faults if fault.rule in _OF_THE_PATH]:
             return of_path
-        found = [it for it in found if it.rule in _OF_THE_CONTENT or it.module]
+        found = [fault for fault in faults if fault.rule in _OF_THE_CONTENT or fault.module]
         # A write that mends one of two faults must be let through.
         return found and _without(found, self._judged(self._work))
 

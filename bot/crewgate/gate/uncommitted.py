@@ -65,7 +65,7 @@ def started_status(repository: Repository) -> AbstractContextManager[Callable[[]
 @contextmanager
 def _copy_of_index(repository: Repository) -> Iterator[dict[str, str]]:
     """The variables that point Git at the copy. Even `write-tree` writes to its index."""
-    import shutil
+    import shutil  # it loads three compressors, and committed work needs no copy
 
     # `git commit -a` and `git commit PATH` hand their hooks an index of their own.
     index = os.environ.get("GIT_INDEX_FILE") or repository.text(

@@ -1,1 +1,1 @@
-"""A verdict in the forms that other tools show: Markdown and SARIF."""
+"""A verdict in the forms that other tools show: Markdown, SARIF, HTML and CSV."""

@@ -13,20 +13,20 @@ _NO_PATH = "contracts"
 
 
 def to_sarif(verdict: Verdict) -> dict[str, Any]:
-    rules = {each.name: each.rule_text for each in [*verdict.findings, *verdict.waived]}
+    rules = {finding.name: finding.rule_text for finding in [*verdict.findings, *verdict.waived]}
     indexes = {name: index for index, name in enumerate(rules)}
     driver = {
         "name": "crewgate",
         "version": verdict.crewgate,
         "rules": [{"id": name, "shortDescription": _message(text)} for name, text in rules.items()],
     }
-    results = [_result(each, indexes) for each in verdict.findings]
+    results = [_result(finding, indexes) for finding in verdict.findings]
     properties: dict[str, Any] = {
         "pmo_verdict": verdict.pmo_verdict.document(),
         "gate": verdict.gate.value,
         "head": verdict.subject.head,
         # Code scanning ignores `suppressions`, and would open an alert for each among the results.
-        "waived": [_result(each, indexes) | _suppression(each) for each in verdict.waived],
+        "waived": [_result(finding, indexes) | _suppression(finding) for finding in verdict.waived],
     }
     if verdict.basis:
         properties["basis"] = verdict.basis.document()

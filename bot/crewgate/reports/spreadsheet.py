@@ -35,22 +35,22 @@ def audit_to_csv(document: Row) -> str:
     writer = csv.writer(text)
     writer.writerow([*_COLUMNS, *(f"decision_{key}" for key in _DECISION_COLUMNS)])
     for change in document["changes"]:
-        decisions = [each | {"covers": _covers(each)} for each in change["decisions"]]
-        decided = ([each[key] for each in decisions] for key in _DECISION_COLUMNS)
+        decisions = [decision | {"covers": _covers(decision)} for decision in change["decisions"]]
+        decided = ([decision[key] for decision in decisions] for key in _DECISION_COLUMNS)
         writer.writerow(map(_cell, [*(change[key] for key in _COLUMNS), *decided]))
     return _BYTE_ORDER_MARK + text.getvalue()
 
 
 def _covers(decision: Row) -> str:
     rules = ", ".join(
-        "/".join(filter(None, [each["module"], each["rule"]]))
-        + (f" in {each['path']}" if each["path"] else "")
-        for each in decision["covers"]
+        "/".join(filter(None, [covered["module"], covered["rule"]]))
+        + (f" in {covered['path']}" if covered["path"] else "")
+        for covered in decision["covers"]
     )
     return f"{rules} ({', '.join(decision['files'])})" if decision["files"] else rules
 
 
 def _cell(value: object) -> str:
     values = value if isinstance(value, list) else [value]
-    text = " | ".join("" if each is None else one_line(str(each)) for each in values)
+    text = " | ".join("" if item is None else one_line(str(item)) for item in values)
     return _FORMULA.sub(r"\1'", text)

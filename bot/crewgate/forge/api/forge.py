@@ -91,10 +91,9 @@ class Forge(ABC):
 
     def reviews(self, number: int) -> list[PullReview]:
         """Those that were submitted, oldest first."""
-        found = map(
-            PullReview.model_validate, self._api.pages(f"{self._root}/pulls/{number}/reviews")
-        )
-        return sorted((each for each in found if each.state != "PENDING"), key=lambda r: r.id)
+        rows = self._api.pages(f"{self._root}/pulls/{number}/reviews")
+        found = (PullReview.model_validate(row) for row in rows if row["state"] != "PENDING")
+        return sorted(found, key=lambda review: review.id)
 
     def answer_thread(
         self, number: int, thread: ReviewThread, body: str, find: Callable[[], object]
@@ -175,7 +174,8 @@ class Forge(ABC):
     def own_comments(self, number: int) -> list[Comment]:
         """Oldest first."""
         found = map(Comment.model_validate, self._api.pages(self._thread(number)))
-        return sorted((c for c in found if c.user.is_called(self.login)), key=lambda c: c.id)
+        own = (comment for comment in found if comment.user.is_called(self.login))
+        return sorted(own, key=lambda comment: comment.id)
 
     def add_comment(self, number: int, body: str, find: Callable[[], Comment | None]) -> Comment:
         return Comment.model_validate(self._api.create(self._thread(number), {"body": body}, find))
@@ -191,7 +191,8 @@ class Forge(ABC):
         """Open or not, oldest first. Listed, because the search may lag."""
         rows = self._api.pages(f"{self._root}/issues", state="all", **self._issue_filter())
         issues = (issue for issue in map(Issue.model_validate, rows) if not issue.pull_request)
-        return sorted((i for i in issues if i.user.is_called(self.login)), key=lambda i: i.number)
+        own = (issue for issue in issues if issue.user.is_called(self.login))
+        return sorted(own, key=lambda issue: issue.number)
 
     def open_issue(
         self, title: str, body: str, assignees: list[str], find: Callable[[], Issue | None]

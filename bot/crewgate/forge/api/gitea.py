@@ -1,6 +1,7 @@
 """Gitea, where its API differs from GitHub's."""
 
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 
 from crewgate.forge.api.forge import Forge, ignoring, part
@@ -23,9 +24,8 @@ class Gitea(Forge):
         with ignoring(403, 404):
             for row in self._api.pages(f"/orgs/{part(organisation)}/teams"):
                 if row["name"].casefold() == team.casefold():
-                    return [
-                        each["login"] for each in self._api.pages(f"/teams/{row['id']}/members")
-                    ]
+                    members = self._api.pages(f"/teams/{row['id']}/members")
+                    return [member["login"] for member in members]
         return None
 
     def labels_just_set(self, issue: Issue, login: str) -> list[str]:
@@ -50,7 +50,7 @@ class Gitea(Forge):
                 line=new or old or None,
                 is_on_old_line=not new,
                 hunk=rows[0]["diff_hunk"],
-                comments=sorted(map(LineComment.model_validate, rows), key=lambda each: each.id),
+                comments=sorted(map(LineComment.model_validate, rows), key=attrgetter("id")),
             )
             for (path, new, old), every in threads.items()
             if (rows := _since_resolved(every))

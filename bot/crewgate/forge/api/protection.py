@@ -21,7 +21,7 @@ class BranchRules(NamedTuple):
     wants_signatures: bool
 
     def requires(self, context: str) -> bool:
-        return any(context == each or fnmatchcase(context, each) for each in self.statuses)
+        return any(context == status or fnmatchcase(context, status) for status in self.statuses)
 
 
 class Protection(ABC):

@@ -54,13 +54,13 @@ def story_to_run(pr: PullState) -> Story:
 
 def has_run(pr: PullState, story: Story | None = None) -> bool:
     """Whether a crew has worked here on `story`, or on any."""
-    runs = (each.verdict.dossier for each in pr.history if each.verdict.dossier.run)
+    runs = (past.verdict.dossier for past in pr.history if past.verdict.dossier.run)
     digests = {dossier.story.digest for dossier in runs if dossier.story}
     return story.reference.digest in digests if story else bool(digests)
 
 
 def was_done(pr: PullState, run: str) -> bool:
-    return any(each.verdict.dossier.run == run for each in pr.history)
+    return any(past.verdict.dossier.run == run for past in pr.history)
 
 
 def crew_name(pr: PullState, story: Story) -> str | None:
@@ -125,8 +125,8 @@ def _sent_back(pr: PullState) -> list[Finding]:
 
 def _answers(pr: PullState) -> list[str]:
     """What humans have told the crew so far, less what they took back."""
-    revoked = {each.pmo_decision.revokes for each in pr.case.decisions}
-    rulings = (each.pmo_decision for each in pr.case.decisions if _sends_back(each))
+    revoked = {decision.pmo_decision.revokes for decision in pr.case.decisions}
+    rulings = (decision.pmo_decision for decision in pr.case.decisions if _sends_back(decision))
     return [ruling.reason for ruling in rulings if ruling.escalation not in revoked]
 
 
@@ -134,10 +134,10 @@ def _tasks_of(pr: PullState, finding: Finding) -> set[str]:
     """Empty if it may concern any."""
     dossier = pr.case.dossier
     if finding.rule == "INCOMPLETE":
-        return {each.task for each in dossier.plan if each.task == finding.about}
+        return {task.task for task in dossier.plan if task.task == finding.about}
     if finding.rule == "CONFLICT":
         asked = (each for each in dossier.conflicts if each.positions[0].text in finding.message)
-        return {each.task for each in asked if each.task}
+        return {conflict.task for conflict in asked if conflict.task}
     paths = pr.paths_of(finding) if finding.path or finding.module else []
     return set(filter(None, map(pr.task_for, paths)))
 

@@ -109,7 +109,7 @@ def status_of(verdict: Verdict, observing: bool, joined: bool = True) -> tuple[S
         return "success", f"Observing only. {description}"
     if verdict.status.may_merge and not joined:
         return "pending", f"The crew's work passed, and waits on {verdict.subject.head_ref}"
-    awaited = [each for each in verdict.findings if awaits_status(each)]
+    awaited = [finding for finding in verdict.findings if awaits_status(finding)]
     faults = [each for each in verdict.findings if not (each.status.may_merge or each in awaited)]
     if awaited and not faults:
         return "pending", f"Comment /pmo judge once CI has ended: {awaited[0].message}"

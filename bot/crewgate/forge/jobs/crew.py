@@ -69,7 +69,7 @@ class _CrewJob:
         config, incoming = self._config(), runner.scratch("incoming")
         names = (f"task-{task}" for task in self.crew.tasks)
         done = [read_artifact(self.repository, incoming, name, TaskResult) for name in names]
-        done += [TaskResult(delivery=each) for each in self.crew.kept]
+        done += [TaskResult(delivery=delivery) for delivery in self.crew.kept]
         result = run_story(self.repository, config, self.progress, filter(None, done))
         ledger = Ledger(self.repository, f"refs/heads/{result.ledger}")
         verdicts = map(ledger.read, ledger.verdict_paths(config.workflow))
@@ -77,9 +77,9 @@ class _CrewJob:
         tips = branches.list_branches(self.repository, prefix)
         return CrewWork(
             rounds=[
-                Round(head=each.subject.head, gate=each.gate, dossier=each.dossier)
-                for each in verdicts
-                if each.dossier.run == result.verdict.dossier.run
+                Round(head=verdict.subject.head, gate=verdict.gate, dossier=verdict.dossier)
+                for verdict in verdicts
+                if verdict.dossier.run == result.verdict.dossier.run
             ],
             agents={branch.removeprefix(prefix): tip for branch, tip in tips.items()},
         )

@@ -134,7 +134,7 @@ def _with_arguments(verb: str, text: str) -> Command:
 
 def _require_one_meaning(command: Command) -> None:
     """The reason decides nothing, so what looks as if it did is asked about."""
-    meant = {each.casefold() for each in command.findings}
+    meant = {finding.casefold() for finding in command.findings}
     for stray in _FINDING.findall(command.own_words):
         if stray.casefold() not in meant:
             raise unclear_scope(command, stray)

@@ -82,14 +82,14 @@ def _checked_round(
     """With all that the PMO knows by itself in place of what it was told."""
     dossier = handed.dossier
     planned = {task.task for task in dossier.plan}
-    agents = {each.agent for each in dossier.plan} | {each.agent for each in dossier.deliveries}
+    agents = {task.agent for task in dossier.plan} | {each.agent for each in dossier.deliveries}
     if not planned or not agents <= set(crew.roster):
         raise WorkRefused("its dossier has no plan, or names an agent that is not in the crew")
     if handed.gate is Gate.CLOSURE or not {each.task for each in dossier.deliveries} <= planned:
         raise WorkRefused("its dossier claims a closure, or a task that was not planned")
-    if not {each.agent for each in dossier.costs or ()} <= {*crew.roster, "orchestrator"}:
+    if not {cost.agent for cost in dossier.costs or ()} <= {*crew.roster, "orchestrator"}:
         raise WorkRefused("its dossier gives the cost of an agent that is not in the crew")
-    finished = {each.task for each in dossier.deliveries if each.outcome.finished}
+    finished = {delivery.task for delivery in dossier.deliveries if delivery.outcome.finished}
     known = {
         "run": run,
         "start": start,
@@ -100,8 +100,8 @@ def _checked_round(
             task for task in {**crew.tasks, **dict.fromkeys(planned)} if task not in finished
         ],
         "deliveries": [
-            each if each.commit in commits else structs.replace(each, commit=None)
-            for each in dossier.deliveries
+            delivery if delivery.commit in commits else structs.replace(delivery, commit=None)
+            for delivery in dossier.deliveries
         ],
         "exceptions": [structs.replace(each, by="orchestrator") for each in dossier.exceptions],
     }

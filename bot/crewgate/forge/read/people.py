@@ -47,7 +47,8 @@ class Authors:
         is_planned = bool(self.pr.case.dossier.run) and is_before_work(self.pr.case)
         if is_planned or (finding.rule in _ABOUT_THE_CREW and not is_undelivered):
             return set()
-        commits = [each for each in self._causes(finding) if each.sha not in self._crews_commits]
+        causes = self._causes(finding)
+        commits = [commit for commit in causes if commit.sha not in self._crews_commits]
         if not commits:
             return set()
         # An address in a commit is a claim, so whoever opened the pull request answers for all.
@@ -63,7 +64,7 @@ class Authors:
     def is_crews(self, finding: Finding) -> bool:
         if not self.pr.case.dossier.run:
             return False
-        commits = (each.sha for each in self._causes(finding))
+        commits = (commit.sha for commit in self._causes(finding))
         return finding.rule in _ABOUT_THE_CREW or not self._crews_commits.isdisjoint(commits)
 
     def _causes(self, finding: Finding) -> Sequence[Commit]:
@@ -87,7 +88,7 @@ class Authors:
     def _copilot_requesters(self) -> set[str]:
         """Copilot also assigns its pull request to whoever asked for it."""
         pull = self.pr.pull
-        assigned = {each.login for each in pull.assignees if not each.is_bot}
+        assigned = {assignee.login for assignee in pull.assignees if not assignee.is_bot}
         return self.forge.copilot_requesters(pull.number) or assigned
 
 

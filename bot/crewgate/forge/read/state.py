@@ -16,9 +16,16 @@ from crewgate.forge.actions.ticket import CheckReport
 from crewgate.forge.api.models import CiResult, Pull
 from crewgate.forge.read import stories
 from crewgate.gate import evidence
-from crewgate.gate.cases import Request, open_case, read_case, today, with_decisions
+from crewgate.gate.cases import (
+    Request,
+    dossier_so_far,
+    open_case,
+    open_exceptions,
+    read_case,
+    today,
+    with_decisions,
+)
 from crewgate.gate.closure import open_closure
-from crewgate.gate.history import dossier_so_far, open_exceptions
 from crewgate.gate.signatures import untrusted
 from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change
@@ -229,8 +236,9 @@ def _dossier(
     repository: Repository, ledger: Ledger, case: Case, past: list[Recorded], story: Story | None
 ) -> Dossier:
     """The crew's, if the change holds its work. Else the story's acceptance still binds."""
-    runs = [each.verdict for each in past if each.verdict.dossier.run and not each.verdict.closes]
-    if runs and (kept := dossier_so_far(repository, ledger, runs[-1], case.change, case.gate)).run:
+    runs = [verdict for _, verdict in past if verdict.dossier.run and not verdict.closes]
+    kept = dossier_so_far(repository, ledger, runs[-1], case.change, case.gate) if runs else None
+    if kept and kept.run:
         return kept
     return Dossier(story=story.reference if story else None)
 
@@ -326,4 +334,4 @@ def _predates_base(job: Job, case: Case, results: Sequence[CiResult]) -> bool:
     if CommitSnapshot(job.repository, change.head).evidence_digest() == change.tree:
         return False
     moved = job.repository.text("rev-list", "-1", "--no-commit-header", "--format=%ct", change.base)
-    return any(each.started and each.started.timestamp() < int(moved) for each in results)
+    return any(result.started and result.started.timestamp() < int(moved) for result in results)

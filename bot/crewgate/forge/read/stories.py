@@ -54,7 +54,7 @@ def _delivered(dossier: Dossier, change: Change, pull: Pull, story: Story | None
 
 
 def holds_crew_commits(change: Change) -> bool:
-    return any({"agent", "task"} <= each.trailers.keys() for each in change.commits)
+    return any({"agent", "task"} <= commit.trailers.keys() for commit in change.commits)
 
 
 def read_story(tree: Snapshot, path: str) -> Story | None:

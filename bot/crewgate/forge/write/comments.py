@@ -44,7 +44,7 @@ def reply(forge: Forge, thread: int, key: object, markdown: str) -> None:
     line = reply_line(key)
 
     def said() -> list[Comment]:
-        return [each for each in forge.own_comments(thread) if each.body.startswith(line)]
+        return [own for own in forge.own_comments(thread) if own.body.startswith(line)]
 
     with unless_refused("the reply"):
         if not said():

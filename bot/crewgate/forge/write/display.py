@@ -134,7 +134,7 @@ def failure_shown(
 
 def _may_have_issue(pr: PullState) -> bool:
     """Spares most pull requests the listing. The label tells of one under an earlier id."""
-    has_escalated = any(each.verdict.escalated for each in pr.history)
+    has_escalated = any(past.verdict.escalated for past in pr.history)
     return has_escalated or VERDICT_LABELS[Status.ESCALADE].name in pr.pull.labels
 
 
@@ -200,7 +200,7 @@ def _open_issue(job: Job, pull: int, title: str, body: str, assignees: list[str]
 
 def _is_settled(remark: Remark, verdict: Verdict) -> bool:
     """Work that is unfinished, or that must be redone, leaves the thread for the next run."""
-    own = [each for each in verdict.dossier.deliveries if each.task == remark.task]
+    own = [delivery for delivery in verdict.dossier.deliveries if delivery.task == remark.task]
     return not own or (own[-1].outcome.finished and verdict.status is not Status.NON_CONFORME)
 
 

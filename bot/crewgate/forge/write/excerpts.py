@@ -59,7 +59,7 @@ class Excerpts:
     def reports(self) -> list[ReviewerReport]:
         """Those that the crew's agents wrote, which are otherwise only files of the change."""
         found = []
-        for agent in dict.fromkeys(each.agent for each in self.verdict.dossier.deliveries):
+        for agent in dict.fromkeys(delivery.agent for delivery in self.verdict.dossier.deliveries):
             folder = reports_folder(self.case.workflow, agent)
             for file in (f for f in self.case.files if f.new and f.path.startswith(folder)):
                 text = self.read(self.case.change.after, file.path) or ""
@@ -81,7 +81,7 @@ class Excerpts:
     @cached_property
     def _paths_with_secrets(self) -> set[str | None]:
         findings = [*self.verdict.findings, *self.verdict.waived]
-        return {each.path for each in findings if each.rule == "SECRET"}
+        return {finding.path for finding in findings if finding.rule == "SECRET"}
 
     @cached_property
     def secrets(self) -> frozenset[str]:
@@ -138,23 +138,23 @@ def in_words(path: str, old: str, new: str) -> list[str]:
 def _changes(subject: str, was: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     for key in {**was, **now}:
         if key not in _RULES:
-            yield from (f"{subject}: {each}" for each in _value(key, was.get(key), now.get(key)))
+            yield from (f"{subject}: {said}" for said in _value(key, was.get(key), now.get(key)))
             continue
         old, new = _rules(was.get(key)), _rules(now.get(key))
         for text in {**old, **new}:
             if text not in new:
                 yield f'{subject} no longer {_RULES[key]} "{text}"'
             elif text not in old:
-                details = [each for k, v in new[text].items() for each in _value(k, None, v)]
+                details = [said for k, v in new[text].items() for said in _value(k, None, v)]
                 yield "; ".join([f'{subject} now {_RULES[key]} "{text}"', *details])
             else:
-                yield from (f'"{text}": {each}' for each in _value("", old[text], new[text]))
+                yield from (f'"{text}": {said}' for said in _value("", old[text], new[text]))
 
 
 def _rules(entries: object) -> dict[str, dict[str, Any]]:
     """Each rule's other keys, by its text."""
     listed = entries if isinstance(entries, list) else [entries] if entries else []
-    rules = (each if isinstance(each, dict) else {"text": each} for each in listed)
+    rules = (rule if isinstance(rule, dict) else {"text": rule} for rule in listed)
     return {str(rule.get("text")): {k: v for k, v in rule.items() if k != "text"} for rule in rules}
 
 
@@ -166,8 +166,8 @@ def _value(key: str, old: Any, new: Any) -> Iterator[str]:
         for inner in {**old, **new}:
             yield from _value(f"{key}.{inner}".lstrip("."), old.get(inner), new.get(inner))
     elif isinstance(old, list) and isinstance(new, list):
-        moves = [f"gains {_shown(each)}" for each in new if each not in old]
-        moves += [f"loses {_shown(each)}" for each in old if each not in new]
+        moves = [f"gains {_shown(item)}" for item in new if item not in old]
+        moves += [f"loses {_shown(item)}" for item in old if item not in new]
         yield f"`{key}` {', '.join(moves) or 'changes its order'}"
     elif new is None:
         yield f"`{key}` is removed. It was {_shown(old)}"

@@ -68,9 +68,9 @@ def _advance(job: Job, pr: PullState, tip: str) -> str | None:
     except PushRefused as refusal:
         runner.say(f"warning: {refusal}")
         return f"the forge refused a push to `{pull.head_ref}`. Merge that branch into it."
-    for each in reversed(pr.history):
-        branch = each.verdict.subject.head_ref or ""
-        if each.verdict.subject.head == judged != tip and branch != pull.head_ref:
+    for past in reversed(pr.history):
+        branch = past.verdict.subject.head_ref or ""
+        if past.verdict.subject.head == judged != tip and branch != pull.head_ref:
             remote.advance(branch, tip, judged)
             break
     return None

@@ -84,8 +84,8 @@ class VerdictView:
         verdict = self.recorded.verdict
         if self.pr.withheld or self.pr.is_observing or verdict.closes:
             return None
-        broken = (each for each in verdict.findings if each.status is Status.NON_CONFORME)
-        return next((each for each in broken if can_be_waived(each) and not each.decision), None)
+        broken = (finding for finding in verdict.findings if finding.status is Status.NON_CONFORME)
+        return next((fault for fault in filter(can_be_waived, broken) if not fault.decision), None)
 
     def commit_with(self, path: str) -> str:
         """Only the base has a file that the change removes."""
@@ -137,7 +137,7 @@ def issue_title(report: VerdictView) -> str:
 
 def decision_text(job: Job, pr: PullState, decision: Decision, left_out: list[str]) -> str:
     """The reply to a decision: what exactly was recorded."""
-    ruling, bindings = decision.pmo_decision, {each.binding for each in decision.covers}
+    ruling, bindings = decision.pmo_decision, {covered.binding for covered in decision.covers}
     shown = pr.ledger.read(ruling.escalation)
     covered = [each for each in [*shown.findings, *shown.waived] if each.binding in bindings]
     link = Links(job).record(decision_path(ruling.escalation))
@@ -147,9 +147,9 @@ def decision_text(job: Job, pr: PullState, decision: Decision, left_out: list[st
 def remark_answer(job: Job, pr: PullState, remark: Remark, said: str) -> str:
     """What became of a review comment, in the run that `pr` last recorded."""
     verdict = pr.history[-1].verdict
-    own = [each for each in verdict.dossier.deliveries if each.task == remark.task]
-    commits = [each for each in own if each.commit and not pr.withheld]
-    changed = next((each for each in reversed(commits) if remark.path in each.files), None)
+    own = [delivery for delivery in verdict.dossier.deliveries if delivery.task == remark.task]
+    commits = [delivery for delivery in own if delivery.commit and not pr.withheld]
+    changed = next((commit for commit in reversed(commits) if remark.path in commit.files), None)
     delivery = changed or next(reversed(commits or own), None)
     return _reply("remark", remark, said, delivery, verdict, Links(job))
 
@@ -182,8 +182,8 @@ def _subject_of(finding: Finding) -> str:
 def _to_decide(verdict: Verdict) -> list[Finding]:
     """Questions first. While one is open, the tasks that are not done only follow from it."""
     questions = list(filter(is_question, verdict.escalated))
-    others = (each for each in verdict.escalated if each not in questions)
-    return [*questions, *(each for each in others if not questions or each.rule != "INCOMPLETE")]
+    others = (finding for finding in verdict.escalated if finding not in questions)
+    return [*questions, *(other for other in others if not questions or other.rule != "INCOMPLETE")]
 
 
 def briefs(pr: PullState, approvers: Approvers) -> Iterator[Brief]:

@@ -5,23 +5,28 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from crewgate.analysis.secrets import redact
 from crewgate.base.errors import ConfigError
+from crewgate.base.text import one_line
 from crewgate.contracts.loader import load_settings
 from crewgate.contracts.models import Settings
-from crewgate.gate.audit.authors import authors
 from crewgate.gate.audit.matching import Match, matches_by_commit
 from crewgate.gate.audit.records import Period, Records, day_of
+from crewgate.gate.backtest import MERGED_BRANCH
 from crewgate.gate.cases import today
 from crewgate.gate.landings import Landings
-from crewgate.gate.overview.copies import is_forges
-from crewgate.gate.overview.rulings import described
+from crewgate.gate.overview.skimming import described
+from crewgate.gate.overview.summaries import is_forges
+from crewgate.pmo.authorship import agent_of_change, agents_of_commit
 from crewgate.records.base import Gate
+from crewgate.records.change import Commit
 from crewgate.records.verdict import Verdict
+from crewgate.repository.changes import parse_trailers
 from crewgate.repository.git import Repository
+from crewgate.repository.mainline import describe_commit, existing_commits
 from crewgate.repository.snapshots import CommitSnapshot
 
 Row = dict[str, Any]
-
 OUTCOMES = AGAINST, UNJUDGED, UNSIGNED, PARTLY, AS_JUDGED = (
     "against its verdict",
     "unjudged",
@@ -55,7 +60,7 @@ def landed_changes(repository: Repository, tip: str, period: Period, records: Re
 
     rows = []
     kept = (commit for commit in commits if commit not in copies)
-    for _, group in groupby(kept, lambda it: ruled[it][0].match if ruled[it] else it):
+    for _, group in groupby(kept, lambda sha: ruled[sha][0].match if ruled[sha] else sha):
         stretch = list(group)
         last, day = stretch[-1], day_of(times[stretch[-1]])
         before = line.parents[stretch[0]][:1]
@@ -99,7 +104,7 @@ def _verdicts(records: Records, matches: list[Match], times: dict[str, int]) -> 
 
 
 def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row:
-    later = next((each for each in ruled if each.is_late), None)
+    later = next((given for given in ruled if given.is_late), None)
     row: Row = {
         "outcome": UNJUDGED,
         "how": ruled[0].match.landing.how if ruled else None,
@@ -117,7 +122,8 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
     ledger, reason = match.stored.ledger, verdict.pmo_verdict.reason
     outcome = AS_JUDGED if match.is_whole else PARTLY
     outcome = UNSIGNED if records.lacks_signature(match.stored) else outcome
-    ended = [it.decision for it in verdict.waived if it.decision and not it.decision.holds_on(day)]
+    waivers = (finding.decision for finding in verdict.waived if finding.decision)
+    ended = [ruling for ruling in waivers if not ruling.holds_on(day)]
     if ended:
         reason = f"Its waiver ended on {ended[0].until}, before it landed"
     paths = ledger.decision_paths(row["workflow"])[: verdict.subject.decisions]
@@ -132,8 +138,8 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
         "rests_on": verdict.basis and verdict.basis.describe(),
         "proved": verdict.basis.proved if verdict.basis else [],
         "findings": [
-            each.view({"rule", "module", "status", "path", "rule_text"})
-            for each in verdict.findings
+            finding.view({"rule", "module", "status", "path", "rule_text"})
+            for finding in verdict.findings
         ],
         "decisions": [
             described(ledger, decision)
@@ -142,3 +148,49 @@ def _judgement(records: Records, ruled: list[_Ruled], day: datetime.date) -> Row
             if (decision := records.decision(ledger, path))
         ],
     }
+
+
+def authors(
+    repository: Repository,
+    settings: Settings,
+    last: str,
+    before: list[str],
+    verdict: Verdict | None,
+) -> dict[str, Any]:
+    """Of the commits up to `last` that `before` does not hold."""
+    facts, landed = describe_commit(repository, last), _commits(repository, last, before)
+    commits, agents, people = landed, set[str | None](), set[str]()
+    if verdict:
+        subject = verdict.subject
+        agents.add(subject.claimed_by)
+        agents.update(finding.agent for finding in (*verdict.findings, *verdict.waived))
+        agents.update(delivery.agent for delivery in verdict.dossier.deliveries if delivery.commit)
+        # A squash drops the marks of the commits that were judged.
+        is_here = existing_commits(repository, [subject.head])
+        if is_here and not repository.is_ancestor(subject.head, last):
+            commits = _commits(repository, subject.head, before) or landed
+    for commit in commits:
+        agents.update(named := agents_of_commit(settings, commit))
+        if not named:
+            people.add(f"{commit.author_name} <{commit.author_email}>")
+    if merged := MERGED_BRANCH.match(facts["title"]):
+        agents.add(agent_of_change(settings, commits, merged[1] or merged[2]))
+    return {
+        "title": one_line(redact(facts["title"])),
+        "commits": len(landed),
+        "agents": sorted(one_line(agent) for agent in agents if agent),
+        "people": sorted(map(one_line, people)),
+        "landed_by": one_line(facts["committer"]),
+    }
+
+
+def _commits(repository: Repository, last: str, before: list[str]) -> list[Commit]:
+    """Without the merges, unless there is nothing else."""
+    layout = ("--no-commit-header", "--format=%x00%H%x00%P%x00%an%x00%ae%x00%B")
+    listing = repository.run("rev-list", *layout, last, "--not", *before, "--")
+    fields = iter(listing.decode(errors="replace").split("\0")[1:])
+    commits = [
+        Commit(sha, " " in parents, name, email, parse_trailers(text), (), frozenset(), text)
+        for sha, parents, name, email, text in zip(*[fields] * 5, strict=False)
+    ]
+    return [commit for commit in commits if not commit.is_merge] or commits

@@ -20,13 +20,13 @@ _LONGEST_WAIT = "over 7 days"
 
 
 def figures(records: Records, period: Period) -> Row:
-    stored = [each for each in records.distinct() if period.holds(day_of(each.time))]
-    decisions = [each for each in stored if each.path.endswith(".decision.yaml")]
+    stored = [record for record in records.distinct() if period.holds(day_of(record.time))]
+    decisions = [record for record in stored if record.path.endswith(".decision.yaml")]
     verdicts = {
-        each: verdict
-        for each in stored
-        if not each.path.endswith(".decision.yaml")
-        if (verdict := records.verdict(each)) and not verdict.abandoned
+        record: verdict
+        for record in stored
+        if not record.path.endswith(".decision.yaml")
+        if (verdict := records.verdict(record)) and not verdict.abandoned
     }
     stops = [
         (verdict, finding)
@@ -34,7 +34,7 @@ def figures(records: Records, period: Period) -> Row:
         for finding in verdict.findings
         if not finding.status.may_merge
     ]
-    waits = [wait for each in decisions if (wait := _wait(records, each)) is not None]
+    waits = [wait for decision in decisions if (wait := _wait(records, decision)) is not None]
     lengths = Counter(
         next((name for name, most in _WAITS.items() if wait < most), _LONGEST_WAIT)
         for wait in waits
@@ -50,7 +50,7 @@ def figures(records: Records, period: Period) -> Row:
             "median_seconds": statistics.median(waits) if waits else None,
             "decisions": {name: lengths[name] for name in [*_WAITS, _LONGEST_WAIT]},
         },
-        "cost_by_agent": [each.document() for each in _costs(verdicts)],
+        "cost_by_agent": [cost.document() for cost in _costs(verdicts)],
     }
 
 
@@ -97,5 +97,5 @@ def _costs(verdicts: dict[Stored, Verdict]) -> list[Cost]:
         for _, verdict in sorted(verdicts.items(), key=lambda row: (row[0].time, row[0].position))
         if verdict.dossier.costs
     }
-    costs = by_agent(cost for each in runs.values() for cost in each)
+    costs = by_agent(cost for run in runs.values() for cost in run)
     return sorted(costs, key=lambda cost: -cost.prompt_tokens - cost.reply_tokens)

@@ -36,7 +36,7 @@ def _landed(
 ) -> Iterator[tuple[Judged, Landing, bool]]:
     line = landings.line
     first = line.positions[commits[0]]
-    present = existing_commits(repository, (each.merge_base for each in known))
+    present = existing_commits(repository, (judged.merge_base for judged in known))
     elsewhere: dict[str, list[Judged]] = {}
     for judged in known:
         if judged.head not in line.positions:
@@ -65,7 +65,7 @@ def _landed(
 
     # A rebased change that starts in the period may end after it.
     ends = line.commits[first : line.positions[commits[-1]] + LONGEST_REBASE]
-    copied = [judged for each in elsewhere.values() for judged in each]
+    copied = [judged for group in elsewhere.values() for judged in group]
     for judged, landing in landings.by_content(copied, ends) if copied else ():
         if line.positions.get(judged.merge_base, -1) <= line.positions[landing.before]:
             yield judged, landing, True

@@ -38,15 +38,16 @@ def day_of(time: int) -> datetime.date:
 class Records:
     def __init__(self, repository: Repository, ledgers: list[Ledger]) -> None:
         self.ledgers = ledgers
-        self.stored = {(it, each.path): each for it in ledgers for each in _added(repository, it)}
+        added = (stored for ledger in ledgers for stored in _added(repository, ledger))
+        self.stored = {(stored.ledger, stored.path): stored for stored in added}
         self.problems: dict[str, str] = {}
-        self._signatures = {each: check_signatures(repository, each) for each in ledgers}
+        self._signatures = {ledger: check_signatures(repository, ledger) for ledger in ledgers}
         self._verdicts: dict[Stored, Verdict] = {}
 
     def distinct(self) -> list[Stored]:
         """A record that several ledgers hold comes once."""
-        found = {(path, it.entry(path)): each for (it, path), each in self.stored.items()}
-        return [each for (_, entry), each in found.items() if entry]
+        found = {(path, ledger.entry(path)): one for (ledger, path), one in self.stored.items()}
+        return [stored for (_, entry), stored in found.items() if entry]
 
     def verdict(self, stored: Stored) -> Verdict | None:
         """Without its dossier's long lists. None if it cannot be relied on."""
@@ -79,7 +80,8 @@ class Records:
         records = (
             self.stored.get((ledger, f"{folder}/{name}")) for name in ledger.children(folder)
         )
-        return any(it and it.position <= verdict.position and it.path in missing for it in records)
+        unsigned = (stored for stored in records if stored and stored.path in missing)
+        return any(stored.position <= verdict.position for stored in unsigned)
 
 
 def _added(repository: Repository, ledger: Ledger) -> list[Stored]:

@@ -3,16 +3,18 @@
 import datetime
 from contextlib import suppress
 
+import msgspec
+
 from crewgate.base.documents import Document
 from crewgate.base.errors import ConfigError
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Module, is_contract_path
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
-from crewgate.gate.overview.copies import distinct_histories
-from crewgate.gate.overview.flow import crew_flow
 from crewgate.gate.overview.links import forge_home
-from crewgate.gate.overview.summaries import Summary, summarise
+from crewgate.gate.overview.summaries import Summary, distinct_histories, summarise
 from crewgate.gate.overview.totals import FORMAT, Row, as_row
+from crewgate.records.dossier import Dossier
+from crewgate.records.names import agent_branch, synthesis_branch
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import DamagedRecord, Ledger, decision_path
@@ -55,7 +57,7 @@ def _row(repository: Repository, ledger: Ledger, summary: Summary, today: dateti
 
 def _cited(rules: list[Row], verdict: Verdict) -> list[Row]:
     """Ids follow position, so an older verdict's FORB-01 may not be today's."""
-    names = {(each.module, each.rule) for each in (*verdict.findings, *verdict.waived)}
+    names = {(finding.module, finding.rule) for finding in (*verdict.findings, *verdict.waived)}
     return [rule for rule in rules if (rule["module"], rule["rule"]) in names]
 
 
@@ -82,3 +84,55 @@ def _lines(module: Module, tree: CommitSnapshot) -> dict[str, int]:
         contract = Document(module.file, tree.read(entry))
         lines["INTERFACE"] = contract.line(["code_contract", "interfaces"])
     return lines
+
+
+def crew_flow(workflow: str, verdicts: list[Verdict]) -> Row | None:
+    """The latest run. None where no crew worked."""
+    runs = [verdict for verdict in verdicts if verdict.dossier.plan]
+    if not runs:
+        return None
+    dossier, subject = runs[-1].dossier, runs[-1].subject
+    names = dict.fromkeys(task.agent for task in dossier.plan)
+    assumptions = {
+        (each.agent, text): None for each in dossier.deliveries for text in each.assumptions
+    }
+    # A settled conflict leaves the dossier, and is still part of the story.
+    conflicts = {
+        msgspec.json.encode(conflict): {
+            **conflict.document(),
+            "positions": [
+                {**position.document(), "commit": _last_commit(verdict.dossier, position.agent)}
+                for position in conflict.positions
+            ],
+            "open": conflict in verdicts[-1].dossier.conflicts and bool(verdicts[-1].escalated),
+        }
+        for verdict in runs
+        for conflict in verdict.dossier.conflicts
+    }
+    return {
+        "start": subject.merge_base or subject.base,
+        "synthesis": {"branch": synthesis_branch(workflow), "commit": subject.head},
+        "agents": [_agent(workflow, name, dossier) for name in names],
+        "assumptions": [{"agent": agent, "text": text} for agent, text in assumptions],
+        "conflicts": list(conflicts.values()),
+    }
+
+
+def _agent(workflow: str, name: str, dossier: Dossier) -> Row:
+    deliveries = [delivery for delivery in dossier.deliveries if delivery.agent == name]
+    outcomes = {task.task: None for task in dossier.plan if task.agent == name} | {
+        delivery.task: delivery.outcome.value for delivery in deliveries
+    }
+    return {
+        "agent": name,
+        "branch": agent_branch(workflow, name),
+        "commit": _last_commit(dossier, name),
+        "files": sorted({path for delivery in deliveries for path in delivery.files}),
+        "tasks": [{"task": task, "outcome": outcome} for task, outcome in outcomes.items()],
+        "rounds": len({delivery.round for delivery in deliveries}),
+    }
+
+
+def _last_commit(dossier: Dossier, agent: str) -> str | None:
+    commits = (each.commit for each in reversed(dossier.deliveries) if each.agent == agent)
+    return next(filter(None, commits), None)

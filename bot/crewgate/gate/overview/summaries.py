@@ -1,21 +1,27 @@
 """One workflow of one ledger, in a few lines. Plain JSON values, for there may be thousands."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypedDict
 
 import yaml
 
+from crewgate import __version__
+from crewgate.base.files import write_file
 from crewgate.base.yaml_text import Loader
 from crewgate.gate.decisions import finding_id
-from crewgate.gate.overview.rulings import described
-from crewgate.gate.overview.skimming import Turn, skim
+from crewgate.gate.ledgers import is_remote
+from crewgate.gate.overview.skimming import Turn, described, skim
+from crewgate.gate.parallel import over_cores
 from crewgate.pmo.decisions import can_be_waived, rulings_in_force
 from crewgate.records import seals
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Finding, Verdict
+from crewgate.repository.git import Repository
 from crewgate.repository.ledger import DamagedRecord, Ledger
 
 _FINDINGS_KEPT = 20
@@ -63,6 +69,9 @@ class Summary(TypedDict):
     broken_rules: list[BrokenRule]
     rework: dict[str, int]
     problems: list[Problem]
+
+
+Copy = tuple[Ledger, Summary]  # a workflow may be in several ledgers
 
 
 def summarise(ledger: Ledger, workflow: str) -> Summary:
@@ -151,12 +160,12 @@ def _add_latest(summary: Summary, verdict: Verdict, turns: set[Turn]) -> None:
             "subject": verdict.subject.view(
                 {"base", "head", "base_ref", "head_ref", "pull_request", "claimed_by"}
             ),
-            "findings": [brief(each) for each in shown],
+            "findings": [brief(finding) for finding in shown],
             "finding_count": len(verdict.findings),
             "to_decide": [
-                {"id": finding_id(each), "rule_text": each.rule_text, **brief(each)}
-                for each in verdict.escalated
-                if can_be_waived(each)
+                {"id": finding_id(finding), "rule_text": finding.rule_text, **brief(finding)}
+                for finding in verdict.escalated
+                if can_be_waived(finding)
             ],
             "waived_count": len(verdict.waived),
             "rework": {agent: count - 1 for agent, count in sorted(rounds.items())},
@@ -199,3 +208,61 @@ def _rule_of(start: bytes) -> tuple[str, str] | None:
     except (yaml.YAMLError, ValueError):
         return None
     return str(finding["rule"]), str(finding.get("module", ""))
+
+
+def summaries(repository: Repository, ledgers: list[Ledger]) -> list[tuple[Ledger, Summary]]:
+    """Each is kept under the Git id of its folder, so only what moved is read again.
+
+    A workflow that is the very same in two ledgers comes once.
+    """
+    layout = f"{__version__} {' '.join(Summary.__annotations__)}"
+    file = repository.state_dir / "status.json"
+    known: dict[str, Summary] = {}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        known = dict(json.loads(file.read_bytes())[layout])
+    places: dict[str, tuple[Ledger, str]] = {}
+    for ledger in ledgers:
+        for workflow, entry in ledger.children("verdicts").items():
+            if entry.is_folder:
+                places.setdefault(f"{entry.oid} {workflow}", (ledger, workflow))
+
+    def read(key: str) -> Summary:
+        return summarise(*places[key])
+
+    new = [key for key in places if key not in known]
+    every = known | dict(zip(new, over_cores(read, new) or map(read, new), strict=True))
+    found = {key: (ledger, every[key]) for key, (ledger, _) in places.items()}
+    if found.keys() != known.keys():
+        with suppress(OSError):  # a read-only repository is only slower
+            write_file(file, json.dumps({layout: {key: row[1] for key, row in found.items()}}))
+    return [row for row in found.values() if row[1]["verdicts"] or row[1]["decisions"]]
+
+
+def distinct_histories(copies: list[Copy]) -> list[Copy]:
+    """The one that counts comes first. A copy that is merely behind another is left out."""
+    if len(copies) == 1:
+        return copies
+    kept: list[Copy] = []
+    for copy in sorted(copies, key=_rank, reverse=True):
+        if not any(_records(copy) <= _records(other) for other in kept):
+            kept.append(copy)
+    return kept
+
+
+def is_forges(ledger: Ledger, pull_request: int | None) -> bool:
+    """Only the forge's own decisions count for a pull request, whatever a clone records."""
+    return is_remote(ledger) and pull_request is not None
+
+
+def _rank(copy: Copy) -> tuple[object, ...]:
+    ledger, summary = copy
+    on_forge = is_forges(ledger, (summary["subject"] or {}).get("pull_request"))
+    # A damaged record has no date, and must not be hidden behind an older copy.
+    day = summary["date"] or "9999"
+    return on_forge, day, summary["verdicts"] + len(summary["decisions"]), not is_remote(ledger)
+
+
+def _records(copy: Copy) -> set[tuple[str, str]]:
+    ledger, summary = copy
+    children = ledger.children(f"verdicts/{summary['workflow']}")
+    return {(name, entry.oid) for name, entry in children.items()}

@@ -6,17 +6,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from crewgate.gate.ledgers import all_ledgers, is_remote
-from crewgate.gate.overview.cache import summaries
-from crewgate.gate.overview.checkout import checked_out_findings
-from crewgate.gate.overview.copies import Copy, distinct_histories, is_forges
 from crewgate.gate.overview.links import forge_home, links
-from crewgate.gate.overview.summaries import Summary
+from crewgate.gate.overview.summaries import (
+    Copy,
+    Summary,
+    brief,
+    distinct_histories,
+    is_forges,
+    summaries,
+)
 from crewgate.records.base import Status
+from crewgate.records.names import agent_branch, synthesis_branch
+from crewgate.repository import branches
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger
 
 Row = dict[str, Any]
-
 FORMAT = 1
 _EXPIRY_NOTICE_DAYS = 14
 _BY_URGENCY = ["ESCALADE", None, "NON_CONFORME", "RESERVE", "GO"]
@@ -27,16 +32,16 @@ def overview(repository: Repository, today: datetime.date) -> Row:
     copies: dict[str, list[Copy]] = {}
     for ledger, summary in summaries(repository, ledgers):
         copies.setdefault(summary["workflow"], []).append((ledger, summary))
-    histories = [distinct_histories(each) for each in copies.values()]
+    histories = [distinct_histories(copy) for copy in copies.values()]
     homes = {ledger: forge_home(repository, ledger) for ledger in ledgers}
     rows: list[Row] = [
-        as_row(ledger, summary, homes[ledger], today) | {"also_in": [it.name for it, _ in others]}
-        for (ledger, summary), *others in histories
+        as_row(ledger, summary, homes[ledger], today) | {"also_in": [copy.name for copy, _ in rest]}
+        for (ledger, summary), *rest in histories
     ]
     rows.sort(key=lambda row: row["date"] or "", reverse=True)
     rows.sort(key=_urgency)
     statuses = Counter(row["status"] for row in rows)
-    broken = Counter((each["rule"], each["module"]) for row in rows for each in row["broken_rules"])
+    broken = Counter((rule["rule"], rule["module"]) for row in rows for rule in row["broken_rules"])
     rework: Counter[str] = Counter()
     for row in rows:
         rework.update(row["rework"])
@@ -75,7 +80,7 @@ def as_row(ledger: Ledger, summary: Summary, home: str | None, today: datetime.d
     row: Row = {"workflow": summary["workflow"], **where(ledger), **summary}
     return row | {
         "links": links(home, summary["subject"], summary["has_escalated"], summary["issue"]),
-        "waiver_expired": any(each["days_left"] < 0 for each in _expiring(row, today)),
+        "waiver_expired": any(waiver["days_left"] < 0 for waiver in _expiring(row, today)),
         "how_to_decide": _how_to_decide(ledger, summary) if summary["needs_human"] else None,
     }
 
@@ -109,3 +114,23 @@ def _expiring(row: Row, today: datetime.date) -> Iterator[Row]:
             left = (datetime.date.fromisoformat(decision["until"]) - today).days
             if left <= _EXPIRY_NOTICE_DAYS:
                 yield {**decision, "ledger": row["ledger"], "days_left": left}
+
+
+def checked_out_findings(
+    repository: Repository, found: list[tuple[Ledger, Summary]]
+) -> Iterator[dict[str, Any]]:
+    """On an agent's branch, only that agent's."""
+    commit, branch = repository.find_commit("HEAD"), branches.branch_name(repository, "HEAD") or ""
+    for ledger, summary in found:
+        workflow, subject, path = summary["workflow"], summary["subject"], summary["path"]
+        if not (subject and path and summary["finding_count"]) or summary["closed"]:
+            continue
+        # A pull request from a fork's main is no verdict on ours.
+        is_named = branch == subject["head_ref"] != subject["base_ref"]
+        is_whole = is_named or commit == subject["head"] or branch == synthesis_branch(workflow)
+        if not is_whole and not branch.startswith(agent_branch(workflow, "")):
+            continue
+        source = {"workflow": workflow, "ledger": ledger.name, "verdict": path}
+        for finding in ledger.read(path).findings:
+            if is_whole or branch == agent_branch(workflow, finding.agent or ""):
+                yield {**source, "commit": subject["head"], **brief(finding)}

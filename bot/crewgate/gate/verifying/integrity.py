@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from crewgate.gate.verifying.report import Fault
+from crewgate.gate.verifying.report import Fault, Kind
 from crewgate.records import seals
 from crewgate.records.decision import Decision
 from crewgate.records.names import is_ledger_path
@@ -47,9 +47,8 @@ def _files(repository: Repository, ledger: Ledger) -> Iterator[Fault]:
         for path in expected:
             if not ledger.entry(path):
                 yield Fault(path=path, kind="removed", message="the numbers skip it")
-    for path in filter(
-        is_ledger_path, CommitSnapshot(repository, ledger.tip or "").files("verdicts")
-    ):
+    files = CommitSnapshot(repository, ledger.tip or "").files("verdicts")
+    for path in filter(is_ledger_path, files):
         if path not in known:
             yield Fault(path=path, kind="inserted", message="crewgate gives no record this name")
         elif not seals.is_intact(path, content := ledger.content(path)):
@@ -107,12 +106,10 @@ def _rewinds(repository: Repository, ledger: Ledger) -> Iterator[Fault]:
     """This clone's reflog remembers records that a reset or a forced push dropped."""
     earlier = repository.optional("rev-list", "--walk-reflogs", ledger.ref, "--") or ""
     dropped = repository.text("rev-list", "--stdin", stdin=f"^{ledger.tip}\n{earlier}".encode())
-    for commit, files in diff_many(
-        repository, [[sha] for sha in dropped.split()], "verdicts"
-    ).items():
+    diffs = diff_many(repository, [[sha] for sha in dropped.split()], "verdicts")
+    for commit, files in diffs.items():
         for path, old, new in files:
             if is_ledger_path(path) and not old and ledger.entry(path) != new:
                 message = f"this clone saw it in {commit[:10]}, before the branch was rewritten"
-                yield Fault(
-                    path=path, kind="edited" if ledger.entry(path) else "removed", message=message
-                )
+                kind: Kind = "edited" if ledger.entry(path) else "removed"
+                yield Fault(path=path, kind=kind, message=message)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import structs
 
 from crewgate import __version__
-from crewgate.gate.history import open_exceptions
+from crewgate.gate.cases import open_exceptions
 from crewgate.gate.verifying.report import Fault
 from crewgate.pmo import evidence_must_wait
 from crewgate.pmo.canonical import sum_up
@@ -61,10 +61,8 @@ class History:
         if not escalation or not is_due or decision_path(ruling.escalation) != path:
             return f"it answers {ruling.escalation}, which is not the escalation beside it"
         due = decision_on(escalation, ruling)
-        if ruling.workflow != self._workflow or (due.covers, due.files) != (
-            decision.covers,
-            decision.files,
-        ):
+        covers_the_same = (due.covers, due.files) == (decision.covers, decision.files)
+        if ruling.workflow != self._workflow or not covers_the_same:
             return f"it does not cover what {ruling.escalation} showed"
         return None
 
@@ -74,10 +72,8 @@ def _number(path: str) -> int:
 
 
 def _summary(workflow: str, verdict: Verdict) -> Iterator[str]:
-    said, due = (
-        verdict.pmo_verdict,
-        sum_up(workflow, verdict.gate, verdict.findings, verdict.waived, verdict.basis),
-    )
+    said = verdict.pmo_verdict
+    due = sum_up(workflow, verdict.gate, verdict.findings, verdict.waived, verdict.basis)
     if said.workflow != workflow:
         yield f"it is the verdict of {said.workflow}"
     elif (said.status, said.escalation) != (due.status, due.escalation):
@@ -108,7 +104,7 @@ def _evidence(verdict: Verdict) -> Iterator[str]:
 def _decisions(verdict: Verdict, decisions: list[Decision]) -> Iterator[str]:
     if verdict.subject.decisions != len(decisions):
         yield f"it was given {verdict.subject.decisions} decisions; {len(decisions)} precede it"
-    if any(verdict.date < each.pmo_decision.date for each in decisions):
+    if any(verdict.date < decision.pmo_decision.date for decision in decisions):
         yield "it is dated before a decision that precedes it"
     rulings = rulings_in_force(
         decisions, verdict.pmo_verdict.workflow, verdict.date, verdict.subject.unsigned

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from crewgate import __version__, pmo
 from crewgate.base.errors import CrewgateError
-from crewgate.gate.cases import Request, read_case
+from crewgate.gate.cases import Request, open_exceptions, read_case
 from crewgate.gate.evidence import with_evidence
-from crewgate.gate.history import open_exceptions
 from crewgate.gate.verifying.report import Fault, Unreplayed
 from crewgate.records.decision import Decision
 from crewgate.records.verdict import Verdict
@@ -74,5 +73,5 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
     if again.basis != recorded.basis:
         return "another basis"
     keys = set(recorded.subject.__struct_fields__) - _LABELS
-    then, now = (each.subject.view(keys) for each in (recorded, again))
+    then, now = (verdict.subject.view(keys) for verdict in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)
