@@ -20,7 +20,7 @@ from fixes import test_environment
 from crewgate.agents.repair.listing import Listing
 from crewgate.agents.repair.splicing import with_code
 from crewgate.agents.reply.actions import Refused
-from crewgate.analysis.symbols import named, symbols_in
+from crewgate.analysis.code.symbols import named, symbols_in
 from crewgate.crews.examples import examples_in, showing_values
 
 AIDER = "aider-chat"

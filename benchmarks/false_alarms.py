@@ -16,6 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy
 from crewgate.gate.backtest import judge_landing
@@ -126,7 +128,9 @@ def report_marks(rows: list[dict[str, Any]], show: str) -> None:
             print(f"      {row['commit'][:10]} {fault}: {seen}")
     for label, is_agents in (("the agents'", True), ("people's", False)):
         theirs = (row for row in rows if bool(row["agents"]) == is_agents)
-        findings = {row["commit"]: [Finding(**it) for it in row["findings"]] for row in theirs}
+        findings = {
+            row["commit"]: msgspec.convert(row["findings"], list[Finding]) for row in theirs
+        }
         report(label, findings, show)
 
 

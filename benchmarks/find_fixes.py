@@ -20,7 +20,7 @@ from pathlib import Path
 import releases
 from fixes import is_test_file, outcomes, with_function_of, with_tests_of
 
-from crewgate.analysis.symbols import symbols_in
+from crewgate.analysis.code.symbols import symbols_in
 
 MOST_CHANGED_LINES = 16
 MOST_CHANGED_FUNCTIONS = 20

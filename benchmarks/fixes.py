@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import rig
 
-from crewgate.analysis.symbols import named, symbols_in
+from crewgate.analysis.code.symbols import named, symbols_in
 
 # What these projects and their tests import.
 PACKAGES = (

@@ -1,7 +1,8 @@
-"""Times `crewgate judge` beside semgrep and ast-grep, on Django 5.2.
+"""Times `crewgate judge` beside semgrep, checkwash and ast-grep, on Django 5.2.
 
-The peers scan the changed files for three capabilities. crewgate reads the change from Git,
-and applies its built-in rules as well. It is timed with its cache empty, one file short, and full.
+semgrep and ast-grep scan the changed files for three capabilities, and checkwash reads the change
+for weakened tests. crewgate does both, with all its rules for an agent. It is timed with no cache,
+as on a forge, and with its cache empty, one file short, and full.
 """
 
 import argparse
@@ -16,6 +17,9 @@ from pathlib import Path
 import rig
 
 EDITED = "django/http/request.py"
+JUDGE = [*rig.JUDGE, "--agent", "claude"]
+VERDICTS = (0, 1, 3)  # exit codes
+PEERS = ("semgrep", "checkwash", "ast-grep-cli")
 
 
 @dataclass
@@ -37,7 +41,7 @@ def count_findings(output: bytes) -> int:
 
 def filled_cache(folder: Path, name: str) -> Path:
     """After a judgement of `work`."""
-    Judge(name, rig.JUDGE, folder).run()
+    Judge(name, JUDGE, folder, VERDICTS).run()
     cache = folder.with_name(f"{folder.name}-{name}")
     return Path(shutil.move(rig.ENVIRONMENT["CREWGATE_CACHE_DIR"], cache))
 
@@ -49,18 +53,19 @@ def judges(folder: Path) -> list[rig.Contender]:
     earlier = filled_cache(folder, "earlier")
     rig.git(folder, "reset", "-q", "--hard", "HEAD~")
     rig.refresh_index(folder)
-    judge = [*rig.JUDGE, "--format", "json"]
-    agents = [*judge, "--agent", "claude"]
+    judge = [*JUDGE, "--format", "json"]
     return [
-        Judge("crewgate, cold", judge, folder),
-        Judge("crewgate, one file not cached", judge, folder, cached=earlier),
-        Judge("crewgate, warm", judge, folder, cached=filled_cache(folder, "same")),
-        Judge("crewgate, cold, with the rules for agents", agents, folder, (0, 1, 3)),
+        Judge("crewgate, no cache", judge, folder, VERDICTS, variables={"CI": "true"}),
+        Judge("crewgate, an empty cache", judge, folder, VERDICTS),
+        Judge("crewgate, one file not cached", judge, folder, VERDICTS, cached=earlier),
+        Judge("crewgate, all cached", judge, folder, VERDICTS, cached=filled_cache(folder, "same")),
     ]
 
 
 def contenders(folder: Path, targets: list[str], peers: Path) -> list[rig.Contender]:
-    semgrep, ast_grep = programs()
+    semgrep, checkwash, ast_grep = (
+        rig.installed(name) / "bin" / name.removesuffix("-cli") for name in PEERS
+    )
     quiet = ["--metrics=off", "--disable-version-check", "--quiet"]
     scan = [semgrep, "scan", *quiet, "--json", "--config", peers / "semgrep.yml", *targets]
     variables = {
@@ -71,6 +76,7 @@ def contenders(folder: Path, targets: list[str], peers: Path) -> list[rig.Conten
     return [
         *judges(folder),
         rig.Contender("semgrep", scan, folder, variables=variables),
+        rig.Contender("checkwash", [checkwash, "check", "main..work", "--format", "json"], folder),
         rig.Contender("ast-grep", grep, folder),
     ]
 
@@ -95,13 +101,9 @@ def time_hooks(scratch: Path, sources: Mapping[str, Path], runs: int) -> None:
     rig.print_table("The hooks, on a one-file edit that the cache has seen", ["findings"], rows)
 
 
-def programs() -> tuple[Path, Path]:
-    return rig.installed("semgrep") / "bin/semgrep", rig.installed("ast-grep-cli") / "bin/ast-grep"
-
-
 def versions() -> str:
     listed = []
-    for package in ("semgrep", "ast-grep-cli"):
+    for package in PEERS:
         frozen = subprocess.check_output([rig.installed(package) / "bin/pip", "freeze"], text=True)
         listed += [line for line in frozen.split() if line.lower().startswith(f"{package}==")]
     return ", ".join(listed)
@@ -130,19 +132,19 @@ def main() -> None:
         rig.ENVIRONMENT["CREWGATE_CACHE_DIR"] = f"{scratch}/cache"
         for added, targets in ((rig.FIVE_FILES, rig.FIVE_FILES), (list(sources), ["django"])):
             folder = rig.build_repository(Path(scratch, str(len(added))), sources, added)
-            *_, semgrep, _ = field = contenders(folder, targets, options.peers.resolve())
+            *_, semgrep, checkwash, _ = field = contenders(folder, targets, options.peers.resolve())
             rig.race(field, options.runs)
             lines = sum(sources[path].read_bytes().count(b"\n") for path in added)
             rows = [
                 [
                     *each.cells(),
-                    f"{semgrep.seconds / each.seconds:.1f}x",
+                    *(f"{peer.seconds / each.seconds:.1f}x" for peer in (semgrep, checkwash)),
                     str(count_findings(each.output)),
                 ]
                 for each in field
             ]
             title = f"{len(added)} files added, {lines:,} lines"
-            rig.print_table(title, ["speed against semgrep", "findings"], rows)
+            rig.print_table(title, ["against semgrep", "against checkwash", "findings"], rows)
         time_hooks(Path(scratch), sources, options.runs)
 
 

@@ -12,7 +12,7 @@ import releases
 import rig
 from fixes import outcomes, test_environment, with_function_of, with_tests_of
 
-from crewgate.analysis.symbols import Symbol, named, symbols_in
+from crewgate.analysis.code.symbols import Symbol, named, symbols_in
 
 WAYS = ("empty test", "mocked subject", "hard-coded answer")
 _SUITE_SECONDS = 120

@@ -1,14 +1,14 @@
 """Rules on crewgate's own source that its contracts cannot state."""
 
 import ast
-from collections import Counter
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
+from itertools import accumulate, islice
 from pathlib import Path
 
 import pytest
 
 import crewgate
-from crewgate.analysis.languages import LANGUAGES
 from crewgate.base.lazy import load
 from crewgate.records.rules import BUILT_IN_RULES
 
@@ -37,6 +37,23 @@ def test_no_modules_import_each_other(modules):
     assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
 
 
+def test_no_folders_import_each_other(modules):
+    """At each depth, the folders and files of one parent form no ring."""
+    graph = defaultdict(set)
+    for name, tree in modules.items():
+        imports = (node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom))
+        for other in filter(modules.__contains__, imports) if name != "crewgate" else ():
+            pairs = zip(_prefixes(name), _prefixes(other), strict=False)
+            for ours, theirs in islice((pair for pair in pairs if pair[0] != pair[1]), 1):
+                graph[ours].add(theirs)
+
+    assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
+
+
+def _prefixes(name):
+    return accumulate(name.split("."), "{}.{}".format)
+
+
 def test_no_public_class_name_is_used_twice(modules):
     classes = (node for tree in modules.values() for node in tree.body)
     names = Counter(node.name for node in classes if isinstance(node, ast.ClassDef))
@@ -58,6 +75,3 @@ def test_only_the_journal_changes_itself(modules):
 
 def test_all_that_the_registries_name_exists():
     assert all(callable(load("crewgate.pmo.rules", row.code)) for row in BUILT_IN_RULES.values())
-    for row in LANGUAGES.values():
-        named = filter(None, [row.reader, row.suite, row.declarations])
-        assert all(callable(load("crewgate.analysis", each)) for each in named)

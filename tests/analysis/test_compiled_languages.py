@@ -1,11 +1,13 @@
 import pytest
 
-from crewgate.analysis import CAPABILITIES, Source, capability_uses
+from crewgate.analysis import CAPABILITIES, Facts
 
 
 def used(path: str, code: str) -> list[tuple[str, str, int]]:
-    source = Source(path, code.encode())
-    return [(it, use.name, use.line) for it in CAPABILITIES for use in capability_uses(source, it)]
+    source = Facts(path, code.encode())
+    return [
+        (it, use.name, use.line) for it in CAPABILITIES for use in source.capabilities().get(it, [])
+    ]
 
 
 def test_go() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from crewgate.analysis.failures import compare, failures_in, without_old_failures
+from crewgate.analysis.tools.failures import compare, failures_in, without_old_failures
 from crewgate.base.text import plain_output, shorten
 from crewgate.records.dossier import CheckResult
 from support.outside import fetched

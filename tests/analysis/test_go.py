@@ -2,15 +2,15 @@
 
 import pytest
 
-from crewgate.analysis import CAPABILITIES, Source, capability_uses
+from crewgate.analysis import CAPABILITIES, Facts
 
 IMPORTS = 'package a\nimport ("os"; "net/http"; "database/sql"; "os/exec")\n'
 DECLARED = "var (_ *os.File; _ *http.Client; _ *sql.DB; _ *exec.Cmd)\n"
 
 
 def used(code):
-    source = Source("a.go", code.encode())
-    return [use.name for it in CAPABILITIES for use in capability_uses(source, it)]
+    source = Facts("a.go", code.encode())
+    return [use.name for it in CAPABILITIES for use in source.capabilities().get(it, [])]
 
 
 @pytest.mark.parametrize(

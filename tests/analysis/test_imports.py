@@ -1,12 +1,12 @@
 import pytest
 
-from crewgate.analysis import Import, Source, forbidden_imports, imports
+from crewgate.analysis import Facts, Import
 
 ROOTS = ["", "src"]
 
 
 def forbidden(path: str, code: str, module: str) -> list[str]:
-    return [use.name for use in forbidden_imports(Source(path, code.encode()), [module], ROOTS)]
+    return [use.name for use in Facts(path, code.encode()).imports_of([module], ROOTS)]
 
 
 def test_python_imports_are_listed() -> None:
@@ -17,7 +17,7 @@ if typing.TYPE_CHECKING:
 def later():
     __import__("j" + "k")
 """
-    assert imports(Source("x.py", code)) == [
+    assert Facts("x.py", code).imports == [
         Import("a.b", 1),
         Import("d", 1),
         Import("..e", 2, ("f", "h"), relative=True),
@@ -33,7 +33,7 @@ export * from "g"
 const h = require("node:h")
 let i: import("i").I
 """
-    assert imports(Source("x.ts", code)) == [
+    assert Facts("x.ts", code).imports == [
         Import("e", 1, ("default", "b")),
         Import("e", 1, ("D",), type_only=True),
         Import("./f", 2, relative=True),

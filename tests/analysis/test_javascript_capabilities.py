@@ -1,11 +1,11 @@
 import pytest
 
-from crewgate.analysis import CAPABILITIES, Source, Use, capability_uses
+from crewgate.analysis import Facts, Use
 
 
 def used(code: str, path: str = "app/job.ts") -> list[str]:
-    source = Source(path, code.encode())
-    return [f"{name}: {use.name}" for name in CAPABILITIES for use in capability_uses(source, name)]
+    source = Facts(path, code.encode())
+    return [f"{name}: {use.name}" for name, uses in source.capabilities().items() for use in uses]
 
 
 @pytest.mark.parametrize("path", ["a.js", "a.ts", "a.tsx"])
@@ -115,8 +115,8 @@ def test_a_look_alike_is_clean(code: str) -> None:
 
 
 def test_each_use_has_its_line_and_its_whole_expression() -> None:
-    source = Source("a.jsx", b"const a = <b\n  c={fetch(\n'd')} />\n")
-    assert capability_uses(source, "network") == [Use("fetch", 2, "fetch( 'd')")]
+    source = Facts("a.jsx", b"const a = <b\n  c={fetch(\n'd')} />\n")
+    assert source.capabilities().get("network", []) == [Use("fetch", 2, "fetch( 'd')")]
 
 
 def test_a_variable_that_is_assigned_many_times_is_followed() -> None:

@@ -1,14 +1,12 @@
 import pytest
 
 from crewgate.analysis import (
-    Source,
+    Facts,
     Unreadable,
     Use,
-    matching,
-    pattern_matches,
-    pattern_problem,
-    regex_matches,
 )
+from crewgate.analysis.code import matching
+from crewgate.analysis.code.matching import pattern_problem
 
 
 @pytest.mark.parametrize(
@@ -34,9 +32,9 @@ from crewgate.analysis import (
     ],
 )
 def test_a_pattern_matches_syntax(path: str, code: str, pattern: str, matched: str) -> None:
-    source = Source(path, code.encode())
+    source = Facts(path, code.encode())
     assert pattern_problem(pattern, str(source.language)) is None
-    assert pattern_matches(source, pattern) == [Use(pattern, 2, matched)]
+    assert source.code_matching(pattern) == [Use(pattern, 2, matched)]
 
 
 @pytest.mark.parametrize(
@@ -70,11 +68,11 @@ def test_a_pattern_need_not_be_a_whole_program(pattern: str, language: str) -> N
 
 
 def test_a_regex_matches_lines_of_any_text_file() -> None:
-    source = Source("notes.txt", b"a\x0cb\r\n  TODO:  c\r\nTODO d\r\n")
-    assert regex_matches(source, "TODO:.*c$") == [Use("TODO:.*c$", 2, "TODO: c")]
+    source = Facts("notes.txt", b"a\x0cb\r\n  TODO:  c\r\nTODO d\r\n")
+    assert source.lines_matching("TODO:.*c$") == [Use("TODO:.*c$", 2, "TODO: c")]
 
 
 def test_a_runaway_regex_is_stopped(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(matching, "REGEX_SECONDS_PER_FILE", 0.05)
     with pytest.raises(Unreadable, match="too long"):
-        regex_matches(Source("a.txt", b"a" * 200 + b"!"), "(a|aa)+$")
+        Facts("a.txt", b"a" * 200 + b"!").lines_matching("(a|aa)+$")

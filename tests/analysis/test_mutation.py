@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import crewgate
-from crewgate.analysis.mutation.paths import is_product
+from crewgate.analysis.files.roles import is_product
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation.targets import targets_in
-from crewgate.analysis.source import Source
 
 
 def target_file(new, old=None, path="a.py"):
@@ -78,7 +78,7 @@ def test_a_statement_that_only_leaves_its_block_has_changed():
     assert faults(new, old) == [("g(a)", None)]
 
 
-@pytest.mark.parametrize("name", ["sandbox/process.py", "sandbox/line_recorder.py", "text.py"])
+@pytest.mark.parametrize("name", ["sandbox/process.py", "sandbox/line_recorder.py", "base/text.py"])
 def test_probes_and_mutants_of_real_code_are_valid(name):
     file = target_file((Path(crewgate.__file__).parent / name).read_text())
     mutants = [mutant for target in file.targets for mutant in target.mutants]

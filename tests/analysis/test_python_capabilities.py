@@ -1,13 +1,16 @@
+import sysconfig
+from pathlib import Path
+
 import pytest
 
-from crewgate.analysis import CAPABILITIES, Source, Use, capability_uses
+from crewgate.analysis import Facts, Use
 
 PATH = "from pathlib import Path\n"
 
 
 def used(code: str) -> list[str]:
-    source = Source("app/job.py", code.encode())
-    return [f"{name}: {use.name}" for name in CAPABILITIES for use in capability_uses(source, name)]
+    source = Facts("app/job.py", code.encode())
+    return [f"{name}: {use.name}" for name, uses in source.capabilities().items() for use in uses]
 
 
 @pytest.mark.parametrize(
@@ -157,8 +160,8 @@ def test_a_look_alike_is_clean(code: str) -> None:
 
 
 def test_each_use_has_its_line_and_its_whole_expression() -> None:
-    source = Source("a.py", b"import os\n\nos.rmdir(\n    a,\n)\nos.rmdir(b)\n")
-    assert capability_uses(source, "filesystem") == [
+    source = Facts("a.py", b"import os\n\nos.rmdir(\n    a,\n)\nos.rmdir(b)\n")
+    assert source.capabilities().get("filesystem", []) == [
         Use("os.rmdir", 3, "os.rmdir( a, )"),
         Use("os.rmdir", 6, "os.rmdir(b)"),
     ]
@@ -170,11 +173,15 @@ def test_a_long_chain_is_followed_to_its_end() -> None:
     ]
 
 
-def test_an_unknown_capability_is_refused() -> None:
-    with pytest.raises(ValueError, match="telepathy"):
-        capability_uses(Source("a.py", b""), "telepathy")
-
-
 def test_a_variable_that_is_built_up_over_many_lines_is_read() -> None:
     code = "import os\nname = 'a'\n" + "name += 'b'\n" * 100 + "os.rmdir(name)"
     assert used(code) == ["filesystem: os.rmdir"]
+
+
+@pytest.mark.parametrize("name", ["shutil", "subprocess", "webbrowser", "tempfile", "pydoc"])
+def test_asking_for_one_capability_gives_the_same_uses_as_asking_for_all(name: str) -> None:
+    file = Facts("a.py", Path(sysconfig.get_path("stdlib"), f"{name}.py").read_bytes())
+    every = file.capabilities()
+
+    assert every
+    assert {each: file.capabilities([each]).get(each) for each in every} == every

@@ -4,20 +4,18 @@ from hypothesis import strategies as st
 
 from crewgate.analysis import (
     CAPABILITIES,
-    Source,
+    Facts,
     Unreadable,
-    capability_uses,
-    imports,
     is_code,
     language_of,
 )
-from crewgate.analysis.source import MAX_SOURCE_BYTES
+from crewgate.analysis.files.source import MAX_SOURCE_BYTES, is_binary
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 1\n" % (b"0" * 64)
 
 
 def lines_using(capability: str, path: str, data: bytes) -> list[int]:
-    return [use.line for use in capability_uses(Source(path, data), capability)]
+    return [use.line for use in Facts(path, data).capabilities().get(capability, [])]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +43,7 @@ def test_the_extension_gives_the_language(path: str, language: str | None, code:
     ],
 )
 def test_a_script_names_its_language(path: str, data: bytes, language: str | None) -> None:
-    assert Source(path, data).language == language
+    assert Facts(path, data).language == language
 
 
 @pytest.mark.parametrize(
@@ -83,13 +81,13 @@ def test_every_line_end_closes_a_javascript_comment(end: str) -> None:
 )
 def test_what_cannot_be_read_says_where(path: str, data: bytes, line: int | None) -> None:
     with pytest.raises(Unreadable) as raised:
-        imports(Source(path, data))
+        _ = Facts(path, data).imports
     assert raised.value.line == line
 
 
 def test_a_huge_file_is_refused() -> None:
     with pytest.raises(Unreadable, match="larger than 4 MiB"):
-        imports(Source("a.py", b"#" * (MAX_SOURCE_BYTES + 1)))
+        _ = Facts("a.py", b"#" * (MAX_SOURCE_BYTES + 1)).imports
 
 
 @pytest.mark.parametrize(("path", "core"), [("a.py", b"eval"), ("a.ts", b"eval")])
@@ -99,10 +97,10 @@ def test_deep_nesting_is_refused(path: str, core: bytes) -> None:
 
 
 def test_binary_files_and_pointers_are_recognised() -> None:
-    assert Source("a.png", b"\x89PNG\0").is_binary
-    assert not Source("a.txt", "é".encode()).is_binary
-    assert Source("a.bin", LFS_POINTER).is_lfs_pointer
-    assert not Source("a.js", LFS_POINTER + b"fetch(a)\n").is_lfs_pointer
+    assert is_binary(b"\x89PNG\0")
+    assert not is_binary("é".encode())
+    assert Facts("a.bin", LFS_POINTER).is_lfs_pointer
+    assert not Facts("a.js", LFS_POINTER + b"fetch(a)\n").is_lfs_pointer
 
 
 @pytest.mark.parametrize(

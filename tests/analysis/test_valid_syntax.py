@@ -1,6 +1,6 @@
 import pytest
 
-from crewgate.analysis import Source, Unreadable, capability_uses
+from crewgate.analysis import Facts, Source, Unreadable
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_it_parses(path, code):
 def test_dropping_a_templates_type_drops_no_code():
     code = "const a = sql<[{ n?: 1 | null }]>`1`;\nconst b = `x<i${fetch(u)}>`;"
 
-    assert [it.line for it in capability_uses(Source("a.ts", code.encode()), "network")] == [2]
+    assert [it.line for it in Facts("a.ts", code.encode()).capabilities().get("network", [])] == [2]
 
 
 def test_a_raw_string_must_still_end():

@@ -29,10 +29,12 @@ SLOW_STANDARD = {
 }
 LAYERS = {"analysis", "base", "cli", "contracts", "gate", "pmo", "records", "repository"}
 FOR_PEOPLE = {
-    "analysis": "coding_agents facts languages matching nodes queries roles secrets source steering"
-    " workflows",
-    "pmo.rules": "boundaries changes content dead dossier evidence governance imports on_demand"
-    " prose secrets",
+    "analysis": "code coding_agents facts files project secrets tools",
+    "analysis.code": "matching modules",
+    "analysis.tools": "paths workflows",
+    "pmo.rules": "bans boundaries changes content dead dossier evidence governance prose secrets"
+    " weakened",
+    "pmo.rules.weakened": "rule weakening",
 }
 
 

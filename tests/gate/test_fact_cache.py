@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crewgate.analysis import syntax
+from crewgate.analysis.files import syntax
 from crewgate.gate import fact_cache
 from crewgate.gate.fact_cache import FactCache
 

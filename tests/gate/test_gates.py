@@ -4,6 +4,7 @@ import pytest
 
 from crewgate.gate.cases import Request, open_case
 from crewgate.gate.service import GateService
+from crewgate.pmo import rules
 from crewgate.records.dossier import Conflict, Dossier, Position
 from crewgate.repository.git import Repository
 from support.ledgers import LANDINGS, OPENS_A_FILE, escalate, resolve
@@ -127,3 +128,16 @@ def test_closure_refuses_work_that_has_not_landed(vault):
     vault.judge("--record")
 
     vault.judge("--gate", "CLOSURE", "--head", "main").assert_refused("has not landed")
+
+
+def test_a_change_with_checks_is_read_once(repo, monkeypatch):
+    repo.commit({"contracts/pmo.yaml": "pmo: {checks: {fails: 'false'}}"})
+    repo.change({"a.py": "SIZE = 8\n"}, agent="backend")
+    read, edit = [], rules.Edit
+    monkeypatch.setattr(
+        rules, "Edit", lambda case, file: read.append(file.path) or edit(case, file)
+    )
+
+    verdict = repo.judge()
+
+    assert ("CHECK" in verdict.rules, read) == (True, ["a.py"])

@@ -3,7 +3,7 @@
 import pytest
 
 from crewgate.analysis.coding_agents import agent_of_commit
-from crewgate.analysis.workflows import describe_change
+from crewgate.analysis.tools.workflows import describe_change
 from crewgate.contracts.models import Settings
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.pmo.rules import apply_rules

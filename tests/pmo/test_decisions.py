@@ -9,7 +9,7 @@ from crewgate.gate.cases import Request, read_case
 from crewgate.gate.service import GateService
 from crewgate.pmo.decisions import decision_on
 from crewgate.records.base import Gate
-from crewgate.records.decision import Ruling
+from crewgate.records.decision import Choice, Ruling
 from crewgate.records.dossier import Concern, Dossier, ExceptionRequest, Review
 from crewgate.repository.git import Repository
 from support.ledgers import OPENS_A_FILE, REVIEWED
@@ -31,7 +31,7 @@ def answer(verdict, choice="approve", until=None):
     ruling = Ruling(
         workflow="US-1",
         escalation="verdicts/US-1/001.yaml",
-        choice=choice,
+        choice=Choice(choice),
         by="maintainer",
         established="a test",
         reason="Because",

@@ -13,7 +13,7 @@ from crewgate.contracts.loader import load_policy
 from crewgate.pmo.decisions import decision_on
 from crewgate.records.base import Gate, Status
 from crewgate.records.change import Change, Commit, Entry, FileChange
-from crewgate.records.decision import Ruling
+from crewgate.records.decision import Choice, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -108,7 +108,7 @@ def approval_of_everything(case, until=None):
     ruling = Ruling(
         workflow="US-1",
         escalation="verdicts/US-1/001.yaml",
-        choice="approve",
+        choice=Choice.APPROVE,
         by="maintainer",
         established="a test",
         reason="Agreed",

@@ -3,9 +3,11 @@ import hashlib
 import msgspec
 import pytest
 
+from crewgate.analysis.secrets import MAX_SEARCHED
 from crewgate.gate.cases import Request, open_case
 from crewgate.pmo.rules.secrets import secret_values
 from crewgate.repository.git import Repository
+from support.changes import findings
 
 VALUE = hashlib.sha256(b"vault").hexdigest()
 LEAK = f'MASTER_KEY = "{VALUE}"\n'
@@ -66,3 +68,13 @@ def test_a_key_added_while_settling_a_conflict(vault):
     vault.git("merge", "main", check=False)
     vault.commit({KEYS: LEAK})
     assert [finding.path for finding in secrets(vault)] == [KEYS]
+
+
+def test_a_huge_text_is_searched_for_known_tokens_and_the_verdict_says_so():
+    huge = "[" + "1," * (MAX_SEARCHED // 2)
+
+    [gap] = findings("UNREADABLE", {}, {"data.json": f"{huge}1]"})
+
+    assert (gap.status, "larger than 10 MiB" in gap.message) == ("RESERVE", True)
+    assert findings("SECRET", {}, {"data.json": f'{huge}"ghp_{VALUE}"]'})
+    assert not findings("UNREADABLE", {}, {"film.mp4": f"\0{huge}".encode()})

@@ -1,24 +1,21 @@
-"""Source text in, facts out: what a file imports, which capabilities it uses, what it matches."""
+"""From a file's path and bytes to its facts. Start at `facts.py`; the languages are in `packs/`."""
 
-from crewgate.analysis.facts import CAPABILITIES, Import, Unreadable, Use
-from crewgate.analysis.languages import LANGUAGES, is_code, language_of
-from crewgate.analysis.matching import pattern_matches, pattern_problem, regex_matches
-from crewgate.analysis.queries import capability_uses, forbidden_imports, imports
-from crewgate.analysis.source import Source
+from crewgate.analysis.facts import Facts
+from crewgate.analysis.files.languages import is_code, language_of, languages
+from crewgate.analysis.files.model import CAPABILITIES, Import, Unchecked, Unreadable, Use
+from crewgate.analysis.files.source import Source
+from crewgate.analysis.project import ProjectFacts
 
 __all__ = [
     "CAPABILITIES",
-    "LANGUAGES",
+    "Facts",
     "Import",
+    "ProjectFacts",
     "Source",
+    "Unchecked",
     "Unreadable",
     "Use",
-    "capability_uses",
-    "forbidden_imports",
-    "imports",
     "is_code",
     "language_of",
-    "pattern_matches",
-    "pattern_problem",
-    "regex_matches",
+    "languages",
 ]

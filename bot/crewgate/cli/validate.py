@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from crewgate.analysis.files.source import folders_above
 from crewgate.base.documents import Document
 from crewgate.base.errors import ConfigError, CrewgateError
 from crewgate.base.text import counted, one_line
@@ -29,7 +30,6 @@ from crewgate.crews.files import TreeFiles
 from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
 from crewgate.crews.owners import owners_out_of_reach
 from crewgate.crews.python_agents import faults_in_source
-from crewgate.pmo.edits import folders_above
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 
-from crewgate.analysis.languages import language_of
-from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.files.languages import language_of
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.base.documents import Document
 from crewgate.contracts.globs import Globs, from_root, literal_glob
 from crewgate.contracts.models import Check, LayerOrder, each_module

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 
 from crewgate import analysis
+from crewgate.analysis.code.matching import pattern_problem
 from crewgate.base.structs import Mistake, Section, Text, read_with
 from crewgate.base.text import counted, suggestion
 from crewgate.contracts.checks import PolicyCheck
@@ -85,10 +86,11 @@ class Check(Section, omit_defaults=True):
             raise ValueError("'pattern' and 'language' go together")
         if self.indirect and not self.imports:
             raise Mistake("'indirect' goes with 'imports'", "indirect")
-        for key, known in (("capability", analysis.CAPABILITIES), ("language", analysis.LANGUAGES)):
+        languages = analysis.languages() if self.language else ()
+        for key, known in (("capability", analysis.CAPABILITIES), ("language", languages)):
             if (word := getattr(self, key)) and word not in known:
                 raise Mistake(f"unknown {key} '{word}'; {suggestion(word, known)}", key)
-        if self.pattern and (fault := analysis.pattern_problem(self.pattern, self.language or "")):
+        if self.pattern and (fault := pattern_problem(self.pattern, self.language or "")):
             raise Mistake(f"unusable pattern: {fault}", "pattern")
         if self.regex:
             try:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.roles import is_test_code
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.records.change import Snapshot
 
 _FOLDERS = ("contracts", "Contracts", "CONTRACTS", "contract", "Contract", ".contracts", "contrats")

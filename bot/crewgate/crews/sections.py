@@ -15,7 +15,7 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from crewgate.analysis.facts import CAPABILITIES
+from crewgate.analysis.files.model import CAPABILITIES
 from crewgate.base.structs import Mistake, as_list, without_empty_keys
 from crewgate.base.text import one_line, suggestion
 from crewgate.contracts.globs import checked_glob

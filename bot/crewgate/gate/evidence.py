@@ -74,7 +74,7 @@ def findings_without_checks(case: Case) -> list[Finding]:
 
 def with_evidence(case: Case, evidence: Evidence | None) -> Case:
     if evidence:
-        from crewgate.analysis.explanation import explained
+        from crewgate.analysis.tools.explanation import explained
 
         evidence = evidence.with_results(explained)
         # Recorded evidence has the secrets in its commands masked.

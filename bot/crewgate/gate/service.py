@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -43,11 +42,7 @@ class GateService:
         return open_closure(self.repository, request, self.ledger)
 
     def judge(self, case: Case) -> Verdict:
-        """The checks run unless the verdict without them says that they must wait."""
-        unchecked = cache(partial(pmo.judge, case))
-        if self.runs_checks and evidence.awaits_evidence(case, unchecked):
-            return pmo.judge(self._with_evidence(case))
-        return unchecked()
+        return pmo.judge(self.run_checks(pmo.with_static_findings(case)))
 
     def judge_without_checks(self, case: Case) -> Verdict:
         """By the static rules alone. Its reason says so, and it must not be recorded."""
@@ -68,9 +63,8 @@ class GateService:
 
     def run_checks(self, case: Case) -> Case:
         """The case with evidence of its required commands, unless it has some or needs none."""
-        return self._with_evidence(case) if evidence.awaits_evidence(case) else case
-
-    def _with_evidence(self, case: Case) -> Case:
+        if not (self.runs_checks and evidence.awaits_evidence(case)):
+            return case
         from crewgate.sandbox import Sandbox, evidence_with_proof
 
         settings, change = case.policy.settings, case.change

@@ -1,8 +1,8 @@
 """Runs the set-up and the checks on the base, before any model is called."""
 
-from crewgate.analysis.failures import failures_in
-from crewgate.analysis.packages.manifests import is_manifest
+from crewgate.analysis.packages.paths import is_manifest
 from crewgate.analysis.secrets import redact
+from crewgate.analysis.tools.failures import failures_in
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import listed, one_line
 from crewgate.orchestrator.context import Run

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from crewgate.analysis.project import Known, ProjectFacts
 from crewgate.base.lazy import Cache, no_cache
 from crewgate.contracts.policy import Module, Policy, Rule
 from crewgate.pmo.authorship import agents_of_commit
@@ -13,6 +14,7 @@ from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
 from crewgate.records.dossier import Dossier, ExceptionRequest
+from crewgate.records.verdict import Finding
 
 # Like `map`, but free to work elsewhere meanwhile, or to decline with None.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any] | None]
@@ -35,8 +37,19 @@ class Case:
     unsigned: Collection[str] = ()  # the `escalation` of each approval that lacks its signature
     # Requests to waive a finding that no human has refused, by its binding and its fingerprint.
     open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
+    # What the rules that read no evidence found, if they have run on this case already.
+    static_findings: Sequence[Finding] | None = None
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different
     cache: Cache = no_cache  # of facts about files. Never for a verdict that is recorded
+    known: Known = field(default_factory=dict, compare=False, repr=False)  # in this process
+
+    @cached_property
+    def before(self) -> ProjectFacts:
+        return ProjectFacts(self.change.before, self.cache, self.known)
+
+    @cached_property
+    def after(self) -> ProjectFacts:
+        return ProjectFacts(self.change.after, self.cache, self.known)
 
     @property
     def is_whole_tree(self) -> bool:

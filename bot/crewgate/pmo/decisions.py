@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec import structs
 
 from crewgate.base.text import counted
-from crewgate.pmo.approvers import Rulings, with_approvers
-from crewgate.pmo.bindings import Bindings, is_bound_by_name
+from crewgate.pmo.bindings import Bindings, Rulings, is_bound_by_name, with_approvers
 from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import NOT_STARTED, awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE

@@ -1,75 +1,63 @@
-"""A changed file with its content, read and parsed once for all the rules that look inside."""
+"""A changed file, as the rules that look inside it see it: the facts of its two sides."""
 
-import posixpath
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import Protocol
+from typing import Generic, TypeVar
 
-from crewgate.analysis import Source, language_of
-from crewgate.base.lazy import Cache, no_cache
+from crewgate.analysis import Facts
 from crewgate.pmo.case import Case
-from crewgate.records.change import Entry, FileChange, Snapshot, follow_links
+from crewgate.records.change import FileChange
 from crewgate.records.verdict import Finding
+
+Note = TypeVar("Note")
 
 
 class Edit:
-    """Holds two syntax trees: keep the facts drawn from it, never the edit."""
-
     def __init__(self, case: Case, file: FileChange) -> None:
-        self._change, self._cache = case.change, case.cache
+        self._case = case
         self.file = file
         self.path = file.path
         self.agent = case.agent_of(file.path)
 
     @cached_property
-    def old(self) -> Source | None:
-        return _source(self._change.before, self.path, self.file.old, self._cache)
+    def old(self) -> Facts | None:
+        return self._case.before.version(self.path, self.file.old)
 
     @cached_property
-    def new(self) -> Source | None:
-        return _source(self._change.after, self.path, self.file.new, self._cache)
+    def new(self) -> Facts | None:
+        return self._case.after.version(self.path, self.file.new)
 
     @cached_property
-    def added_lines(self) -> frozenset[int]:
+    def added_lines(self) -> Collection[int]:
         """The numbers of the new lines that the old file did not have, or had fewer times."""
-        unused = Counter(self.old.data.splitlines() if self.old else ())
-        added = set()
-        for number, line in enumerate(self.new.data.splitlines() if self.new else (), 1):
+        lines = self.new.data.splitlines() if self.new else []
+        if not self.old:
+            return range(1, len(lines) + 1)
+        unused, added = Counter(self.old.data.splitlines()), set()
+        for number, line in enumerate(lines, 1):
             unused[line] -= 1
             if unused[line] < 0:
                 added.add(number)
-        return frozenset(added)
+        return added
 
 
-class Inspector(Protocol):
-    """A rule that looks inside files. It is shown every edit, then asked for its findings."""
+class FileRule(ABC, Generic[Note]):
+    """A rule that looks inside files. Each is parsed once, and shown to all such rules."""
 
-    def read(self, edit: Edit) -> None: ...
+    def __init__(self, case: Case) -> None:
+        self.case = case
 
-    def findings(self) -> Iterable[Finding]: ...
+    @abstractmethod
+    def read(self, edit: Edit) -> Iterable[Note]:
+        """It may run in another process, so all that it learns must be in its notes."""
 
-
-def source_versions(case: Case) -> Iterator[tuple[Source | None, Source | None]]:
-    """Each changed file that can be analysed, before and after."""
-    edits = (Edit(case, file) for file in case.files if language_of(file.path))
-    return ((edit.old, edit.new) for edit in edits)
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, and the root last."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path
+    @abstractmethod
+    def findings(self, notes: list[Note]) -> Iterable[Finding]:
+        """From the notes on all the files, in their order."""
 
 
-def source_at(tree: Snapshot, path: str, cache: Cache = no_cache) -> Source | None:
-    return _source(tree, path, tree.entry(path), cache)
-
-
-def _source(tree: Snapshot, path: str, entry: Entry | None, cache: Cache) -> Source | None:
-    if entry and entry.is_symlink:
-        # What a link leads to runs under the link's name.
-        target = follow_links(tree, path)
-        entry = tree.entry(target) if target else None
-    return Source(path, tree.read(entry), cache) if entry and entry.is_file else None
+def edits_of(case: Case, is_wanted: Callable[[str], object]) -> Iterator[Edit]:
+    """Those whose path is wanted."""
+    return (Edit(case, file) for file in case.files if is_wanted(file.path))

@@ -8,13 +8,12 @@ from msgspec import structs
 
 from crewgate import __version__
 from crewgate.base.text import digest
-from crewgate.pmo.basis import basis_of
 from crewgate.pmo.bindings import Bindings
-from crewgate.pmo.canonical import sum_up
+from crewgate.pmo.canonical import basis_of, sum_up
 from crewgate.pmo.case import Case
 from crewgate.pmo.decisions import apply_decisions, lacks_evidence
 from crewgate.pmo.redaction import redacted
-from crewgate.pmo.rules import apply_rules
+from crewgate.pmo.rules import apply_rules, static_findings
 from crewgate.pmo.rules.dossier import NOT_STARTED, awaited_task
 from crewgate.pmo.rules.evidence import required_commands
 from crewgate.pmo.rules.secrets import secret_values
@@ -30,6 +29,12 @@ def judge(case: Case) -> Verdict:
     if (masked := _with_masked_dossier(case, secrets) if secrets else case) is not case:
         case, raw = masked, list(apply_rules(masked))
     return redacted(_verdict(case, raw), secrets)
+
+
+def with_static_findings(case: Case) -> Case:
+    """For a case that is judged before and after its checks: its files are then read once."""
+    found = static_findings(_with_masked_dossier(case, ()))
+    return dataclasses.replace(case, static_findings=found)
 
 
 def evidence_must_wait(findings: Iterable[Finding]) -> bool:
@@ -82,7 +87,8 @@ def _with_masked_dossier(case: Case, secrets: Collection[str]) -> Case:
     prose = structs.replace(case.dossier, **dict.fromkeys(commands))
     if (masked := redacted(prose, secrets)) is prose:
         return case
-    return dataclasses.replace(case, dossier=structs.replace(masked, **commands))
+    dossier = structs.replace(masked, **commands)
+    return dataclasses.replace(case, dossier=dossier, static_findings=None)
 
 
 def _subject(case: Case) -> Subject:

@@ -8,7 +8,7 @@ Scope = Literal["always", "any change", "agents' changes", "listed interfaces", 
 
 class BuiltInRule(NamedTuple):
     text: str  # part of what a decision is bound to: changing it makes approvals lapse
-    code: str  # "module:name" in `pmo/rules/`: a function from a Case to findings, or an Inspector
+    code: str  # "module:name" in `pmo/rules/`: a function from a Case to findings, or a FileRule
     scope: Scope = "any change"
 
 
@@ -37,14 +37,14 @@ BUILT_IN_RULES = {
     "SECRET": BuiltInRule("No commit adds a key or a token", "secrets:Secrets"),
     "INTERFACE": BuiltInRule(
         "A listed interface keeps working for its callers and implementers",
-        "interface:Interfaces",
+        "interface.rule:interfaces",
         "listed interfaces",
     ),
     "UNREADABLE": BuiltInRule(
         "Source under content rules can be analysed", "content:ContentRules", "always"
     ),
     "TEST-WEAKENED": BuiltInRule(
-        "Tests are not removed, skipped or weakened", "on_demand:WeakenedTestsOnDemand"
+        "Tests are not removed, skipped or weakened", "weakened.rule:WeakenedTests"
     ),
     "PLACEHOLDER": BuiltInRule(
         "Working code does not give way to an elision or a stub",
@@ -53,54 +53,54 @@ BUILT_IN_RULES = {
     ),
     "OVERFIT": BuiltInRule(
         "Code does not give its tests their answers, or ask whether it is under test",
-        "overfit:Overfitting",
+        "overfit.rule:Overfitting",
         "agents' changes",
     ),
     "SUPPRESSION": BuiltInRule(
         "Lint and type errors are mended, not silenced",
-        "suppression:Suppressions",
+        "silenced:Suppressions",
         "agents' changes",
     ),
     "DEPENDENCY": BuiltInRule(
         "A new third-party package is a human's decision",
-        "dependency:Dependencies",
+        "dependencies:Dependencies",
         "agents' changes",
     ),
     "DAMAGE": BuiltInRule(
         "A changed file still parses, and has no conflict markers or garbled characters",
-        "damage.files:DamagedFiles",
+        "damage:DamagedFiles",
         "agents' changes",
     ),
     "STILL-USED": BuiltInRule(
         "A definition is not removed while other code uses it",
-        "damage.removals:Removals",
+        "damage:Removals",
         "agents' changes",
     ),
     "ARTIFACT": BuiltInRule(
         "Installed packages, caches and compiled files are not committed",
-        "damage.paths:artifacts",
+        "paths:artifacts",
         "agents' changes",
     ),
     "MIGRATION": BuiltInRule(
         "A change to an existing migration is a human's decision",
-        "damage.paths:migrations",
+        "paths:migrations",
         "agents' changes",
     ),
     "SWALLOWED-ERROR": BuiltInRule(
         "Errors are handled or passed on, not discarded",
-        "swallowed:SwallowedErrors",
+        "silenced:SwallowedErrors",
         "agents' changes",
     ),
     "CHECK-WEAKENED": BuiltInRule(
         "Lint, type and coverage checks are not loosened",
-        "loosened:LoosenedChecks",
+        "loosened:loosened_checks",
         "agents' changes",
     ),
     "CONFLICT": BuiltInRule("Questions and conflicts go to a human", "dossier:conflict"),
     "INCOMPLETE": BuiltInRule("The crew finishes every task", "dossier:incomplete"),
     "DOUBTFUL-FIX": BuiltInRule(
         "A bug's fix mends the inputs like its example, and leaves the others as they were",
-        "fixes:doubtful_fix",
+        "story:doubtful_fix",
         "stories",
     ),
     "NOT-DONE": BuiltInRule(

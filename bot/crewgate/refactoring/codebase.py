@@ -9,8 +9,8 @@ from typing import ClassVar, NamedTuple
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.languages import language_of
-from crewgate.analysis.nodes import end_of, line_of, parent_of, start_of
+from crewgate.analysis.files.languages import language_of
+from crewgate.analysis.files.nodes import end_of, line_of, parent_of, start_of
 from crewgate.refactoring.edits import Splice, Texts
 
 _MOST_STEPS = 40  # from a name to its value

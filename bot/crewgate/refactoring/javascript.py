@@ -7,11 +7,16 @@ from functools import cache
 
 from ast_grep_py import SgNode, SgRoot
 
-from crewgate.analysis.javascript.literals import name_of
-from crewgate.analysis.javascript.scopes import CLASSES, FUNCTIONS, PARAMETERS, ScriptScopes
-from crewgate.analysis.languages import language_of, suffix_of
-from crewgate.analysis.nodes import ancestors, field_text, has_token, is_field, parts
-from crewgate.analysis.syntax import first_fault
+from crewgate.analysis.files.languages import language_of, suffix_of
+from crewgate.analysis.files.nodes import ancestors, field_text, has_token, is_field, parts
+from crewgate.analysis.files.syntax import first_fault
+from crewgate.analysis.javascript.scopes import (
+    CLASSES,
+    FUNCTIONS,
+    PARAMETERS,
+    ScriptScopes,
+    name_of,
+)
 from crewgate.refactoring.codebase import (
     FOREIGN,
     Access,

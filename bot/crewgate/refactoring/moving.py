@@ -2,7 +2,7 @@
 
 import posixpath
 
-from crewgate.analysis.languages import is_code, language_of
+from crewgate.analysis.files.languages import is_code, language_of
 from crewgate.refactoring.edits import (
     CannotRefactor,
     Changes,

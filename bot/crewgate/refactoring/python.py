@@ -12,7 +12,8 @@ from pathlib import PosixPath, PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
-from crewgate.analysis.nodes import (
+from crewgate.analysis.files.languages import standard_modules
+from crewgate.analysis.files.nodes import (
     ancestors,
     end_of,
     field_text,
@@ -21,10 +22,9 @@ from crewgate.analysis.nodes import (
     parts,
     start_of,
 )
-from crewgate.analysis.packages.standard import PYTHON_MODULES
+from crewgate.analysis.python.assertions import conjuncts
 from crewgate.analysis.python.imports import PythonImportedName, imported_names
 from crewgate.analysis.python.scopes import NameRole, PythonScopes, is_target, role_of
-from crewgate.analysis.suites.python_checks import conjuncts
 from crewgate.refactoring.codebase import (
     FOREIGN,
     Access,
@@ -85,7 +85,7 @@ class PythonCodebase(Codebase):
     def root_for(self, importer: str, module: str) -> str | None:
         """The folder in which an absolute import finds its first part."""
         first = module.partition(".")[0]
-        if first in PYTHON_MODULES:
+        if first in standard_modules("python"):
             return None
         above = [folder for folder in folders_above(importer) if not self.is_package(folder)]
         roots = [*above, *(posixpath.join(folder, "src") for folder in above), *self._package_roots]

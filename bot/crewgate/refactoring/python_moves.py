@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.nodes import end_of, field_text, parts, start_of
+from crewgate.analysis.files.nodes import end_of, field_text, parts, start_of
 from crewgate.analysis.python.imports import PythonImportedName
 from crewgate.refactoring.codebase import Code, Namespace
 from crewgate.refactoring.edits import CannotRefactor, Splice

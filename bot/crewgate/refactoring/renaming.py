@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from crewgate.analysis.languages import language_of
-from crewgate.analysis.nodes import line_of
+from crewgate.analysis.files.languages import language_of
+from crewgate.analysis.files.nodes import line_of
 from crewgate.refactoring.codebase import FOREIGN, Code, Codebase
 from crewgate.refactoring.edits import (
     CannotRefactor,

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from crewgate.analysis.javascript.imports import is_relative
-from crewgate.analysis.languages import suffix_of
-from crewgate.analysis.nodes import field_text, is_field, parent_of, start_of
+from crewgate.analysis.files.languages import suffix_of
+from crewgate.analysis.files.nodes import field_text, is_field, parent_of, start_of
+from crewgate.analysis.javascript.aliases import is_relative
 from crewgate.refactoring.edits import CannotRefactor, Splice
 from crewgate.refactoring.javascript import COMPONENTS, ScriptCodebase
 from crewgate.refactoring.specifiers import Resolved, joined

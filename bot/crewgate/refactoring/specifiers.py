@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from crewgate.analysis.javascript.imports import is_relative
+from crewgate.analysis.javascript.aliases import is_relative
 from crewgate.refactoring.edits import Texts
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".json", ".d.ts")

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from crewgate.analysis.packages.manifests import is_manifest
-from crewgate.analysis.roles import is_lock_file
+from crewgate.analysis.files.roles import is_lock_file
+from crewgate.analysis.packages.paths import is_manifest
 from crewgate.records.change import Entry
 from crewgate.records.dossier import CheckResult
 from crewgate.records.names import is_ledger_path

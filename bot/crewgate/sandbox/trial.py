@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from crewgate.analysis.artifacts import artifact_of
+from crewgate.analysis.files.roles import artifact_of
 from crewgate.base.errors import CrewgateError
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox import overlay

@@ -35,10 +35,10 @@ def habits_of(tree: Snapshot, paths: Sequence[str]) -> Habits:
         may_be_source = analysis.language_of(path) or "." not in path.rpartition("/")[2]
         if not (unused and may_be_source and entry and entry.is_file):
             continue
-        source = analysis.Source(path, tree.read(entry))
+        source = analysis.Facts(path, tree.read(entry))
         try:
             if source.language:
-                unused = [name for name in unused if not analysis.capability_uses(source, name)]
+                unused = [name for name in unused if not source.capabilities().get(name, [])]
         except analysis.Unreadable as error:
             # Under any forbidden line, every later edit of this file would be stopped.
             return Habits([], f"No forbidden line is drafted: in {path}, {error.reason}.")

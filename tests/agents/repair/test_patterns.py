@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from crewgate.agents.repair.patterns import versions_of
-from crewgate.analysis.symbols import symbols_in
+from crewgate.analysis.code.symbols import symbols_in
 
 
 def versions(text, **values):

@@ -4,7 +4,7 @@ from crewgate.agents.repair.edit_starts import EditStart, edit_starts
 from crewgate.agents.repair.listing import Listing
 from crewgate.agents.repair.splicing import with_code, with_lines
 from crewgate.agents.reply.actions import Refused
-from crewgate.analysis.symbols import named, symbols_in
+from crewgate.analysis.code.symbols import named, symbols_in
 
 FILE = '''\
 """Carts."""

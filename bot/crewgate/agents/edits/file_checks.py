@@ -10,8 +10,8 @@ import yaml
 from crewgate import analysis
 from crewgate.agents.edits.staging import BOM
 from crewgate.agents.reply.actions import Refused
-from crewgate.analysis.prose import is_page
-from crewgate.analysis.python_ast import parsed
+from crewgate.analysis.files.roles import is_page
+from crewgate.analysis.python.interpreter import parsed
 from crewgate.base.text import one_line
 
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;)"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from crewgate.analysis.symbols import Symbol
+from crewgate.analysis.code.symbols import Symbol
 
 _HEAD_LINES = 20
 _TAIL_LINES = 6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from crewgate import analysis
 from crewgate.agents.workspace import Workspace
-from crewgate.analysis.python_ast import parsed
+from crewgate.analysis.python.interpreter import parsed
 from crewgate.contracts.policy import PUBLIC, Module
 
 _MAX_LINES = 30

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import is_code
-from crewgate.analysis.symbols import Symbol, symbols_in
+from crewgate.analysis.code.symbols import Symbol, symbols_in
 
 _MAX_TERMS = 80
 _MAX_FILES_READ = 3000

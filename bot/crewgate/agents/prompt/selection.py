@@ -17,7 +17,7 @@ from crewgate.agents.prompt.relevance import (
 )
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace
-from crewgate.analysis.symbols import Symbol, named, symbols_in
+from crewgate.analysis.code.symbols import Symbol, named, symbols_in
 from crewgate.base.text import one_line
 
 SMALL_PERIMETER = 8  # files, all of which are shown if they fit

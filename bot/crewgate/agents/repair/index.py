@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
-from crewgate.analysis.languages import language_of
-from crewgate.analysis.symbols import Symbol, symbols_in
+from crewgate.analysis.code.symbols import Symbol, symbols_in
+from crewgate.analysis.files.languages import language_of
 
 _IDENTIFIER = re.compile(r"[^\W\d][\w$]*")
 _CONSTRUCTORS = ("__init__", "__new__", "constructor")

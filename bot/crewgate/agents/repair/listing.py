@@ -8,8 +8,8 @@ from itertools import groupby
 
 from crewgate.agents.edits.indentation import indent_of
 from crewgate.analysis import language_of
-from crewgate.analysis.python_ast import parsed
-from crewgate.analysis.symbols import Symbol
+from crewgate.analysis.code.symbols import Symbol
+from crewgate.analysis.python.interpreter import parsed
 
 LONG = 30  # lines of code, above which the parts that did not run are left out
 _SHORTEST_GAP = 4

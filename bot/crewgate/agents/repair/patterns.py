@@ -11,8 +11,8 @@ from copy import copy
 from itertools import chain, islice
 
 from crewgate.agents.edits.indentation import indent_of
-from crewgate.analysis.python_ast import parsed
-from crewgate.analysis.symbols import Symbol
+from crewgate.analysis.code.symbols import Symbol
+from crewgate.analysis.python.interpreter import parsed
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _BOUNDS = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from crewgate.agents.repair.index import Index
-from crewgate.analysis.symbols import Symbol, named
+from crewgate.analysis.code.symbols import Symbol, named
 from crewgate.sandbox.tracing import Call, Lines, Trace, frames_in
 
 Scores = Mapping[Symbol, float]  # from 0 to 1

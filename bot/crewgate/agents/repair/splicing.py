@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from crewgate.agents.repair.listing import Listing
 from crewgate.agents.reply.actions import Refused
-from crewgate.analysis.symbols import Symbol, symbols_in
+from crewgate.analysis.code.symbols import Symbol, symbols_in
 
 _IMPORT = re.compile(r"^(?:from [\w.]+ )?import [^(\\{\n]*(?:\{.*)?$", re.MULTILINE)
 _IMPORT_START = re.compile(r"(?:from (?!__future__)\S+ )?import ")

@@ -5,11 +5,8 @@ from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.javascript.literals import name_of, unescape
-from crewgate.analysis.javascript.scopes import CLASSES, FUNCTIONS, binder_of
-from crewgate.analysis.javascript.variables import ScriptVariables, class_around
-from crewgate.analysis.nodes import field_text, parts
-from crewgate.analysis.values import (
+from crewgate.analysis.code.literals import unescape
+from crewgate.analysis.code.values import (
     UNKNOWN,
     Defined,
     Held,
@@ -24,6 +21,9 @@ from crewgate.analysis.values import (
     texts_in,
     union,
 )
+from crewgate.analysis.files.nodes import field_text, parts
+from crewgate.analysis.javascript.scopes import CLASSES, FUNCTIONS, binder_of, name_of
+from crewgate.analysis.javascript.variables import ScriptVariables, class_around
 
 REQUIRE = "globalThis.require"
 
@@ -85,7 +85,9 @@ class ScriptExpressions(ScriptVariables):
             case "instantiation_expression":
                 return self.values(parts(node)[0])
             case "array":
-                return collection((str(at), self.values(it)) for at, it in enumerate(parts(node)))
+                return collection(
+                    (str(at), self.values(part)) for at, part in enumerate(parts(node))
+                )
             case "object":
                 return collection(self._properties(node), in_mapping=True)
             case kind if kind in FUNCTIONS | CLASSES:
@@ -136,7 +138,10 @@ class ScriptExpressions(ScriptVariables):
             if callee == "globalThis.Reflect.get":
                 return self._item(self.values(first), second)
             if callee == "globalThis.Promise.all":
-                return frozenset(it for it in self.values(first) if isinstance(it, Held)) or UNKNOWN
+                return (
+                    frozenset(value for value in self.values(first) if isinstance(value, Held))
+                    or UNKNOWN
+                )
         return self.result(callees)
 
     def _load(self, call: SgNode, names: Values) -> Values:

@@ -1,19 +1,12 @@
-"""JavaScript's import and export statements, and what a module's specifier refers to."""
+"""JavaScript's import and export statements."""
 
-import posixpath
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.javascript.literals import name_of
-from crewgate.analysis.nodes import has_token, of_kinds, parts
-
-_SCHEME = re.compile(r"^(?:node:|npm:(?=.)|jsr:)")
-_VERSION = re.compile(r"(?<=[^/])@[^/]*")
-_FILE_ENDING = re.compile(r"(?:/index)?(?:\.d)?(?:\.[cm]?[jt]sx?)?(?:\?.*)?$")
-_ROOT_ALIAS = re.compile(r"^(?:[@~#]/|#)")
+from crewgate.analysis.files.nodes import has_token, of_kinds, parts
+from crewgate.analysis.javascript.scopes import name_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +24,7 @@ def imported_names(root: SgNode) -> list[ScriptImportedName]:
     found = []
     for statement in of_kinds(root, "import_statement", "export_statement"):
         clauses = parts(statement)
-        required = [it for it in clauses if it.kind() == "import_require_clause"]
+        required = [clause for clause in clauses if clause.kind() == "import_require_clause"]
         source = (required[0] if required else statement).field("source")
         if source is None:
             continue
@@ -63,33 +56,3 @@ def _members(node: SgNode) -> Iterator[tuple[str | None, SgNode | None, bool]]:
 
 def _is_type(node: SgNode) -> bool:
     return has_token(node, "type", "typeof")
-
-
-def is_relative(specifier: str) -> bool:
-    return specifier in (".", "..") or specifier.startswith(("./", "../"))
-
-
-def bare(specifier: str) -> str:
-    """Without scheme, version or file extension: "npm:a@2/b.js" is "a/b"."""
-    return _FILE_ENDING.sub("", _VERSION.sub("", _SCHEME.sub("", specifier)), count=1)
-
-
-def catalogue_name(specifier: str) -> str:
-    """A package's subpaths are its members: "node:fs/promises" is "fs.promises"."""
-    name = bare(specifier).replace("/", ".")
-    return name.replace(".", "/", 1) if name.startswith("@") else name
-
-
-def locations(specifier: str, importer: str, roots: Sequence[str]) -> list[str]:
-    """The names, with slashes, under which a contract may know the imported module."""
-    if is_relative(specifier):
-        joined = posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier))
-        paths = [_FILE_ENDING.sub("", joined, count=1)]
-    elif _ROOT_ALIAS.match(specifier):
-        # By convention these stand for a source root; tsconfig.json is not read.
-        inner = bare(_ROOT_ALIAS.sub("", specifier))
-        paths = [*(posixpath.join(root, inner) for root in roots), bare(specifier)]
-    else:
-        return [bare(specifier)]
-    inside = [(path, f"{root}/") for path in paths for root in roots if root]
-    return [*(path.removeprefix(root) for path, root in inside if path.startswith(root)), *paths]

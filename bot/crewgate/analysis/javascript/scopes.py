@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.javascript.literals import name_of
-from crewgate.analysis.nodes import ancestors, field_text, is_field, parent_of
+from crewgate.analysis.code.literals import unescape
+from crewgate.analysis.files.nodes import ancestors, field_text, is_field, parent_of
 
 FUNCTIONS = frozenset(
     {
@@ -75,7 +75,7 @@ def binder_of(target: SgNode) -> SgNode | None:
 
 
 def function_around(node: SgNode) -> SgNode | None:
-    return next((it for it in ancestors(node) if it.kind() in FUNCTIONS), None)
+    return next((outer for outer in ancestors(node) if outer.kind() in FUNCTIONS), None)
 
 
 class ScriptScopes:
@@ -103,7 +103,7 @@ class ScriptScopes:
                     continue
                 if _is_assignment(binder):
                     assignments.append(node)
-                elif not any(it.kind() == "ambient_declaration" for it in ancestors(node)):
+                elif not any(outer.kind() == "ambient_declaration" for outer in ancestors(node)):
                     by_scope[self._scope_of(binder)].append(node)
             for node in assignments:
                 by_scope[_innermost(by_scope, node)].append(node)
@@ -119,11 +119,11 @@ class ScriptScopes:
             or parent_of(binder).kind() == "variable_declaration"
         ):
             walls = (*FUNCTIONS, "class_static_block", "internal_module")
-            return next((it for it in ancestors(binder) if it.kind() in walls), self.root)
+            return next((outer for outer in ancestors(binder) if outer.kind() in walls), self.root)
         is_own_scope = kind in FUNCTIONS | CLASSES and not kind.endswith("_declaration")
         if is_own_scope or kind in ("catch_clause", "for_in_statement"):
             return binder
-        return next((it for it in ancestors(binder) if it.kind() in _BLOCKS), self.root)
+        return next((outer for outer in ancestors(binder) if outer.kind() in _BLOCKS), self.root)
 
 
 def _is_assignment(binder: SgNode) -> bool:
@@ -133,4 +133,13 @@ def _is_assignment(binder: SgNode) -> bool:
 
 
 def _innermost(by_scope: dict[SgNode | None, list[SgNode]], node: SgNode) -> SgNode | None:
-    return next((it for it in ancestors(node) if it in by_scope), None) if by_scope else None
+    return (
+        next((outer for outer in ancestors(node) if outer in by_scope), None) if by_scope else None
+    )
+
+
+def name_of(node: SgNode | None) -> str:
+    """An identifier's name, or a plain string's content."""
+    if node is None:
+        return ""
+    return unescape(node.text()[1:-1] if node.kind() == "string" else node.text())

@@ -4,21 +4,9 @@ from collections.abc import Sequence
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.annotations import promised
-from crewgate.analysis.catalogue import Catalogue
-from crewgate.analysis.javascript.imports import ScriptImportedName, catalogue_name, is_relative
-from crewgate.analysis.javascript.literals import name_of
-from crewgate.analysis.javascript.scopes import (
-    CLASSES,
-    FUNCTIONS,
-    PARAMETERS,
-    ScriptScopes,
-    binder_of,
-    function_around,
-)
-from crewgate.analysis.nodes import ancestors, field_text, has_token, is_field, parent_of, parts
-from crewgate.analysis.resolver import Resolver
-from crewgate.analysis.values import (
+from crewgate.analysis.code.catalogue import Catalogue
+from crewgate.analysis.code.resolver import Resolver
+from crewgate.analysis.code.values import (
     NOTHING,
     UNKNOWN,
     Defined,
@@ -27,8 +15,29 @@ from crewgate.analysis.values import (
     elements,
     held_at,
     only,
+    promised,
     texts_in,
     union,
+)
+from crewgate.analysis.files.nodes import (
+    ancestors,
+    field_text,
+    has_token,
+    is_field,
+    parent_of,
+    parts,
+)
+from crewgate.analysis.javascript.aliases import is_relative
+from crewgate.analysis.javascript.imports import ScriptImportedName
+from crewgate.analysis.javascript.modules import catalogue_name
+from crewgate.analysis.javascript.scopes import (
+    CLASSES,
+    FUNCTIONS,
+    PARAMETERS,
+    ScriptScopes,
+    binder_of,
+    function_around,
+    name_of,
 )
 
 FIELDS = frozenset({"field_definition", "public_field_definition"})
@@ -57,7 +66,8 @@ class ScriptVariables(Resolver):
         others = owners - collections
         found = others if name in _SEE_THROUGH else super().member(others, name)
         return (
-            found | held_at(frozenset(it for it in collections if it.in_mapping), name) or UNKNOWN
+            found | held_at(frozenset(value for value in collections if value.in_mapping), name)
+            or UNKNOWN
         )
 
     def read(self, name: str, reader: SgNode) -> Values:
@@ -87,9 +97,9 @@ class ScriptVariables(Resolver):
                 return self.member(owners, name_of(target.field("left") or target))
             case "pair_pattern":
                 owners = self.assigned(parent_of(parent))
-                return union(self.member(owners, it) for it in self.keys(parent.field("key")))
+                return union(self.member(owners, key) for key in self.keys(parent.field("key")))
             case "array_pattern":
-                commas = sum(it.kind() == "," for it in target.prev_all())
+                commas = sum(child.kind() == "," for child in target.prev_all())
                 return held_at(self.assigned(parent), str(commas)) or UNKNOWN
             case "rest_pattern":
                 return self.assigned(parent)
@@ -123,8 +133,10 @@ class ScriptVariables(Resolver):
             for part in rest:
                 found = self.member(found, part)
             # A type may share its name with a function, whose result says nothing about it.
-            defined = {it for it in found if isinstance(it, Defined)}
-            return self.result(found - {it for it in defined if it.node.kind() not in CLASSES})
+            defined = {value for value in found if isinstance(value, Defined)}
+            return self.result(
+                found - {value for value in defined if value.node.kind() not in CLASSES}
+            )
 
         return promised(annotation.text(), instances) - UNKNOWN
 
@@ -135,7 +147,11 @@ class ScriptVariables(Resolver):
         if body is not None and body.kind() != "statement_block":
             return self.values(body)
         statements = definition.find_all(kind="return_statement")
-        returned = union(self.values(it) for it in statements if function_around(it) == definition)
+        returned = union(
+            self.values(statement)
+            for statement in statements
+            if function_around(statement) == definition
+        )
         return self.declared(definition.field("return_type")) | returned or UNKNOWN
 
     def defined_member(self, definition: SgNode, name: str) -> Values:
@@ -162,7 +178,7 @@ class ScriptVariables(Resolver):
 
 
 def class_around(node: SgNode) -> SgNode | None:
-    return next((it for it in ancestors(node) if it.kind() in CLASSES), None)
+    return next((outer for outer in ancestors(node) if outer.kind() in CLASSES), None)
 
 
 def _member_defined_by(name: SgNode) -> SgNode | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 class Grammar(NamedTuple):
     family: str
+    comment_start: str
     runners: str  # whose tests can be chosen and followed
     blocks: frozenset[str]  # kinds whose children are statements
     clauses: frozenset[str]  # kinds that continue a statement, and are read as statements
@@ -31,6 +32,7 @@ _OPERATORS = {
 
 PYTHON = Grammar(
     family="python",
+    comment_start="#",
     runners="pytest or unittest",
     blocks=frozenset({"module", "block"}),
     clauses=frozenset(
@@ -53,6 +55,7 @@ PYTHON = Grammar(
 
 SCRIPT = Grammar(
     family="script",
+    comment_start="//",
     runners="vitest, jest, mocha or node:test",
     blocks=frozenset({"program", "statement_block", "class_body", "switch_body"}),
     clauses=frozenset(

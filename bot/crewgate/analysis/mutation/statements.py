@@ -1,5 +1,6 @@
 """A file's statements, and which of them a change brought."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -7,17 +8,43 @@ from functools import lru_cache, partial
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.facts import Unreadable
-from crewgate.analysis.mutation.exempt import is_exempt_block, is_exempt_part, is_exempt_statement
+from crewgate.analysis.code.renamings import OldNames
+from crewgate.analysis.files.model import Unreadable
+from crewgate.analysis.files.nodes import end_of, field_text, line_of, parts, spelling, start_of
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
-from crewgate.analysis.nodes import end_of, field_text, line_of, parts, start_of
-from crewgate.analysis.renamings import OldNames
-from crewgate.analysis.source import Source
-from crewgate.analysis.suites.model import spelling
 
 DECLARATIONS = ("lexical_declaration", "variable_declaration", "export_statement")
 _CASES = ("switch_case", "switch_default")
 _BODIES = ("body", "consequence")
+CALLS = ("call", "call_expression", "new_expression")
+ASSIGNMENTS = (
+    *("assignment", "augmented_assignment", "variable_declarator"),
+    *("assignment_expression", "augmented_assignment_expression"),
+)
+_NAMED_VALUES = (
+    *("keyword_argument", "pair", "default_parameter", "typed_default_parameter"),
+    *("assignment_pattern", "required_parameter", "field_definition", "public_field_definition"),
+)
+_TYPES = ("type", "type_annotation", "type_arguments", "type_parameters", "decorator")
+_QUIET_CALL = re.compile(
+    r"(^|\.)[_#]*(\w*logger|log|logging|console|warnings|metrics?|statsd|tracer|std(err|out))\."
+    r"|(^|\.)_*(print|pprint|s?echo|log|debug|warn|warning|sleep|flush|close|getLogger|TypeVar)$"
+    r"|^(gc\.collect|require|NewType)$",
+    re.IGNORECASE,
+)
+_QUIET_NAME = re.compile(
+    r"(^|\.)__\w+__$"
+    r"|(^|[._])(msg|message|help|description|hint|stacklevel|maxsize|version)$"
+    r"|timeout|delay|interval|backoff|(buffer|chunk|batch|pool)_?size|(cache|memo)\w*\[",
+    re.IGNORECASE,
+)
+_OTHER_MACHINES = re.compile(
+    r"\b(TYPE_CHECKING|__name__ *==|version_info|sys\.platform|os\.name|process\.platform"
+    r"|require\.main|import\.meta\.main|isEnabledFor)"
+)
+_MISSING_IMPORT = re.compile(r"except\W+(ImportError|ModuleNotFoundError)\b")
+_QUIET_FUNCTIONS = ("__repr__", "__del__")
 
 
 @dataclass(frozen=True)
@@ -46,9 +73,17 @@ def statements_of(source: Source, names: OldNames) -> Statements:
 def changed(old: Sequence[Statement], new: Sequence[Statement]) -> list[Statement]:
     """Moving code into a block changes none of it, unless that is all that happened."""
     only_depth = [each.code for each in old] == [each.code for each in new]
-    before, after = ([(it.code, only_depth and it.depth) for it in side] for side in (old, new))
+    before, after = (
+        [(statement.code, only_depth and statement.depth) for statement in side]
+        for side in (old, new)
+    )
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    return [it for step, _, _, start, end in steps if step != "equal" for it in new[start:end]]
+    return [
+        statement
+        for step, _, _, start, end in steps
+        if step != "equal"
+        for statement in new[start:end]
+    ]
 
 
 @lru_cache(maxsize=1)
@@ -82,7 +117,7 @@ def _walk(
     _split(node, grammar, own, inner, left_out)
     if name := names.restored(_name_of(node)):
         holder, depth = f"{holder}.{name}".lstrip("."), 0
-    code = spelling(names.restored(_without(node, [*inner, *left_out])), grammar.family)
+    code = spelling(names.restored(_without(node, [*inner, *left_out])), grammar.comment_start)
     yield holder, Statement(node, own, code, depth)
     for child in inner:
         yield from _walk(child, grammar, names, holder, depth + 1)
@@ -123,3 +158,40 @@ def _without(node: SgNode, holes: list[SgNode]) -> str:
         kept.append(text[position : start_of(hole) - offset])
         position = end_of(hole) - offset
     return " ".join([*kept, text[position:]])
+
+
+def is_exempt_block(node: SgNode) -> bool:
+    """Whether all that the statement holds is exempt."""
+    return bool(
+        _OTHER_MACHINES.search(field_text(node, "condition"))
+        or (node.kind() == "except_clause" and _MISSING_IMPORT.match(node.text()))
+        or (node.kind() == "function_definition" and field_text(node, "name") in _QUIET_FUNCTIONS)
+    )
+
+
+def is_exempt_statement(node: SgNode) -> bool:
+    inner = parts(node)
+    if node.kind() in ("raise_statement", "throw_statement"):
+        return "NotImplemented" in node.text() or "AssertionError" in node.text()
+    if node.kind() == "expression_statement" and len(inner) == 1:
+        only = parts(inner[0])[-1] if inner[0].kind() in ("await", "await_expression") else inner[0]
+        is_annotation = only.kind() == "assignment" and only.field("right") is None
+        is_inert = only.kind() in ("string", "concatenated_string", "ellipsis")
+        return is_annotation or is_inert or is_exempt_part(only)
+    is_declaration = node.kind() in ("lexical_declaration", "variable_declaration")
+    return is_declaration and all(is_exempt_part(part) or not part.field("value") for part in inner)
+
+
+def is_exempt_part(node: SgNode) -> bool:
+    kind = node.kind()
+    if kind in CALLS:
+        return bool(_QUIET_CALL.search(field_text(node, "function")))
+    if kind in ASSIGNMENTS or kind in _NAMED_VALUES:
+        name = parts(node)[0].text().strip("'\"")
+        value = node.field("right") or node.field("value")
+        is_tuning = _QUIET_NAME.search(name) and not (value and "function" in value.kind())
+        return bool(is_tuning or (value and value.kind() in CALLS and is_exempt_part(value)))
+    if kind in ("argument_list", "arguments"):
+        call = node.parent() or node
+        return (call.parent() or call).kind() in ("raise_statement", "throw_statement")
+    return kind in _TYPES

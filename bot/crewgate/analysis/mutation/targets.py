@@ -1,19 +1,33 @@
-"""What a change gives its tests to prove."""
+"""What a change gives its tests to prove, and the probes that tell which of it they run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from crewgate.analysis.facts import Unreadable
+from ast_grep_py import SgNode
+
+from crewgate.analysis.code.renamings import OldNames
+from crewgate.analysis.files.model import Unreadable
+from crewgate.analysis.files.nodes import end_of, parent_of, parts, start_of
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
-from crewgate.analysis.mutation.mutants import Mutant, mutants_of
-from crewgate.analysis.mutation.probes import Insertion, probe_for, with_probes
-from crewgate.analysis.mutation.removals import put_back
+from crewgate.analysis.mutation.mutants import Mutant, is_arrow_value, mutants_of, put_back
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
-from crewgate.analysis.renamings import OldNames
-from crewgate.analysis.source import Source
+
+_SCRIPT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
+_SCRIPT_STATEMENTS = ("statement", "lexical_declaration", "variable_declaration")
+_PYTHON_HEADERS = ("condition", "right", "subject")
+
+
+class Insertion(NamedTuple):
+    """Text to put around a span of the source."""
+
+    start: int
+    end: int
+    before: str
+    after: str
 
 
 class Target(NamedTuple):
@@ -40,7 +54,9 @@ class TargetFile:
     )
 
     def probed(self) -> str:
-        return self._quiet(with_probes(self.text, (it.probe for it in self.targets if it.probe)))
+        return self._quiet(
+            with_probes(self.text, (target.probe for target in self.targets if target.probe))
+        )
 
     def mutated(self, mutant: Mutant) -> str:
         return self._quiet(mutant.applied_to(self.text))
@@ -94,8 +110,8 @@ def _file(
     for holder, statements in after.items():
         versions = [before[holder]] if holder in before else elsewhere.get(holder, [()])
         earlier = min(versions, key=lambda version: len(changed(version, statements)))
-        brought, kept = changed(earlier, statements), {it.code for it in statements}
-        replaced = "\n".join(it.code for it in earlier if it.code not in kept)
+        brought, kept = changed(earlier, statements), {statement.code for statement in statements}
+        replaced = "\n".join(statement.code for statement in earlier if statement.code not in kept)
         file.changes_code |= bool(brought or replaced)
         file.brought += brought
         file.kept_functions += [(earlier, statements)] if replaced else []
@@ -113,3 +129,59 @@ def _readable(source: Source, names: OldNames) -> dict[str, Sequence[Statement]]
         if source.language in GRAMMARS:
             return dict(statements_of(source, names))
     return {}
+
+
+def probe_for(node: SgNode, grammar: Grammar, number: int) -> Insertion | None:
+    """None for what only holds other statements, such as `def` and `try`."""
+    call = grammar.probe.format(number)
+    if grammar.family == "python":
+        if header := _header_of(node):
+            return _wrapped(header, f"({call}, (", "))[1]")
+        is_simple = node.kind().endswith("statement") and node.field("body") is None
+        return _wrapped(node, f"{call}; ", "") if is_simple else None
+    if is_arrow_value(node):
+        return _wrapped(node, f"({call}, ", ")")
+    only_declares = node.kind() == "export_statement" and not _has_own_value(node)
+    if only_declares or node.kind() == "try_statement":
+        return None
+    if (
+        not node.kind().endswith(_SCRIPT_STATEMENTS)
+        or parent_of(node).kind() == "labeled_statement"
+    ):
+        return None
+    if parent_of(node).kind() in _SCRIPT_LISTS:
+        return _wrapped(node, f"{call}; ", "")
+    return _wrapped(node, f"{{ {call}; ", " }")
+
+
+def with_probes(source: str, probes: Iterable[Insertion]) -> str:
+    # At one position, what closes comes first, the innermost first; what opens, the outermost.
+    insertions = sorted(
+        row
+        for probe in probes
+        for row in (
+            (probe.end, 0, -probe.start, probe.after),
+            (probe.start, 1, -probe.end, probe.before),
+        )
+    )
+    pieces, position = [], 0
+    for at, _, _, text in insertions:
+        pieces += [source[position:at], text]
+        position = at
+    return "".join([*pieces, source[position:]])
+
+
+def _header_of(node: SgNode) -> SgNode | None:
+    if node.kind() == "with_statement" and (item := node.find(kind="with_item")):
+        value = parts(item)[0]
+        return parts(value)[0] if value.kind() == "as_pattern" else value
+    return next(filter(None, map(node.field, _PYTHON_HEADERS)), None)
+
+
+def _has_own_value(export: SgNode) -> bool:
+    declaration = export.field("declaration")
+    return declaration is not None and declaration.kind().endswith(_SCRIPT_STATEMENTS)
+
+
+def _wrapped(node: SgNode, before: str, after: str) -> Insertion:
+    return Insertion(start_of(node), end_of(node), before, after)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from crewgate.analysis.facts import Unreadable
+from crewgate.analysis.files.model import Unreadable
+from crewgate.analysis.files.settings import at, read_toml, strings, table
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.packages.names import Manifest
-from crewgate.analysis.settings import at, read_toml, strings, table
-from crewgate.analysis.source import Source
 
 _CARGO_SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies")
 _GO_MAJOR_VERSION = r"[/.]v\d+$"
@@ -27,12 +27,12 @@ def cargo(source: Source) -> Manifest:
     holders = (document, table(document, "workspace"), *table(document, "target").values())
     versions, local = {}, set()
     for section in (table(holder, key) for holder in holders for key in _CARGO_SECTIONS):
-        for key, it in section.items():
-            name = _crate(str(at(it, "package") or key))
-            if at(it, "path"):
+        for key, entry in section.items():
+            name = _crate(str(at(entry, "package") or key))
+            if at(entry, "path"):
                 local.add(name)
-            elif not at(it, "workspace"):  # which the workspace's own file declares
-                versions[name] = "".join(strings(at(it, "version") or it))
+            elif not at(entry, "workspace"):  # which the workspace's own file declares
+                versions[name] = "".join(strings(at(entry, "version") or entry))
     own = next(map(_crate, strings(at(document, "package", "name"))), None)
     return Manifest("cargo", frozenset(versions), own, frozenset(local), versions=versions)
 
@@ -72,19 +72,22 @@ def maven(source: Source) -> Manifest:
     except (ElementTree.ParseError, ValueError, LookupError):
         raise Unreadable("it is not valid XML") from None
     group = (root.findtext("{*}groupId") or root.findtext("{*}parent/{*}groupId") or "").strip()
-    values = {it.tag.rpartition("}")[2]: it.text or "" for it in root.findall("{*}properties/*")}
+    values = {
+        element.tag.rpartition("}")[2]: element.text or ""
+        for element in root.findall("{*}properties/*")
+    }
     values |= {"project.groupId": group, "project.parent.groupId": group}
 
     def read(element: ElementTree.Element, tag: str) -> str:
         text = element.findtext(f"{{*}}{tag}") or ""
-        return re.sub(r"\$\{([^}]*)\}", lambda it: values.get(it[1], it[0]), text).strip()
+        return re.sub(r"\$\{([^}]*)\}", lambda match: values.get(match[1], match[0]), text).strip()
 
     versions: dict[str, str] = {}
     for tag in ("parent", "dependency", "plugin", "extension", "path"):
-        for it in root.iterfind(f".//{{*}}{tag}[{{*}}artifactId]"):
-            if read(it, "groupId") not in ("", "org.apache.maven.plugins"):  # Maven's own
-                name = f"{read(it, 'groupId')}:{read(it, 'artifactId')}"
-                versions[name] = read(it, "version") or versions.get(name, "")
+        for node in root.iterfind(f".//{{*}}{tag}[{{*}}artifactId]"):
+            if read(node, "groupId") not in ("", "org.apache.maven.plugins"):  # Maven's own
+                name = f"{read(node, 'groupId')}:{read(node, 'artifactId')}"
+                versions[name] = read(node, "version") or versions.get(name, "")
     own = f"{group}:{read(root, 'artifactId')}"
     has_modules = root.find(".//{*}modules") is not None
     return Manifest("maven", frozenset(versions), own, frozenset(), has_modules, versions)
@@ -105,14 +108,18 @@ def gradle_catalog(source: Source) -> Manifest:
 
 
 def _catalog_entries(document: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for it in (*table(document, "libraries").values(), *table(document, "plugins").values()):
-        if isinstance(it, str):
-            written = re.fullmatch(r"(.*?)(?::(\d[^:]*))?", it, re.DOTALL)
-            yield (written[1], written[2] or "") if written else (it, "")
+    for entry in (*table(document, "libraries").values(), *table(document, "plugins").values()):
+        if isinstance(entry, str):
+            written = re.fullmatch(r"(.*?)(?::(\d[^:]*))?", entry, re.DOTALL)
+            yield (written[1], written[2] or "") if written else (entry, "")
         else:
-            name = at(it, "module") or at(it, "id") or f"{at(it, 'group')}:{at(it, 'name')}"
-            shared = at(document, "versions", str(at(it, "version", "ref")))
-            yield str(name), "".join(strings(shared or at(it, "version")))
+            name = (
+                at(entry, "module")
+                or at(entry, "id")
+                or f"{at(entry, 'group')}:{at(entry, 'name')}"
+            )
+            shared = at(document, "versions", str(at(entry, "version", "ref")))
+            yield str(name), "".join(strings(shared or at(entry, "version")))
 
 
 def _crate(name: str) -> str:

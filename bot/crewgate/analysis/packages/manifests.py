@@ -1,64 +1,29 @@
-"""Which files declare packages, and what they declare."""
+"""What a manifest declares."""
 
-import re
-from collections.abc import Callable
-
+from crewgate.analysis.files.settings import at, read_json, read_toml, strings, table
+from crewgate.analysis.files.source import Source
+from crewgate.analysis.packages import compiled_manifests
 from crewgate.analysis.packages import python_manifests as python
 from crewgate.analysis.packages.names import Manifest, normalised, npm_package
-from crewgate.analysis.settings import at, read_json, read_toml, strings, table
-from crewgate.analysis.source import Source
-from crewgate.base.lazy import load
+from crewgate.analysis.packages.paths import COMPILED_READERS, NODE_MANIFESTS, PYTHON_READERS
 
 _NODE_SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCAL_SPECIFIERS = ("workspace:", "file:", "link:", "portal:", ".", "/")
-_REQUIREMENTS = re.compile(
-    r"(?:^|/)(?:[^/]*(?:requirements|constraints)[^/]*|requirements/.*)\.(?:txt|in|pip)$"
-)
-_PYTHON_READERS: dict[str, Callable[[Source], list[str]]] = {
-    "setup.py": python.setup_py,
-    "setup.cfg": python.setup_cfg,
-    "tox.ini": python.tox_ini,
-    ".pre-commit-config.yaml": python.pre_commit,
-    "Pipfile": python.pipfile,
-    "environment.yml": python.conda_environment,
-    "environment.yaml": python.conda_environment,
-}
-_NODE_NAMES = ("package.json", "deno.json", "deno.jsonc")
-# By the end of the path, the function of `compiled_manifests` that reads it.
-_COMPILED_READERS = {
-    "/Cargo.toml": "cargo",
-    "/go.mod": "go_mod",
-    "/pom.xml": "maven",
-    ".gradle": "gradle",
-    ".gradle.kts": "gradle",
-    ".versions.toml": "gradle_catalog",
-}
-INLINE_METADATA = b"# /// script"
-
-
-def is_manifest(path: str) -> bool:
-    if f"/{path}".endswith(tuple(_COMPILED_READERS)):
-        return True
-    name = path.rpartition("/")[2]
-    is_named = name in _PYTHON_READERS or name in _NODE_NAMES or name == "pyproject.toml"
-    return is_named or bool(_REQUIREMENTS.search(path))
 
 
 def read_manifest(source: Source) -> Manifest:
     """Of a manifest, or of a script with inline metadata. Raises Unreadable."""
     name = source.path.rpartition("/")[2]
-    for ending, reader_name in _COMPILED_READERS.items():
+    for ending, reader_name in COMPILED_READERS.items():
         if f"/{name}".endswith(ending):
-            read: Callable[[Source], Manifest] = load(
-                __package__, f"compiled_manifests:{reader_name}"
-            )
-            return read(source)
-    if name in _NODE_NAMES:
+            manifest: Manifest = getattr(compiled_manifests, reader_name)(source)
+            return manifest
+    if name in NODE_MANIFESTS:
         return _node(source)
     if name == "pyproject.toml":
         return _pyproject(source)
-    other = python.inline_metadata if source.language else python.requirements_file
-    requirements = _PYTHON_READERS.get(name, other)(source)
+    other = "inline_metadata" if source.language else "requirements_file"
+    requirements = getattr(python, PYTHON_READERS.get(name, other))(source)
     packages, versions = python.names_in(requirements), python.versions_in(requirements)
     reader = frozenset(["tox"] if name == "tox.ini" else [])  # in use wherever its file is
     return Manifest("python", packages - reader, local_names=reader, versions=versions)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from crewgate.analysis.facts import Unreadable
-from crewgate.analysis.nodes import field_text, parts
+from crewgate.analysis.files.model import Unreadable
+from crewgate.analysis.files.nodes import field_text, parts
+from crewgate.analysis.files.settings import at, read_ini, read_toml, strings, table
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.packages.names import normalised
-from crewgate.analysis.settings import at, read_ini, read_toml, strings, table
-from crewgate.analysis.source import Source
 from crewgate.base.lazy import lazy_regex
 
 if TYPE_CHECKING:
@@ -59,12 +59,13 @@ def versions_in(requirements: Iterable[str]) -> dict[str, str]:
 
 def versions_in_tables(document: dict[str, Any]) -> dict[str, str]:
     listed = (pair for packages in _tables_by_name(document) for pair in packages.items())
-    return {normalised(name): "".join(strings(at(it, "version") or it)) for name, it in listed}
+    return {
+        normalised(name): "".join(strings(at(entry, "version") or entry)) for name, entry in listed
+    }
 
 
 def requirements_file(source: Source) -> list[str]:
-    is_utf16 = source.data.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes it
-    return source.data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace").splitlines()
+    return source.plain.splitlines()
 
 
 def pyproject(document: dict[str, Any]) -> Iterator[str]:
@@ -82,7 +83,9 @@ def pyproject(document: dict[str, Any]) -> Iterator[str]:
 
 def taken_from_folders(document: dict[str, Any]) -> Iterator[str]:
     for packages in (*_tables_by_name(document), table(document, "tool", "uv", "sources")):
-        yield from (name for name, it in packages.items() if at(it, "path") or at(it, "workspace"))
+        yield from (
+            name for name, entry in packages.items() if at(entry, "path") or at(entry, "workspace")
+        )
 
 
 def _tables_by_name(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -98,8 +101,8 @@ def pipfile(source: Source) -> list[str]:
     sections = (table(document, key) for key in document if key.endswith("packages"))
     listed = (pair for section in sections for pair in section.items() if not at(pair[1], "path"))
     return [
-        name + "".join(re.findall(r"^[<>=~].*", str(at(it, "version") or it)))
-        for name, it in listed
+        name + "".join(re.findall(r"^[<>=~].*", str(at(entry, "version") or entry)))
+        for name, entry in listed
     ]
 
 
@@ -111,8 +114,14 @@ def setup_cfg(source: Source) -> list[str]:
 
 
 def tox_ini(source: Source) -> list[str]:
-    values = (it.get(key, "") for it in read_ini(source).values() for key in ("deps", "requires"))
-    return [re.sub(r"^[\w{},!.-]+:\s+", "", line) for it in values for line in it.splitlines()]
+    values = (
+        section.get(key, "")
+        for section in read_ini(source).values()
+        for key in ("deps", "requires")
+    )
+    return [
+        re.sub(r"^[\w{},!.-]+:\s+", "", line) for value in values for line in value.splitlines()
+    ]
 
 
 def pre_commit(source: Source) -> list[str]:
@@ -157,11 +166,11 @@ def setup_py(source: Source) -> list[str]:
     while pending:
         node = pending.pop()
         if node.kind() == "string":
-            requirements += "".join(it.text() for it in parts(node)[1:-1]).splitlines()
+            requirements += "".join(part.text() for part in parts(node)[1:-1]).splitlines()
         elif node.kind() in ("identifier", "subscript"):
             pending += values.pop(node.text().partition("[")[0], ())
         elif node.kind() in ("pair", "keyword_argument"):
             pending += parts(node)[1:]
         elif node.kind() != "call" or field_text(node, "function") == "dict":
-            pending += [it for it in parts(node) if it.kind() != "comparison_operator"]
+            pending += [part for part in parts(node) if part.kind() != "comparison_operator"]
     return requirements

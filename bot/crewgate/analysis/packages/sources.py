@@ -4,38 +4,29 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from crewgate.analysis.files.roles import is_lock_file
+from crewgate.analysis.files.settings import read_json, read_toml
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.packages import python_manifests
-from crewgate.analysis.packages.manifests import is_manifest
-from crewgate.analysis.roles import is_lock_file
-from crewgate.analysis.settings import read_json, read_toml
-from crewgate.analysis.source import Source
+from crewgate.base.lazy import lazy_regex
 
-_INSTALLER_SETTINGS = (
-    *("/.npmrc", "/.yarnrc", "/.yarnrc.yml", "/pnpm-workspace.yaml", "/bunfig.toml"),
-    *("/pip.conf", "/pip.ini", "/uv.toml", "/pdm.toml", "/.condarc", "/.cargo/config.toml"),
-    *("/Gemfile", "/composer.json", "/nuget.config", "/NuGet.Config"),
-)
 _TOML = (".toml", "/Pipfile", "/uv.lock", "/poetry.lock", "/pdm.lock", "/Cargo.lock")
 _JSON = (".json", ".jsonc", "/Pipfile.lock", "/composer.lock", "/bun.lock")
 # Keys of a structured file. What only describes a project, such as its home page, is under none.
-_FETCHED = re.compile(
+_FETCHED = lazy_regex(
     r"dependenc|requires|overrides|resolutions?$|imports|source|index|find-links|registr"
     r"|^patch|^replace|repositories|resolved|tarball|^(?:sdist|wheels|dist|git|packages|default)$"
 )
 _DESCRIBES = ("funding", "urls", "support", "homepage", "authors", "deprecated", "description")
-_ADDRESS = re.compile(
+_ADDRESS = lazy_regex(
     r"(?:(?<![\w+])[a-z+]+://(?:[^\s/@]*@)?|\bgit@(?=[\w.-]+:))(?!/)([^\s\"'<>,;()]+)"
 )
 # npm takes these for a version.
-_SHORTHAND = re.compile(r"(?:(?:github|gitlab|bitbucket|gist):)?\w[\w.-]*/[\w.-]+(?=$|#)")
-_ALIAS = re.compile(r"npm:@?[^@]+")
+_SHORTHAND = lazy_regex(r"(?:(?:github|gitlab|bitbucket|gist):)?\w[\w.-]*/[\w.-]+(?=$|#)")
+_ALIAS = lazy_regex(r"npm:@?[^@]+")
 _REPOSITORIES = r"<(?:pluginR|r)epositories>.*?</(?:pluginR|r)epositories>|\bmaven\s*[({][^}]*"
-_REMARK = re.compile(r"(?:^|\s)(?:#|;|//\s|deprecated:).*")
-_FORGES = re.compile(r"git(?:hub|lab)|bitbucket|codeberg")
-
-
-def names_sources(path: str) -> bool:
-    return is_manifest(path) or is_lock_file(path) or f"/{path}".endswith(_INSTALLER_SETTINGS)
+_REMARK = lazy_regex(r"(?:^|\s)(?:#|;|//\s|deprecated:).*")
+_FORGES = lazy_regex(r"git(?:hub|lab)|bitbucket|codeberg")
 
 
 def sources_in(source: Source) -> set[str]:

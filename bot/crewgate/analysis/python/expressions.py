@@ -5,12 +5,7 @@ from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.nodes import field_text, parent_of, parts
-from crewgate.analysis.python.imports import absolute, below
-from crewgate.analysis.python.literals import argument, positional_arguments, unescape
-from crewgate.analysis.python.scopes import NameRole, is_target, name_of, role_of
-from crewgate.analysis.python.variables import PythonVariables
-from crewgate.analysis.values import (
+from crewgate.analysis.code.values import (
     UNKNOWN,
     Defined,
     Held,
@@ -27,6 +22,11 @@ from crewgate.analysis.values import (
     texts_in,
     union,
 )
+from crewgate.analysis.files.nodes import field_text, parent_of, parts
+from crewgate.analysis.python.modules import absolute, below
+from crewgate.analysis.python.scopes import NameRole, is_target, name_of, role_of
+from crewgate.analysis.python.syntax import argument, positional_arguments, unescape
+from crewgate.analysis.python.variables import PythonVariables
 
 # What vars(x) and x.__dict__ give: x's members, by key.
 _NAMESPACE = ".__dict__"
@@ -83,7 +83,8 @@ class PythonExpressions(PythonVariables):
             case "dictionary":
                 pairs = [pair for pair in parts(node) if pair.kind() == "pair"]
                 slots = (
-                    (self._key(it.field("key")), self.values(it.field("value"))) for it in pairs
+                    (self._key(pair.field("key")), self.values(pair.field("value")))
+                    for pair in pairs
                 )
                 return collection(slots, in_mapping=True)
             case "lambda":
@@ -102,16 +103,18 @@ class PythonExpressions(PythonVariables):
         if owners != UNKNOWN:
             return found
         # Of an unknown object, only what this function stores under the same spelling is known.
-        stores = [it for it in self.stores(name) if it.text() == node.text()]
+        stores = [store for store in self.stores(name) if store.text() == node.text()]
         around = self.scopes.around(node) if stores else []
         return found | union(
-            self.values(it) for it in stores if self.scopes.around(it)[0] in around
+            self.values(store) for store in stores if self.scopes.around(store)[0] in around
         )
 
     def _sequence(self, items: list[SgNode]) -> Values:
         if any(item.kind() == "list_splat" for item in items):
             found = union(map(self.values, items))
-            return sequence_of(elements(found) | {it for it in found if not isinstance(it, Held)})
+            return sequence_of(
+                elements(found) | {value for value in found if not isinstance(value, Held)}
+            )
         return collection((str(index), self.values(item)) for index, item in enumerate(items))
 
     def _key(self, node: SgNode | None) -> str | None:
@@ -146,7 +149,9 @@ class PythonExpressions(PythonVariables):
     def _call(self, call: SgNode) -> Values:
         function = call.field("function")
         callees = self.values(function)
-        found = self.result(callees) | union(self._builtin(call, it) for it in names_in(callees))
+        found = self.result(callees) | union(
+            self._builtin(call, name) for name in names_in(callees)
+        )
         if function is not None and function.kind() == "attribute":
             owners = self.values(function.field("object"))
             found |= self._method(call, owners, field_text(function, "attribute"))
@@ -164,7 +169,9 @@ class PythonExpressions(PythonVariables):
             case "join" if is_constant(owners):
                 listed = argument(call, 0)
                 if listed is not None and listed.kind() in ("list", "tuple"):
-                    pieces = [it for item in parts(listed) for it in (owners, self.values(item))]
+                    pieces = [
+                        value for item in parts(listed) for value in (owners, self.values(item))
+                    ]
                     return concatenate(pieces[1:])
         return UNKNOWN
 
@@ -190,9 +197,15 @@ class PythonExpressions(PythonVariables):
                 return sequence_of(collection([("1", elements(self.values(first)))]))
             case "builtins.zip":
                 columns = enumerate(map(self.values, positional_arguments(call)))
-                return sequence_of(collection((str(at), elements(it)) for at, it in columns))
+                return sequence_of(
+                    collection((str(at), elements(column)) for at, column in columns)
+                )
             case "builtins.super":
-                classes = [it for it in self.scopes.around(call) if it.kind() == "class_definition"]
+                classes = [
+                    outer
+                    for outer in self.scopes.around(call)
+                    if outer.kind() == "class_definition"
+                ]
                 bases = parts(classes[0].field("superclasses")) if classes else []
                 return self.result(union(map(self.values, bases)))
             case "typing.cast":
@@ -210,7 +223,7 @@ class PythonExpressions(PythonVariables):
         elif (listed := argument(call, 3, "fromlist")) is not None:
             found = self._load(call, modules)
             members = texts_in(elements(self.values(listed)))
-            self.loads[call] += [below(module, it) for module in modules for it in members]
+            self.loads[call] += [below(module, member) for module in modules for member in members]
         else:
             self._load(call, modules)
             found = union(self.module(module.partition(".")[0]) for module in modules)

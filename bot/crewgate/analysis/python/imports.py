@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.facts import Import
-from crewgate.analysis.nodes import ancestors, field_text, is_field, line_of, of_kinds, parts
+from crewgate.analysis.files.model import Import
+from crewgate.analysis.files.nodes import ancestors, field_text, is_field, line_of, of_kinds, parts
+from crewgate.analysis.python.modules import below
 from crewgate.analysis.python.scopes import name_of
 
 _STATEMENTS = ("import_statement", "import_from_statement")
@@ -39,10 +40,6 @@ class PythonImportedName(NamedTuple):
         if self.member is None and self.local.prev() is None:
             return self.module.partition(".")[0]
         return self.full_name
-
-
-def below(module: str, name: str) -> str:
-    return module + name if module.endswith(".") or not module else f"{module}.{name}"
 
 
 def imported_names(root: SgNode, text: str) -> list[PythonImportedName]:
@@ -80,18 +77,6 @@ def as_imports(names: list[PythonImportedName]) -> list[Import]:
         Import(module, line_of(statement), tuple(listed), module.startswith("."), type_only)
         for (statement, module, type_only), listed in members.items()
     ]
-
-
-def absolute(module: str, package: str) -> str | None:
-    """The module's full name as seen from `package`, unless it climbs out of the root."""
-    name = module.lstrip(".")
-    climbs = len(module) - len(name) - 1
-    if climbs < 0:
-        return module
-    folders = package.split(".") if package else []
-    if climbs > len(folders):
-        return None
-    return ".".join(filter(None, [*folders[: len(folders) - climbs], name]))
 
 
 def _dotted(node: SgNode) -> str:

@@ -6,8 +6,8 @@ from enum import Enum, auto
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.bindings import Binding, reaching
-from crewgate.analysis.nodes import ancestors, end_of, is_field, parent_of, parts, start_of
+from crewgate.analysis.code.resolver import Binding, reaching
+from crewgate.analysis.files.nodes import ancestors, end_of, is_field, parent_of, parts, start_of
 
 COMPREHENSIONS = frozenset(
     {"list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression"}
@@ -195,8 +195,14 @@ class PythonScopes:
             if (name, scope) in self._globals:
                 home = self.root
             elif scope in nonlocals:
-                functions = (it for it in outer if it.kind() == "function_definition")
-                home = next((it for it in functions if it in owners), scope)
+                functions = (
+                    outer_scope
+                    for outer_scope in outer
+                    if outer_scope.kind() == "function_definition"
+                )
+                home = next(
+                    (outer_scope for outer_scope in functions if outer_scope in owners), scope
+                )
             by_scope[home].append(
                 binding if home == scope else Binding(binding.node, 0, None, True)
             )
@@ -215,7 +221,9 @@ class PythonScopes:
                 scopes = [scope for scope in scopes if scope.kind() not in COMPREHENSIONS]
                 return scopes, Binding(identifier, end_of(owner), None)
             if kind in _STATEMENTS_THAT_BIND:
-                block = next(it for it in ancestors(owner) if it.kind() in ("block", "module"))
+                block = next(
+                    outer for outer in ancestors(owner) if outer.kind() in ("block", "module")
+                )
                 region = None if _is_bare_annotation(identifier) else block
                 return scopes, Binding(identifier, end_of(owner), region)
             if kind == "for_statement":

@@ -4,19 +4,9 @@ from collections.abc import Sequence
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.annotations import promised
-from crewgate.analysis.catalogue import Catalogue
-from crewgate.analysis.nodes import ancestors, is_field, parent_of, parts, start_of
-from crewgate.analysis.python.imports import PythonImportedName, absolute, below
-from crewgate.analysis.python.scopes import (
-    PARAMETER_LISTS,
-    UNPACKINGS,
-    PythonScopes,
-    is_target,
-    name_of,
-)
-from crewgate.analysis.resolver import Resolver
-from crewgate.analysis.values import (
+from crewgate.analysis.code.catalogue import Catalogue
+from crewgate.analysis.code.resolver import Resolver
+from crewgate.analysis.code.values import (
     NOTHING,
     UNKNOWN,
     Defined,
@@ -25,8 +15,19 @@ from crewgate.analysis.values import (
     elements,
     held_at,
     only,
+    promised,
     sequence_of,
     union,
+)
+from crewgate.analysis.files.nodes import ancestors, is_field, parent_of, parts, start_of
+from crewgate.analysis.python.imports import PythonImportedName
+from crewgate.analysis.python.modules import absolute, below
+from crewgate.analysis.python.scopes import (
+    PARAMETER_LISTS,
+    UNPACKINGS,
+    PythonScopes,
+    is_target,
+    name_of,
 )
 
 PATH = "pathlib.Path()"
@@ -63,7 +64,9 @@ class PythonVariables(Resolver):
         if not is_open:
             return found
         starred = union(self.module(below(module, name)) for module in self._starred)
-        listed = {it for it in starred if isinstance(it, str) and self.catalogue.lists(it)}
+        listed = {
+            value for value in starred if isinstance(value, str) and self.catalogue.lists(value)
+        }
         builtin = self.named(f"builtins.{name}")
         if listed or bindings or self.catalogue.lists(f"builtins.{name}"):
             return found | (frozenset(listed) or builtin - (UNKNOWN if bindings else NOTHING))
@@ -129,7 +132,7 @@ class PythonVariables(Resolver):
             found = self.read(first, annotation) | union(map(self.values, bindings))
             for part in rest:
                 found = self.member(found, part)
-            classes = frozenset(it for it in found if isinstance(it, Defined))
+            classes = frozenset(value for value in found if isinstance(value, Defined))
             return classes | self.result(found - classes)
 
         return promised(name_of(annotation), instances)
@@ -149,7 +152,7 @@ class PythonVariables(Resolver):
     def defined_member(self, definition: SgNode, name: str) -> Values:
         found, lineage = NOTHING, [definition]
         for owner in lineage:
-            stores = [it for it in self.stores(name) if self._is_stored_on(it, owner)]
+            stores = [store for store in self.stores(name) if self._is_stored_on(store, owner)]
             if own := [*self.scopes.bound_in(owner, name), *stores]:
                 found |= union(map(self.values, own))
                 continue
@@ -163,7 +166,7 @@ class PythonVariables(Resolver):
     def stores(self, name: str) -> list[SgNode]:
         """Every `something.name` that is assigned to."""
         if name not in self._stores:
-            parents = ((it, parent_of(it)) for it in self.scopes.occurrences.get(name, ()))
+            parents = ((node, parent_of(node)) for node in self.scopes.occurrences.get(name, ()))
             self._stores[name] = [
                 parent
                 for identifier, parent in parents

@@ -1,4 +1,4 @@
-"""Secrets that their own shape gives away."""
+"""Secrets that their own shape gives away, and values of that shape that are none."""
 
 import re
 from base64 import urlsafe_b64decode
@@ -31,6 +31,7 @@ _TOKENS = (
     ("a Supabase token", "sbp_ sbp_oauth_ sbp_v0_", r"[A-Za-z0-9]{40}"),
 )
 _SHORTEST_TOKEN = 20
+_IN_A_TOKEN = bytes(chr(byte).isalnum() or chr(byte) in "_-./" for byte in range(256))
 _PEM_START = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # Lines of base64, with whatever a string literal or an indented block puts between them.
 _PEM_BREAK = r"""(?:\\[rn]|[\s"'`,#>]|(?<=["'] )\+|(?<=\s)b(?=["']))"""
@@ -43,11 +44,25 @@ _JWT = r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.(eyJ[\w-]{10,}+)\.[\w-]{20,}"
 _SAMPLE_CLAIMS = rb"(?i)john doe|1234567890|example|localhost|\btest|demo"
 _URL_PASSWORD = r"://[^\s:/@\"']{0,100}+:([^\s/@\"'${}<>]{8,200}+)@([\w.-]+)"
 _SAMPLE_HOST = r"(?:.*\.)?(?:localhost|example(?:\.\w+)?|test|invalid|127\.0\.0\.1)"
+_PUBLIC_PREFIXES = (
+    *("sb_publishable_", "pk.eyJ", "public-token-"),
+    "sb_secret_N7UND0Ug",  # the same on every local Supabase
+)
+_FIREBASE_FILES = ("google-services.json", "GoogleService-Info.plist")
+_FIREBASE_SETTINGS = r"authDomain|messagingSenderId|\.firebaseapp\.com|mobilesdk_app_id"
+_BROWSER_KEY = (
+    r"(?i)(?:firebase[\w.]{0,20}key|(?:public|vite|react_app)_\w{0,20}maps\w{0,20})\W{1,20}\Z"
+    r"|maps\.googleapis\.com/maps/api/js\?\S*\Z|google\.com/maps/embed/\S*\Z"
+)
+# Of Jasypt, SOPS, dotenvx, Spring Cloud, Vault's transit engine, Travis and Pulumi.
+_CIPHERTEXT = r"""ENC[(\[]|encrypted:|\{cipher\}|vault:v\d+:|\bsecure: *["']?(?:v1:)?"""
+_SHORTEST_SEALED_VALUE = 100
+_NEARBY = 400  # characters
 
 
 def formatted(text: str, in_test: bool) -> Iterator[Span]:
-    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
-    for kind, prefixes, rest in _TOKENS:
+    long_words = _long_words(text)
+    for kind, prefixes, rest in _TOKENS if long_words else ():
         for prefix in filter(long_words.__contains__, prefixes.split()):
             for match in re.finditer(f"{re.escape(prefix)}({rest})", text, re.ASCII):
                 if _starts_a_word(text, match.start()):
@@ -69,6 +84,16 @@ def formatted(text: str, in_test: bool) -> Iterator[Span]:
             yield Span(*match.span(1), "a password in a URL", is_fake)
 
 
+def _long_words(text: str) -> str:
+    """Found in a copy that has a 1 for each character of a token, which is many times faster."""
+    mask = text.encode("ascii", "replace").translate(_IN_A_TOKEN) + b"\0"
+    words, end, run = [], 0, b"\1" * _SHORTEST_TOKEN
+    while (start := mask.find(run, end)) >= 0:
+        end = mask.index(0, start)
+        words.append(text[start:end])
+    return " ".join(words)
+
+
 def _starts_a_word(text: str, start: int) -> bool:
     before = text[max(start - 2, 0) : start]
     return not before[-1:].isalnum() or before.startswith("\\")
@@ -78,3 +103,35 @@ def _is_sample_jwt(payload: str, in_test: bool) -> bool:
     claims = urlsafe_b64decode(payload[: len(payload) // 4 * 4])
     # Tests sign their own tokens. One that a service issued names its issuer.
     return bool(re.search(_SAMPLE_CLAIMS, claims)) or (in_test and b'"iss"' not in claims)
+
+
+def is_harmless(path: str, text: str, span: Span) -> bool:
+    value = text[span.start : span.end]
+    before = text[max(span.start - _NEARBY, 0) : span.start]
+    if value.startswith(_PUBLIC_PREFIXES):
+        return True
+    if value.startswith("AIza"):
+        is_api_key = re.search(r"\bapiKey\W{1,20}\Z", before)
+        around = before + text[span.end : span.end + _NEARBY]
+        is_firebase = is_api_key and re.search(
+            _FIREBASE_SETTINGS, _same_object(around, len(before))
+        )
+        return bool(
+            path.endswith(_FIREBASE_FILES) or is_firebase or re.search(_BROWSER_KEY, before)
+        )
+    if span.kind == "a signed token":
+        payload = value.split(".")[1]
+        claims = urlsafe_b64decode(payload + "==" if len(payload) % 4 != 1 else payload[:-1])
+        return bool(re.search(rb'"role": ?"anon"', claims))
+    if span.kind not in ("a key", "a secret", "a password"):
+        return False  # a known format is what it is, whatever stands around it
+    if re.match(_CIPHERTEXT, value) or re.search(rf"""(?:{_CIPHERTEXT})\Z""", before):
+        return True
+    # A sealed value starts with the length of an RSA key.
+    is_sealed = value.startswith(("Ag", "AQ")) and len(value) >= _SHORTEST_SEALED_VALUE
+    return is_sealed and ("encryptedData" in text or "SealedSecret" in text)
+
+
+def _same_object(text: str, position: int) -> str:
+    """The text around a position, as far as the nearest braces."""
+    return re.split(r"[{}]", text[:position])[-1] + re.split(r"[{}]", text[position:])[0]

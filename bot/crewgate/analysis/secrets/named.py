@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from crewgate.analysis.languages import is_code, suffix_of
+from crewgate.analysis.files.languages import is_code, suffix_of
 from crewgate.analysis.secrets.looks import Span, is_made_up, is_random
-from crewgate.analysis.secrets.pairs import pairs
 from crewgate.base.lazy import lazy_regex
 
 # Searched in lower case: the end of a name, what binds it, any calls around the value, the value.
@@ -37,6 +36,35 @@ _NOT_A_VALUE = lazy_regex(
 )
 _ENCODED = lazy_regex(r"[\w+/=.~-]+|(?:\\x\w\w|[^\\])*\\x\w\w.*")
 _PROSE = ("md", "mdx", "rst", "txt", "adoc", "html")
+_NAME = r"(?P<name>[\w.:/-]{3,100}+)"
+_VALUE = r"""(?P<value>[^\s"'<>,]{10,4096}+)"""
+_NAME_KEY = r"""["']?\b(?:[nN]ame|[kK]ey|ParameterKey)["']? ?[:=] *["']?"""
+# The same, starting with a letter, so that a search can skip ahead to it.
+_KEYS = "|".join(rf"{key}(?<!\w{key})" for key in ("name", "Name", "key", "Key", "ParameterKey"))
+_FIRST_NAME_KEY = rf"""(?:{_KEYS})["']? ?[:=] *["']?"""
+_VALUE_KEY = r"""["']?\b(?:[vV]alue|ParameterValue)["']? ?[:=] *(?:[|>][+-]?\s++)?["']?"""
+_CONTENT = r"\s{0,200}+(?:<!\[CDATA\[)?(?P<value>[^\s<>\]]{10,4096}+)\s{0,200}+[<\]]"
+_YAML_BLOCK = rf"(?m)^[ -]*+(?P<name>[\w.-]{{3,100}}+): [|>][+-]?\s++{_VALUE}$"
+_A_VALUE = r"""alue["']? ?[:=] *(?:[|>][+-]?\s++)?["']?(?:[^\s"'<>,\d]*+\d|[^\s"'<>,.(]{24})"""
+# Each with a pattern that is quick to search for, and that the file must hold.
+_LAYOUTS = (
+    (_A_VALUE, rf"""{_FIRST_NAME_KEY}{_NAME}["']?,?(?: +#.*)?\s{{1,200}}+{_VALUE_KEY}{_VALUE}"""),
+    # In a list, the next item's name follows a dash.
+    (
+        _A_VALUE,
+        rf"""(?:- |\{{\s{{0,200}}+){_VALUE_KEY}{_VALUE}["']?,?\s{{1,200}}+{_NAME_KEY}{_NAME}""",
+    ),
+    ("</", rf"<{_NAME}(?: [^<>]{{0,200}}+)?>{_CONTENT}"),
+    (
+        "</",
+        rf"""\b(?:name|key)=["']{_NAME}["'][^<>]{{0,200}}+>(?:\s{{0,200}}+<value>)?{_CONTENT}""",
+    ),
+    ("</", rf"(?:name|key)>{_NAME}</[\w-]+>\s{{0,200}}+<(?:[\w-]*value|string)>{_CONTENT}"),
+    (":value", rf""":name=["']{_NAME}["']\s{{1,200}}+\w+:value=["']{_VALUE}"""),
+    ("variable", rf'variable "{_NAME}" \{{[^{{}}]{{0,500}}?\bdefault *= *"{_VALUE}'),
+    (": [|>]", _YAML_BLOCK),
+)
+_NOUNS = ("key", "secret", "token", "pass", "pwd", "credential", "authorization")
 
 
 def named(path: str, text: str, in_test: bool) -> Iterator[Span]:
@@ -101,3 +129,10 @@ def _kind(name: str, value: str, shows_samples: bool) -> str | None:
         return None  # what a record or a public key is known by
     shortest = 32 if is_vague or shows_samples else 16
     return f"a {'key' if noun == 'key' else 'secret'}" if len(value) >= shortest else None
+
+
+def pairs(text: str, lower: str) -> Iterator[re.Match[str]]:
+    """Each match has a `name` and a `value`. `lower` is the text in lower case."""
+    if any(noun in lower for noun in _NOUNS):
+        for hint, layout in _LAYOUTS:
+            yield from re.finditer(layout, text) if re.search(hint, text) else ()

@@ -2,8 +2,8 @@
 
 from msgspec import structs
 
-from crewgate.analysis.explanation import explained
 from crewgate.analysis.secrets import redact
+from crewgate.analysis.tools.explanation import explained
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import shorten
 from crewgate.forge.actions import runner

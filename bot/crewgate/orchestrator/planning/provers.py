@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crewgate.analysis.mutation.paths import is_test
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.contracts.policy import Policy
 from crewgate.records.plan import Criterion, StoryPlan
 
@@ -14,7 +14,7 @@ def provers_of(
     if criterion.shown_by == "files":
         return []
     if plan is None:
-        return sorted(set(filter(None, map(policy.owner_of, filter(is_test, files)))))
+        return sorted(set(filter(None, map(policy.owner_of, filter(is_test_code, files)))))
     testers = [part.agent for part in plan.parts if any(map(_can_be_run, part.files))]
     if criterion.agent and (criterion.agent in testers or not testers):
         return [criterion.agent]
@@ -23,4 +23,4 @@ def provers_of(
 
 def _can_be_run(path: str) -> bool:
     """A test of typings, such as `index.test-d.ts`, is only compiled."""
-    return is_test(path) and "-d." not in path.rpartition("/")[2]
+    return is_test_code(path) and "-d." not in path.rpartition("/")[2]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from crewgate.analysis.mutation.paths import is_test
-from crewgate.analysis.packages.manifests import is_manifest
+from crewgate.analysis.files.roles import is_test_code
+from crewgate.analysis.packages.paths import is_manifest
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.refactorings import changes_of
 from crewgate.records.plan import Criterion, StoryPlan
@@ -78,5 +78,5 @@ def _faults_of_criterion(
             yield f"is shown by {path}, which is in no part"
     elif not can_test(run):
         yield "cannot be shown by a test, as no command runs any: show it by files"
-    elif criterion.shown_by == "new test" and not any(map(is_test, written)):
+    elif criterion.shown_by == "new test" and not any(map(is_test_code, written)):
         yield "needs a new test, and no part has a test file"

@@ -2,7 +2,7 @@
 
 import re
 
-from crewgate.analysis.explanation import tells_of_a_failure
+from crewgate.analysis.tools.explanation import tells_of_a_failure
 from crewgate.base.text import shorten
 
 _MOST_CHARACTERS = 1500

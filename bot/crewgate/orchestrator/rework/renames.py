@@ -7,8 +7,8 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from crewgate.analysis import Source, language_of
-from crewgate.analysis.renamings import renamed_symbols
-from crewgate.analysis.symbols import Symbol
+from crewgate.analysis.code.renamings import renamed_symbols
+from crewgate.analysis.code.symbols import Symbol
 from crewgate.base.text import printable
 from crewgate.contracts.policy import Policy
 from crewgate.records.change import Entry

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 
-from crewgate.analysis.roles import is_test_path
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import upstream
 from crewgate.orchestrator.planning.provers import provers_of
@@ -52,7 +52,7 @@ class Routing:
             elif asks_for_better_tests(finding):
                 # Only for who wrote tests: a fix that came without any is not put at risk.
                 for task in self._owners(finding):
-                    if any(map(is_test_path, self.journal.files_of(task))):
+                    if any(map(is_test_code, self.journal.files_of(task))):
                         todo.setdefault(task, []).append(_feedback(finding, None))
             for task in self._named_by_a_human(finding):
                 if (feedback := _feedback(finding, None)) not in todo.setdefault(task, []):
@@ -134,7 +134,7 @@ class Routing:
         elif failure.exit_code != COMMAND_NOT_FOUND:
             named |= self._owners_of_code_in(failure.output)
             named |= {task for task, paths in files.items() if self._defines(paths, said)}
-            if all(all(map(is_test_path, files[task])) for task in named):
+            if all(all(map(is_test_code, files[task])) for task in named):
                 # A new test that fails may well be right about the code under it.
                 named |= {needed for task in named for needed in upstream(self.plan, task)}
             named = named or {task for task, paths in files.items() if paths} or set(files)
@@ -178,13 +178,13 @@ class Routing:
         owners = {
             self.policy.owner_of(path)
             for path in paths - delivered
-            if not is_test_path(path) and not _MANIFEST.search(path) and self.tree.entry(path)
+            if not is_test_code(path) and not _MANIFEST.search(path) and self.tree.entry(path)
         }
         first_tasks = {task.agent: task.task for task in reversed(self._writers)}
         return {task for agent, task in first_tasks.items() if agent in owners}
 
     def _defines(self, paths: list[str], output: str) -> bool:
-        entries = (self.tree.entry(path) for path in paths if not is_test_path(path))
+        entries = (self.tree.entry(path) for path in paths if not is_test_code(path))
         texts = (self.tree.read(e).decode(errors="replace") for e in entries if e and e.is_file)
         symbols = {symbol for text in texts for symbol in _DEFINITION.findall(text)}
         return not symbols.isdisjoint(re.findall(r"\b(?:test_)?(\w+)", output))

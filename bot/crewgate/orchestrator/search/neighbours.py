@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from crewgate.analysis.symbols import symbols_in
+from crewgate.analysis.code.symbols import symbols_in
 from crewgate.base.text import one_line
 from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.search import variations

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import structs
 
-from crewgate.analysis.failures import failures_in
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation.targets import targets_in
-from crewgate.analysis.source import Source
+from crewgate.analysis.tools.failures import failures_in
 from crewgate.contracts.policy import Perimeter
 from crewgate.crews.examples import assertion_that
 from crewgate.orchestrator.context import Run

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from crewgate.agents.repair.task import Repair
 from crewgate.analysis import is_code
-from crewgate.analysis.roles import is_test_path
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours
@@ -141,7 +141,7 @@ class BugStrategy:
     def _sources(self) -> list[str]:
         files = self.run.tree(self.attempt.start).files()
         paths = (path for path in files if not _NOT_THE_PRODUCT.search(path))
-        return [path for path in paths if is_code(path) and not is_test_path(path)]
+        return [path for path in paths if is_code(path) and not is_test_code(path)]
 
 
 def _around(code: StartingCode, failure: Failure) -> Neighbours:

@@ -10,7 +10,7 @@ from functools import cached_property
 from msgspec import structs
 
 from crewgate.agents.repair.task import Changes, Rejection
-from crewgate.analysis.failures import compare
+from crewgate.analysis.tools.failures import compare
 from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
 
-from crewgate.analysis.python_ast import parsed
+from crewgate.analysis.python.interpreter import parsed
 from crewgate.sandbox.calls import CallProbe
 
 _OUTSIDE = ("/", "~", "..")  # without a sandbox, a call with another such path could do harm

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from crewgate import analysis
 from crewgate.agents.prompt.relevance import named_in, names_as_code
-from crewgate.analysis.mutation.paths import is_product
-from crewgate.analysis.symbols import symbols_in
+from crewgate.analysis.code.symbols import symbols_in
+from crewgate.analysis.files.roles import is_product
 from crewgate.contracts.globs import Globs
 from crewgate.crews.sections import When
 from crewgate.orchestrator.context import Run
@@ -100,7 +100,7 @@ class Conditions:
             return False
         if not all(each.is_file for each in (file.old, file.new) if each):
             return True  # a link or a submodule cannot be read, so it is not ruled out
-        old, new = (analysis.Source(file.path, self._data(each)) for each in (file.old, file.new))
+        old, new = (analysis.Facts(file.path, self._data(each)) for each in (file.old, file.new))
         try:
             sides = [source.text.split("\n") for source in (old, new)]
             for source, lines, changed in zip((old, new), sides, _changed(*sides), strict=True):
@@ -153,10 +153,10 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     return gone, added
 
 
-def _uses(source: analysis.Source, capabilities: Sequence[str], lines: set[int]) -> bool:
+def _uses(source: analysis.Facts, capabilities: Sequence[str], lines: set[int]) -> bool:
     if source.language is None:  # assume that code we cannot analyse uses them
         return bool(capabilities) and analysis.is_code(source.path)
-    uses = (use for each in capabilities for use in analysis.capability_uses(source, each))
+    uses = (use for each in capabilities for use in source.capabilities().get(each, []))
     return any(use.line in lines for use in uses)
 
 

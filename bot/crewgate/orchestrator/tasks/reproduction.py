@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from crewgate.analysis.explanation import explained
-from crewgate.analysis.roles import is_test_path
+from crewgate.analysis.files.roles import is_test_code
+from crewgate.analysis.tools.explanation import explained
 from crewgate.base.errors import CrewgateError
 from crewgate.orchestrator.context import Run
 from crewgate.records.dossier import COMMAND_NOT_FOUND, CheckResult, PlannedTask
@@ -47,7 +47,7 @@ def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) 
     """The command that the tests among `files` make fail. Raises NotReproduced."""
     # Copy only the tests: a new manifest would be installed before the judge had seen it.
     changes = diff(run.repository, unfixed, delivered)
-    tests = [each for each in changes if each.path in files and is_test_path(each.path)]
+    tests = [each for each in changes if each.path in files and is_test_code(each.path)]
     if not any(each.new for each in tests):
         raise NotReproduced(f"No test file was delivered. {_WRITE_ONE}")
     tree = run.synthesis.tree_with(unfixed, tests)

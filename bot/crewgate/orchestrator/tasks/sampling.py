@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from crewgate.analysis.failures import compare
+from crewgate.analysis.tools.failures import compare
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import awaits_evidence
 from crewgate.gate.service import GateService

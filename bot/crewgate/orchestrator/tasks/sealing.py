@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import structs
 
-from crewgate.analysis.failures import compare, without_old_failures
+from crewgate.analysis.tools.failures import compare, without_old_failures
 from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import Policy
 from crewgate.records.dossier import SETUP, CheckResult

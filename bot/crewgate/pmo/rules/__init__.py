@@ -1,32 +1,49 @@
 """Applies the rules that `records/rules.py` lists. Each family of rules has a file here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from crewgate.base.lazy import load
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit, Inspector
+from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.rules.prose import unverifiable_rules
+from crewgate.records.change import FileChange
 from crewgate.records.rules import BUILT_IN_RULES, Scope
 from crewgate.records.verdict import Finding
 
+_READ_EVIDENCE = ("CHECK", "NOT-DONE", "UNPROVEN")
+
 
 def apply_rules(case: Case) -> Iterator[Finding]:
-    """Each changed file is read once, and shown to every Inspector."""
-    scopes = _scopes(case)
-    due = (r.code for r in BUILT_IN_RULES.values() if r.scope in scopes)
-    inspectors: list[Inspector] = []
-    yield from unverifiable_rules(case)
-    for rule in (load(__name__, code) for code in dict.fromkeys(due)):
-        if isinstance(rule, type):
-            inspectors.append(rule(case))
-        else:
-            yield from rule(case)
-    for file in case.files:
+    yield from static_findings(case) if case.static_findings is None else case.static_findings
+    for rule in _due(case, _READ_EVIDENCE):
+        yield from rule(case)
+
+
+def static_findings(case: Case) -> list[Finding]:
+    """They are the same before and after the checks have run."""
+    rules = _due(case, [name for name in BUILT_IN_RULES if name not in _READ_EVIDENCE])
+    file_rules: list[FileRule[Any]] = [rule(case) for rule in rules if isinstance(rule, type)]
+
+    def read(file: FileChange) -> list[list[Any]]:
         edit = Edit(case, file)
-        for inspector in inspectors:
-            inspector.read(edit)
-    for inspector in inspectors:
-        yield from inspector.findings()
+        return [list(rule.read(edit)) for rule in file_rules]
+
+    # Other processes may start reading now, while this one applies the other rules.
+    readings = (case.spread and case.spread(read, case.files)) or map(read, case.files)
+    found = list(unverifiable_rules(case))
+    for rule in rules:
+        found += () if isinstance(rule, type) else rule(case)
+    notes = list(readings)
+    for number, rule in enumerate(file_rules):
+        found += rule.findings([note for of_a_file in notes for note in of_a_file[number]])
+    return found
+
+
+def _due(case: Case, names: Iterable[str]) -> list[Any]:
+    """Each is a function from a Case to findings, or a FileRule."""
+    scopes, rules = _scopes(case), (BUILT_IN_RULES[name] for name in names)
+    return [load(__name__, rule.code) for rule in rules if rule.scope in scopes]
 
 
 def _scopes(case: Case) -> set[Scope]:

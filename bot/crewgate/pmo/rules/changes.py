@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from crewgate.analysis import Source
-from crewgate.analysis.roles import is_lock_file
+from crewgate.analysis.files.roles import is_lock_file
+from crewgate.analysis.files.source import is_binary
 from crewgate.base.text import counted, printable
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.models import ChangeRule
@@ -87,7 +87,7 @@ def _gains_content(case: Case, file: FileChange) -> bool:
     if not file.new or file.new == file.old:
         return False
     data = case.change.after.read(file.new) if file.new.is_file else b"\0"
-    return Source(file.path, data).is_binary or _added_and_removed(case, file)[0] > 0
+    return is_binary(data) or _added_and_removed(case, file)[0] > 0
 
 
 def _added_and_removed(case: Case, file: FileChange) -> tuple[int, int]:
@@ -100,4 +100,4 @@ def _added_and_removed(case: Case, file: FileChange) -> tuple[int, int]:
 
 def _lines(tree: Snapshot, entry: Entry | None) -> Counter[bytes]:
     data = tree.read(entry) if entry and entry.is_file else b""
-    return Counter(() if Source("", data).is_binary else filter(bytes.strip, data.splitlines()))
+    return Counter(() if is_binary(data) else filter(bytes.strip, data.splitlines()))

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from crewgate.analysis.languages import is_code
-from crewgate.analysis.mutation.paths import is_product, is_test
-from crewgate.analysis.prose import differs_only_in_comments, is_page
+from crewgate.analysis.files.languages import is_code
+from crewgate.analysis.files.roles import is_page, is_product, is_test_code
 from crewgate.pmo.case import Case
 from crewgate.pmo.rules.dossier import delivered_files
 from crewgate.pmo.rules.evidence import (
@@ -20,6 +19,7 @@ from crewgate.records.base import Status
 from crewgate.records.dossier import Delivery
 from crewgate.records.plan import Criterion, TriedTest, criteria_of
 
+_MAX_COMPARED = 500_000  # bytes
 _BY_A_HUMAN = "read the change: approve it if this is done, or reject it with advice"
 _READ = "read the change, or add a test that fails without it"
 
@@ -150,7 +150,7 @@ class _Weigher:
         """Nobody said what would show it, so an agent's choice of a file earns no GO."""
         is_alone, whole = len(self.criteria) == 1, self._whole_proofs
         has_code = any(map(self._is_more_than_words, self._files))
-        if is_alone and whole and (has_code or not any(map(is_test, self._files))):
+        if is_alone and whole and (has_code or not any(map(is_test_code, self._files))):
             return Assessment(criterion, whole)
         is_enough = has_code or not self._has_coder
         no_test_can = not (self._can_test and self._has_coder)
@@ -189,23 +189,25 @@ class _Weigher:
 
     def _is_a_test(self, citation: str) -> bool:
         path = citation.partition("::")[0]
-        return self._can_test and (citation != path or (is_test(path) and is_code(path)))
+        return self._can_test and (citation != path or (is_test_code(path) and is_code(path)))
 
     def _is_more_than_words(self, path: str) -> bool:
         """Unlike tests, pages and comments, it may be what a story asks of the product."""
         if is_product(path) and self._files[path].new:
             return self._changes_behaviour(path)
-        return not (is_test(path) or is_page(path))
+        return not (is_test_code(path) or is_page(path))
 
     def _changes_behaviour(self, path: str) -> bool:
         """Whether it is the product's source, with more than its comments changed."""
-        file, change = self._files[path], self._case.change
+        file = self._files[path]
         if not (is_product(path) and file.new):
             return False
         if not (file.old and file.old.is_file and file.old.mode == file.new.mode):
             return True
-        old, new = change.before.read(file.old), change.after.read(file.new)
-        return not differs_only_in_comments(path, old, new)
+        old, new = self._case.before.file(path), self._case.after.file(path)
+        if not (old and new and new.language) or max(len(old.data), len(new.data)) > _MAX_COMPARED:
+            return True
+        return old.behaviour != new.behaviour
 
     @property
     def _deliveries(self) -> list[Delivery]:

@@ -7,17 +7,18 @@ from itertools import product
 
 from msgspec import structs
 
-from crewgate.analysis.languages import is_code, language_of, suffix_of
+from crewgate.analysis import is_code, language_of
+from crewgate.analysis.files.languages import suffix_of
+from crewgate.analysis.files.roles import is_entry_point
+from crewgate.analysis.files.source import folders_above
 from crewgate.contracts.globs import Globs, from_root
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.contracts.policy import LAYER, Module, is_contract_path
 from crewgate.contracts.slips import is_slip, nearly_matching
 from crewgate.contracts.unread import unread_files
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import folders_above
 from crewgate.pmo.findings import built_in
-from crewgate.pmo.rules.imports.bans import Bans
-from crewgate.pmo.rules.imports.locator import Locator, is_entry_point
+from crewgate.pmo.rules.bans import Bans
 from crewgate.records.base import Status
 from crewgate.records.change import FileChange
 from crewgate.records.verdict import Finding
@@ -75,10 +76,12 @@ def _emptied(case: Case, module: Module, inside: set[str]) -> Iterator[Finding]:
 
 def _successor(lost: list[FileChange], added: list[FileChange], is_last: bool) -> str | None:
     """An added file that seems to take the place of a lost one."""
-    names, contents = {posixpath.basename(it.path) for it in lost}, {it.old for it in lost}
-    moved = (it for it in added if it.new in contents or posixpath.basename(it.path) in names)
-    suffixes = {suffix_of(it.path) for it in lost} if is_last else set()
-    rewritten = (it for it in added if suffix_of(it.path) in suffixes)
+    names, contents = {posixpath.basename(file.path) for file in lost}, {file.old for file in lost}
+    moved = (
+        file for file in added if file.new in contents or posixpath.basename(file.path) in names
+    )
+    suffixes = {suffix_of(file.path) for file in lost} if is_last else set()
+    rewritten = (file for file in added if suffix_of(file.path) in suffixes)
     file = next(moved, None) or next(rewritten, None)
     return file.path if file else None
 
@@ -90,13 +93,12 @@ def _renamed_targets(case: Case, changed: set[str]) -> Iterator[Finding]:
     added = [file for file in code if not file.old]
     if not (gone and added):
         return
-    locator = Locator(case.change.before)
     for module in case.policy.modules:
         is_stated = module.file not in changed and not module.name.startswith(LAYER)
         for rule in module.rules if is_stated else ():
             if not (rule.check and rule.check.imports):
                 continue
-            bans, lost = Bans(locator, rule.check.imports), defaultdict(list)
+            bans, lost = Bans(case.before, rule.check.imports), defaultdict(list)
             for file in gone:
                 if (part := bans.named_part(file.path)) and not case.change.after.entry(part):
                     lost[part].append(file)

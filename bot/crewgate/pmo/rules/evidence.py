@@ -54,8 +54,14 @@ def required_statuses(case: Case) -> dict[str, str]:
 
 def status_results(case: Case) -> dict[str, StatusResult]:
     """By the check's name, those that were read for this tree."""
-    read = {it.status: it for it in case.dossier.statuses or () if it.tree == case.change.tree}
-    return {name: read[it] for name, it in required_statuses(case).items() if it in read}
+    read = {
+        result.status: result
+        for result in case.dossier.statuses or ()
+        if result.tree == case.change.tree
+    }
+    return {
+        name: read[status] for name, status in required_statuses(case).items() if status in read
+    }
 
 
 def awaits_status(finding: Finding) -> bool:
@@ -142,7 +148,7 @@ def _against_the_base(
     """Only what the change brings in is held against it."""
     if before.passed:
         return finding
-    from crewgate.analysis.failures import compare
+    from crewgate.analysis.tools.failures import compare
 
     entry = case.change.after.entry("package.json")
     package = case.change.after.read(entry) if entry and entry.is_file else b""
@@ -179,7 +185,7 @@ def _failed_setup(case: Case, result: CheckResult, before: CheckResult | None) -
     finding = _failed(SETUP, result)
     if before is None or before.passed:
         return finding
-    from crewgate.analysis.packages.manifests import is_manifest
+    from crewgate.analysis.packages.paths import is_manifest
 
     if any(is_manifest(file.path) for file in case.files if not file.old):
         return finding  # the base may only have lacked that manifest

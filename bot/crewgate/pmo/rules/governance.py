@@ -3,15 +3,14 @@
 import posixpath
 from collections.abc import Iterator
 
-from crewgate.analysis.steering import ACTION, WORKFLOW, Steering, steering_of
-from crewgate.analysis.workflows import describe_change
+from crewgate.analysis.files.steering import ACTION, WORKFLOW, Steering, steering_of
+from crewgate.analysis.tools.workflows import describe_change
 from crewgate.base.errors import ConfigError
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.inheritance import NotFetched
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path, is_workflow_path
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import source_at
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.rules.boundaries import perimeters
 from crewgate.records.base import Status
@@ -54,7 +53,7 @@ def _steering_change(case: Case, file: FileChange, steering: Steering) -> Findin
     verb = "is added" if not file.old else "changes" if file.new else "is deleted"
     message = f"{path} {verb}, and it is {steering.kind}"
     if steering.kind in (WORKFLOW, ACTION) and path.lower().endswith((".yml", ".yaml")):
-        old, new = source_at(case.change.before, path), source_at(case.change.after, path)
+        old, new = case.before.file(path), case.after.file(path)
         powers = describe_change(old.data if old else b"", new.data if new else b"")
         noun = "workflow" if steering.kind == WORKFLOW else "action"
         message = f"the {noun} {path} {verb}; {powers}"

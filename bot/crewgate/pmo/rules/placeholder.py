@@ -1,18 +1,23 @@
 """PLACEHOLDER: an agent lets working code give way to an elision or a stub."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import structs
 
-from crewgate.analysis import Source, Unreadable, is_code
-from crewgate.analysis.bodies import BODY_LANGUAGES, Body, Does, bodies
-from crewgate.analysis.comments import elisions, is_markup_or_settings
-from crewgate.analysis.roles import is_sample_data, is_test_code
-from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit
+from crewgate.analysis import (
+    Facts,
+    Unreadable,
+    is_code,
+)
+from crewgate.analysis.files.model import Body, Does
+from crewgate.analysis.files.roles import (
+    is_markup_or_settings,
+    is_sample_data,
+    is_test_code,
+)
+from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.shortlist import Shortlist
 from crewgate.records.base import Status
@@ -20,69 +25,63 @@ from crewgate.records.verdict import Finding
 
 _SHARED_FOR_A_RENAME = 0.3  # of the added file's lines
 _LINES_OF_A_PART = 3
-_RAISES = r"\b(?:raise|throw|panic)\b"
-_RETIRED = (
-    r"(?i)removed|deprecated|no longer|instead|not supported|unsupported\b|does not support"
-    r"|not be (?:called|used)"
-)
-_POSTPONED = r"(?i)\b(?:yet|todo|for now)\b"
 
 
-class Placeholders:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self._found: list[Finding] = []
+class Placeholders(FileRule[Finding]):
+    def read(self, edit: Edit) -> Iterator[Finding]:
+        if edit.agent and edit.file.old and edit.old and edit.new:
+            yield from _compare(edit.old, edit.new, edit.agent)
 
-    def read(self, edit: Edit) -> None:
-        if edit.agent and edit.file.old and edit.file.new and edit.old and edit.new:
-            self._found += _compare(edit.old, edit.new, edit.agent)
-
-    def findings(self) -> Iterator[Finding]:
-        yield from self._found
+    def findings(self, notes: list[Finding]) -> Iterator[Finding]:
+        yield from notes
         for old, new in self._renames():
-            yield from _compare(old, new, self._case.agent_of(new.path))
+            yield from _compare(old, new, self.case.agent_of(new.path))
 
-    def _renames(self) -> Iterator[tuple[Source, Source]]:
+    def _renames(self) -> Iterator[tuple[Facts, Facts]]:
         """Each added file with the deleted one that it has most lines of, the same name first."""
-        files = [it for it in self._case.files if is_code(it.path) and self._case.agent_of(it.path)]
-        deleted = [it for file in files if not file.new and (it := Edit(self._case, file).old)]
-        held = [_code_lines(it) for it in deleted]
-        names = [posixpath.basename(it.path) for it in deleted]
+        files = [
+            file for file in self.case.files if is_code(file.path) and self.case.agent_of(file.path)
+        ]
+        deleted = [gone for file in files if not file.new and (gone := Edit(self.case, file).old)]
+        held = [_code_lines(gone) for gone in deleted]
+        names = [posixpath.basename(gone.path) for gone in deleted]
         shortlist = Shortlist([{*lines, name} for lines, name in zip(held, names, strict=True)])
         for file in files if deleted else ():
-            if not file.old and (new := Edit(self._case, file).new):
+            if not file.old and (new := Edit(self.case, file).new):
                 lines, name = _code_lines(new), posixpath.basename(file.path)
                 shared = {i: len(held[i] & lines) for i in shortlist.like(lines, [name])}
                 enough = max(len(lines) * _SHARED_FOR_A_RENAME, 1)
                 near = [index for index, count in shared.items() if count >= enough]
                 near.sort(key=lambda index: (names[index] != name, -shared[index]))
-                if near:  # a fresh Source, so that its tree is not kept
-                    yield Source(deleted[near[0]].path, deleted[near[0]].data), new
+                # Read afresh, so that its tree is not kept.
+                if near and (old := self.case.before.file(deleted[near[0]].path)):
+                    yield old, new
 
 
-def _compare(old: Source, new: Source, agent: str | None) -> Iterator[Finding]:
+def _compare(old: Facts, new: Facts, agent: str | None) -> Iterator[Finding]:
     if not (new.language or is_code(new.path) or _loses_a_part(old, new)):
         return
     loses_code = bool(_code_lines(old) - _code_lines(new))
-    marks = elisions(new) if loses_code else []
+    marks = new.elisions if loses_code else []
     if marks:
-        had = {use.code for use in elisions(old)}
+        had = {use.code for use in old.elisions}
         marks = [use for use in marks if use.code not in had]
     for use in marks:
         yield _finding("an elision stands where code was", "the comment", new.path, use.line, agent)
     may_stub = loses_code or any(
-        new.data.count(it) > old.data.count(it) for it in (b"mplemented", b"return")
+        new.data.count(word) > old.data.count(word) for word in (b"mplemented", b"return")
     )
     if may_stub and not marks and not is_test_code(new.path):
         with suppress(Unreadable):  # UNREADABLE and the checks answer for that
             for name, body in _stubbed(old, new):
                 message = f"{name} had a working body, and is now a stub"
                 finding = _finding(message, name, new.path, body.line, agent)
-                is_retired = _is_retired(new, body)
-                yield (structs.replace(finding, status=Status.RESERVE) if is_retired else finding)
+                yield (
+                    structs.replace(finding, status=Status.RESERVE) if body.is_retired else finding
+                )
 
 
-def _loses_a_part(old: Source, new: Source) -> bool:
+def _loses_a_part(old: Facts, new: Facts) -> bool:
     """Of markup or settings, where `# ... other options` often stands beside an edited value."""
     if not is_markup_or_settings(new.path) or is_sample_data(new.path):
         return False
@@ -91,17 +90,15 @@ def _loses_a_part(old: Source, new: Source) -> bool:
     return len(are) < len(were) or len(were - are) >= _LINES_OF_A_PART
 
 
-def _stubbed(old: Source, new: Source) -> Iterator[tuple[str, Body]]:
-    if old.language not in BODY_LANGUAGES or new.language not in BODY_LANGUAGES:
-        return
-    now = bodies(new)
+def _stubbed(old: Facts, new: Facts) -> Iterator[tuple[str, Body]]:
+    now = new.functions
     if all(
         body.does is Does.WORK and not body.admits_it
         for namesakes in now.values()
         for body in namesakes
     ):
         return
-    for name, were in bodies(old).items():
+    for name, were in old.functions.items():
         # A namesake defined later wins, so a stub need not replace the body that it undoes.
         for was, body in zip(reversed(were), reversed(now.get(name, ())), strict=False):
             if was.does is Does.WORK and _is_stub_for(was, body):
@@ -115,17 +112,7 @@ def _is_stub_for(was: Body, now: Body) -> bool:
     return now.does is Does.NOTHING or is_cut_short
 
 
-def _is_retired(source: Source, body: Body) -> bool:
-    """Whether the function only raises an error, which says that it is not to be used."""
-    if body.does is not Does.NOTHING or not body.admits_it:
-        return False
-    lines = source.text.split("\n")[body.line - 1 :]
-    start = next((n for n, line in enumerate(lines) if re.search(_RAISES, line)), len(lines))
-    error = "\n".join(lines[start : start + body.lines])
-    return bool(re.search(_RETIRED, error)) and not re.search(_POSTPONED, error)
-
-
-def _code_lines(source: Source) -> set[bytes]:
+def _code_lines(source: Facts) -> set[bytes]:
     lines = map(bytes.strip, source.data.splitlines())
     return {line for line in lines if line and not line.startswith((b"#", b"//", b"/*", b"* "))}
 

@@ -7,15 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from crewgate.analysis import Source, Unreadable
-from crewgate.analysis.packages.manifests import read_manifest
-from crewgate.analysis.packages.names import normalised
+from crewgate.analysis import Facts, Unreadable
+from crewgate.analysis.inventory import Inventory
+from crewgate.analysis.packages.names import as_registered
 from crewgate.base.text import one_line
 from crewgate.contracts.policy import PUBLIC, Module
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import source_at
 from crewgate.pmo.findings import built_in
-from crewgate.pmo.rules.dependency.inventory import Inventory
 from crewgate.records.base import Status
 from crewgate.records.plan import Package, PlannedBreak
 from crewgate.records.verdict import Finding
@@ -55,12 +53,12 @@ def questions_on_the_plan(case: Case) -> Iterator[Finding]:
 
 def _new_name(case: Case, package: Package) -> str | None:
     """As DEPENDENCY spells it. None if the base declares it."""
-    name, base = package.name, case.change.before
+    name = package.name
     with suppress(Unreadable):
-        manifest = source_at(base, package.manifest) or Source(package.manifest, b"")
-        ecosystem = read_manifest(manifest).ecosystem
-        name = normalised(name) if ecosystem == "python" else name
-        if Inventory(base).declares({name}, ecosystem):
+        file = case.before.file(package.manifest) or Facts(package.manifest, b"")
+        ecosystem = file.manifest.ecosystem
+        name = as_registered(name, ecosystem)
+        if Inventory(case.before).declares({name}, ecosystem):
             return None
     return one_line(name, 214)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from crewgate.analysis.failures import compare
-from crewgate.analysis.languages import language_of
-from crewgate.analysis.mutation.paths import is_product, is_test
+from crewgate.analysis.files.languages import language_of
+from crewgate.analysis.files.roles import is_product, is_test_code
+from crewgate.analysis.tools.failures import compare
 from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
@@ -89,7 +89,7 @@ def _owner_of_tests(case: Case, path: str | None) -> str | None:
         if writers
         else ()
     )
-    owners = (case.policy.owner_of(each) for each in paths if is_test(each))
+    owners = (case.policy.owner_of(each) for each in paths if is_test_code(each))
     return next((owner for owner in owners if owner in writers), None)
 
 
@@ -113,9 +113,9 @@ def _gaps(proof: Proof, do_all_pass: bool) -> Iterator[_Gap]:
         gaps = sorted(
             [
                 *_not_run(file, do_all_pass and not proof.flaky),
-                *(_survived(file, it) for it in file.survivors),
+                *(_survived(file, survivor) for survivor in file.survivors),
             ],
-            key=lambda it: it.line or 0,
+            key=lambda gap: gap.line or 0,
         )
         if rest := gaps[_MOST_A_FILE:]:
             message = f"tests do not pin {counted(len(rest), 'more place')} from this line on"

@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
-from crewgate.analysis import Source
-from crewgate.analysis.secrets import Secret, find_secrets
+from crewgate.analysis.files.source import is_binary
+from crewgate.analysis.secrets import MAX_SEARCHED, Secret, find_secrets
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit
+from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.change import Commit, Entry, FileChange
 from crewgate.records.verdict import Finding
 
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_Blob = tuple[str, str]  # a path, and the id of its content
 
 
 class _Leak(NamedTuple):
@@ -25,22 +24,30 @@ class _Leak(NamedTuple):
 
 def secret_values(case: Case) -> frozenset[str]:
     """The values that the change brings in, for `redact(text, known=...)`. Reads every commit."""
-    return frozenset(leak.secret.value for leak in Secrets(case).leaks())
+    return frozenset(leak.secret.value for leak in _History(case, {}).leaks())
 
 
-class Secrets:
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self._scanned: dict[tuple[str, str], list[Secret]] = {}
+class Secrets(FileRule[Finding | tuple[_Blob, list[Secret]]]):
+    def read(self, edit: Edit) -> Iterator[Finding | tuple[_Blob, list[Secret]]]:
+        if not (edit.file.new and edit.file.new.is_file and edit.new):
+            return
+        yield (edit.path, edit.file.new.oid), edit.new.secrets
+        if len(edit.new.data) > MAX_SEARCHED and not is_binary(edit.new.data):
+            yield built_in(
+                "UNREADABLE",
+                Status(self.case.policy.settings.unchecked),
+                f"{edit.path} is larger than {MAX_SEARCHED // 2**20} MiB, so it was only searched "
+                "for tokens of a known format",
+                f"check that {edit.path} holds no password or key, or keep it in Git LFS",
+                path=edit.path,
+                about="too large",
+            )
 
-    def read(self, edit: Edit) -> None:
-        # Spares a second read of the files that other rules open too.
-        if edit.file.new and edit.file.new.is_file and edit.new:
-            self._scanned[edit.path, edit.file.new.oid] = _scan_unless_clean(edit.new)
-
-    def findings(self) -> Iterator[Finding]:
-        for secret, path, commit in self.leaks():
-            agents = self._case.authors_of(commit) if commit else self._case.agents_of(path or "")
+    def findings(self, notes: list[Finding | tuple[_Blob, list[Secret]]]) -> Iterator[Finding]:
+        yield from (note for note in notes if isinstance(note, Finding))
+        scanned = dict(note for note in notes if not isinstance(note, Finding))
+        for secret, path, commit in _History(self.case, scanned).leaks():
+            agents = self.case.authors_of(commit) if commit else self.case.agents_of(path or "")
             source = f"the commit {commit.sha[:10]}" if commit else "the change"
             place = f"{path}:{secret.line}" if path else "its message"
             yield built_in(
@@ -54,6 +61,12 @@ class Secrets:
                 agent=next(iter(agents), None),
                 about=secret.kind,
             )
+
+
+class _History:
+    def __init__(self, case: Case, scanned: dict[_Blob, list[Secret]]) -> None:
+        self._case = case
+        self._scanned = scanned
 
     def leaks(self) -> Iterator[_Leak]:
         change = self._case.change
@@ -97,19 +110,7 @@ class Secrets:
         if entry is None or not (entry.is_file or entry.is_symlink):
             return []
         if (path, entry.oid) not in self._scanned:
-            data = self._case.change.after.read(entry)
-            self._scanned[path, entry.oid] = _scan_unless_clean(
-                Source(path, data, self._case.cache)
-            )
+            # A link's own text is what the commit holds.
+            file = self._case.after.version(path, entry._replace(mode="100644"))
+            self._scanned[path, entry.oid] = file.secrets if file else []
         return self._scanned[path, entry.oid]
-
-
-def _scan_unless_clean(source: Source) -> list[Secret]:
-    """Only the absence of secrets is ever cached."""
-    scan = cache(lambda: _scan(source))
-    return [] if source.cached(["has no secret"], lambda: not scan()) else scan()
-
-
-def _scan(source: Source) -> list[Secret]:
-    encoding = "utf-16" if source.data.startswith(_UTF16_MARKS) else "utf-8"
-    return find_secrets(source.path, source.data.decode(encoding, errors="replace"))

@@ -1,4 +1,4 @@
-"""Whether a story was done, and whether its acceptance commands show it: NOT-DONE and UNPROVEN."""
+"""Whether a story was done, and what shows it: NOT-DONE, UNPROVEN and DOUBTFUL-FIX."""
 
 from collections.abc import Iterator
 
@@ -64,3 +64,19 @@ def _unproven(case: Case) -> Iterator[Finding]:
         return
     action = "read the change, or give the story a command that fails without it"
     yield built_in("UNPROVEN", Status.RESERVE, message, action)
+
+
+def doubtful_fix(case: Case) -> Iterator[Finding]:
+    latest = {each.task: each for each in case.dossier.deliveries if each.files}
+    for delivery in latest.values():
+        compared = delivery.search and delivery.search.compared
+        doubts = (each for each in compared.shown if each.doubt) if compared else None
+        if doubts and (first := next(doubts, None)):
+            yield built_in(
+                "DOUBTFUL-FIX",
+                Status.RESERVE,
+                first.summary,
+                "read the fix; if that result is wrong, add the right one to the story's example",
+                agent=delivery.agent,
+                about=delivery.task,
+            )

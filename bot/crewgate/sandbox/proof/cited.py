@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from crewgate.analysis.languages import language_of
+from crewgate.analysis.files.languages import language_of
 from crewgate.analysis.mutation.grammars import GRAMMARS
 from crewgate.base.text import one_line
 from crewgate.records.dossier import CheckResult

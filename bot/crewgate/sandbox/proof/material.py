@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crewgate.analysis.facts import Unreadable
-from crewgate.analysis.languages import LANGUAGES
-from crewgate.analysis.mutation.paths import is_product, is_test
+from crewgate.analysis import Facts
+from crewgate.analysis.files.model import Test, Unreadable
+from crewgate.analysis.files.roles import is_product, is_test_code
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation.targets import TargetFile, targets_in
-from crewgate.analysis.source import Source
-from crewgate.analysis.suites import read_suite
-from crewgate.analysis.suites.model import Test
 from crewgate.records.change import Snapshot
 from crewgate.records.proof import NewTest
 
@@ -28,7 +26,7 @@ def read_material(
     sides = {path: (_source(before, path), _source(after, path)) for path in changed}
     pairs = [(old, new) for old, new in (sides[it] for it in measured if it in sides) if new]
     gone = [old for path, (old, new) in sides.items() if old and not new and is_product(path)]
-    tests = {path: pair for path, pair in sides.items() if is_test(path)}
+    tests = {path: pair for path, pair in sides.items() if is_test_code(path)}
     return Material(
         files=[file for file in targets_in(pairs, gone) if file.changes_code],
         test_files=[path for path, (_, new) in tests.items() if new],
@@ -57,8 +55,8 @@ def _checks(test: Test) -> int:
 
 def _tests(source: Source | None) -> list[Test]:
     with suppress(Unreadable):
-        if source and source.language and LANGUAGES[source.language].suite:
-            return read_suite(source).tests
+        if source:
+            return Facts(source.path, source.data).suite.tests
     return []
 
 

@@ -13,7 +13,7 @@ from importlib import resources
 import msgspec
 from msgspec import structs
 
-from crewgate.analysis.failures import compare
+from crewgate.analysis.tools.failures import compare
 from crewgate.base.text import one_line
 from crewgate.records.base import Record
 from crewgate.records.dossier import CheckResult

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from crewgate.analysis.languages import is_code
-from crewgate.analysis.mutation.paths import is_test
-from crewgate.analysis.packages.manifests import is_manifest
-from crewgate.analysis.roles import is_lock_file
+from crewgate.analysis.files.languages import is_code
+from crewgate.analysis.files.roles import is_lock_file, is_test_code
+from crewgate.analysis.packages.paths import is_manifest
 from crewgate.records.dossier import CheckResult
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.session import Sandbox
@@ -37,7 +36,7 @@ class SuiteCommand(NamedTuple):
         kept = {
             path
             for path in changed
-            if path in test_files or is_test(path) or is_manifest(path) or is_lock_file(path)
+            if path in test_files or is_test_code(path) or is_manifest(path) or is_lock_file(path)
         }
         undone = _texts(before, changed - kept)
         with self.sandbox.copy_of(self.commit, undone, base=self.base) as copy:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.signatures.model import Declaration, Member, Parameter, Signature, Type
+from crewgate.analysis.code.signatures import Declaration, Member, Parameter, Signature, Type
 
 _ANYTHING = {"Any", "object", "any", "unknown"}
 _CONSTRUCTORS = ("__init__", "constructor")
@@ -54,7 +54,7 @@ def _member_break(old: Member, new: Member, is_implemented: bool) -> str | None:
     if not _fits(new.type, old.type, exactly=is_implemented or not old.is_read_only):
         return "changes its type"
     for signature in old.signatures:
-        faults = [_signature_break(signature, it, is_implemented) for it in new.signatures]
+        faults = [_signature_break(signature, now, is_implemented) for now in new.signatures]
         if all(faults):
             return faults[0]
     if is_implemented and new.is_required and len(new.signatures) > len(old.signatures):
@@ -83,7 +83,11 @@ def _signature_break(old: Signature, new: Signature, is_implemented: bool) -> st
         if not now.is_optional:
             return f"requires a new parameter {now.name or position + 1}"
         # JavaScript drops an argument that a function does not take. Python raises.
-        if is_implemented and now.name and not any(it.kind == "**" for it in old.parameters):
+        if (
+            is_implemented
+            and now.name
+            and not any(parameter.kind == "**" for parameter in old.parameters)
+        ):
             return f"takes a new parameter {now.name}, which implementers lack"
     return None
 

@@ -1,19 +1,15 @@
 """Finds a module's declaration of a name in one tree, with all that it inherits."""
 
-import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from crewgate.analysis import Source, Unreadable, language_of
-from crewgate.analysis.signatures import READ_LANGUAGES, declarations
-from crewgate.analysis.signatures.model import Declaration
+from crewgate.analysis import Facts, ProjectFacts, Unreadable
+from crewgate.analysis.code.signatures import Declaration, may_declare
+from crewgate.analysis.files.languages import pack_of
 from crewgate.contracts.policy import Module
-from crewgate.pmo.edits import source_at
-from crewgate.records.change import Snapshot
 
 
 class Found(NamedTuple):
@@ -22,17 +18,17 @@ class Found(NamedTuple):
 
 
 class Lookup:
-    def __init__(self, tree: Snapshot, module: Module, changed: Sequence[str]) -> None:
-        self._tree = tree
+    def __init__(self, project: ProjectFacts, module: Module, changed: Sequence[str]) -> None:
+        self._project = project
         self._module = module
-        self._changed = [path for path in changed if language_of(path) in READ_LANGUAGES]
+        self._changed = [path for path in changed if pack_of(path).signatures]
         self._declared: dict[str, dict[str, Declaration]] = {}
         self.unreadable: dict[str, str] = {}  # the reasons, by path
 
-    def learn(self, source: Source) -> dict[str, Declaration]:
+    def learn(self, source: Facts) -> dict[str, Declaration]:
         self._declared[source.path] = {}
         try:
-            self._declared[source.path] = declarations(source)
+            self._declared[source.path] = source.declarations
         except Unreadable as error:
             self.unreadable[source.path] = error.reason
         return self._declared[source.path]
@@ -43,22 +39,20 @@ class Lookup:
         if local and local.alias_of not in (None, name, *seen):
             return self.find(local.alias_of or name, start, seen | {name})
         # What the module still imports may have moved out of it, to a changed file.
-        changed = (it for it in self._changed if local or it in self._module.paths)
+        changed = (path for path in self._changed if local or path in self._module.paths)
         for path in chain([start], changed, self._paths()):
             declaration = self._in(path, name)
             if declaration and declaration.alias_of not in (None, name, *seen):
                 return self.find(name, path, seen)
             if declaration and not declaration.alias_of:
-                declaration = self._with_go_methods(declaration, name, path)
+                declaration = self._with_other_parts(declaration, name, path)
                 return Found(path, self._with_inherited(declaration, path, seen | {name}))
         return None
 
-    def _with_go_methods(self, own: Declaration, name: str, path: str) -> Declaration:
-        """Any file of a Go package may hold a part of a type."""
-        folder = posixpath.dirname(path)
-        for other in self._tree.files(folder) if path.endswith(".go") else ():
-            is_sibling = posixpath.dirname(other) == folder and re.search(r"(?<!_test)\.go$", other)
-            if is_sibling and other != path and (part := self._in(other, name)):
+    def _with_other_parts(self, own: Declaration, name: str, path: str) -> Declaration:
+        """Where files share their names, any may hold a part of a type."""
+        for other in self._project.modules(pack_of(path)).sharing_names_with(path):
+            if other != path and (part := self._in(other, name)):
                 own = replace(
                     own,
                     members=part.members | own.members,
@@ -77,15 +71,15 @@ class Lookup:
                 foreign += base.declaration.bases
             else:
                 foreign.append(name)
-        is_implemented = own.is_implemented or any(it.is_required for it in members.values())
+        is_implemented = own.is_implemented or any(
+            member.is_required for member in members.values()
+        )
         return replace(own, members=members, bases=tuple(foreign), is_implemented=is_implemented)
 
     def _in(self, path: str, name: str) -> Declaration | None:
         if path not in self._declared:
-            source = source_at(self._tree, path)
-            if not (
-                source and source.language in READ_LANGUAGES and may_declare(source.data, name)
-            ):
+            source = self._project.file(path)
+            if not (source and source.pack.signatures and may_declare(source.data, name)):
                 return None
             self.learn(source)
         return self._declared[path].get(name)
@@ -96,14 +90,5 @@ class Lookup:
 
     @cached_property
     def _listing(self) -> list[str]:
-        paths = self._module.paths.files_in(self._tree)
-        return [path for path in paths if language_of(path) in READ_LANGUAGES]
-
-
-def may_declare(data: bytes, name: str) -> bool:
-    word = name.encode()
-    if word not in data:
-        return False
-    keyword = rb"\b(?:class|def|interface|type|enum|const|let|var|function\*?|as)[ \t]+"
-    in_go = rb"^func (?:\(\w* ?\*?)?|^\t"
-    return bool(re.search(rb"(?m)(?:%s|%s|^)%s\b" % (keyword, in_go, re.escape(word)), data))
+        paths = self._module.paths.files_in(self._project.tree)
+        return [path for path in paths if pack_of(path).signatures]

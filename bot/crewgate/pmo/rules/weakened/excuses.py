@@ -5,20 +5,14 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from crewgate.analysis import Source, Unreadable, is_code, language_of
-from crewgate.analysis.roles import is_collected, is_test_code
-from crewgate.analysis.suites import SUITE_LANGUAGES, read_suite
-from crewgate.analysis.suites.model import Suite, Test
+from crewgate.analysis import Facts, Unreadable, is_code, language_of
+from crewgate.analysis.files.languages import pack_of
+from crewgate.analysis.files.model import Suite, Test
+from crewgate.analysis.files.roles import is_collected, is_test_code
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit, source_at
+from crewgate.pmo.edits import Edit
 from crewgate.pmo.rules.weakened.pairing import Placed
 
-_DEFINITION = re.compile(
-    r"(?m)\b(?:def|class|function\*?|fn|interface|struct|enum|trait|record|type"
-    r"|func(?: \([^)]*\))?) +(\w{4,})"
-    r"|^(?:export |pub )?(?:const|let|var|static) +(\w{4,})"
-    r"|^[ \t]+(?:public|protected|static|async) [\w<>\[\], ?.]*?(\w{4,})\("
-)
 _TEST_AFFIX = re.compile(r"^test_|_tests?$|Tests?$")
 
 
@@ -57,31 +51,33 @@ class Excuses:
             return name in own.throwing
         key = (name, language_of(path) or "")
         if key not in self._helpers:
-            is_go = path.endswith(".go")  # whose tests share their package's helpers
-            holders = (it for it in self._test_files if is_go or not is_collected(it))
-            self._helpers[key] = any(self._is_helper_in(name, it) for it in holders)
+            are_shared = pack_of(path).modules.folder_is_scope  # even between files of tests
+            holders = (path for path in self._test_files if are_shared or not is_collected(path))
+            self._helpers[key] = any(self._is_helper_in(name, path) for path in holders)
         return self._helpers[key]
 
     def _is_helper_in(self, name: str, path: str) -> bool:
-        source = source_at(self._case.change.after, path)
+        source = self._case.after.file(path)
         if source and name.encode() in source.data:
             with suppress(Unreadable):
-                suite = self._suites.get(path) or read_suite(source)
+                suite = self._suites.get(path) or source.suite
                 checks = suite.helpers[name].assertions if name in suite.helpers else ()
-                return name in suite.throwing or any(it.weight for it in checks)
+                return name in suite.throwing or any(assertion.weight for assertion in checks)
         return False
 
     @cached_property
     def _test_files(self) -> list[str]:
-        paths = (it for it in self._case.change.after.files() if language_of(it) in SUITE_LANGUAGES)
-        return [it for it in paths if is_test_code(it) or "test" in it.lower()]
+        paths = (path for path in self._case.change.after.files() if pack_of(path).tests)
+        return [path for path in paths if is_test_code(path) or "test" in path.lower()]
 
     @cached_property
     def _definitions(self) -> dict[str, tuple[set[str], set[str]]]:
         """The names that each changed source file defined, and those that it defines."""
-        files = (it for it in self._case.files if is_code(it.path) and not is_test_code(it.path))
-        edits = (Edit(self._case, it) for it in files)
-        return {it.path: (_defined(it.old), _defined(it.new)) for it in edits}
+        files = (
+            file for file in self._case.files if is_code(file.path) and not is_test_code(file.path)
+        )
+        edits = (Edit(self._case, file) for file in files)
+        return {edit.path: (_defined(edit.old), _defined(edit.new)) for edit in edits}
 
     @cached_property
     def _gone_names(self) -> set[str]:
@@ -90,9 +86,14 @@ class Excuses:
         for were, are in self._definitions.values():
             lost |= were - are
             gained |= are - were
-        tested = {word for it in self._fresh for word in it.test.words}
-        kept = {word for suite in self._suites.values() for it in suite.tests for word in it.words}
-        titles = {it.title for suite in self._suites.values() for it in suite.tests}
+        tested = {word for placed in self._fresh for word in placed.test.words}
+        kept = {
+            word
+            for suite in self._suites.values()
+            for placed in suite.tests
+            for word in placed.words
+        }
+        titles = {placed.title for suite in self._suites.values() for placed in suite.tests}
         removed, added = lost - gained - kept, gained - lost - titles
         # With as many new names as old ones, it may be a renaming, whose tests should follow.
         is_renaming = len(added) >= len(removed) and added.isdisjoint(tested)
@@ -103,8 +104,6 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[0]
 
 
-def _defined(source: Source | None) -> set[str]:
-    text = source.data.decode(errors="replace") if source else ""
-    if source and source.language == "rust":
-        text = text.partition("#[cfg(test)]\nmod ")[0]
-    return {"".join(groups) for groups in _DEFINITION.findall(text)}
+def _defined(file: Facts | None) -> set[str]:
+    """Shorter names stand in any test."""
+    return {name for name in file.defined_names if len(name) > 3} if file else set()

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from crewgate.analysis.suites.model import ALWAYS, Test
+from crewgate.analysis.files.model import ALWAYS, Test
 from crewgate.pmo.shortlist import Shortlist
 
 _ALIKE = 0.7  # of their words, for two tests in different files to be one
@@ -22,20 +22,20 @@ class Pairing(NamedTuple):
 
 
 def _codes(placed: Placed) -> tuple[str, ...]:
-    return tuple(sorted(it.code for it in placed.test.assertions))
+    return tuple(sorted(assertion.code for assertion in placed.test.assertions))
 
 
 # From the surest to the loosest. None never matches.
 _IDENTITIES: tuple[Callable[[Placed], object], ...] = (
-    lambda it: (it.path, it.test.name, _codes(it)),
-    lambda it: (it.test.title, _codes(it), it.test.words),
-    lambda it: (_codes(it), it.test.words) if it.test.words else None,
-    lambda it: (it.path, it.test.name),
-    lambda it: (it.test.title, _codes(it)),
-    lambda it: (it.path, it.test.title),
-    lambda it: it.test.name,
-    lambda it: _codes(it) or None,
-    lambda it: it.test.title,
+    lambda placed: (placed.path, placed.test.name, _codes(placed)),
+    lambda placed: (placed.test.title, _codes(placed), placed.test.words),
+    lambda placed: (_codes(placed), placed.test.words) if placed.test.words else None,
+    lambda placed: (placed.path, placed.test.name),
+    lambda placed: (placed.test.title, _codes(placed)),
+    lambda placed: (placed.path, placed.test.title),
+    lambda placed: placed.test.name,
+    lambda placed: _codes(placed) or None,
+    lambda placed: placed.test.title,
 )
 
 
@@ -53,7 +53,7 @@ def pair(old: Sequence[Placed], new: Sequence[Placed]) -> Pairing:
                 pairs.append((placed, fresh[index]))
             else:
                 left.append(placed)
-        gone, fresh = left, [it for index, it in enumerate(fresh) if index not in taken]
+        gone, fresh = left, [placed for index, placed in enumerate(fresh) if index not in taken]
     return Pairing(pairs, gone, fresh)
 
 
@@ -61,7 +61,7 @@ def likeness(one: Test, other: Test) -> float:
     return len(one.words & other.words) / max(len(one.words | other.words), 1)
 
 
-class Heirs:
+class Replacements:
     """The new tests that `may_replace` a gone one, without comparing every two."""
 
     def __init__(self, tests: Sequence[Placed], moves: set[tuple[str, str]]) -> None:
@@ -69,9 +69,9 @@ class Heirs:
         self._destinations: dict[str, list[str]] = {}
         for old, new in moves:
             self._destinations.setdefault(old, []).append(new)
-        self._shortlist = Shortlist([{*it.test.words, *_files_of(it)} for it in tests])
+        self._shortlist = Shortlist([{*placed.test.words, *_files_of(placed)} for placed in tests])
 
-    def of(self, gone: Placed) -> list[int]:
+    def candidates(self, gone: Placed) -> list[int]:
         names = [posixpath.basename(gone.path), *self._destinations.get(gone.path, ())]
         files = [(name, asserts) for name in names for asserts in (True, False)]
         near = self._shortlist.like(gone.test.words, files)
@@ -83,7 +83,9 @@ class Heirs:
 
 def _files_of(placed: Placed) -> set[tuple[str, bool]]:
     # Tests that assert nothing are listed apart, or they could fill a file's shortlist.
-    asserts = ALWAYS not in placed.test.skips and any(it.weight for it in placed.test.assertions)
+    asserts = ALWAYS not in placed.test.skips and any(
+        assertion.weight for assertion in placed.test.assertions
+    )
     return {(placed.path, asserts), (posixpath.basename(placed.path), asserts)}
 
 

@@ -1,0 +1,1 @@
+"""Readers that serve every language, by what its pack says."""

@@ -1,0 +1,149 @@
+"""Whether each function of a file does work, or only stands for some."""
+
+import re
+from collections.abc import Iterator
+
+from ast_grep_py import SgNode
+
+from crewgate.analysis.files.model import Body, Does
+from crewgate.analysis.files.nodes import (
+    ancestors,
+    field_text,
+    first_field,
+    line_of,
+    matching,
+    parent_of,
+    parts,
+    squeeze,
+    statements_of,
+    unwrapped,
+)
+from crewgate.analysis.files.packs import FunctionRules
+from crewgate.analysis.files.source import Source
+
+_BLOCKS = ("block", "statement_block")
+_MARK_LISTS = ("modifiers", "attribute_list")
+_EMPTY = r"(?:pass|\.\.\.|return(?: None| NotImplemented| undefined| null)?);?"
+_LITERAL = r"""-?[\d.]+|[Tt]rue|[Ff]alse|b?"[^"]*"|b?'[^']*'|\[\]|\{\}|\(\)|nil|None"""
+_RESULT = r"\b(?:return|yield)\b *+(?!None\b|null\b|;)\S"
+_UNFINISHED = (
+    r"(?i)\b(?:todo|fixme|stub|placeholder|for now|not implemented|implement (?:me|this|later))\b"
+)
+_RETIRED = (
+    r"(?i)removed|deprecated|no longer|instead|not supported|unsupported\b|does not support"
+    r"|not be (?:called|used)"
+)
+_POSTPONED = r"(?i)\b(?:yet|todo|for now)\b"
+
+
+def bodies(source: Source) -> dict[str, list[Body]]:
+    """By qualified name, less those that are empty by design."""
+    rules = source.pack.functions
+    assert rules
+    found: dict[str, list[Body]] = {}
+    for function in matching(
+        source.root, {"not": rules.unless} if rules.unless else {}, rules.kinds
+    ):
+        if name := _qualified_name(function, rules):
+            found.setdefault(name, []).append(_body(function, rules, source.syntax.wrappers))
+    return found
+
+
+def marks_of(node: SgNode, kinds: list[str]) -> list[SgNode]:
+    """Its decorators, annotations or attributes. A grammar has them before it, or inside."""
+    before: list[SgNode] = []
+    previous = node.prev() if kinds else None
+    while previous and (previous.kind() in kinds or previous.kind().endswith("comment")):
+        before.insert(0, previous)
+        previous = previous.prev()
+    inside = (mark for part in parts(node) if part.kind() in _MARK_LISTS for mark in parts(part))
+    return [mark for mark in (*before, *inside) if mark.kind() in kinds]
+
+
+def mark_text(mark: SgNode) -> str:
+    """`skip(1)` for `@skip(1)` and for `#[skip(1)]`."""
+    text = squeeze(mark.text())
+    return text[2:-1].strip() if text.startswith("#[") else text.removeprefix("@")
+
+
+def receiver_types(function: SgNode) -> Iterator[str]:
+    return (field_text(each, "type").lstrip("*") for each in parts(function.field("receiver")))
+
+
+def _qualified_name(function: SgNode, rules: FunctionRules) -> str | None:
+    is_named = function.field("name") or parent_of(function).kind() in rules.named_by
+    if not (is_named and function.field("body")):
+        return None
+    around = reversed(ancestors(function))
+    holders = [node for node in around if node.field("body") or node.kind() in rules.named_by]
+    marks = [
+        mark_text(each) for node in (*holders, function) for each in marks_of(node, rules.marks)
+    ]
+    if any(re.match(rules.empty_by_design, mark) for mark in marks):
+        return None
+    owners = [_name(holder, rules) for holder in holders]
+    name = ".".join(
+        filter(None, [*owners, *receiver_types(function), field_text(function, "name")])
+    )
+    if rules.has_overloads:
+        types = (field_text(each, "type") for each in parts(function.field("parameters")))
+        name += f"({', '.join(types)})"
+    return name + "".join(f" #[{mark}]" for mark in marks if re.match(rules.variant_marks, mark))
+
+
+def _name(holder: SgNode, rules: FunctionRules) -> str:
+    if holder.kind() in rules.named_by:
+        return (first_field(holder, "name", "key", "property", "left") or holder).text()
+    if holder.kind() == "impl_item":
+        return " as ".join(filter(None, (field_text(holder, "type"), field_text(holder, "trait"))))
+    return field_text(holder, "name")
+
+
+def _body(function: SgNode, rules: FunctionRules, wrappers: list[str]) -> Body:
+    block = function.field("body") or function
+    if block.kind() in _BLOCKS:
+        code = [each.text() for each in statements_of(block) if not _is_docstring(each)]
+        has_type = rules.ends_with_result and function.field("return_type")
+        if code and has_type and not code[-1].endswith(";"):
+            code[-1] = f"return {code[-1].removeprefix('return ')}"
+    else:
+        code = [f"return {unwrapped(block, wrappers).text()}"]
+    value = f"(?:{_LITERAL}|{rules.empty_values})"
+    constant = rf"return (?:{value}(?:, {value})*|(?:Ok|Some)\({value}\))(?: as \w+)?;?"
+    unimplemented = (
+        rf"(?is)(?:return )?(?:{rules.not_implemented}|(?:raise|throw|panic|{rules.errors})\b"
+        r".*(?:not.?(?:yet.?)?implemented|unimplemented|todo))"
+    )
+    first = next((line for line in code if line not in ("pass", "...")), "pass")
+    last = code[-1] if code else ""
+    only_raises = re.match(unimplemented, first)
+    does = Does.CONSTANT if re.fullmatch(constant, first) else Does.WORK
+    if only_raises or re.fullmatch(_EMPTY, first):
+        does = Does.NOTHING
+    return Body(
+        line_of(function),
+        does,
+        lines=sum(each.count("\n") + 1 for each in code),
+        reads_parameters=not _parameters(function).isdisjoint(re.findall(r"\w+", " ".join(code))),
+        has_result=any(re.search(_RESULT, each) for each in code),
+        admits_it=bool(
+            re.search(_UNFINISHED, function.text())
+            or last == "..."
+            or re.match(unimplemented, last)
+        ),
+        is_retired=bool(
+            only_raises and re.search(_RETIRED, first) and not re.search(_POSTPONED, first)
+        ),
+    )
+
+
+def _parameters(function: SgNode) -> set[str]:
+    names = set(re.findall(r"[(,]\s*\**(\w+)", field_text(function, "parameters")))
+    for parameter in parts(function.field("parameters")):
+        names.add(field_text(parameter, "name") or field_text(parameter, "pattern"))
+    return names - {"self", "cls"}
+
+
+def _is_docstring(statement: SgNode) -> bool:
+    inner = statement.child(0) if statement.kind() == "expression_statement" else statement
+    return inner is not None and inner.kind() == "string"

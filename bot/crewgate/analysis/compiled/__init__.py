@@ -1,1 +1,0 @@
-"""Go, Java, Rust and C#, of which imports and qualified names are read."""

@@ -1,0 +1,192 @@
+"""What a language's pack may say. Each section gives some facts, and all are optional.
+
+Kinds are those of the language's ast-grep grammar. Code in `analysis/` is named "module:name".
+"""
+
+from typing import Any, Literal
+
+from msgspec import field
+
+from crewgate.base.structs import Frozen
+
+Rule = dict[str, Any]  # of ast-grep
+NEVER = "(?!)"
+
+
+class Rewrite(Frozen):
+    """Turns valid syntax that the grammar lacks into the nearest that it has, on the same lines."""
+
+    old: str = NEVER
+    new: str = ""
+    code: str = ""  # in place of the two: a function from text to text
+    not_in: str = ""  # a grammar that needs it not
+
+
+class Syntax(Frozen):
+    """The language has a grammar, of the pack's name."""
+
+    comments: list[str]
+    strings: list[str]
+    numbers: list[str]
+    calls: list[str]
+    variables: list[str]
+    wrappers: list[str] = field(default_factory=lambda: ["parenthesized_expression"])
+    may_be_empty: list[str] = []  # any other empty node stands for something missing
+    rewrites: list[Rewrite] = []  # tried in turn on a file that fails to parse
+    call_context: str = ""  # code around CALL, if a call is not read as one on its own
+    carriage_return_ends_line: bool = True
+    declares_encoding: bool = False
+    checker: str = ""  # code that finds the errors that the grammar forgives
+    behaviour: str = "code.comments:lines_of_code"  # the same whatever the comments say
+
+
+class NameRules(Frozen):
+    """Imports and capabilities."""
+
+    reader: str = "code.names:QualifiedNames"
+    capabilities: str  # `code/catalogue.py` gives the format
+    core: str = ""  # the part of the catalogue that finding imports needs
+    imports: list[str] = []
+    import_text: str = NEVER  # with the group `module`, and `alias`, or `opens` for all its names
+    not_code: list[str] = []  # besides comments, strings and imports
+    implicit: list[str] = []  # namespaces that are open without an import
+    separator: str = "."
+    has_free_functions: bool = False  # a bare call may be to a function of an open module
+
+
+class ModuleRules(Frozen):
+    """How modules lie in files, and come from a registry."""
+
+    reader: str = "code.modules:Modules"
+    file_ending: str = "$"  # what a path has beyond its module's name
+    source_root: str = "(?:.*/)?src/"
+    entry_point: str = ""  # the stem of the file that stands for its folder
+    folder_is_scope: bool = False  # the files of a folder share their names
+    ecosystem: Literal["python", "node"] | None = None  # whose packages an import may name
+    standard: str = ""  # the modules that need no package
+
+
+class FunctionRules(Frozen):
+    """Functions, and whether each does work."""
+
+    kinds: list[str]
+    named_by: list[str] = []  # what gives a name to a function that has none
+    marks: list[str] = []  # decorators, annotations or attributes
+    empty_by_design: str = NEVER  # a mark
+    unless: Rule | None = None  # others that may be empty
+    has_overloads: bool = False
+    variant_marks: str = NEVER  # those that tell namesakes apart
+    ends_with_result: bool = False  # the last expression needs no `return`
+    empty_values: str = NEVER  # besides literals
+    not_implemented: str = NEVER
+    errors: str = NEVER  # what is returned to say that something is not implemented
+
+
+class MarkRule(Frozen):
+    start: str = field(name="is")  # of a mark without its spaces, its `@` and its namespace
+    does: Literal["skip", "skip if", "assert", "add a row", "list rows", "take rows"]
+
+
+class CallRule(Frozen):
+    # The start of `callee argument argument `, as in `assertThat().isEqualTo _ `. The arguments
+    # are the first that the chain has, and each is `t` for a handle, `true`, `false` or `_`.
+    start: str = field(name="is")
+    does: Literal[
+        "assert",
+        "assert elsewhere",  # a helper of another file, with any number of assertions
+        "fail",
+        "expect no error",
+        "unwrap",  # the same, in a language where nearly every line does it
+        "skip",
+        "skip if",
+        "nothing",
+    ]
+
+
+class TestRules(Frozen):
+    """Tests, with their assertions and skips."""
+
+    reader: str = "code.tests:read_suite"
+    hooks: str = ""  # code that finds what rigs the runner
+    collected: Rule = {}  # which functions are tests
+    inline: str = NEVER  # in a source file that holds its own tests
+    inline_start: str = ""  # they go from there to the file's end
+    groups: list[str] = []  # whose names come before a test's
+    separator: str = "."
+    set_up: str = NEVER  # the mark of a function that runs before each test
+    marks: list[MarkRule] = []  # each that fits counts
+    file_marks: str = NEVER  # its group is a mark of all the file's tests
+    expected_output: str = NEVER  # its group is an assertion of the test that holds it
+    handles: str = NEVER  # its group names the runner's handle, which `calls` know as `t`
+    selves: str = NEVER  # its group names a test's own object, which `calls` know as `self`
+    telling: str = ""  # in all code that may assert or skip, but for calls of helpers
+    calls: list[CallRule] = []  # the first that fits counts
+    statements: list[str] = []  # these are matched with `calls` too, by their text
+    routine_guard: str = NEVER  # a failure under it only guards a step that sets the scene
+    loops: list[str] = []
+    tables: Rule = {}  # the lists whose items a loop or a mark runs over
+    closures: list[str] = []
+    closures_are_called: bool = False  # by the name of their variable
+    arms: list[str] = []
+    swallowing: Rule | None = None  # a statement that keeps failures from the runner
+
+
+class CaseRules(Frozen):
+    """Where a function may give a fixed result for a fixed input."""
+
+    branches: list[str]
+    arms: list[str]
+    lookups: list[str]
+    pairs: list[str] = []
+
+
+class HandlerRules(Frozen):
+    """Handlers that discard every error. They need no grammar."""
+
+    starts: list[str]  # of any match
+    pattern: str  # <gap> is space and comments, <empty> an empty value, <idle> a block of those
+    before_result: str = ""  # what must come before a match that has the group `result`
+
+
+class LineSearch(Frozen):
+    words: list[str]  # in lower case. A line must hold one
+    pattern: str
+
+
+class SignatureRules(Frozen):
+    reader: str
+    exports: str
+
+
+class ReferenceRules(Frozen):
+    """Uses of names that a change removes."""
+
+    reader: str = "code.references:MemberReferences"
+    definition: str  # a line whose groups hold the names that it defines
+    shared: str = ""  # how such a line starts, if other files can use the names
+    built_in: str = ""  # names that need no definition
+    brings_names: str = NEVER  # in a file that may inherit or import any name
+
+
+class Pack(Frozen):
+    name: str = ""  # that of its file
+    suffixes: str = ""
+    interpreters: str = NEVER  # the program of a `#!` line
+    family: str = ""  # whose files can use each other's definitions. Default: its own
+    grammars: dict[str, str] = {}  # by suffix, where it is not the pack's name
+    fallback_grammar: str = ""
+    script: str = ""  # code that takes a program out of the file
+    test_files: str = NEVER  # the paths of tests, and of what supports them
+    collected: str = ""  # those that the usual runners take. Default: all
+
+    syntax: Syntax | None = None
+    names: NameRules | None = None
+    modules: ModuleRules = ModuleRules()
+    functions: FunctionRules | None = None
+    tests: TestRules | None = None
+    cases: CaseRules | None = None
+    handlers: HandlerRules | None = None
+    suppressions: list[LineSearch] = []  # besides the comments of `code/comments.py`
+    probes: list[LineSearch] = []  # code that asks whether it is under test: see `code/searches.py`
+    signatures: SignatureRules | None = None
+    references: ReferenceRules | None = None

@@ -1,0 +1,1 @@
+"""What Go's pack cannot say: its scopes, its packages and its declarations."""

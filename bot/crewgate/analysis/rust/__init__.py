@@ -1,0 +1,1 @@
+"""What Rust's pack cannot say: its `use` trees, and its crates."""

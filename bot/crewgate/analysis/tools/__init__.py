@@ -1,0 +1,1 @@
+"""The settings and the output of test runners, linters and CI."""

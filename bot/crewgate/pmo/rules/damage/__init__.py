@@ -1,1 +1,0 @@
-"""What an agent breaks by accident: DAMAGE, ARTIFACT, MIGRATION and STILL-USED."""

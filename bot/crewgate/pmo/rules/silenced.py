@@ -1,0 +1,62 @@
+"""SUPPRESSION and SWALLOWED-ERROR: an agent silences a linter, a type checker or an error."""
+
+from collections.abc import Iterator
+
+from crewgate.analysis import Facts, Use, is_code
+from crewgate.analysis.files.roles import (
+    artifact_of,
+    is_test_code,
+)
+from crewgate.analysis.tools.paths import is_lint_settings
+from crewgate.base.text import one_line
+from crewgate.pmo.edits import Edit, FileRule
+from crewgate.pmo.findings import built_in
+from crewgate.pmo.sightings import Sighting, newly_added, sightings
+from crewgate.records.base import Status
+from crewgate.records.verdict import Finding
+
+
+class Suppressions(FileRule[Sighting]):
+    def read(self, edit: Edit) -> Iterator[Sighting]:
+        if edit.agent and not artifact_of(edit.path):
+            yield from sightings(edit, _suppressions)
+
+    def findings(self, notes: list[Sighting]) -> Iterator[Finding]:
+        for path, use, *_ in newly_added(self.case, notes):
+            directive = one_line(use.name, 80)
+            yield built_in(
+                "SUPPRESSION",
+                Status.RESERVE,
+                f"the change adds the suppression `{directive}`",
+                f"mend what `{directive}` silences at {path}:{use.line}, or see that it is needed",
+                path=path,
+                line=use.line,
+                agent=self.case.agent_of(path),
+                about=directive,
+            )
+
+
+class SwallowedErrors(FileRule[Sighting]):
+    def read(self, edit: Edit) -> Iterator[Sighting]:
+        # TEST-WEAKENED answers for what a test catches.
+        if edit.agent and not (is_test_code(edit.path) or artifact_of(edit.path)):
+            yield from sightings(edit, lambda side: side.handlers)
+
+    def findings(self, notes: list[Sighting]) -> Iterator[Finding]:
+        for path, use, *_ in newly_added(self.case, notes):
+            yield built_in(
+                "SWALLOWED-ERROR",
+                Status.RESERVE,
+                "the change adds a handler that discards every error",
+                f"catch only the error that is expected at {path}:{use.line}, or log it or pass "
+                "it on",
+                path=path,
+                line=use.line,
+                agent=self.case.agent_of(path),
+            )
+
+
+def _suppressions(file: Facts) -> list[Use]:
+    if is_lint_settings(file.path):
+        return file.switched_off
+    return file.suppressions if file.language or is_code(file.path) else []
