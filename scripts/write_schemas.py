@@ -12,7 +12,7 @@ import msgspec
 from msgspec import inspect as types
 from pydantic.json_schema import GenerateJsonSchema
 
-from crewgate.analysis import CAPABILITIES, LANGUAGES
+from crewgate.analysis import CAPABILITIES, languages
 from crewgate.base.structs import NO, YES, Section
 from crewgate.contracts.models import Check, ContractFile, Extends, PolicyFile, Settings
 from crewgate.crews.models import Crew
@@ -118,7 +118,7 @@ def _section_schema(kind: types.Type, defined: Schema) -> Schema:
 def _keys_schema(kind: types.StructType, defined: Schema) -> Schema:
     keys = {field.encode_name: _section_schema(field.type, defined) for field in kind.fields}
     if kind.cls is Check:
-        keys |= {"capability": _words(CAPABILITIES), "language": _words(LANGUAGES)}
+        keys |= {"capability": _words(CAPABILITIES), "language": _words(languages())}
     if kind.cls is Settings:
         status = keys["statuses"]["additionalProperties"]
         keys["statuses"]["properties"] = dict.fromkeys(BUILT_IN_RULES, status)
