@@ -21,7 +21,8 @@ class Inventory:
         self._manifest = cache(self._read_manifest)
         self._near = cache(self._manifests_near)
         self._glance = cache(self._read_glance)
-        self._needs = cache(self._read_needs)
+        self._parsed: set[str] = set()
+        self._by_package: dict[str, list[Need]] = {}  # of the files that were parsed so far
         self._is_all_read = False
 
     @cached_property
@@ -43,26 +44,43 @@ class Inventory:
             _names(each, packages) for each in self._near(posixpath.dirname(path), ecosystem)
         )
 
-    def imports(self, packages: set[str], ecosystem: Ecosystem) -> Iterator[Need]:
-        """First those in files that spell a package's name, as one of these is usually enough."""
+    def imports(self, packages: set[str], ecosystem: Ecosystem, near: str) -> Iterator[Need]:
+        """One is usually enough, so first those in files that are `near` and spell a name."""
+        for package in packages:
+            yield from (
+                each for each in self._by_package.get(package, ()) if each.ecosystem == ecosystem
+            )
         words = [package.encode() for package in packages]
-        others = []
-        for path in self._paths:
-            if pack_of(path).modules.ecosystem != ecosystem:
-                continue
-            file = None if self._is_all_read else self._project.file(path)
+        for path in () if self._is_all_read else self._nearest_first(near):
+            is_source = pack_of(path).modules.ecosystem == ecosystem
+            file = self._project.file(path) if is_source else None
             if file and any(word in file.data for word in words):
                 yield from self._imports_in(path, packages)
-            else:
-                others.append(path)
-        self._is_all_read = True  # the glances are kept, so nothing need be read again
-        for path in others:
-            yield from self._imports_in(path, packages)
+        self._is_all_read = True  # from here on, each file's glance is kept
+        for path in self._paths:
+            if pack_of(path).modules.ecosystem == ecosystem:
+                yield from self._imports_in(path, packages)
+
+    def _nearest_first(self, path: str) -> Iterator[str]:
+        seen = "/"
+        for folder in folders_above(path):
+            start = f"{folder}/" if folder else ""
+            yield from (
+                each for each in self._paths if each.startswith(start) and not each.startswith(seen)
+            )
+            seen = start
 
     def _imports_in(self, path: str, packages: set[str]) -> Iterator[Need]:
+        """None if the file was parsed before: those are in `_by_package`."""
         seen = self._glance(path)
-        needs = self._needs(path) if seen is None or seen & packages else []
-        return (need for need in needs if packages.intersection(need.providers))
+        if path in self._parsed or not (seen is None or seen & packages):
+            return
+        self._parsed.add(path)
+        needs = needs_in(file.script) if (file := self._project.file(path)) else []
+        for need in needs:
+            for package in need.providers:
+                self._by_package.setdefault(package, []).append(need)
+        yield from (need for need in needs if packages.intersection(need.providers))
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -93,9 +111,6 @@ class Inventory:
         if file is None or (file := file.script).hides_imports:
             return None
         return {package for need in file.apparent_needs for package in need.providers}
-
-    def _read_needs(self, path: str) -> list[Need]:
-        return needs_in(file.script) if (file := self._project.file(path)) else []
 
 
 def needs_in(file: Facts) -> list[Need]:

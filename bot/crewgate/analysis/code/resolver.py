@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from ast_grep_py import SgNode
+from msgspec import Struct
 
 from crewgate.analysis.code.catalogue import Catalogue
 from crewgate.analysis.code.values import NOTHING, UNKNOWN, Defined, Held, Values, only, union
@@ -126,8 +126,7 @@ class Resolver(ABC):
         return found
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(Struct, frozen=True):
     node: SgNode  # the name being bound
     position: int  # where it takes effect
     region: SgNode | None  # the block that cannot go on without running it, if there is one

@@ -6,10 +6,10 @@ A plain string is a name in the catalogue's spelling: "os.path", "builtins.open"
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from ast_grep_py import SgNode
+from msgspec import Struct
 
 from crewgate.base.lazy import lazy_regex
 
@@ -26,15 +26,13 @@ _MAPPINGS = lazy_regex("(?i)(?:mutable|default|ordered)?(?:dict|mapping|record)"
 _MAX_LENGTH = 500
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(Struct, frozen=True):
     """A constant string."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Held:
+class Held(Struct, frozen=True):
     """A collection that holds `value` under `key`, or anywhere if there is no key."""
 
     value: "Value"
@@ -42,8 +40,7 @@ class Held:
     in_mapping: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Defined:
+class Defined(Struct, frozen=True):
     """A function or class of this file. A class stands for its instances too."""
 
     node: SgNode

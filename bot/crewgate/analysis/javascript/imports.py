@@ -1,7 +1,7 @@
 """JavaScript's import and export statements."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
@@ -9,8 +9,7 @@ from crewgate.analysis.files.nodes import has_token, of_kinds, parts
 from crewgate.analysis.javascript.scopes import name_of
 
 
-@dataclass(frozen=True, slots=True)
-class ScriptImportedName:
+class ScriptImportedName(NamedTuple):
     """One thing that a statement takes from a module."""
 
     statement: SgNode

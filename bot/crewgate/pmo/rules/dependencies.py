@@ -75,18 +75,24 @@ class Dependencies(FileRule[_Note]):
         yield from self._new_addresses([note for note in notes if isinstance(note, _Address)])
         declared = [note for note in notes if isinstance(note, _Declared)]
         for path, line, ecosystem, package in declared:
-            is_known = self._is_known(ecosystem, {package}, {package})
+            is_known = self._is_known(path, ecosystem, {package}, {package})
             if not is_known and not self._is_member(ecosystem, package):
                 yield self._finding(package, "declares", path, line)
-        packages, settled = {each.package for each in declared}, set()
-        for path, need in (note for note in notes if isinstance(note, _Imported)):
+        imported = [note for note in notes if isinstance(note, _Imported)]
+        yield from self._new_imports(imported, {each.package for each in declared})
+
+    def _new_imports(self, notes: list[_Imported], declared: set[str]) -> Iterator[Finding]:
+        reported = set()
+        for path, need in notes:
+            providers = providers_of(need)
             # One decision covers the declaration and the import, under the declared name.
-            package = min(providers_of(need) & packages, default=need.package)
+            package = min(providers & declared, default=need.package)
             key = (package, self.case.agent_of(path))
-            if key in settled or _is_own(self.case.after, need) or _is_own(self.case.before, need):
+            if key in reported or _is_own(self.case.before, need):
                 continue
-            if not self._is_known(need.ecosystem, providers_of(need), set(need.providers)):
-                settled.add(key)
+            is_known = self._is_known(path, need.ecosystem, providers, set(need.providers))
+            if not (is_known or _is_own(self.case.after, need)):
+                reported.add(key)
                 yield self._finding(package, "imports", path, need.line)
 
     def _new_needs(self, edit: Edit, new: Facts, ecosystem: Ecosystem) -> list[Need]:
@@ -116,9 +122,12 @@ class Dependencies(FileRule[_Note]):
         """As when one more folder of a project gets a lock file."""
         return "/" not in address and address in self._base.locked_sources
 
-    def _is_known(self, ecosystem: Ecosystem, declared_as: set[str], packages: set[str]) -> bool:
+    def _is_known(
+        self, path: str, ecosystem: Ecosystem, declared_as: set[str], packages: set[str]
+    ) -> bool:
         return self._base.declares(declared_as, ecosystem) or any(
-            not _is_own(self.case.before, need) for need in self._base.imports(packages, ecosystem)
+            not _is_own(self.case.before, need)
+            for need in self._base.imports(packages, ecosystem, path)
         )
 
     def _is_member(self, ecosystem: Ecosystem, package: str) -> bool:
