@@ -51,7 +51,7 @@ keys:
       proof: "[Measures what the tests prove](evidence.md#prove-the-tests). A check's name is short for `{check: NAME}`. `init` writes it."
       proof.check: The check that runs the test suite.
       proof.people: The status of a gap in a person's change. With `OFF`, nothing is measured for people.
-      proof.seconds: [The time allowed for measuring., "three times the check's, and at least 60"]
+      proof.seconds: [The time allowed for measuring., "the most of 60, three times the check's, and 3 for each changed statement up to 600"]
       statuses: Maps the name of a [built-in rule](rules.md) to another status.
       unchecked: The status of a rule that crewgate cannot verify.
       protected: More paths that count as rules, such as the checks' own scripts. Agents may not change them.

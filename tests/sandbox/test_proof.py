@@ -176,6 +176,27 @@ def test_tox(proved):
     assert_pinned(proved(base, {CODE: EXPIRED, TEST: test}, tox, policy={"setup": f"{tox} -n"}))
 
 
+@pytest.mark.real
+def test_an_empty_test_under_tox_proves_nothing(proved):
+    tox = f"{python_with('tox==4.23.2')} -m tox"
+    base = {CODE: OLD, "tox.ini": "[testenv]\nskip_install = true\ncommands = python -m unittest\n"}
+    test = "import unittest\nclass Expiry(unittest.TestCase):\n    def test_edge(self): pass\n"
+
+    verdict = proved(base, {CODE: EXPIRED, TEST: test}, tox, policy={"setup": f"{tox} -n"})
+
+    assert verdict.status == "RESERVE"
+    assert any("passes with or without" in message for *_, message in said(verdict))
+
+
+@pytest.mark.parametrize(("statements", "seconds"), [(1, 60), (50, 150), (300, 600)])
+def test_a_larger_change_gets_more_time(proved, statements, seconds):
+    code = "def f(x):\n" + "".join(f"    x += {number}\n" for number in range(statements))
+
+    verdict = proved({"test_old.py": "def test_old(): pass\n"}, {CODE: code}, seconds=None)
+
+    assert verdict.dossier.evidence.proof.seconds == seconds
+
+
 UNWATCHED = "import sys\nassert not hasattr(sys, 'crewgate_probe')\n"
 
 

@@ -221,7 +221,7 @@ class Extends(Section):
 class ProofSettings(Section):
     check: Text  # the one that runs the test suite
     people: StatusOrOff = "OFF"  # the status of UNPROVEN on a person's change
-    seconds: Positive | None = None  # none: three times the suite's, and at least 60
+    seconds: Positive | None = None  # none: by the suite's time and the change's size
 
     @classmethod
     def spelled_out(cls, given: Any) -> Any:

@@ -20,6 +20,7 @@ from crewgate.sandbox.session import SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
 
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
+_SECONDS_A_STATEMENT, _MOST_FOR_STATEMENTS = 3, 600
 _MOST_NAMES = 20
 
 
@@ -27,7 +28,7 @@ def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
     sandbox, commit, base, _ = suite
     before, after = (CommitSnapshot(sandbox.repository, each) for each in (base, commit))
     material = read_material(before, after, sandbox.changed(base, commit), request.paths)
-    seconds = request.seconds or max(_LEAST_SECONDS, math.ceil(_TIMES_THE_SUITE * suite.seconds))
+    seconds = request.seconds or _usual_seconds(suite, material)
     proof = Proof(check=request.check, seconds=seconds, new_tests=material.new_tests)
     if not material.files:
         return proof
@@ -40,6 +41,13 @@ def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
             files = [MeasuredFile(path=file.path, not_measured=why) for file in material.files]
             facts = {"files": files, "not_measured": why}
     return structs.replace(proof, **facts)
+
+
+def _usual_seconds(suite: SuiteCommand, material: Material) -> int:
+    """A feature has many more statements to prove than a fix, however quick its suite."""
+    statements = sum(len(file.targets) for file in material.files)
+    by_size = min(_SECONDS_A_STATEMENT * statements, _MOST_FOR_STATEMENTS)
+    return max(_LEAST_SECONDS, by_size, math.ceil(_TIMES_THE_SUITE * suite.seconds))
 
 
 class _Collector:
