@@ -25,7 +25,7 @@ _LEDGER_REF = "refs/heads/forge/ledger"
 
 
 @dataclass
-class Job:
+class JobContext:
     forge: Forge
     default_branch: str
     repository: Repository
@@ -78,11 +78,11 @@ class Job:
 
 
 @contextmanager
-def open_job(default_branch: str, login: str | None = None) -> Iterator[Job]:
+def open_job(default_branch: str, login: str | None = None) -> Iterator[JobContext]:
     url, name = runner.setting("GITHUB_API_URL"), runner.setting("GITHUB_REPOSITORY")
     forge = connect(url, name, runner.say, login)
     with job_repository() as repository:
-        yield Job(forge, default_branch, repository)
+        yield JobContext(forge, default_branch, repository)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from crewgate.forge.read.commands import (
     parse_command,
     unclear_scope,
 )
-from crewgate.forge.read.conversation import Shown, question_of
+from crewgate.forge.read.conversation import OnDisplay, question_of
 from crewgate.forge.read.people import Approvers
 from crewgate.forge.read.state import PullState
 from crewgate.gate import decisions, escalations
@@ -26,7 +26,7 @@ _APPROVE = "`/pmo approve <reason>`"
 
 
 @dataclass(frozen=True)
-class Source:
+class DecisionSource:
     """The comment or the review in which a writer decided."""
 
     login: str
@@ -42,7 +42,7 @@ class Meant(NamedTuple):
     left_out: list[str]  # why others that were named are not among them
 
 
-def require_waiting(pr: PullState, source: Source, command: Command) -> Recorded:
+def require_waiting(pr: PullState, source: DecisionSource, command: Command) -> Recorded:
     """The verdict that the command answers."""
     revokes, latest = command.verb == "revoke", pr.latest
     if pr.is_observing or pr.is_abandoned or latest is None or not (latest.escalated or revokes):
@@ -80,7 +80,7 @@ def what_is_meant(pr: PullState, login: str, command: Command, approvers: Approv
 
 
 def approval_in(
-    pr: PullState, review: PullReview, shown: Shown, approvers: Approvers, reviews_count: bool
+    pr: PullState, review: PullReview, shown: OnDisplay, approvers: Approvers, reviews_count: bool
 ) -> Command | None:
     """A review as `/pmo approve`. None if nothing waits, and so no reply is due."""
     login, latest = review.user.login, pr.latest

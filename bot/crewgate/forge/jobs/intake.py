@@ -14,23 +14,23 @@ from crewgate.base.errors import CrewgateError
 from crewgate.crews import Story, find_crew
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import Event, Relay, read_event
-from crewgate.forge.actions.job import Job, open_job
+from crewgate.forge.actions.job import JobContext, open_job
 from crewgate.forge.actions.ticket import MAX_PACKED, Ticket, pack
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.models import Issue, Pull
 from crewgate.forge.decide import crews, verdicts
-from crewgate.forge.decide.rulings import Source
+from crewgate.forge.decide.rulings import DecisionSource
 from crewgate.forge.read import conversation, stories
 from crewgate.forge.read.commands import DECISIONS, Command, CommandRefused, parse_command
 from crewgate.forge.read.conversation import Posted
 from crewgate.forge.read.people import Authors
-from crewgate.forge.read.state import PullState, Target, expired_pulls, read_pull_state
+from crewgate.forge.read.state import PullState, PullTarget, expired_pulls, read_pull_state
 from crewgate.forge.write import comments, display, from_issue, recording, views
 from crewgate.gate import evidence
 from crewgate.records.dossier import ExceptionRequest
 from crewgate.repository.snapshots import CommitSnapshot
 
-Step = Callable[[Job, PullState], Ticket | None]
+Step = Callable[[JobContext, PullState], Ticket | None]
 
 _AT_WORK = "The crew is at work on this, and the verdict on that work will replace this one."
 
@@ -45,12 +45,12 @@ def run() -> None:
         runner.set_outputs(tasks=json.dumps(ticket.crew.tasks))
 
 
-def _handle(job: Job, event: Event) -> Ticket | None:
+def _handle(job: JobContext, event: Event) -> Ticket | None:
     """Finds the pull request that the event is about, and the step that it asks for."""
     if event.rerun:
-        return _serve(job, Target(event.rerun.pull), _judge)
+        return _serve(job, PullTarget(event.rerun.pull), _judge)
     if group := event.merge_group:
-        target = Target(group.pull_number, as_pushed=True, group=group)
+        target = PullTarget(group.pull_number, as_pushed=True, group=group)
         return _serve(job, target, _on_merge_group, group.head_sha, group.base_branch)
     if posted := conversation.read_posted(job.forge, event):
         return _on_comment(job, posted)
@@ -61,7 +61,7 @@ def _handle(job: Job, event: Event) -> Ticket | None:
         return _on_issue(job, event, event.issue)
     pull = event.pull_request or (event.workflow_run and _relayed(job, event, event.workflow_run))
     if pull and not _is_our_own_doing(job, event, pull):
-        target = Target(pull.number, after_push=event.is_push)
+        target = PullTarget(pull.number, after_push=event.is_push)
         step = _on_review if event.is_review else partial(_on_change, event)
         return _serve(job, target, step, pull.head, pull.base_ref)
     runner.say("This event asks nothing of the PMO.")
@@ -69,14 +69,14 @@ def _handle(job: Job, event: Event) -> Ticket | None:
 
 
 def _serve(
-    job: Job, target: Target, step: Step, commit: str | None = None, base: str = ""
+    job: JobContext, target: PullTarget, step: Step, commit: str | None = None, base: str = ""
 ) -> Ticket | None:
     """Reads the pull request for `step`. A failure becomes the status of `commit`, or the head."""
     with display.failure_shown(job, target.number, commit, base):
         return step(job, read_pull_state(job, target))
 
 
-def _carry_out(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
+def _carry_out(job: JobContext, pr: PullState, ticket: Ticket) -> Ticket | None:
     """Gives the verdict, unless the ticket has work for another job."""
     if not (ticket.checks or ticket.crew):
         recording.give_verdict(job, pr, ticket)
@@ -89,26 +89,28 @@ def _carry_out(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
     return ticket
 
 
-def _judge(job: Job, pr: PullState) -> Ticket | None:
+def _judge(job: JobContext, pr: PullState) -> Ticket | None:
     ticket = verdicts.with_checks(pr, verdicts.ticket_for(pr), pr.pull.is_trusted)
     return _carry_out(job, pr, ticket)
 
 
-def _with_crew(job: Job, pr: PullState, ticket: Ticket, story: Story, advice: str = "") -> Ticket:
+def _with_crew(
+    job: JobContext, pr: PullState, ticket: Ticket, story: Story, advice: str = ""
+) -> Ticket:
     base = CommitSnapshot(job.repository, pr.case.change.base)
     crew = find_crew(base, crews.crew_name(pr, story), runner.say)
     remarks = conversation.open_remarks(job.forge, pr) if crews.has_run(pr) else []
     return structs.replace(ticket, crew=crews.crew_request(pr, story, crew, remarks, advice))
 
 
-def _is_our_own_doing(job: Job, event: Event, pull: Pull) -> bool:
+def _is_our_own_doing(job: JobContext, event: Event, pull: Pull) -> bool:
     """The run that opened a pull request, or answered a review, goes on by itself."""
     is_from_issue = pull.head_ref.startswith(from_issue.BRANCH)
     may_be = event.is_review or (event.action == "opened" and is_from_issue)
     return may_be and event.sender.is_called(job.forge.login)
 
 
-def _relayed(job: Job, event: Event, relay: Relay) -> Pull | None:
+def _relayed(job: JobContext, event: Event, relay: Relay) -> Pull | None:
     """The relay ran the pull request's own workflow, so only the forge's API is trusted."""
     forge, branch = job.forge, relay.head_branch
     # The run of a review may name the base as the home of a fork's branch.
@@ -116,7 +118,7 @@ def _relayed(job: Job, event: Event, relay: Relay) -> Pull | None:
     return next((p for p in pulls if (p.head_ref, p.head) == (branch, relay.head_sha)), None)
 
 
-def _on_change(event: Event, job: Job, pr: PullState) -> Ticket | None:
+def _on_change(event: Event, job: JobContext, pr: PullState) -> Ticket | None:
     is_edited = False
     if event.is_push and pr.story:
         is_edited = stories.was_different(job, pr.pull, pr.case.change, pr.story, event.before)
@@ -125,37 +127,37 @@ def _on_change(event: Event, job: Job, pr: PullState) -> Ticket | None:
     return _judge(job, pr)
 
 
-def _on_review(job: Job, pr: PullState) -> Ticket | None:
+def _on_review(job: JobContext, pr: PullState) -> Ticket | None:
     decided = recording.record_reviews(job, pr)
     return _judge(job, decided) if len(decided.case.decisions) > len(pr.case.decisions) else None
 
 
-def _on_merge_group(job: Job, pr: PullState) -> Ticket | None:
+def _on_merge_group(job: JobContext, pr: PullState) -> Ticket | None:
     # A maintainer put it in the queue.
     return _carry_out(job, pr, verdicts.with_checks(pr, verdicts.ticket_for(pr), trusted=True))
 
 
-def _on_issue(job: Job, event: Event, issue: Issue) -> Ticket | None:
+def _on_issue(job: JobContext, event: Event, issue: Issue) -> Ticket | None:
     if event.action == "closed" and not event.sender.is_called(job.forge.login):
         marker = conversation.own_marker(job.forge, issue)
         if marker and marker.question:
-            display.reopen_issue(job, read_pull_state(job, Target(marker.pull)), issue)
+            display.reopen_issue(job, read_pull_state(job, PullTarget(marker.pull)), issue)
     pull = from_issue.pull_for(job, event, issue)
-    return _serve(job, Target(pull.number), _on_story_from_issue) if pull else None
+    return _serve(job, PullTarget(pull.number), _on_story_from_issue) if pull else None
 
 
-def _on_story_from_issue(job: Job, pr: PullState) -> Ticket | None:
+def _on_story_from_issue(job: JobContext, pr: PullState) -> Ticket | None:
     if pr.story is None or crews.has_run(pr, pr.story):
         return _judge(job, pr)
     return _carry_out(job, pr, _with_crew(job, pr, verdicts.ticket_for(pr), pr.story))
 
 
-def _on_new_day(job: Job) -> None:
+def _on_new_day(job: JobContext) -> None:
     """Judges again what has expired. A failure on one must not leave the others green."""
     failure = None
     for number in list(expired_pulls(job.fetch_ledger())):
         try:
-            _serve(job, Target(number), _on_expiry)
+            _serve(job, PullTarget(number), _on_expiry)
         except CrewgateError as error:
             runner.say(f"warning: pull request {number} was not judged again: {error}")
             failure = error
@@ -163,7 +165,7 @@ def _on_new_day(job: Job) -> None:
         raise failure
 
 
-def _on_expiry(job: Job, pr: PullState) -> None:
+def _on_expiry(job: JobContext, pr: PullState) -> None:
     """A scheduled run may write to the Actions cache, so it must not run the checks."""
     if not pr.awaits_evidence:
         recording.give_verdict(job, pr, verdicts.ticket_for(pr))
@@ -173,7 +175,7 @@ def _on_expiry(job: Job, pr: PullState) -> None:
         comments.reply(job.forge, pr.pull.number, f"expired {len(pr.history)}", notice)
 
 
-def _on_comment(job: Job, posted: Posted) -> Ticket | None:
+def _on_comment(job: JobContext, posted: Posted) -> Ticket | None:
     """Nothing is fetched for a command that is faulty, or not its author's to give."""
     with comments.refusal_told(job.forge, posted.origin):
         command = parse_command(posted.comment.body)
@@ -182,7 +184,9 @@ def _on_comment(job: Job, posted: Posted) -> Ticket | None:
             return None
         conversation.require_unedited(job.forge, posted.comment)
         is_writer = _check_permission(job.forge, posted, command)
-        return _serve(job, Target(posted.pull), partial(_on_command, posted, command, is_writer))
+        return _serve(
+            job, PullTarget(posted.pull), partial(_on_command, posted, command, is_writer)
+        )
     return None
 
 
@@ -200,13 +204,15 @@ def _check_permission(forge: Forge, posted: Posted, command: Command) -> bool:
 
 
 def _on_command(
-    posted: Posted, command: Command, is_writer: bool, job: Job, pr: PullState
+    posted: Posted, command: Command, is_writer: bool, job: JobContext, pr: PullState
 ) -> Ticket | None:
     with comments.refusal_told(job.forge, posted.origin):  # a refusal is no failure to show
         login, shown = posted.comment.user.login, conversation.read_shown(job.forge, posted)
         decision = None
         if command.verb in DECISIONS:
-            source = Source(login, posted.thread, f"comment {posted.comment.id}", shown.question)
+            source = DecisionSource(
+                login, posted.thread, f"comment {posted.comment.id}", shown.question
+            )
             pr, decision = recording.record_decision(job, pr, source, command)
         elif command.verb == "judge" and job.settings.reviews:
             # GitHub relays no review of a pull request with conflicts.
@@ -229,7 +235,7 @@ def _on_command(
     return None
 
 
-def _rework(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
+def _rework(job: JobContext, pr: PullState, ticket: Ticket) -> Ticket | None:
     """The decision's verdict is recorded first, as it must hold if the crew fails."""
     if not pr.awaits_evidence:
         recording.give_verdict(job, pr, ticket, _AT_WORK)
@@ -240,7 +246,9 @@ def _rework(job: Job, pr: PullState, ticket: Ticket) -> Ticket | None:
     return _run_crew(job, pr, ticket, "", trusted=True)
 
 
-def _run_crew(job: Job, pr: PullState, ticket: Ticket, advice: str, trusted: bool) -> Ticket | None:
+def _run_crew(
+    job: JobContext, pr: PullState, ticket: Ticket, advice: str, trusted: bool
+) -> Ticket | None:
     if crews.was_done(pr, ticket.run_name):
         return _carry_out(job, pr, verdicts.with_checks(pr, ticket, trusted))
     if not trusted:

@@ -5,10 +5,10 @@ import os
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import Event, read_event
-from crewgate.forge.actions.job import Job, open_job
+from crewgate.forge.actions.job import JobContext, open_job
 from crewgate.forge.actions.ticket import CheckReport, Ticket, unpack
 from crewgate.forge.decide import verdicts
-from crewgate.forge.read.state import Target, read_pull_state
+from crewgate.forge.read.state import PullTarget, read_pull_state
 from crewgate.forge.workflows import WORKFLOWS
 from crewgate.forge.write import crew_results, display, recording
 from crewgate.repository.snapshots import CommitSnapshot
@@ -36,16 +36,16 @@ def run(ticket: Ticket, packed_report: str) -> None:
                 raise
 
 
-def _target(ticket: Ticket, packed_report: str) -> Target:
+def _target(ticket: Ticket, packed_report: str) -> PullTarget:
     if ticket.crew:
-        return Target(ticket.pull)
+        return PullTarget(ticket.pull)
     if not packed_report:
         raise CrewgateError("the job that runs the checks did not finish, and its log tells why")
     report = unpack(packed_report, CheckReport)
-    return Target(ticket.pull, ticket.as_pushed, group=ticket.group, report=report)
+    return PullTarget(ticket.pull, ticket.as_pushed, group=ticket.group, report=report)
 
 
-def _start_rerun(job: Job, ticket: Ticket, event: Event) -> bool:
+def _start_rerun(job: JobContext, ticket: Ticket, event: Event) -> bool:
     """Starts the workflow again if the base moved under the checks. Whether it did."""
     if os.environ.get("CREWGATE_CACHED_INSTALL") == "true":
         return False  # a dispatched run's judged code could write to the cache
@@ -54,7 +54,7 @@ def _start_rerun(job: Job, ticket: Ticket, event: Event) -> bool:
     if count > _MOST_RERUNS or would_be_lost or not _workflow_listens(job.default_tree):
         return False
     # A newer head has a run of its own, and another run may have checked the new base.
-    pr = read_pull_state(job, Target(ticket.pull))
+    pr = read_pull_state(job, PullTarget(ticket.pull))
     if verdicts.is_superseded(ticket, pr) or not verdicts.needs_checks(pr):
         return False
     text = "The base moved, so the checks run again"

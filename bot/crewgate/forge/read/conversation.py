@@ -51,7 +51,7 @@ class Marker(Record):
         return Marker(pull=self.pull, head=head, question=question)
 
 
-class Shown(NamedTuple):
+class OnDisplay(NamedTuple):
     """What was on display when a person spoke, and still is."""
 
     head: str | None
@@ -104,11 +104,11 @@ def verdict_comments(forge: Forge, number: int) -> list[Comment]:
     return [comment for comment in forge.own_comments(number) if read_marker(comment.body)]
 
 
-def shown_at(marker: Marker | None, time: datetime.datetime | None) -> Shown:
+def shown_at(marker: Marker | None, time: datetime.datetime | None) -> OnDisplay:
     def what(shown: ShownSince | None) -> str | None:
         return shown.what if shown and time and shown.since <= time else None
 
-    return Shown(what(marker.head), what(marker.question)) if marker else Shown(None, None)
+    return OnDisplay(what(marker.head), what(marker.question)) if marker else OnDisplay(None, None)
 
 
 def read_posted(forge: Forge, event: Event) -> Posted | None:
@@ -134,14 +134,14 @@ def require_unedited(forge: Forge, comment: Comment) -> None:
         raise CommandRefused("the comment was edited or deleted. Write a new one")
 
 
-def read_shown(forge: Forge, posted: Posted) -> Shown:
+def read_shown(forge: Forge, posted: Posted) -> OnDisplay:
     """On the issue, the question is the issue's own."""
     marker, time = _first_marker(forge.own_comments(posted.pull)), posted.comment.created_at
     question = shown_at(posted.issue_marker or marker, time).question
-    return Shown(shown_at(marker, time).head, question)
+    return OnDisplay(shown_at(marker, time).head, question)
 
 
-def unanswered_reviews(forge: Forge, number: int) -> list[tuple[PullReview, Shown]]:
+def unanswered_reviews(forge: Forge, number: int) -> list[tuple[PullReview, OnDisplay]]:
     """Each person's last, oldest first. A relay does not tell which review woke it."""
     last = {
         review.user.login: review

@@ -10,7 +10,7 @@ from crewgate.contracts.policy import Policy, is_workflow_path
 from crewgate.crews import Crew, find_crew
 from crewgate.crews.owners import with_every_owner
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import CREW, CrewRequest, CrewWork, Round, Ticket, read_artifact
 from crewgate.records.base import Gate
 from crewgate.records.change import Commit
@@ -32,7 +32,7 @@ class WorkRefused(CrewgateError):
         super().__init__(f"the crew's work was refused, and none of it pushed: {problem}")
 
 
-def read_work(job: Job, start: str, wanted: CrewRequest) -> CrewWork:
+def read_work(job: JobContext, start: str, wanted: CrewRequest) -> CrewWork:
     job.remote.fetch(start, wanted.base)
     work = read_artifact(job.repository, runner.scratch("incoming"), CREW, CrewWork)
     if work is None or work.problem:

@@ -11,7 +11,7 @@ from itertools import islice
 
 from msgspec import structs
 
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.api import Forge, ignoring
 from crewgate.forge.read.codeowners import CodeOwners
 from crewgate.forge.read.state import PullState
@@ -106,7 +106,7 @@ class Group:
 
 
 class Approvers:
-    def __init__(self, job: Job, pr: PullState) -> None:
+    def __init__(self, job: JobContext, pr: PullState) -> None:
         self._job, self._pr, self._settings = job, pr, job.settings
         self._teams: dict[str, list[str] | None] = {}
         self.authors = Authors(job.forge, pr)

@@ -10,7 +10,7 @@ from crewgate import pmo
 from crewgate.base.text import digest
 from crewgate.crews import Story
 from crewgate.forge.actions.events import MergeGroup
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.runner import say
 from crewgate.forge.actions.ticket import CheckReport
 from crewgate.forge.api.models import CiResult, Pull
@@ -40,7 +40,7 @@ from crewgate.repository.snapshots import CommitSnapshot
 
 
 @dataclass(frozen=True)
-class Target:
+class PullTarget:
     """Which pull request to read, and how."""
 
     number: int
@@ -52,7 +52,7 @@ class Target:
 
 @dataclass(frozen=True)
 class PullState:
-    target: Target
+    target: PullTarget
     pull: Pull
     login: str  # crewgate's own
     ledger: Ledger
@@ -124,7 +124,7 @@ class PullState:
         )
 
 
-def read_pull_state(job: Job, target: Target) -> PullState:
+def read_pull_state(job: JobContext, target: PullTarget) -> PullState:
     """Crew work that waits to join the head is taken in its place, unless `target` says not."""
     # In this order, a run that wins the ledger has seen a head no older than any record in it.
     ledger = job.fetch_ledger()
@@ -147,7 +147,7 @@ def read_pull_state(job: Job, target: Target) -> PullState:
     return with_ci(job, pr, pull.head if is_on_forge else None)
 
 
-def with_ci(job: Job, pr: PullState, commit: str | None) -> PullState:
+def with_ci(job: JobContext, pr: PullState, commit: str | None) -> PullState:
     """With the results of the project's own CI, for the checks that name a `status`.
 
     They are never taken from the ledger, since CI can be run again. None: no CI has seen this work.
@@ -184,7 +184,7 @@ def expired_pulls(ledger: Ledger) -> Iterator[int]:
             yield verdict.subject.pull_request
 
 
-def _as_pushed(job: Job, target: Target, ledger: Ledger, pull: Pull) -> PullState:
+def _as_pushed(job: JobContext, target: PullTarget, ledger: Ledger, pull: Pull) -> PullState:
     repository = job.repository
     if pull.is_open:
         base = job.fetch_branch(pull.base_ref)
@@ -251,20 +251,20 @@ def _waiting_to_join(pr: PullState) -> Verdict | None:
     return last if last.dossier.start == pull.head != last.subject.head else None
 
 
-def _was_dropped(job: Job, work: Verdict, pull: Pull) -> bool:
+def _was_dropped(job: JobContext, work: Verdict, pull: Pull) -> bool:
     """The pull request held that work, and a push took it back to where the crew started."""
     synthesis = job.remote.tip(work.subject.head_ref or "")
     return job.has_seen(synthesis or work.subject.head, pull.base_ref)
 
 
-def _crews_case(job: Job, pr: PullState, work: Verdict) -> Case:
+def _crews_case(job: JobContext, pr: PullState, work: Verdict) -> Case:
     job.remote.fetch(work.subject.head)
     dossier = structs.replace(work.dossier, evidence=None, exceptions=[])
     request = replace(pr.request(work.subject.head, dossier), head_ref=work.subject.head_ref)
     return open_case(job.repository, request, pr.ledger)
 
 
-def _landed(job: Job, pr: PullState) -> Case:
+def _landed(job: JobContext, pr: PullState) -> Case:
     repository, pull = job.repository, pr.pull
     landed = pull.merge_commit_sha or pull.head
     job.remote.fetch(landed)
@@ -281,7 +281,7 @@ def _landed(job: Job, pr: PullState) -> Case:
     return case
 
 
-def _queued(job: Job, pr: PullState, group: MergeGroup) -> PullState:
+def _queued(job: JobContext, pr: PullState, group: MergeGroup) -> PullState:
     """The queue's tree as a merge of the pull request, so that a squash hides no author."""
     job.remote.fetch(group.head_sha, group.base_sha)
     parents = [group.base_sha, pr.pull.head]
@@ -312,7 +312,7 @@ def _recorded_evidence(repository: Repository, pr: PullState) -> Evidence | None
     return next((found for path, found in recorded.items() if path not in doubted), None)
 
 
-def _ci_result(job: Job, case: Case, commit: str, name: str) -> StatusResult:
+def _ci_result(job: JobContext, case: Case, commit: str, name: str) -> StatusResult:
     results = job.forge.ci_results(commit, name)
     # Several workflows may have a job of this name, and all must pass.
     worst = max(
@@ -328,7 +328,7 @@ def _ci_result(job: Job, case: Case, commit: str, name: str) -> StatusResult:
     )
 
 
-def _predates_base(job: Job, case: Case, results: Sequence[CiResult]) -> bool:
+def _predates_base(job: JobContext, case: Case, results: Sequence[CiResult]) -> bool:
     """CI reports on the head, and does not say which base it merged that into."""
     change = case.change
     if CommitSnapshot(job.repository, change.head).evidence_digest() == change.tree:

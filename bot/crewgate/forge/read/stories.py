@@ -8,7 +8,7 @@ from msgspec import structs
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import printable
 from crewgate.crews import Story, parse_story
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.runner import say
 from crewgate.forge.api.models import CREW_LABEL, Issue, Pull
 from crewgate.records.change import Change, Snapshot
@@ -78,7 +78,9 @@ def labelled_crew(pull: Pull | Issue) -> str | None:
     return names[0].strip() if names else None
 
 
-def was_different(job: Job, pull: Pull, change: Change, story: Story, before: str | None) -> bool:
+def was_different(
+    job: JobContext, pull: Pull, change: Change, story: Story, before: str | None
+) -> bool:
     """Whether the story was another at `before`, the head before a push."""
     if before is None:  # Gitea does not tell it
         earlier = [commit.sha for commit in change.commits[-2::-1][:_COMMITS_SEARCHED]]

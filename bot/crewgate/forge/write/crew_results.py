@@ -7,7 +7,7 @@ from msgspec import structs
 from crewgate import pmo
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import CrewRequest, CrewWork, Round, Ticket
 from crewgate.forge.decide import crews, verdicts
 from crewgate.forge.read import crew_work, stories
@@ -21,7 +21,7 @@ from crewgate.records.dossier import Dossier
 from crewgate.records.names import agent_branch, synthesis_branch
 
 
-def receive(job: Job, pr: PullState, ticket: Ticket, wanted: CrewRequest) -> None:
+def receive(job: JobContext, pr: PullState, ticket: Ticket, wanted: CrewRequest) -> None:
     work = crew_work.read_work(job, ticket.head, wanted)
     for current in recording.until_pushed(job, pr):
         if crews.was_done(current, ticket.run_name):
@@ -43,7 +43,7 @@ def receive(job: Job, pr: PullState, ticket: Ticket, wanted: CrewRequest) -> Non
 
 
 def _pushed_and_recorded(
-    job: Job, pr: PullState, rounds: list[Round], work: CrewWork, start: str, is_late: bool
+    job: JobContext, pr: PullState, rounds: list[Round], work: CrewWork, start: str, is_late: bool
 ) -> PullState:
     workflow, last = pr.case.workflow, rounds[-1]
 
@@ -78,7 +78,7 @@ def _pushed_and_recorded(
     return replace(pr, withheld=withheld)
 
 
-def _say_it_came_late(job: Job, ticket: Ticket, received: PullState) -> None:
+def _say_it_came_late(job: JobContext, ticket: Ticket, received: PullState) -> None:
     verdict = received.history[-1].verdict
     fate = f"It stays on the branch `{verdict.subject.head_ref}`: merge that in, or comment"
     if received.withheld:
@@ -91,7 +91,7 @@ def _say_it_came_late(job: Job, ticket: Ticket, received: PullState) -> None:
     comments.reply(job.forge, ticket.pull, verdict.dossier.run, comments.as_markdown(text))
 
 
-def _show_again(job: Job, pr: PullState, ticket: Ticket, wanted: CrewRequest) -> None:
+def _show_again(job: JobContext, pr: PullState, ticket: Ticket, wanted: CrewRequest) -> None:
     """For the rerun of a job that was killed after it had recorded its verdict."""
     if pr.withheld or not pr.awaits_evidence:
         recording.give_verdict(job, pr, verdicts.ticket_for(pr))

@@ -12,7 +12,7 @@ from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import MergeGroup
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import Remark
 from crewgate.forge.api import Forge, ForgeError, RequestRefused, ignoring
 from crewgate.forge.api.models import VERDICT_LABELS, Issue, Pull
@@ -26,7 +26,7 @@ from crewgate.records.verdict import Verdict
 from crewgate.reports.markdown import to_markdown
 
 
-def show(job: Job, pr: PullState, notes: Sequence[str] = (), joined: bool = True) -> None:
+def show(job: JobContext, pr: PullState, notes: Sequence[str] = (), joined: bool = True) -> None:
     """Unless `joined`, the verdict is on crew work that the pull request does not hold."""
     pull, (path, verdict) = pr.pull, pr.history[-1]
     issue = show_issue(job, pr) if _may_have_issue(pr) else None
@@ -44,7 +44,7 @@ def show(job: Job, pr: PullState, notes: Sequence[str] = (), joined: bool = True
         job.set_status(pull.head, pull.base_ref, state, description, url)
 
 
-def show_queued(job: Job, pr: PullState, group: MergeGroup) -> None:
+def show_queued(job: JobContext, pr: PullState, group: MergeGroup) -> None:
     """The verdict on a merge queue's commit. If that lands, the CLOSURE gate records it."""
     state, description = verdicts.status_of(pr.verdict, pr.is_observing)
     runner.annotate(pr.verdict.findings)
@@ -58,14 +58,14 @@ def show_queued(job: Job, pr: PullState, group: MergeGroup) -> None:
     job.set_status(group.head_sha, group.base_branch, state, description, pr.pull.html_url)
 
 
-def show_pending(job: Job, pr: PullState, text: str) -> None:
+def show_pending(job: JobContext, pr: PullState, text: str) -> None:
     pull, group = pr.pull, pr.target.group
     commit, base = (group.head_sha, group.base_branch) if group else (pull.head, pull.base_ref)
     if (group or pull.is_open) and not pr.is_observing:
         job.set_status(commit, base, "pending", text, pull.html_url)
 
 
-def show_issue(job: Job, pr: PullState) -> Issue | None:
+def show_issue(job: JobContext, pr: PullState) -> Issue | None:
     """Opens, updates or closes it. Returns it while it is open."""
     report = views.VerdictView(pr)
     if not (pr.pull.draft and report.question_is_open):
@@ -74,7 +74,7 @@ def show_issue(job: Job, pr: PullState) -> Issue | None:
     return None
 
 
-def reopen_issue(job: Job, pr: PullState, issue: Issue) -> None:
+def reopen_issue(job: JobContext, pr: PullState, issue: Issue) -> None:
     """A person closed it. That decides nothing, so it opens again while a question waits."""
     if pr.latest and pr.latest.escalated and not (pr.is_observing or pr.is_abandoned):
         key = f"closed {issue.updated_at}"
@@ -82,7 +82,7 @@ def reopen_issue(job: Job, pr: PullState, issue: Issue) -> None:
         job.forge.set_issue(issue.number, state="open")
 
 
-def answer_remarks(job: Job, pr: PullState, remarks: list[Remark]) -> None:
+def answer_remarks(job: JobContext, pr: PullState, remarks: list[Remark]) -> None:
     """In each review thread, with what the run that `pr` last recorded did about it."""
     if not remarks:
         return
@@ -108,7 +108,7 @@ def answer_remarks(job: Job, pr: PullState, remarks: list[Remark]) -> None:
 
 @contextmanager
 def failure_shown(
-    job: Job, number: int, commit: str | None = None, base: str = ""
+    job: JobContext, number: int, commit: str | None = None, base: str = ""
 ) -> Iterator[None]:
     """Whatever stops the judging becomes the status `error`, on `commit` or else on the head."""
     try:
@@ -138,7 +138,7 @@ def _may_have_issue(pr: PullState) -> bool:
     return has_escalated or VERDICT_LABELS[Status.ESCALADE].name in pr.pull.labels
 
 
-def _label(job: Job, pull: Pull, status: Status | None) -> None:
+def _label(job: JobContext, pull: Pull, status: Status | None) -> None:
     with comments.unless_refused("the label"):
         for each, label in VERDICT_LABELS.items():
             if each is not status and label.name in pull.labels:
@@ -147,7 +147,7 @@ def _label(job: Job, pull: Pull, status: Status | None) -> None:
             job.forge.add_label(pull.number, VERDICT_LABELS[status])
 
 
-def _keep_issue(job: Job, report: views.VerdictView) -> Issue | None:
+def _keep_issue(job: JobContext, report: views.VerdictView) -> Issue | None:
     """A pull request has one, which is open while a human is needed. Returns it while open."""
     forge, verdict, approvers = job.forge, report.recorded.verdict, Approvers(job, report.pr)
     question = question_of(verdict) if report.question_is_open else None
@@ -181,12 +181,12 @@ def _keep_issue(job: Job, report: views.VerdictView) -> Issue | None:
     return first if question else None
 
 
-def _issues_of(job: Job, pull: int) -> list[Issue]:
+def _issues_of(job: JobContext, pull: int) -> list[Issue]:
     marked = ((issue, read_marker(issue.body)) for issue in job.forge.own_issues())
     return [issue for issue, marker in marked if marker and marker.pull == pull]
 
 
-def _open_issue(job: Job, pull: int, title: str, body: str, assignees: list[str]) -> Issue:
+def _open_issue(job: JobContext, pull: int, title: str, body: str, assignees: list[str]) -> Issue:
     def find() -> Issue | None:
         return next(iter(_issues_of(job, pull)), None)
 

@@ -9,7 +9,7 @@ from crewgate.base.text import digest
 from crewgate.crews import Story, find_crew, parse_story
 from crewgate.crews.story import FRONT_KEYS
 from crewgate.forge.actions.events import Event
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.runner import say
 from crewgate.forge.api import RequestRefused
 from crewgate.forge.api.models import CREW_LABEL, Issue, Pull
@@ -24,7 +24,7 @@ from crewgate.repository.snapshots import CommitSnapshot
 BRANCH = "crew/issue-"
 
 
-def pull_for(job: Job, event: Event, issue: Issue) -> Pull | None:
+def pull_for(job: JobContext, event: Event, issue: Issue) -> Pull | None:
     """The issue is taken from the event, which has its text as it was when the label was set."""
     if not _sets_a_crew_label(job, event, issue):
         return None
@@ -44,14 +44,14 @@ def pull_for(job: Job, event: Event, issue: Issue) -> Pull | None:
     return pull
 
 
-def _sets_a_crew_label(job: Job, event: Event, issue: Issue) -> bool:
+def _sets_a_crew_label(job: JobContext, event: Event, issue: Issue) -> bool:
     if not event.labels_a_crew or not any(n.startswith(CREW_LABEL) for n in issue.labels):
         return False
     added = [event.label] if event.label else job.forge.labels_just_set(issue, event.sender.login)
     return any(name.startswith(CREW_LABEL) for name in added)
 
 
-def _open(job: Job, event: Event, issue: Issue) -> Pull:
+def _open(job: JobContext, event: Event, issue: Issue) -> Pull:
     forge, sender = job.forge, event.sender
     if sender.is_bot or not forge.may_write(sender.login):
         raise CrewgateError(
@@ -88,7 +88,7 @@ def _story_of(issue: Issue, crew: str | None) -> Story:
     return replace(story, id=name, title=redact(issue.title), crew=crew)
 
 
-def _push(job: Job, base: str, issue: int, story: Story) -> str:
+def _push(job: JobContext, base: str, issue: int, story: Story) -> str:
     """The branch that now holds the story: that of its open pull request, or a new one."""
     repository, remote, owner = job.repository, job.remote, job.forge.repository.split("/")[0]
     front = {key: getattr(story, key) for key in FRONT_KEYS}

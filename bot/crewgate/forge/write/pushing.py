@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.read.state import PullState
 from crewgate.pmo.decisions import lacks_evidence
 from crewgate.records.base import Status
@@ -12,7 +12,7 @@ from crewgate.repository.remotes import PushRefused
 _ORCHESTRATOR = "orchestrator@crewgate.invalid"
 
 
-def push_branch(job: Job, pr: PullState, branch: str, commit: str) -> str:
+def push_branch(job: JobContext, pr: PullState, branch: str, commit: str) -> str:
     """Push `commit` as `branch`, or beside it if that would lose or change other work."""
     remote = job.remote
     for name in (branch, f"{branch}-{commit[:10]}"):
@@ -27,7 +27,7 @@ def push_branch(job: Job, pr: PullState, branch: str, commit: str) -> str:
     raise PushRefused(f"{branch} is taken by other work: delete it, then comment `/pmo run`")
 
 
-def update_pull(job: Job, pr: PullState) -> tuple[PullState, str | None]:
+def update_pull(job: JobContext, pr: PullState) -> tuple[PullState, str | None]:
     """Fast-forward the pull request to the judged work. Also returns why it does not hold it."""
     pull, verdict = pr.pull, pr.history[-1].verdict
     if pr.withheld:
@@ -46,7 +46,7 @@ def update_pull(job: Job, pr: PullState) -> tuple[PullState, str | None]:
     return pr, f"The crew's work stays on the branch `{branch}`: {obstacle}"
 
 
-def _obstacle(job: Job, pr: PullState) -> str | None:
+def _obstacle(job: JobContext, pr: PullState) -> str | None:
     pull = pr.pull
     faults = [f for f in pr.history[-1].verdict.findings if f.status is Status.NON_CONFORME]
     if faults and all(map(lacks_evidence, faults)):
@@ -60,7 +60,7 @@ def _obstacle(job: Job, pr: PullState) -> str | None:
     return None
 
 
-def _advance(job: Job, pr: PullState, tip: str) -> str | None:
+def _advance(job: JobContext, pr: PullState, tip: str) -> str | None:
     remote, pull, judged = job.remote, pr.pull, pr.case.change.head
     try:
         if not remote.advance(pull.head_ref, tip, pull.head):
@@ -76,7 +76,7 @@ def _advance(job: Job, pr: PullState, tip: str) -> str | None:
     return None
 
 
-def _with_ledger_copies(job: Job, pr: PullState) -> str | None:
+def _with_ledger_copies(job: JobContext, pr: PullState) -> str | None:
     """A commit on a synthesis that passed, by which merging brings its records to `verdicts/`."""
     repository, change, workflow = job.repository, pr.case.change, pr.case.workflow
     is_synthesis = bool(change.commits) and change.commits[-1].author_email == _ORCHESTRATOR

@@ -9,14 +9,14 @@ from msgspec import structs
 
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import Ticket
 from crewgate.forge.decide import rulings, verdicts
-from crewgate.forge.decide.rulings import Source
+from crewgate.forge.decide.rulings import DecisionSource
 from crewgate.forge.read import conversation
 from crewgate.forge.read.commands import Command, CommandRefused
 from crewgate.forge.read.people import Approvers, Authors
-from crewgate.forge.read.state import PullState, Target, read_pull_state, with_ci
+from crewgate.forge.read.state import PullState, PullTarget, read_pull_state, with_ci
 from crewgate.forge.write import comments, display, pushing, views
 from crewgate.gate import decisions
 from crewgate.gate.cases import with_decisions
@@ -38,7 +38,7 @@ class BaseMoved(CrewgateError):
     """The evidence is not of what would land now."""
 
 
-def until_pushed(job: Job, pr: PullState) -> Iterator[PullState]:
+def until_pushed(job: JobContext, pr: PullState) -> Iterator[PullState]:
     """The loop's body appends to the state's ledger, which is then pushed by compare-and-swap."""
     for attempt in range(_RACE_ATTEMPTS):
         yield pr
@@ -50,7 +50,7 @@ def until_pushed(job: Job, pr: PullState) -> Iterator[PullState]:
     raise CrewgateError("the ledger keeps moving: comment `/pmo judge` to try again")
 
 
-def give_verdict(job: Job, pr: PullState, ticket: Ticket, note: str | None = None) -> None:
+def give_verdict(job: JobContext, pr: PullState, ticket: Ticket, note: str | None = None) -> None:
     """Records the verdict unless the last one stands, and shows it."""
     if ticket.group:
         if pr.awaits_evidence:
@@ -74,7 +74,7 @@ def give_verdict(job: Job, pr: PullState, ticket: Ticket, note: str | None = Non
         show_latest(job, pr, [note] if note else [])
 
 
-def show_latest(job: Job, pr: PullState, notes: list[str]) -> None:
+def show_latest(job: JobContext, pr: PullState, notes: list[str]) -> None:
     """Shows the last verdict, then any that another run recorded meanwhile."""
     while True:
         pr, obstacle = pushing.update_pull(job, pr)
@@ -82,7 +82,7 @@ def show_latest(job: Job, pr: PullState, notes: list[str]) -> None:
         if len(job.fetch_ledger().verdict_paths(pr.case.workflow)) == len(pr.history):
             return
         # That run's display may have come before ours, which would then hide it.
-        pr, notes = read_pull_state(job, Target(pr.pull.number)), []
+        pr, notes = read_pull_state(job, PullTarget(pr.pull.number)), []
         if not pr.history or not (pr.is_abandoned or verdicts.stands(pr)):
             return
 
@@ -92,7 +92,7 @@ def record(pr: PullState, verdict: Verdict) -> PullState:
     return replace(pr, history=[*pr.history, pr.ledger.append(verdict)])
 
 
-def with_issue(job: Job, pr: PullState, verdict: Verdict) -> Verdict:
+def with_issue(job: JobContext, pr: PullState, verdict: Verdict) -> Verdict:
     """A first escalation opens its issue before it is recorded, so that it has the address."""
     if pr.issue or not verdict.escalated or pr.is_observing or pr.pull.draft:
         return verdict
@@ -102,7 +102,7 @@ def with_issue(job: Job, pr: PullState, verdict: Verdict) -> Verdict:
 
 
 def record_decision(
-    job: Job, pr: PullState, source: Source, command: Command
+    job: JobContext, pr: PullState, source: DecisionSource, command: Command
 ) -> tuple[PullState, Decision]:
     """Also tells those whom it concerns. The verdict that follows from it is not given yet."""
     for current in until_pushed(job, pr):
@@ -118,11 +118,11 @@ def record_decision(
     return pr, decision
 
 
-def record_reviews(job: Job, pr: PullState) -> PullState:
+def record_reviews(job: JobContext, pr: PullState) -> PullState:
     """Takes each new review as a decision, or replies once why it is none."""
     reviewed, number, approvers = pr, pr.pull.number, Approvers(job, pr)
     for review, shown in conversation.unanswered_reviews(job.forge, number):
-        source = Source(review.user.login, number, f"review {review.id}", shown.question)
+        source = DecisionSource(review.user.login, number, f"review {review.id}", shown.question)
         if _decision_from(job, reviewed, source):
             continue
         try:
@@ -138,7 +138,7 @@ def record_reviews(job: Job, pr: PullState) -> PullState:
     return pr
 
 
-def _after_ci(job: Job, pr: PullState, commit: str) -> PullState:
+def _after_ci(job: JobContext, pr: PullState, commit: str) -> PullState:
     """Waits for the project's own CI, for the policy's `timeout` at most."""
     if pending := verdicts.ci_to_wait_for(pr):
         text = f"Waiting for {', '.join(pending)}"
@@ -152,7 +152,7 @@ def _after_ci(job: Job, pr: PullState, commit: str) -> PullState:
     return pr
 
 
-def _with_verdict(job: Job, pr: PullState, ticket: Ticket) -> PullState:
+def _with_verdict(job: JobContext, pr: PullState, ticket: Ticket) -> PullState:
     if pr.is_abandoned:
         last = verdicts.on_abandoning(pr)
         return record(pr, last) if last else pr
@@ -174,7 +174,7 @@ def _with_verdict(job: Job, pr: PullState, ticket: Ticket) -> PullState:
 
 
 def _with_decision(
-    job: Job, pr: PullState, source: Source, command: Command
+    job: JobContext, pr: PullState, source: DecisionSource, command: Command
 ) -> tuple[PullState, Decision, list[str]]:
     """Also returns why it leaves out some of the findings that were named."""
     if earlier := _decision_from(job, pr, source):  # the same event again
@@ -198,10 +198,10 @@ def _with_decision(
     return replace(pr, case=case), decision, meant.left_out
 
 
-def _decider(job: Job, source: Source) -> decisions.Decider:
+def _decider(job: JobContext, source: DecisionSource) -> decisions.Decider:
     return decisions.Decider(source.login, f"authenticated by {job.forge.name}, in {source.name}")
 
 
-def _decision_from(job: Job, pr: PullState, source: Source) -> Decision | None:
+def _decision_from(job: JobContext, pr: PullState, source: DecisionSource) -> Decision | None:
     by_source = {decision.pmo_decision.established: decision for decision in pr.case.decisions}
     return by_source.get(_decider(job, source).established)

@@ -11,7 +11,7 @@ from crewgate.analysis.secrets import redact
 from crewgate.base.text import one_line
 from crewgate.contracts.policy import Rule, is_contract_path
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.job import Job
+from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import Remark
 from crewgate.forge.api.forge import MAX_BODY
 from crewgate.forge.read.conversation import HIDDEN
@@ -40,7 +40,7 @@ _FILES_QUOTED = 3
 
 @dataclass(frozen=True)
 class Links:
-    job: Job
+    job: JobContext
 
     def record(self, path: str) -> Markdown:
         return self._file("branch", self.job.settings.verdicts_branch, path)
@@ -106,7 +106,7 @@ class Brief:
     files_left: int
 
 
-def comment_text(job: Job, report: VerdictView) -> str:
+def comment_text(job: JobContext, report: VerdictView) -> str:
     pr, verdict = report.pr, report.recorded.verdict
     is_readable = not pr.withheld and not verdict.abandoned
     reports = Excerpts(pr.case, verdict).reports() if is_readable else []
@@ -115,7 +115,7 @@ def comment_text(job: Job, report: VerdictView) -> str:
 
 
 def issue_text(
-    job: Job, report: VerdictView, briefs: list[Brief], assignees: list[str], by: set[str]
+    job: JobContext, report: VerdictView, briefs: list[Brief], assignees: list[str], by: set[str]
 ) -> str:
     pr = report.pr
     secrets = Excerpts(pr.case, report.recorded.verdict).secrets
@@ -135,7 +135,7 @@ def issue_title(report: VerdictView) -> str:
     return inert(f"Decision needed: {subject}{more}", 200) + f" (pull request {report.pull})"
 
 
-def decision_text(job: Job, pr: PullState, decision: Decision, left_out: list[str]) -> str:
+def decision_text(job: JobContext, pr: PullState, decision: Decision, left_out: list[str]) -> str:
     """The reply to a decision: what exactly was recorded."""
     ruling, bindings = decision.pmo_decision, {covered.binding for covered in decision.covers}
     shown = pr.ledger.read(ruling.escalation)
@@ -144,7 +144,7 @@ def decision_text(job: Job, pr: PullState, decision: Decision, left_out: list[st
     return _reply("decision", ruling, covered, left_out, link)
 
 
-def remark_answer(job: Job, pr: PullState, remark: Remark, said: str) -> str:
+def remark_answer(job: JobContext, pr: PullState, remark: Remark, said: str) -> str:
     """What became of a review comment, in the run that `pr` last recorded."""
     verdict = pr.history[-1].verdict
     own = [delivery for delivery in verdict.dossier.deliveries if delivery.task == remark.task]
@@ -235,7 +235,7 @@ def _reply(macro: str, *arguments: object) -> str:
     return str(getattr(macros, macro)(*arguments)).strip()
 
 
-def _fitted(name: str, job: Job, report: VerdictView, **more: object) -> str:
+def _fitted(name: str, job: JobContext, report: VerdictView, **more: object) -> str:
     values = {"report": report, "pr": report.pr, "verdict": report.recorded.verdict, **more}
     template = _templates().get_template(f"{name}.md.j2")
     for rows, width in _SIZES:
