@@ -8,8 +8,9 @@ import pytest
 
 from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.repository.git import Repository
-from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from crewgate.sandbox import bubblewrap_problem
 from crewgate.sandbox.kernel import kernel_problem
+from crewgate.sandbox.proof.evidence import collect_evidence
 from support.outside import unavailable
 
 

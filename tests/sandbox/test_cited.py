@@ -13,7 +13,7 @@ from crewgate.records.dossier import Delivery, Dossier, Outcome, PlannedTask, St
 from crewgate.records.plan import Claim, TriedTest
 from crewgate.records.proof import CitedTests
 from crewgate.repository.git import Repository
-from crewgate.sandbox import collect_evidence
+from crewgate.sandbox.proof.evidence import collect_evidence
 from support.runners import lend_script_runners
 
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q -p no:cacheprovider"

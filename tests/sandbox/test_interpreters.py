@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crewgate.base.errors import CrewgateError
-from crewgate.sandbox.interpreters import find_python, wanted_python
+from crewgate.sandbox.python import find_python, wanted_python
 from support.forges.tools import program
 from support.outside import unavailable
 

@@ -95,7 +95,7 @@ class Dialogue:
         elif not self.opening.messages:
             # Among a large model's words, a fence with no path is an example.
             self.opening = replace(self._prompter.prompt(size // 3, False), focus=None)
-        self.history.fit(size - sum(len(each.content) for each in self.opening.messages))
+        self.history.fit(size - sum(len(message.content) for message in self.opening.messages))
         # A file that has left the conversation may no longer be replaced whole.
         self._workspace.read_whole = self.history.read_whole
 

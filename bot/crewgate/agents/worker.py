@@ -14,9 +14,9 @@ from crewgate.agents.dialogue import Dialogue
 from crewgate.agents.edits.acceptance import accepted_changes, file_by_file
 from crewgate.agents.edits.deliverable import read_json, require_output
 from crewgate.agents.edits.kept_blocks import KeptBlocks
-from crewgate.agents.memory import save_memory
 from crewgate.agents.prompt.builder import Prompter
-from crewgate.agents.prompt.file_choice import chosen_files
+from crewgate.agents.prompt.memory import save_memory
+from crewgate.agents.prompt.relevance import chosen_files
 from crewgate.agents.prompt.selection import SHORT_FILE, Selection
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Answer, Refused, Write

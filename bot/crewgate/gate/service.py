@@ -65,7 +65,8 @@ class GateService:
         """The case with evidence of its required commands, unless it has some or needs none."""
         if not (self.runs_checks and evidence.awaits_evidence(case)):
             return case
-        from crewgate.sandbox import Sandbox, evidence_with_proof
+        from crewgate.sandbox import Sandbox
+        from crewgate.sandbox.proof.evidence import evidence_with_proof
 
         settings, change = case.policy.settings, case.change
         commit = commit_to_check(self.repository, change.checked_base, change.head)

@@ -46,7 +46,7 @@ def _failing(run: Run) -> list[str]:
         for name, command in run.policy.settings.checks.items()
         if not (run.seal.is_named_in(command) or is_about_the_change(command))
     ]
-    return [_line(each) for each in results if each.exit_code not in (0, _NO_TEST_COLLECTED)]
+    return [_line(result) for result in results if result.exit_code not in (0, _NO_TEST_COLLECTED)]
 
 
 def _line(result: CheckResult) -> str:

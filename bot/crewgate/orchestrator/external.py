@@ -137,10 +137,10 @@ class DirectedRun:
             raise CrewgateError("the policy turns CONFLICT off, so no question can reach a human")
         held = [
             Position(
-                agent=self._member(each.agent, ORCHESTRATOR),
-                text=safe(checked_reason(each.text, "position")),
+                agent=self._member(position.agent, ORCHESTRATOR),
+                text=safe(checked_reason(position.text, "position")),
             )
-            for each in positions
+            for position in positions
         ]
         conflict = Conflict(
             kind="dispute" if len(held) > 1 else "question",
@@ -178,7 +178,7 @@ class DirectedRun:
         changes: dict[str, object] = {
             "agent": self._free_agent(name, request.agent or details.agent)
         }
-        for earlier in (each for each in self._journal.tasks if each.task == name):
+        for earlier in (task for task in self._journal.tasks if task.task == name):
             kept = earlier.view({"description", "dependencies"})
             details = details.model_copy(update=kept)
         if request.description is not None:
@@ -189,7 +189,7 @@ class DirectedRun:
                 f"{name} depends on '{one_line(lacking[0], 60)}', which is not in the synthesis"
             )
             raise CrewgateError(f"{problem}: have it delivered, and synthesise")
-        order = [each.task for each in self._journal.tasks]
+        order = [task.task for task in self._journal.tasks]
         if name in order and (late := set(needs) & set(order[order.index(name) :])):
             raise CrewgateError(
                 f"{name} cannot depend on {min(late)}, which does not come before it"

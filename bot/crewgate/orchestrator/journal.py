@@ -101,7 +101,7 @@ class Journal(msgspec.Struct, kw_only=True, dict=True):
 
     def task_of(self, agent: str) -> str | None:
         """The last of the tasks in which this agent writes more than a report."""
-        own = (each for each in self.tasks if (self.author_of(each.task) or each.agent) == agent)
+        own = (task for task in self.tasks if (self.author_of(task.task) or task.agent) == agent)
         return next(reversed([each.task for each in own if not each.advisory]), None)
 
     def files_of(self, task: str) -> list[str]:
@@ -232,8 +232,8 @@ class Journal(msgspec.Struct, kw_only=True, dict=True):
 
     def point_deliveries_at_heads(self) -> None:
         self.deliveries = [
-            structs.replace(each, commit=each.commit and self.heads.get(each.agent))
-            for each in self.deliveries
+            structs.replace(delivery, commit=delivery.commit and self.heads.get(delivery.agent))
+            for delivery in self.deliveries
         ]
 
     def finish_rebuild(self) -> None:

@@ -35,7 +35,7 @@ def check_and_judge(run: Run, before: Verdict | None = None) -> tuple[Recorded, 
     journal = run.journal
     run.synthesis.drop_history_with_secrets()
     known = before.dossier.evidence if before else None
-    has_passed = known and known.checks and all(each.passed for each in known.checks)
+    has_passed = known and known.checks and all(check.passed for check in known.checks)
     recorded = current_verdict(run) or _judge(run, known if has_passed else None)
     # A reserve is sent back only while that changes something.
     is_settled = before and before.subject.tree == recorded.verdict.subject.tree
@@ -47,8 +47,8 @@ def check_and_judge(run: Run, before: Verdict | None = None) -> tuple[Recorded, 
         recorded = _judge(run)
         rework = _rework(run, recorded.verdict)
     if rework:
-        decisions = (each.decision for each in recorded.verdict.findings if each.decision)
-        is_new = journal.note_rejections({digest(each.document()) for each in decisions})
+        decisions = (finding.decision for finding in recorded.verdict.findings if finding.decision)
+        is_new = journal.note_rejections({digest(decision.document()) for decision in decisions})
         is_over = journal.is_out_of_rework(run.policy.settings.max_rework)
         if not is_new and (is_over or _waits_for_an_answer(run, rework)):
             recorded = recorded if journal.exceptions else _ask_for_exception(run, recorded.verdict)
@@ -170,14 +170,14 @@ def _rework(run: Run, verdict: Verdict) -> Todo:
 
 def _waits_for_an_answer(run: Run, rework: Todo) -> bool:
     """Sent back with no answer, an agent would only ask again."""
-    asking = {each.task for each in run.journal.conflicts if each.kind == "question"}
+    asking = {conflict.task for conflict in run.journal.conflicts if conflict.kind == "question"}
     latest = (run.journal.latest(task) for task in rework if task in asking)
     return any(each and not each.outcome.finished for each in latest)
 
 
 def _ask_for_exception(run: Run, verdict: Verdict) -> Recorded:
     reason = f"it remains after {counted(run.journal.reworks, 'round')} of rework"
-    broken = (each.rule for each in verdict.findings if each.status is Status.NON_CONFORME)
+    broken = (finding.rule for finding in verdict.findings if finding.status is Status.NON_CONFORME)
     requests = [
         ExceptionRequest(rule=rule, reason=reason, by=ORCHESTRATOR)
         for rule in dict.fromkeys(broken)

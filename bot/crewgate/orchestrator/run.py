@@ -94,7 +94,7 @@ def run_task(
     """Does one of the crew's `independent_tasks`, for `run_story` on another machine."""
     with planned_run(repository, replace(config, has_kept_work=True), progress) as run:
         produce(run, only=task)
-        delivery = next(each for each in run.journal.deliveries if each.task == task)
+        delivery = next(delivery for delivery in run.journal.deliveries if delivery.task == task)
         open_points = (each for each in run.journal.conflicts if each.kind in ("input", "dispute"))
         dispute = next(open_points, None)
         return TaskResult(delivery=delivery, costs=run.agents.meter.costs, dispute=dispute)

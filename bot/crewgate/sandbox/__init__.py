@@ -2,7 +2,6 @@
 
 from crewgate.sandbox.bubblewrap import bubblewrap_problem
 from crewgate.sandbox.confinement import find_confinement
-from crewgate.sandbox.evidence import collect_evidence, evidence_with_proof
 from crewgate.sandbox.session import Sandbox, SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
 
@@ -11,7 +10,5 @@ __all__ = [
     "SandboxCopy",
     "SetupFailed",
     "bubblewrap_problem",
-    "collect_evidence",
-    "evidence_with_proof",
     "find_confinement",
 ]

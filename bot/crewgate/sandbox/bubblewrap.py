@@ -77,8 +77,9 @@ def hiding_arguments(hidden: Iterable[Path], readable: Iterable[Path], folder: P
 
     The `hidden` folders look empty, but for `folder` and those that are `readable`.
     """
-    mounts: dict[Path, list[str | Path]] = {it: ["--tmpfs"] for it in hidden if it.is_dir()}
-    mounts |= {it: ["--ro-bind", it] for it in readable if it.is_dir() and not it.is_symlink()}
+    mounts: dict[Path, list[str | Path]] = {path: ["--tmpfs"] for path in hidden if path.is_dir()}
+    folders = (path for path in readable if path.is_dir() and not path.is_symlink())
+    mounts |= {path: ["--ro-bind", path] for path in folders}
     mounts[folder] = ["--bind", folder]
     flags = [str(word) for place in sorted(mounts) for word in (*mounts[place], place)]
     # Other processes' folders in /proc would lead around the mounts.

@@ -141,7 +141,7 @@ class Sandbox:
             setup, checks = failure.result, []
         for result in checks:
             self._results.setdefault((commit, result.command, commit), result)
-        if baseline and {each.name for each in checks if each.passed} >= set(baseline.names):
+        if baseline and {check.name for check in checks if check.passed} >= set(baseline.names):
             before = baseline.commit
             self.say(f"Running {', '.join(baseline.names)} on the base, {before[:10]}")
             try:

@@ -74,11 +74,11 @@ def trace_of(copy: SandboxCopy, command: str, timeout: float, memory: int, fails
     _install_recorder(copy, copy.home_inside / folder.name, keeps_values=fails)
     copy.run(command, timeout, memory=memory)
     runs = list(_python_runs(folder))
-    tests = [each for each in runs if each.test]
-    failing = [each for each in tests if each.failed] if tests else runs if fails else []
+    tests = [run for run in runs if run.test]
+    failing = [test for test in tests if test.failed] if tests else runs if fails else []
     return Trace(
         failing=_joined(each.lines for each in failing),
-        passing=[each.lines for each in tests if not each.failed],
+        passing=[test.lines for test in tests if not test.failed],
         calls=[call for each in failing for call in each.calls],
         functions=set(_node_functions(folder, copy.root)) if fails else set(),
     )

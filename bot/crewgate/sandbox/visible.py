@@ -42,7 +42,7 @@ def toolchains(program_folders: Iterable[Path]) -> tuple[set[Path], set[Path]]:
         if place.is_dir():
             shown.update(_libraries(place))
             private.update(filter(_is_private, entries))
-        for link in (each for each in entries if each.is_symlink() and each.is_file()):
+        for link in (entry for entry in entries if entry.is_symlink() and entry.is_file()):
             target = Path(os.path.normpath(link.parent / link.readlink()))
             waiting.append(target.parent if _is_installed(target) else target)
     return shown, private

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crewgate.agents.edits.file_checks import check_file
+from crewgate.agents.edits.acceptance import check_file
 from crewgate.agents.reply.actions import Refused
 from crewgate.records.dossier import Outcome
 from support.scripted_ollama import Endless, NativeCall, Unfinished, edit_reply, file_reply

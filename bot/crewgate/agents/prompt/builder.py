@@ -1,17 +1,21 @@
 """Fills the templates, within the room that the model's context leaves."""
 
+import ast
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from crewgate import analysis
 from crewgate.agents.assignment import Assignment
-from crewgate.agents.memory import excerpts_for, memories_for
-from crewgate.agents.prompt.interfaces import offered_to
+from crewgate.agents.prompt.memory import excerpts_for, memories_for
 from crewgate.agents.prompt.selection import SHORT_FILE, Selection, Shown
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.tools.commands import commands_of, has_shell
 from crewgate.agents.workspace import Workspace
+from crewgate.analysis.python.interpreter import parsed
 from crewgate.base.text import shorten
+from crewgate.contracts.policy import PUBLIC, Module
 from crewgate.llm.model import FEWEST_CHARACTERS_A_TOKEN, Message, Model
 from crewgate.memory.chunking import BYTES_A_TOKEN
 from crewgate.memory.knowledge import cited, within
@@ -23,6 +27,8 @@ _READING_SECONDS = 60  # the reading time allowed for a prompt's optional contex
 _UNMEASURED_SIZE = 2**14  # until the server's speed is known
 _SMALLEST_SIZE = 2**11
 _LARGE_SIZE = 2**15  # a large model asks for what more it needs, and pays for this at every turn
+_MAX_LINES = 30
+_KEYWORDS = "class|def|interface|type|trait|struct|enum|record|function|func|fn|const"
 
 
 def task_text(job: Assignment) -> str:
@@ -138,3 +144,73 @@ def _optional_size(model: Model) -> int:
 
 def _within(text: str, size: int) -> str:
     return shorten(text, max(size, 200))
+
+
+@dataclass(frozen=True)
+class Interface:
+    name: str
+    module: str
+    path: str | None = None  # None if the interface is not written yet
+    signature: str = ""
+
+
+def offered_to(agent: str, workspace: Workspace) -> list[Interface]:
+    modules = workspace.perimeter.policy.modules
+    return [
+        _find(name, module, workspace)
+        for module in modules
+        if module.owner != agent
+        for name in module.interfaces
+        if name != PUBLIC
+    ]
+
+
+def _find(name: str, module: Module, workspace: Workspace) -> Interface:
+    word = name.rpartition(".")[2]
+    declaration = re.compile(rf"^(?:\w+ )*(?:{_KEYWORDS}) +{re.escape(word)}\b", re.MULTILINE)
+    for path in sorted(workspace.files):
+        if not (analysis.is_code(path) and path in module.paths):
+            continue
+        text = (workspace.text(path) or "").removeprefix("\ufeff").replace("\r\n", "\n")
+        if match := declaration.search(text):
+            is_python = analysis.language_of(path) == "python"
+            signature = _python_signature(text, word) if is_python else None
+            return Interface(name, module.name, path, signature or _opening(text[match.start() :]))
+    return Interface(name, module.name)
+
+
+def _python_signature(text: str, name: str) -> str | None:
+    try:
+        tree = parsed(text)
+    except SyntaxError:
+        return None
+    for node in tree.body:
+        if getattr(node, "name", None) == name:
+            return ast.unparse(_without_bodies(node)).replace("\n\n", "\n")
+    return None
+
+
+def _without_bodies(node: ast.stmt) -> ast.stmt:
+    if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+        summary = (ast.get_docstring(node) or "").partition("\n")[0]
+        members = filter(_is_public, node.body) if isinstance(node, ast.ClassDef) else ()
+        body = [ast.Expr(ast.Constant(summary))] if summary else []
+        node.body = [*body, *map(_without_bodies, members)] or [ast.Expr(ast.Constant(...))]
+    return node
+
+
+def _is_public(node: ast.stmt) -> bool:
+    name = getattr(node, "name", "_")
+    return isinstance(node, ast.AnnAssign) or not name.startswith("_") or name.endswith("__")
+
+
+def _opening(text: str) -> str:
+    """The first declaration in `text`, up to the next unindented line."""
+    first, *rest = text.split("\n")
+    lines = [first]
+    for line in rest:
+        if re.match(r"[^\s{})]", line):
+            break
+        lines.append(line)
+    cut = ["[… the rest is not shown …]"] if len(lines) > _MAX_LINES else []
+    return "\n".join(lines[:_MAX_LINES] + cut).rstrip()

@@ -44,9 +44,9 @@ def excerpt(
 
     for span in wanted:
         keep_lines(span)
-    for each in symbols:
-        if each.kind == "class" and not kept.isdisjoint(each.lines):
-            keep([each.first])
+    for symbol in symbols:
+        if symbol.kind == "class" and not kept.isdisjoint(symbol.lines):
+            keep([symbol.first])
     for rank, (line, window) in enumerate(_windows(lines, terms) if terms is not None else ()):
         if line not in functions:
             all(keep(functions.get(n, [n])) for n in window if n >= line or n not in functions)

@@ -1,13 +1,21 @@
-"""Which files and functions a text names, and which files it seems to be about."""
+"""Which files and functions a text is about. Where it names none, the model may pick."""
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from pydantic import BaseModel
+
+from crewgate.agents.conversation import Conversation
+from crewgate.agents.loop import NoAnswer
+from crewgate.agents.prompt.templates import render
+from crewgate.agents.reply.actions import Refused
+from crewgate.agents.structured import ask_structured
 from crewgate.agents.workspace import Workspace
 from crewgate.analysis import is_code
 from crewgate.analysis.code.symbols import Symbol, symbols_in
+from crewgate.llm.model import Message
 
 _MAX_TERMS = 80
 _MAX_FILES_READ = 3000
@@ -18,12 +26,13 @@ _COMMON_WORDS = """
     into only each story file files add new use given will does les des une pour dans que qui est
 """
 _COMMON = frozenset(_COMMON_WORDS.split())
-
 _NAME = r"(?<![\w$])[A-Za-z_$][\w$]{0,99}"
 _AS_CODE = re.compile(
     rf"({_NAME})(?:\(|`)|, in ({_NAME})|(?:\w\.|::)({_NAME})|\b(\w{{0,99}}(?:_|[a-z][A-Z])\w+)"
 )
 _MOST_FILES_PARSED = 40
+_MOST_CANDIDATES = 80
+_MOST_CHOSEN = 4
 
 
 def terms_of(text: str) -> list[str]:
@@ -94,3 +103,28 @@ def definitions_of(
         if left and any(name in text for name in names) and declared.search(text):
             left -= 1
             yield from (each for each in symbols_in(path, text) if each.short_name in names)
+
+
+class _Choice(BaseModel):
+    files: list[str]
+
+
+def chosen_files(conversation: Conversation, ranked: Sequence[str]) -> list[str]:
+    """The files that the model picks from `ranked`. Empty if it gives no valid choice."""
+    job, candidates = conversation.assignment, list(ranked[:_MOST_CANDIDATES])
+    messages = [
+        Message("system", f"You are {job.agent}, {job.persona.role}."),
+        Message("user", render("choice", job=job, candidates=candidates, most=_MOST_CHOSEN)),
+    ]
+    files = {"type": "array", "items": {"enum": candidates}, "maxItems": _MOST_CHOSEN}
+    schema = {"type": "object", "properties": {"files": files}, "required": ["files"]}
+
+    def check(choice: _Choice) -> None:
+        if not set(choice.files) <= set(candidates):
+            raise Refused("choose only among the listed files")
+
+    try:
+        chosen = ask_structured(conversation, messages, _Choice, schema=schema, check=check).files
+    except NoAnswer:
+        return []
+    return list(dict.fromkeys(chosen))[:_MOST_CHOSEN]

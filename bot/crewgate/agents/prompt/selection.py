@@ -101,7 +101,7 @@ class Selection:
             return [self._part(each.path, each.lines, size) for each in symbols[:_MOST_NAMESAKES]]
         name, folder = path.rpartition("/")[2], f"{path.rstrip('/')}/"
         near = [p for p in self._workspace.files if p.startswith(folder) or p.endswith(f"/{name}")]
-        near = sorted(near) or [each.name for each in self._symbols(path.partition("::")[0])]
+        near = sorted(near) or [symbol.name for symbol in self._symbols(path.partition("::")[0])]
         hint = f" There are: {', '.join(near[:30])}." if near else ""
         raise Refused(
             f"{one_line(request, 200)} is no text file or function of this repository.{hint}"
@@ -158,7 +158,7 @@ class Selection:
         last = name.rpartition(".")[2]
         found = list(definitions_of([last], paths, self._workspace)) if last else []
         # In `a.b`, `a` may be a module rather than a class, so fall back on `b` alone.
-        is_file = "/" in name or name in (each.rpartition("/")[2] for each in files)
+        is_file = "/" in name or name in (file.rpartition("/")[2] for file in files)
         return named(found, name) or ([] if is_file else found)
 
     def _named_lines(self, path: str, text: str) -> list[range]:
@@ -166,7 +166,7 @@ class Selection:
         lines, spans = self._lines[path], []
         is_named = any(name in text for name in (*self._names, *self._words))
         symbols = self._symbols(path) if lines or is_named else []
-        functions = [each for each in symbols if each.kind == "function"]
+        functions = [symbol for symbol in symbols if symbol.kind == "function"]
         for line in lines:
             holder = next((each.lines for each in functions if line in each.lines), None)
             # The line comes first, in case its function is longer than the model's context.

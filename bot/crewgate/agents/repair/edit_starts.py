@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from crewgate.agents.edits.indentation import indent_of
+from crewgate.agents.edits.staging import indent_of
 from crewgate.agents.repair.listing import Listing
 
 Kind = Literal["extend", "insert", "replace"]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from crewgate.agents.edits.indentation import indent_of
+from crewgate.agents.edits.staging import indent_of
 from crewgate.analysis import language_of
 from crewgate.analysis.code.symbols import Symbol
 from crewgate.analysis.python.interpreter import parsed

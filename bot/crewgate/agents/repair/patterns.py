@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from itertools import chain, islice
 
-from crewgate.agents.edits.indentation import indent_of
+from crewgate.agents.edits.staging import indent_of
 from crewgate.analysis.code.symbols import Symbol
 from crewgate.analysis.python.interpreter import parsed
 
@@ -46,7 +46,7 @@ def versions_of(
         nodes = [n for n in ast.walk(parsed(file)) if isinstance(n, _Function)]
     except (SyntaxError, ValueError):
         return []
-    node = next((each for each in nodes if each.lineno in function.lines), None)
+    node = next((node for node in nodes if node.lineno in function.lines), None)
     if node is None or node.body[0].lineno == node.lineno:
         return []
     rows = file.encode().splitlines(keepends=True)

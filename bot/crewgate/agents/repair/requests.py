@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.edits.acceptance import accepted_changes
-from crewgate.agents.edits.file_checks import check_file, definitions
+from crewgate.agents.edits.acceptance import accepted_changes, check_file, definitions
 from crewgate.agents.prompt.builder import Prompt
 from crewgate.agents.prompt.selection import Shown
 from crewgate.agents.prompt.templates import render
@@ -116,12 +115,12 @@ class Asker:
             raise Refused(f"The reply is unfinished: {reply.unfinished}.")
         path, job = site.function.path, self.conversation.assignment
         answer = read_reply(reply, self.workspace.files, path)
-        own = [each for each in answer.edits if isinstance(each, Write) and each.path == path]
+        own = [edit for edit in answer.edits if isinstance(edit, Write) and edit.path == path]
         known = definitions(path, self._file(site))
         if own and len(known) > 1 and known <= definitions(path, own[-1].text):
             own = []  # the whole file, in which another function may have changed
         shown = [Shown(path, "", whole=True, writable=True)]
-        others = replace(answer, edits=[each for each in answer.edits if each not in own])
+        others = replace(answer, edits=[edit for edit in answer.edits if edit not in own])
         changes: dict[str, str | None] = {}
         if others.edits:
             changes = accepted_changes(others, Prompt([], shown, path), job, self.workspace)

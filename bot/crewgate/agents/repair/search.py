@@ -8,9 +8,8 @@ from pathlib import Path
 from crewgate.agents.assignment import Assignment, Work
 from crewgate.agents.conversation import Conversation
 from crewgate.agents.repair.candidates import Candidate, Candidates
-from crewgate.agents.repair.choice import sites_for
 from crewgate.agents.repair.requests import Asker
-from crewgate.agents.repair.sites import Site
+from crewgate.agents.repair.sites import Site, sites_for
 from crewgate.agents.repair.task import Bench, Changes, Repair
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.workspace import Workspace

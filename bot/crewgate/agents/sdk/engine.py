@@ -7,19 +7,20 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from pydantic import RootModel
+from pydantic import RootModel, ValidationError
 
 from crewgate.agents.loop import NoAnswer
-from crewgate.agents.planner import Step, free_step_ids, plan_steps
+from crewgate.agents.planner import Plan, Step, free_step_ids, plan_steps
 from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.manifest import HOOK, accepts
-from crewgate.agents.sdk.plan_cache import PlanCache
 from crewgate.agents.structured import ask_structured
+from crewgate.base.files import write_file
 from crewgate.base.text import digest, one_line
 from crewgate.llm.model import Message
 from crewgate.tools.definition import Tool, ToolError
@@ -27,6 +28,22 @@ from crewgate.tools.definition import Tool, ToolError
 MOST_REPLANS = 2
 _INPUT_TRIES = 3
 _ToolInput = RootModel[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class PlanCache:
+    folder: Path
+
+    def get(self, key: str) -> list[Step] | None:
+        with suppress(FileNotFoundError, ValidationError):
+            return Plan.model_validate_json((self.folder / f"{key}.json").read_bytes()).steps
+        return None
+
+    def put(self, key: str, steps: list[Step]) -> None:
+        write_file(self.folder / f"{key}.json", Plan(steps=steps).model_dump_json())
+
+    def drop(self, key: str) -> None:
+        (self.folder / f"{key}.json").unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def load_agent(read: Read, path: str, class_name: str | None = None) -> LoadedAg
     sys.meta_path.insert(0, package)  # left in place for imports inside functions
     try:
         manifest = _choose(importlib.import_module(f"{package.name}.{_MAIN}"), class_name)
-        tools = [get_tool(each) if isinstance(each, str) else each for each in manifest.tools]
+        tools = [get_tool(tool) if isinstance(tool, str) else tool for tool in manifest.tools]
         sources = {name: _datasource(read, package.folder, name) for name in manifest.datasources}
     except (Exception, SystemExit) as error:
         raise AgentConfigError(fault_in(path, error)) from error

@@ -17,10 +17,9 @@ from crewgate.agents.sdk.context import (
     Tools,
     logger_for,
 )
-from crewgate.agents.sdk.engine import Engine
+from crewgate.agents.sdk.engine import Engine, PlanCache
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.loader import LoadedAgent, fault_in
-from crewgate.agents.sdk.plan_cache import PlanCache
 from crewgate.agents.sdk.skills import skill_for, use_skill
 from crewgate.agents.tools.files import toolbox_for
 from crewgate.agents.workspace import Workspace

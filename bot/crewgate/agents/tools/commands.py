@@ -84,5 +84,5 @@ def _is_suite(command: str, files: Collection[str]) -> bool:
 def _is_test_path(word: str, files: Collection[str]) -> bool:
     path, *names = word.removeprefix("./").split("::")
     folder = f"{path.rstrip('/')}/"
-    exists = path in files or any(each.startswith(folder) for each in files)
+    exists = path in files or any(file.startswith(folder) for file in files)
     return exists and path[:1] not in "-@+" and all(map(_TEST_NAME.fullmatch, names))

@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from crewgate.agents.conversation import Conversation
-from crewgate.agents.edits.file_checks import check_file
+from crewgate.agents.edits.acceptance import check_file
 from crewgate.agents.history import Turn
 from crewgate.agents.prompt.selection import Selection, Shown
 from crewgate.agents.prompt.templates import render

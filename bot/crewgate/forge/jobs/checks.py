@@ -14,7 +14,8 @@ from crewgate.records.dossier import CheckResult, Evidence
 from crewgate.repository.git import Repository
 from crewgate.repository.moved_base import commit_to_check
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox import bubblewrap_problem, collect_evidence
+from crewgate.sandbox import bubblewrap_problem
+from crewgate.sandbox.proof.evidence import collect_evidence
 
 
 def run(ticket: Ticket) -> None:

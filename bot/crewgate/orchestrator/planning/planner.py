@@ -71,12 +71,12 @@ def with_planned_tasks(config: RunConfig, plan: Sequence[PlannedTask]) -> RunCon
     """The crew as the plan has it: with its assignments, and the tasks and agents it added."""
     crew = config.crew
     tasks = {
-        each.task: crew.tasks.get(
-            each.task, _new_task(each.description, each.dependencies)
-        ).model_copy(update={"agent": each.agent})
-        for each in plan
+        task.task: crew.tasks.get(
+            task.task, _new_task(task.description, task.dependencies)
+        ).model_copy(update={"agent": task.agent})
+        for task in plan
     }
-    added_agents = {each.agent: _ADDED_AGENT for each in plan if each.agent not in crew.agents}
+    added_agents = {task.agent: _ADDED_AGENT for task in plan if task.agent not in crew.agents}
     arranged = crew.model_copy(update={"tasks": tasks, "agents": crew.agents | added_agents})
     return replace(config, crew=arranged)
 

@@ -17,8 +17,8 @@ BY_PROGRAM = "program"  # in `assigned_by`
 def refactoring_tasks(run: Run, plan: StoryPlan) -> list[PlannedTask]:
     """One for each agent whose files they change."""
     paths = changes_of(run, plan)
-    steps = [f"rename {each.old} to {each.new}" for each in plan.renames]
-    steps += [f"move {each.old} to {each.new}" for each in plan.moves]
+    steps = [f"rename {rename.old} to {rename.new}" for rename in plan.renames]
+    steps += [f"move {move.old} to {move.new}" for move in plan.moves]
     return [
         PlannedTask(
             task=f"{agent}-refactoring",

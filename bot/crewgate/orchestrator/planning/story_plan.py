@@ -35,10 +35,14 @@ def settle_plan(run: Run) -> Recorded | None:
             _draft(run)
         recorded = judging.ask_first(run)
         findings = recorded.verdict.findings if recorded else []
-        if any(each.status is Status.ESCALADE for each in findings):
+        if any(finding.status is Status.ESCALADE for finding in findings):
             return recorded
         decided = [*findings, *recorded.verdict.waived] if recorded else []
-        answered = [it for it in decided if it.decision and (it in findings or journal.conflicts)]
+        answered = [
+            asked
+            for asked in decided
+            if asked.decision and (asked in findings or journal.conflicts)
+        ]
         if not (recorded and answered):
             journal.start_work(_first_tasks(run), recorded.path if recorded else None)
             break

@@ -26,7 +26,7 @@ def faults_of(plan: StoryPlan, run: Run) -> Iterator[str]:
     if not numbers or numbers != list(range(1, len(numbers) + 1)):
         yield "number the criteria from 1, in order"
     bullets = set(range(1, len(run.config.story.bullets) + 1))
-    covered = {each.bullet for each in plan.criteria if each.bullet is not None}
+    covered = {criterion.bullet for criterion in plan.criteria if criterion.bullet is not None}
     yield from (f"bullet {number} has no criterion" for number in sorted(bullets - covered))
     yield from (f"the story has no bullet {number}" for number in sorted(covered - bullets))
     yield from _faults_of_parts(plan, run)
@@ -57,7 +57,7 @@ def _faults_of_parts(plan: StoryPlan, run: Run) -> Iterator[str]:
             yield f"give {part.agent} one part"
         if not (part.description.strip() and part.files):
             yield f"the part of {part.agent} needs a description and files"
-        for path in (each for each in part.files if each not in run.perimeter(part.agent)):
+        for path in (file for file in part.files if file not in run.perimeter(part.agent)):
             able = [owner for owner in owners if path in run.perimeter(owner)]
             yield f"{path} is not {part.agent}'s; {able[0] if able else 'nobody'} may write it"
 
@@ -74,7 +74,7 @@ def _faults_of_criterion(
     elif criterion.shown_by == "files":
         if not criterion.files:
             yield "needs `files`"
-        for path in (each for each in criterion.files if each not in written):
+        for path in (file for file in criterion.files if file not in written):
             yield f"is shown by {path}, which is in no part"
     elif not can_test(run):
         yield "cannot be shown by a test, as no command runs any: show it by files"

@@ -55,8 +55,8 @@ def _part_in(plan: StoryPlan, agent: str) -> Iterator[str]:
     yield f"Your part: {part.description}" if part else "The plan gives you no part of your own."
     if part:
         yield f"Your files: {', '.join(part.files)}"
-    for each in plan.renames:
-        yield f"Done already, but for prose and strings: {each.old} is renamed {each.new}."
+    for rename in plan.renames:
+        yield f"Done already, but for prose and strings: {rename.old} is renamed {rename.new}."
     for move in plan.moves:
         yield f"Done already, but for prose and strings: {move.old} is moved to {move.new}."
     if plan.renames or plan.moves:

@@ -54,7 +54,7 @@ def _settle(run: Run) -> None:
         if (before.outcome, after.outcome) == ("open", "disputed"):
             conflicts.append(_conflict(after))
         elif (before.outcome, after.outcome) == ("disputed", "mended"):
-            conflicts = [each for each in conflicts if each != _conflict(before)]
+            conflicts = [conflict for conflict in conflicts if conflict != _conflict(before)]
     run.journal.close_objections(objections, conflicts)
 
 

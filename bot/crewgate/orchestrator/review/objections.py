@@ -93,7 +93,7 @@ class _Review:
     def calibrated(self, speaker: str, raised: Iterable[Objection]) -> list[Objection]:
         """Discounts the objections if the speaker's model also objects to correct code."""
         objections = list(raised)
-        if all(each.outcome != "open" for each in objections):
+        if all(objection.outcome != "open" for objection in objections):
             return objections
         if not objects_to_sound_code(self.run, speaker):
             return objections

@@ -65,7 +65,9 @@ def unfinished_renames(repository: Repository, base: str, head: str) -> list[Unf
     texts = cache(partial(CommitTexts, repository, head))
     for file in diff(repository, base, head) if base != head else ():
         if file.old and file.new and language_of(file.path):
-            before, after = (_source(repository, file.path, it) for it in (file.old, file.new))
+            before, after = (
+                _source(repository, file.path, entry) for entry in (file.old, file.new)
+            )
             for old, new in renamed_symbols(before, after):
                 mentions = _mentions(repository, head, old.short_name)
                 if mentions and (places := _places(texts(), old, new.short_name, mentions)):
@@ -73,11 +75,11 @@ def unfinished_renames(repository: Repository, base: str, head: str) -> list[Unf
                         UnfinishedRename(file.path, old.short_name, new.short_name, places)
                     )
     # A method and its overrides are one rename.
-    return list({(each.old, each.new, *each.places): each for each in renames}.values())
+    return list({(rename.old, rename.new, *rename.places): rename for rename in renames}.values())
 
 
 def notices_for(agent: str, policy: Policy, renames: Sequence[UnfinishedRename]) -> list[str]:
-    return list(filter(None, (each.notice_for(agent, policy) for each in renames)))
+    return list(filter(None, (rename.notice_for(agent, policy) for rename in renames)))
 
 
 def _source(repository: Repository, path: str, entry: Entry) -> Source:

@@ -12,7 +12,7 @@ from crewgate.records.verdict import Verdict
 
 
 def start_next_round(journal: Journal, verdict: Verdict, todo: Todo) -> None:
-    broken = [each for each in verdict.findings if each.status is Status.NON_CONFORME]
+    broken = [finding for finding in verdict.findings if finding.status is Status.NON_CONFORME]
     answered = {task: each for each in broken if (task := awaited_task(each))}
     rejected = {each.agent for each in broken if each.rule == "CONFLICT"}
     for task, finding in answered.items():

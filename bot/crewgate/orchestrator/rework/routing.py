@@ -57,7 +57,7 @@ class Routing:
             for task in self._named_by_a_human(finding):
                 if (feedback := _feedback(finding, None)) not in todo.setdefault(task, []):
                     todo[task].append(feedback)
-        for done in (each for each in self.plan if each.assigned_by == BY_PROGRAM):
+        for done in (task for task in self.plan if task.assigned_by == BY_PROGRAM):
             last = self.journal.task_of(done.agent) or done.task
             if done.task in todo and last != done.task:
                 todo[last] = list(dict.fromkeys([*todo.pop(done.task), *todo.get(last, ())]))
@@ -114,7 +114,7 @@ class Routing:
         if not agent:
             tasks = [t for t in self._writers if not finding.module or finding.module in t.modules]
         if finding.rule == "CONFLICT":
-            held = (each for each in self.journal.conflicts if each.kind != "input")
+            held = (conflict for conflict in self.journal.conflicts if conflict.kind != "input")
             asked = {each.task for each in held if each.positions[0].text in finding.message}
             if about := [task.task for task in self.plan if task.task in asked]:
                 return about
@@ -173,7 +173,7 @@ class Routing:
 
     def _owners_of_code_in(self, output: str) -> set[str]:
         """For files that no task changed. An old test is a requirement, and nobody's to mend."""
-        delivered = {path for each in self.journal.deliveries for path in each.files}
+        delivered = {path for delivery in self.journal.deliveries for path in delivery.files}
         paths = {word.removeprefix("./") for word in re.findall(r"[\w./-]+\.\w+", output)}
         owners = {
             self.policy.owner_of(path)

@@ -85,7 +85,7 @@ class StartingCode:
         if not (commands := list(filter(self._has_its_files, dict.fromkeys(commands)))):
             return None
         results, seconds = self.timed("acceptance", commands)
-        failing = [each for each in results if not each.passed and _has_run(each)]
+        failing = [result for result in results if not result.passed and _has_run(result)]
         return Failure(failing, seconds) if failing else None
 
     def failure_in(self, story: str, runs_examples: bool) -> Failure | None:
@@ -103,8 +103,8 @@ class StartingCode:
 
     def timed(self, name: str, commands: Sequence[str]) -> tuple[list[CheckResult], float]:
         results = [
-            self.run.sandbox.result(self.start, name, each, self.run.journal.base)
-            for each in commands
+            self.run.sandbox.result(self.start, name, command, self.run.journal.base)
+            for command in commands
         ]
         return results, sum(self.run.sandbox.seconds.get(command, 0) for command in commands)
 

@@ -60,7 +60,7 @@ def _delivery(base: StartingCode, task: PlannedTask) -> Delivery | None:
     # A test that started a test runner might start itself.
     if path is None or any(map(failures_in, commands)):
         return None
-    scripts = [base.script_of(each.command) for each in commands]
+    scripts = [base.script_of(command.command) for command in commands]
     started = [_RUNS_A_COMMAND.format(depth=path.count("/"), command=c.command) for c in commands]
     inlined = [script or other for script, other in zip(scripts, started, strict=True)]
     pins = list(_pins(Neighbours(base, [*examples, *filter(None, scripts)]), start))
@@ -92,7 +92,7 @@ def _is_in_the_suite(base: StartingCode, failed: CheckResult) -> bool:
 def _suite(base: StartingCode) -> str:
     proof = base.run.policy.settings.proof
     named = [base.checks.get(proof.check, "")] if proof else []
-    runners = [each for each in base.checks.values() if "pytest" in each or "unittest" in each]
+    runners = [check for check in base.checks.values() if "pytest" in check or "unittest" in check]
     return next(filter(None, [*named, *runners]), "python3 -m pytest -q")
 
 
@@ -125,7 +125,7 @@ def _pins(neighbours: Neighbours, fixed: str) -> Iterator[str]:
         }
         killers = []  # for each mutant
         for file in targets_in(pairs, ()):
-            texts = [each.applied_to(file.text) for t in file.targets for each in t.mutants]
+            texts = [mutant.applied_to(file.text) for t in file.targets for mutant in t.mutants]
             for results in neighbours.under(copy, file.path, texts, _MUTANT_SECONDS).values():
                 killers.append([p for p in kept if results.get(p, kept[p]) != kept[p]])
     while counts := Counter(probe for probes in killers for probe in probes):

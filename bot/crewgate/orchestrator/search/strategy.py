@@ -60,7 +60,7 @@ class BugStrategy:
     @property
     def must_pass_now(self) -> bool:
         """Whether something fails, and no other task has source code yet to deliver."""
-        waiting = (each for each in self.run.journal.tasks if each.task in self.run.journal.todo)
+        waiting = (task for task in self.run.journal.tasks if task.task in self.run.journal.todo)
         return self._trials is not None and not any(
             each.task != self.task.task and self._writes_source(each) for each in waiting
         )
@@ -145,7 +145,7 @@ class BugStrategy:
 
 
 def _around(code: StartingCode, failure: Failure) -> Neighbours:
-    scripts = (code.script_of(each.command) for each in failure.results)
+    scripts = (code.script_of(result.command) for result in failure.results)
     return Neighbours(code, list(filter(None, scripts)))
 
 

@@ -35,7 +35,7 @@ class Trials:
         command, seconds = self.failure.results[0].command, self.failure.seconds
         with self.code.copy({}) as copy:
             trace = trace_of(copy, command, _limit(3 * seconds), self.code.memory, fails=True)
-        suites = [each for each in self.code.checks.values() if "pytest" in each]
+        suites = [check for check in self.code.checks.values() if "pytest" in check]
         # Where one function ran, the tests have nothing to choose between.
         if len(trace.calls) < 2 or not suites or suites[0] == command:
             return trace
@@ -60,7 +60,7 @@ class Trials:
 
     def broken_check(self, changes: Changes) -> CheckResult | None:
         """The first of the policy's checks that fails in a way that it did not before."""
-        to_be_fixed = {each.command for each in self.failure.results}
+        to_be_fixed = {result.command for result in self.failure.results}
         for name, command in self.code.checks.items():
             (before,), seconds = self.code.timed(name, [command])
             with self.code.copy(changes) as copy:

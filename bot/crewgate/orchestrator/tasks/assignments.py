@@ -111,7 +111,7 @@ def _with_the_plan(
 ) -> Assignment:
     plan, story = journal.story_plan, config.story
     criteria = criteria_of(plan, story.title, story.bullets)
-    owners = dict.fromkeys(each.agent for each in journal.tasks if not each.advisory)
+    owners = dict.fromkeys(task.agent for task in journal.tasks if not task.advisory)
     job = replace(job, colleagues=[owner for owner in owners if owner != task.agent])
     if plan is None and (len(criteria) == 1 or task.advisory):  # the story says it all
         return job
@@ -135,6 +135,6 @@ def _handover(delivery: Delivery, journal: Journal) -> Handover:
     own = (each for each in journal.deliveries if each.task == delivery.task)
     for assumption in dict.fromkeys(text for each in own for text in each.assumptions):
         note = f"{note}\nIt assumed: {assumption}".strip()
-    for claim in (each for each in delivery.claims or () if each.omission):
+    for claim in (claim for claim in delivery.claims or () if claim.omission):
         note = f"{note}\nIt has not done criterion {claim.criterion}: {claim.omission}".strip()
     return Handover(delivery.task, delivery.agent, journal.files_of(delivery.task), note)

@@ -96,7 +96,7 @@ class TaskRun:
 
     def _write_failing_test(self, task: PlannedTask, attempt: Attempt) -> Delivery:
         journal = self.run.journal
-        earlier = (each for each in journal.deliveries if each.task == task.task)
+        earlier = (delivery for delivery in journal.deliveries if delivery.task == task.task)
         first = next((each.commit for each in earlier if each.failing and each.commit), None)
         unfixed = self.run.repository.commit(f"{first}^") if first else self.start
         for _ in range(_TRIES_AT_A_FAILING_TEST):

@@ -53,7 +53,7 @@ class Conditions:
 
     def may_object(self, agent: str) -> bool:
         """Whether the whole change meets the conditions of one of the agent's tasks."""
-        tasks = [each.task for each in self.run.journal.tasks if each.agent == agent]
+        tasks = [task.task for task in self.run.journal.tasks if task.agent == agent]
         conditions = [self.run.crew.tasks[task].when for task in tasks]
         return not tasks or any(
             when is None or self._has_part(agent, when, self._changed) for when in conditions
@@ -79,8 +79,8 @@ class Conditions:
         is_small_fix = self.run.journal.fix is not None
         return bool(files) and (
             (_any_in(own, when.owns) and not is_small_fix)
-            or _any_in((each.path for each in files), when.changes)
-            or any(self._touches(each, when) for each in files)
+            or _any_in((file.path for file in files), when.changes)
+            or any(self._touches(file, when) for file in files)
         )
 
     def _defines_a_name_in(self, story: str, paths: Sequence[str]) -> bool:

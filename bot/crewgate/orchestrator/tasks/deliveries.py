@@ -54,7 +54,7 @@ def _hand_off(run: Run, delivery: Delivery) -> list[str]:
 
 
 def _merge_conflict(run: Run, delivery: Delivery, paths: list[str]) -> Conflict:
-    rivals = [each for each in run.journal.deliveries if set(each.files) & set(paths)]
+    rivals = [delivery for delivery in run.journal.deliveries if set(delivery.files) & set(paths)]
     positions = [
         Position(agent=each.agent, text=f"its version is commit {each.commit} ({each.task})")
         for each in [delivery, *rivals]

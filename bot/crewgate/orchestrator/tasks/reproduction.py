@@ -47,13 +47,13 @@ def failing_check(run: Run, unfixed: str, delivered: str, files: Sequence[str]) 
     """The command that the tests among `files` make fail. Raises NotReproduced."""
     # Copy only the tests: a new manifest would be installed before the judge had seen it.
     changes = diff(run.repository, unfixed, delivered)
-    tests = [each for each in changes if each.path in files and is_test_code(each.path)]
-    if not any(each.new for each in tests):
+    tests = [change for change in changes if change.path in files and is_test_code(change.path)]
+    if not any(test.new for test in tests):
         raise NotReproduced(f"No test file was delivered. {_WRITE_ONE}")
     tree = run.synthesis.tree_with(unfixed, tests)
     trial = run.repository.write_commit(tree, [unfixed], "Try the test\n", "orchestrator")
     run.progress.say("Running the checks without the new test, and then with it")
-    names = [posixpath.basename(each.path) for each in tests]
+    names = [posixpath.basename(test.path) for test in tests]
     results = list(zip(_results(run, unfixed), _results(run, trial), strict=False))
     for before, after in results:
         # A linter's failure on the new file does not show the bug.

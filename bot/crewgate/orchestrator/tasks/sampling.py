@@ -59,12 +59,12 @@ class Sampling:
     def _leaves_a_rename_to_others(self, commit: str) -> bool:
         visible = map(self.run.seal.visible, (self.start, commit))
         renames = unfinished_renames(self.run.repository, *visible)
-        owners = {owner for each in renames for owner in each.owners(self.run.policy)}
+        owners = {owner for rename in renames for owner in rename.owners(self.run.policy)}
         return bool(owners) and self.task.agent not in owners
 
     def _completes_the_story(self) -> bool:
         journal = self.run.journal
-        writers = {each.task for each in journal.tasks if not each.advisory}
+        writers = {task.task for task in journal.tasks if not task.advisory}
         others = writers.intersection(journal.todo) - {self.task.task}
         return self.start == journal.synthesis and not others
 
@@ -95,11 +95,11 @@ class Sampling:
             return [f"the check {name} could not run" for name in required_commands(case)]
         acceptance = acceptance_commands(case)
         return [
-            _fails(each)
-            for each in evidence.checks
-            if not each.passed
-            if each.name in acceptance
-            or compare(evidence.before_change(each.name), each).kind == "worse"
+            _fails(check)
+            for check in evidence.checks
+            if not check.passed
+            if check.name in acceptance
+            or compare(evidence.before_change(check.name), check).kind == "worse"
         ]
 
 

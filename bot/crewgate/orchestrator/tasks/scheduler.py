@@ -154,7 +154,7 @@ def _start_of(run: Run, task: PlannedTask) -> str:
 
 def _handed_by(run: Run, task: PlannedTask) -> Sequence[str]:
     """The tasks whose work this one is shown: its dependencies, or else the one before it."""
-    names = [each.task for each in run.journal.tasks]
+    names = [task.task for task in run.journal.tasks]
     position = names.index(task.task)
     if task.dependencies or run.crew.process == "parallel" or not position:
         return task.dependencies

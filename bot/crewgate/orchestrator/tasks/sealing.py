@@ -66,7 +66,7 @@ class Seal:
         if self.redacted is None:
             return False
         real, seen = (
-            CommitSnapshot(self._real, it) for it in (self._base, self.visible(self._base))
+            CommitSnapshot(self._real, sha) for sha in (self._base, self.visible(self._base))
         )
         paths = (word.removeprefix("./").strip("/") for word in re.findall(r"[\w./-]+", command))
         return any(real.entry(path) and not seen.entry(path) for path in paths)
@@ -109,10 +109,10 @@ class Seal:
         if self.redacted is None:
             return []
         listing = decode(self._real.run("worktree", "list", "--porcelain", "-z")).split("\0")
-        checkouts = [Path(it.partition(" ")[2]) for it in listing if it.startswith("worktree ")]
+        checkouts = [Path(row.partition(" ")[2]) for row in listing if row.startswith("worktree ")]
         copies = Path(gettempdir()).resolve().glob("crewgate-*")
         hidden = [self._real.folder, self._real.common_dir, *checkouts, *copies]
-        readable = [self.redacted.common_dir, *(self._real.folder / it for it in _ENVIRONMENTS)]
+        readable = [self.redacted.common_dir, *(self._real.folder / env for env in _ENVIRONMENTS)]
         return hiding_arguments(hidden, readable, worktree)
 
 

@@ -1,5 +1,6 @@
 """Tries the tests that are cited for a story's criteria, with the change and without it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from crewgate.records.dossier import CheckResult
 from crewgate.records.plan import TriedTest
 from crewgate.records.proof import CitedTests
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox.proof.names import is_written_in, matching_tests
 from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.suite import SuiteCommand, text_of
 from crewgate.sandbox.reads import ReadWatch
@@ -18,6 +18,10 @@ from crewgate.sandbox.session import Sandbox, SetupFailed
 
 # The base's code may loop for ever. Tests that take this much longer there have failed.
 _SLOWER, _SPARE_SECONDS = 4, 30
+_BETWEEN_TITLES = re.compile(r"::| > ")
+_SEPARATORS = re.compile(r"(?:::|[\s.>\u203a])+")
+_PARAMETERS = re.compile(r"\[.*\]$|\(\)$")
+_PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^}]*\}|\$[\w.]+")
 
 
 class _Citation(NamedTuple):
@@ -171,3 +175,55 @@ def _by_exit_code(
     may_be_the_cause = is_changed[citation.path] or not any(is_changed.values())
     fails = on_base.exit_code != 0 and may_be_the_cause
     return TriedTest(test=citation.text, passes=True, fails_on_base=fails)
+
+
+def matching_tests(path: str, name: str, tests: Collection[str], source: str = "") -> set[str]:
+    """With or without its class, its groups or its parameters. A group stands for all its tests.
+
+    A title with placeholders stands for its whole table, if `source` holds it.
+    """
+    titles = {test: _titles(path, test) for test in tests if test.startswith(f"{path}::")}
+    if not name:
+        return set(titles)
+    patterns = [re.escape(_plain(each)) for each in (name, _PARAMETERS.sub("", name))]
+    if is_written_in(name, source):
+        patterns.append(".*".join(re.escape(_plain(part)) for part in _PLACEHOLDER.split(name)))
+    # The most exact reading wins: a whole name, then the end of one, then a group.
+    for pattern in patterns:
+        for spellings in (_whole, _ends, _groups):
+            found = {
+                test
+                for test, own in titles.items()
+                if any(re.fullmatch(pattern, _plain(" ".join(each))) for each in spellings(own))
+            }
+            if found:
+                return found
+    return set()
+
+
+def is_written_in(name: str, source: str) -> bool:
+    """Whether each of its titles stands there, and not only as a part of a longer word."""
+    titles = _BETWEEN_TITLES.split(_PARAMETERS.sub("", name))
+    text = source.replace("\\", "")
+    return all(re.search(rf"(?<!\w){re.escape(title)}(?!\w)", text) for title in titles)
+
+
+def _titles(path: str, test: str) -> list[str]:
+    name = test.removeprefix(f"{path}::")
+    return re.split(r"::|\.", name) if path.endswith(".py") else _BETWEEN_TITLES.split(name)
+
+
+def _plain(name: str) -> str:
+    return _SEPARATORS.sub(" ", name).strip()
+
+
+def _whole(titles: list[str]) -> list[list[str]]:
+    return [titles]
+
+
+def _ends(titles: list[str]) -> list[list[str]]:
+    return [titles[start:] for start in range(len(titles))]
+
+
+def _groups(titles: list[str]) -> list[list[str]]:
+    return [each for end in range(1, len(titles)) for each in _ends(titles[:end])]

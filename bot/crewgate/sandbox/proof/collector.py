@@ -2,16 +2,22 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec import structs
 
-from crewgate.analysis.mutation.targets import TargetFile
+from crewgate.analysis import Facts
+from crewgate.analysis.files.model import Test, Unreadable
+from crewgate.analysis.files.roles import is_product, is_test_code
+from crewgate.analysis.files.source import Source
+from crewgate.analysis.mutation.targets import TargetFile, targets_in
 from crewgate.base.text import one_line
+from crewgate.records.change import Snapshot
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
 from crewgate.repository.snapshots import CommitSnapshot
-from crewgate.sandbox.proof.material import Material, read_material
 from crewgate.sandbox.proof.mutating import Mutator
 from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner, file_of
 from crewgate.sandbox.proof.steadiness import Clock
@@ -22,6 +28,58 @@ from crewgate.sandbox.workspace import SandboxCopy
 _LEAST_SECONDS, _TIMES_THE_SUITE = 60, 3
 _SECONDS_A_STATEMENT, _MOST_FOR_STATEMENTS = 3, 600
 _MOST_NAMES = 20
+
+
+@dataclass(frozen=True)
+class Material:
+    files: list[TargetFile]  # those whose code changes
+    test_files: list[str]
+    new_tests: list[NewTest]
+
+
+def read_material(
+    before: Snapshot, after: Snapshot, changed: Iterable[str], measured: Iterable[str]
+) -> Material:
+    sides = {path: (_source(before, path), _source(after, path)) for path in changed}
+    pairs = [(old, new) for old, new in (sides[path] for path in measured if path in sides) if new]
+    gone = [old for path, (old, new) in sides.items() if old and not new and is_product(path)]
+    tests = {path: pair for path, pair in sides.items() if is_test_code(path)}
+    return Material(
+        files=[file for file in targets_in(pairs, gone) if file.changes_code],
+        test_files=[path for path, (_, new) in tests.items() if new],
+        new_tests=list(_new_tests(tests.values())),
+    )
+
+
+def _new_tests(pairs: Iterable[tuple[Source | None, Source | None]]) -> Iterator[NewTest]:
+    suites = [
+        (_tests(old), new.path, _tests(new)) if new else (_tests(old), "", []) for old, new in pairs
+    ]
+    # A test that only moved, or got another name, is not new.
+    known = {(test.words, test.cases) for old, _, _ in suites for test in old if test.assertions}
+    for old, path, new in suites:
+        earlier = {test.name: test for test in old}
+        for test in new:
+            was = earlier.get(test.name)
+            is_new = _checks(test) > _checks(was) if was else (test.words, test.cases) not in known
+            if is_new:
+                yield NewTest(path=path, line=test.line, name=test.name)
+
+
+def _checks(test: Test) -> int:
+    return test.runs * sum(assertion.weight for assertion in test.assertions)
+
+
+def _tests(source: Source | None) -> list[Test]:
+    with suppress(Unreadable):
+        if source:
+            return Facts(source.path, source.data).suite.tests
+    return []
+
+
+def _source(tree: Snapshot, path: str) -> Source | None:
+    entry = tree.entry(path)
+    return Source(path, tree.read(entry)) if entry and entry.is_file else None
 
 
 def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
@@ -84,7 +142,9 @@ class _Collector:
             if not self._families:
                 failing = _check_on_base(self._suite, self._clock)
             elif failing is not None:
-                new_tests = [_with_problem(it, run, mutator.steadiness.flaky) for it in new_tests]
+                new_tests = [
+                    _with_problem(test, run, mutator.steadiness.flaky) for test in new_tests
+                ]
         elif mutator.has_gaps:
             mutator.try_mutants(self._probe(None), is_whole_suite=True)
         return {

@@ -39,7 +39,9 @@ class Mutator:
         self._runner = runner
         self._write = write
         self._clock = clock
-        self._all = [_Progress(f, it, list(it.mutants)) for f in self._files for it in f.targets]
+        self._all = [
+            _Progress(f, target, list(target.mutants)) for f in self._files for target in f.targets
+        ]
         self._is_complete = False  # every test has had its chance
         self.steadiness = Steadiness(runner, clock)
         self.mutants: set[tuple[str, Mutant]] = set()  # that were run
@@ -58,10 +60,10 @@ class Mutator:
     def try_mutants(self, probed: SuiteRun, is_whole_suite: bool) -> None:
         """The first mutant of every statement comes before the second of any."""
         gaps = [each for each in self._all if not each.is_proved]
-        for each in gaps:
-            reaching = probed.reaching(each.target.number) if each.target.probe else probed.passed
-            each.tests = reaching - each.tried
-        steady = self.steadiness.steady({test for each in gaps for test in each.tests})
+        for gap in gaps:
+            reaching = probed.reaching(gap.target.number) if gap.target.probe else probed.passed
+            gap.tests = reaching - gap.tried
+        steady = self.steadiness.steady({test for gap in gaps for test in gap.tests})
         if steady is None or probed.exit_code is None:
             return
         for each in gaps:
@@ -69,7 +71,7 @@ class Mutator:
             each.tried |= each.tests
             each.is_run |= bool(each.tests)
             each.survivor = None if each.tests else each.survivor
-        while waiting := [it for it in gaps if it.tests and it.alive and not it.survivor]:
+        while waiting := [gap for gap in gaps if gap.tests and gap.alive and not gap.survivor]:
             for each in waiting:
                 if not self._try_next(each, _SLOWER * probed.seconds + _SPARE_SECONDS):
                     return
@@ -105,10 +107,10 @@ class Mutator:
             proved=[each.target.line for each in own if each.is_proved],
             not_run=[each.target.line for each in known if not each.is_run],
             survivors=[
-                MissedFault(line=it.line, old=_cut(it.old), new=it.new and _cut(it.new))
-                for it in survivors
+                MissedFault(line=gap.line, old=_cut(gap.old), new=gap.new and _cut(gap.new))
+                for gap in survivors
             ],
-            not_reached=[] if self._is_complete else [each.target.line for each in gaps],
+            not_reached=[] if self._is_complete else [gap.target.line for gap in gaps],
         )
 
 

@@ -95,7 +95,9 @@ class SuiteRun:
     def reaching(self, probe: int) -> set[str]:
         sources = self.reached.get(probe, set())
         is_shared = None in sources
-        return {it for it in self.passed if is_shared or it in sources or file_of(it) in sources}
+        return {
+            test for test in self.passed if is_shared or test in sources or file_of(test) in sources
+        }
 
 
 def file_of(test: str) -> str:
@@ -120,7 +122,9 @@ class SuiteRunner:
         copy.variables.pop("PYTHONDONTWRITEBYTECODE", None)  # the copy is run many times
         # A command that sets these variables itself would drop the hooks.
         command = re.sub(r"\bPYTHONPATH=", lambda found: f"{found[0]}{modules}:", command)
-        self._command = re.sub(r"\bNODE_OPTIONS=", lambda it: f"{it[0]}'{node_option} '", command)
+        self._command = re.sub(
+            r"\bNODE_OPTIONS=", lambda match: f"{match[0]}'{node_option} '", command
+        )
 
     def run(
         self,

@@ -30,7 +30,7 @@ class SuiteCommand(NamedTuple):
     def copy_with_base_code(self, test_files: Collection[str] = ()) -> Iterator[SandboxCopy]:
         """The tests keep the packages that they came with. Raises `SetupFailed`."""
         before, after = (
-            CommitSnapshot(self.sandbox.repository, it) for it in (self.base, self.commit)
+            CommitSnapshot(self.sandbox.repository, sha) for sha in (self.base, self.commit)
         )
         changed = {path for path, _ in before.files().items() ^ after.files().items()}
         kept = {
