@@ -1,5 +1,6 @@
 """The cache may make the judge quicker, and never changes what is recorded or verified."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -141,6 +142,15 @@ def test_no_secret_is_written_to_it(vault, folder):
 
     assert sorted(vault.judge().rules) == sorted(vault.judge().rules) == ["FORB-01", "SECRET"]
     assert TOKEN.encode() not in b"".join(file.read_bytes() for file in folder.iterdir())
+
+
+def test_nor_is_a_secret_that_only_its_name_gives_away(vault, folder):
+    value = hashlib.sha256(b"vault").hexdigest()
+    code = f'def is_ours(given):\n    api_key = "{value}"\n    return given == "{value}"\n'
+    vault.change({"src/storage/disk.py": code}, agent="backend")
+
+    assert "SECRET" in vault.judge().rules
+    assert value.encode() not in b"".join(file.read_bytes() for file in folder.iterdir())
 
 
 def test_its_size_is_bounded(tmp_path, monkeypatch):

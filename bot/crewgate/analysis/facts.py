@@ -177,11 +177,13 @@ class Facts:
             return code_named(reader)(self._source, *arguments)
 
         def read_or_recall() -> Any:
+            # A fact may hold a secret without the name that gives it away.
+            if not kept_as or self._cache is no_cache or self.secrets:
+                return read()
             key = (self.path, self._blob, name, *arguments)
             return msgspec.convert(self._cache(key, lambda: msgspec.to_builtins(read())), kept_as)
 
-        is_kept = kept_as and self._cache is not no_cache
-        return once(self._known, (name, *arguments), read_or_recall if is_kept else read)
+        return once(self._known, (name, *arguments), read_or_recall)
 
     def _uses(self, reader: str, *arguments: object) -> list[Use]:
         found: list[Use] = self.ask(reader, reader, list[Use], *arguments)
