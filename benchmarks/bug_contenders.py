@@ -18,7 +18,7 @@ from bugs import STORY, Bug
 from fixes import test_environment
 
 from crewgate.agents.repair.listing import Listing
-from crewgate.agents.repair.splicing import with_code
+from crewgate.agents.repair.requests import with_code
 from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.code.symbols import named, symbols_in
 from crewgate.crews.examples import examples_in, showing_values

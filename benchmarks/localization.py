@@ -22,12 +22,11 @@ import releases
 import rig
 from fixes import test_environment, with_tests_of
 
-from crewgate.agents.assignment import EarlierWork
-from crewgate.agents.prompt.templates import render
-from crewgate.agents.repair.index import Index, is_indexed
-from crewgate.agents.repair.ranking import Suspect, rank
+from crewgate.agents.repair.ranking import Index, Suspect, is_indexed, rank
 from crewgate.agents.repair.sites import Site
-from crewgate.orchestrator.rework.failures import assertion_in
+from crewgate.agents.task.asking import render
+from crewgate.agents.task.assignment import EarlierWork
+from crewgate.orchestrator.team.assignments import assertion_in
 from crewgate.repository.git import Repository
 from crewgate.sandbox import Sandbox
 from crewgate.sandbox.tracing import Trace, trace_of

@@ -15,10 +15,10 @@ import rig
 from crewgate import CrewFactory
 from crewgate.crews import parse_story
 from crewgate.llm.ollama.server import connect
-from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.library import LoggedProgress
 from crewgate.orchestrator.review.objections import collect_objections
 from crewgate.orchestrator.run import planned_run, run_story
+from crewgate.orchestrator.state.config import configure_run
 from crewgate.orchestrator.tasks.deliveries import merge_delivery
 from crewgate.records.dossier import Delivery, Outcome, TaskResult
 from crewgate.repository.git import Repository

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from crewgate.agents.assignment import Handover
+from crewgate.agents.task.assignment import Handover
 from crewgate.records.dossier import Outcome
 from support.scripted_ollama import edit_reply, file_reply
 

@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from crewgate.forge.setup import rehearsal
+from crewgate.forge import doctor as forge_doctor
 from crewgate.forge.workflows import draft_workflows
 from support.forges.sites import CONTEXT, PullRequest
 from support.keys import make_key, policy_with
@@ -35,7 +35,7 @@ def meanwhile(monkeypatch, act):
             act()
 
     clock = SimpleNamespace(monotonic=time.monotonic, sleep=sleep)
-    monkeypatch.setattr(rehearsal, "time", clock)
+    monkeypatch.setattr(forge_doctor, "time", clock)
 
 
 def rehearsed(site):

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from crewgate.agents.assignment import Assignment, EarlierWork, ModelSettings, Persona
+from crewgate.agents.task.assignment import Assignment, EarlierWork, ModelSettings, Persona
 from crewgate.agents.worker import work
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.policy import Module, Policy, Rule

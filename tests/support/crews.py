@@ -10,10 +10,10 @@ import yaml
 
 from crewgate.crews import find_crew, load_story
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.library import LoggedProgress
 from crewgate.orchestrator.limits.budget import parse_limit
 from crewgate.orchestrator.run import run_story
+from crewgate.orchestrator.state.config import configure_run
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from support.scripted_ollama import file_reply

@@ -3,9 +3,9 @@ from functools import partial
 
 import pytest
 
-from crewgate.agents.assignment import Assignment, Resources
-from crewgate.agents.tools.files import toolbox_for
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Resources
+from crewgate.agents.task.workspace import Workspace
+from crewgate.agents.tools.calls import toolbox_for
 from crewgate.contracts.loader import load_policy
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import CommitSnapshot

@@ -1,7 +1,7 @@
 import ollama
 import pytest
 
-from crewgate.agents.history import Turn, TurnHistory
+from crewgate.agents.task.history import Turn, TurnHistory
 from crewgate.llm.model import Message, ToolCall
 from crewgate.llm.ollama.downloads import server_tag
 from crewgate.llm.ollama.server import connect

@@ -6,11 +6,11 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from crewgate.agents.conversation import Conversation
-from crewgate.agents.history import Turn, TurnHistory
 from crewgate.agents.prompt.builder import Prompt, Prompter
 from crewgate.agents.reply.parser import without_thinking, without_trailing_prose
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.history import Turn, TurnHistory
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis import is_code
 from crewgate.llm.model import FEWEST_CHARACTERS_A_TOKEN, PromptTooLong, Reply, Trim
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.reply.actions import Refused
-from crewgate.agents.structured import ask_structured, in_own_words
+from crewgate.agents.task.asking import ask_structured, in_own_words
+from crewgate.agents.task.conversation import Conversation
 from crewgate.base.text import one_line
 from crewgate.llm.model import Message
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewgate.agents.assignment import Assignment, Work
-from crewgate.agents.conversation import append_to_transcript
 from crewgate.agents.prompt.builder import task_text
 from crewgate.agents.prompt.relevance import named_in
 from crewgate.agents.reply.parser import read_remarks
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Work
+from crewgate.agents.task.conversation import append_to_transcript
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis.secrets import without_values
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line, plain_output

@@ -8,8 +8,6 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from crewgate.agents.assignment import Assignment, Work
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.dialogue import Dialogue
 from crewgate.agents.edits.acceptance import accepted_changes, file_by_file
 from crewgate.agents.edits.deliverable import read_json, require_output
@@ -18,16 +16,18 @@ from crewgate.agents.prompt.builder import Prompter
 from crewgate.agents.prompt.memory import save_memory
 from crewgate.agents.prompt.relevance import chosen_files
 from crewgate.agents.prompt.selection import SHORT_FILE, Selection
-from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Answer, Refused, Write
 from crewgate.agents.reply.parser import (
     read_calls,
     read_reply,
     read_report,
 )
+from crewgate.agents.task.asking import render
+from crewgate.agents.task.assignment import Assignment, Work
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.agents.tools.calls import ToolUse
 from crewgate.agents.tools.lookups import Lookups
-from crewgate.agents.workspace import Workspace
 from crewgate.base.text import counted, one_line
 from crewgate.llm.model import (
     Halted,

@@ -14,7 +14,7 @@ from crewgate.cli.options import (
 )
 from crewgate.cli.output import show, table
 from crewgate.contracts.loader import load_policy
-from crewgate.forge.setup.diagnosis import Diagnosis
+from crewgate.forge.doctor import Diagnosis
 from crewgate.gate.signatures import own_signer, signing_settings
 from crewgate.llm.hosts import find_openai_host
 from crewgate.llm.model import DEFAULT_MODEL, OPENAI_PREFIX, Connection, Silent

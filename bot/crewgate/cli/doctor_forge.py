@@ -9,9 +9,7 @@ from crewgate.base.errors import CrewgateError
 from crewgate.cli.output import confirm, say
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.connection import forge_of
-from crewgate.forge.setup.diagnosis import Diagnosis, SetupFix
-from crewgate.forge.setup.examining import examine_forge
-from crewgate.forge.setup.rehearsal import rehearse
+from crewgate.forge.doctor import Diagnosis, SetupFix, examine_forge, rehearse
 from crewgate.repository.git import Git, Repository
 
 

@@ -10,7 +10,7 @@ from rich.progress import Progress as Display
 
 from crewgate.base.text import one_line, printable
 from crewgate.cli.progress import PlainProgress, ending, label, speed
-from crewgate.orchestrator.progress import Progress
+from crewgate.orchestrator.state.config import Progress
 from crewgate.records.dossier import Delivery, PlannedTask
 
 

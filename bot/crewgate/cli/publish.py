@@ -9,7 +9,7 @@ from crewgate.cli.options import (
 )
 from crewgate.cli.output import say, show
 from crewgate.forge.api.connection import forge_of
-from crewgate.forge.crews.publishing import publish
+from crewgate.forge.publishing import publish
 from crewgate.gate.cases import named
 from crewgate.gate.decisions import latest_verdict
 from crewgate.gate.ledgers import own_ledger_of

@@ -20,9 +20,9 @@ from crewgate.cli.summary import summarise
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews import Crew, find_crew, load_crew_file, load_story
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.limits.budget import parse_limit
 from crewgate.orchestrator.run import run_story
+from crewgate.orchestrator.state.config import configure_run
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.repository.worktrees import uncommitted_paths

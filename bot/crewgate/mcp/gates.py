@@ -5,11 +5,11 @@ from crewgate.gate import decisions, escalations, uncommitted
 from crewgate.gate.cases import Request, read_case
 from crewgate.gate.service import GateService
 from crewgate.mcp import views
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.external import DirectedRun
-from crewgate.orchestrator.journal import Todo
-from crewgate.orchestrator.judging import gate_of, trial_verdict
-from crewgate.orchestrator.questions import ORCHESTRATOR
+from crewgate.orchestrator.rounds.judging import gate_of, trial_verdict
+from crewgate.orchestrator.state.journal import Todo
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.questions import ORCHESTRATOR
 from crewgate.records.base import Gate, Status
 from crewgate.records.dossier import Position
 from crewgate.records.names import synthesis_branch

@@ -24,7 +24,7 @@ from crewgate.mcp import gates, views
 from crewgate.mcp.views import View
 from crewgate.mcp.workflows import ProgressLog, Workflow, WorkflowInputs
 from crewgate.orchestrator.external import DirectedRun, TaskRequest
-from crewgate.orchestrator.limits.supervision import in_background
+from crewgate.orchestrator.limits.metering import in_background
 from crewgate.orchestrator.tasks.deliveries import merge_waiting_work
 from crewgate.records.base import Gate
 from crewgate.records.dossier import Position

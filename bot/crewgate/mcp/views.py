@@ -6,8 +6,8 @@ from crewgate.base.text import shorten
 from crewgate.contracts.loader import load_policy
 from crewgate.crews import Crew
 from crewgate.crews.loader import crew_paths, read_crew
-from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.external import DirectedRun
+from crewgate.orchestrator.state.commit_messages import safe
 from crewgate.records.dossier import Delivery
 from crewgate.records.names import synthesis_branch
 from crewgate.records.verdict import Verdict

@@ -17,10 +17,10 @@ from crewgate.base.text import one_line
 from crewgate.crews import Story, find_crew
 from crewgate.gate.cases import named
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.config import RunConfig, configure_run
 from crewgate.orchestrator.external import DirectedRun, TaskRequest
-from crewgate.orchestrator.folder import RunFolder
 from crewgate.orchestrator.run import planned_run
+from crewgate.orchestrator.state.config import RunConfig, configure_run
+from crewgate.orchestrator.state.folder import RunFolder
 from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository

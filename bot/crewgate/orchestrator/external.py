@@ -11,22 +11,22 @@ from crewgate.base.text import one_line, suggestion
 from crewgate.crews.models import Crew, Task
 from crewgate.gate.cases import named
 from crewgate.gate.decisions import checked_reason
-from crewgate.orchestrator import judging
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.journal import Todo
 from crewgate.orchestrator.limits.breaker import Breaker, graph_breaker
 from crewgate.orchestrator.planning.plan import planned_task
 from crewgate.orchestrator.planning.planner import with_planned_tasks
 from crewgate.orchestrator.planning.refactorings import refactored
-from crewgate.orchestrator.planning.story_plan import record_plan, settle_plan
 from crewgate.orchestrator.planning.validation import faults_of
-from crewgate.orchestrator.questions import ORCHESTRATOR
-from crewgate.orchestrator.rework.rounds import start_next_round
+from crewgate.orchestrator.rounds import judging
+from crewgate.orchestrator.rounds.judging import start_next_round
+from crewgate.orchestrator.rounds.scheduler import ends_as_blocked, start_task
+from crewgate.orchestrator.rounds.story_plan import record_plan, settle_plan
+from crewgate.orchestrator.state.commit_messages import safe
+from crewgate.orchestrator.state.journal import Todo
 from crewgate.orchestrator.tasks.attempts import TaskRun
 from crewgate.orchestrator.tasks.deliveries import merge_delivery
 from crewgate.orchestrator.tasks.reproduction import require_reproducible
-from crewgate.orchestrator.tasks.scheduler import ends_as_blocked, start_task
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.questions import ORCHESTRATOR
 from crewgate.records.base import Status
 from crewgate.records.dossier import Conflict, Delivery, Outcome, PlannedTask, Position
 from crewgate.records.plan import StoryPlan

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from crewgate.crews import Crew, load_story
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.config import configure_run
 from crewgate.orchestrator.limits.budget import parse_limit
 from crewgate.orchestrator.run import Result, run_story
+from crewgate.orchestrator.state.config import configure_run
 from crewgate.records.dossier import Delivery, PlannedTask
 from crewgate.repository.git import Repository
 

@@ -8,27 +8,25 @@ from pathlib import Path
 from crewgate.contracts.loader import load_policy
 from crewgate.crews.checking import sent_off_the_machine
 from crewgate.crews.owners import with_every_owner
-from crewgate.orchestrator import judging
-from crewgate.orchestrator.baseline import check_base
-from crewgate.orchestrator.config import RunConfig
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.folder import RunFolder
 from crewgate.orchestrator.limits.budget import Budget
 from crewgate.orchestrator.limits.metering import Meter
-from crewgate.orchestrator.live_file import LiveFile
 from crewgate.orchestrator.planning.plan import plan_warnings
 from crewgate.orchestrator.planning.planner import plan_run, with_planned_tasks
-from crewgate.orchestrator.planning.story_plan import settle_plan
-from crewgate.orchestrator.progress import Progress
-from crewgate.orchestrator.resuming import open_journal, resume_after_budget
-from crewgate.orchestrator.review.disputes import review_round
-from crewgate.orchestrator.rework.rounds import start_next_round
-from crewgate.orchestrator.synthesis import Synthesis
+from crewgate.orchestrator.rounds import judging
+from crewgate.orchestrator.rounds.disputes import review_round
+from crewgate.orchestrator.rounds.judging import start_next_round
+from crewgate.orchestrator.rounds.scheduler import produce
+from crewgate.orchestrator.rounds.story_plan import settle_plan
+from crewgate.orchestrator.state.config import Progress, RunConfig
+from crewgate.orchestrator.state.folder import LiveFile, RunFolder
+from crewgate.orchestrator.state.resuming import open_journal, resume_after_budget
+from crewgate.orchestrator.state.synthesis import Synthesis
+from crewgate.orchestrator.tasks.baseline import check_base
 from crewgate.orchestrator.tasks.deliveries import merge_delivery, merge_waiting_work
-from crewgate.orchestrator.tasks.pool import AgentPool
 from crewgate.orchestrator.tasks.reproduction import require_reproducible
-from crewgate.orchestrator.tasks.scheduler import produce
-from crewgate.orchestrator.tasks.sealing import Seal
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.pool import AgentPool
+from crewgate.orchestrator.team.sealing import Seal
 from crewgate.records.dossier import TaskResult
 from crewgate.records.verdict import Verdict
 from crewgate.repository.git import Repository

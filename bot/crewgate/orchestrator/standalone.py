@@ -7,23 +7,23 @@ from functools import partial
 
 from msgspec import structs
 
-from crewgate.agents.assignment import Assignment, Consent, Resources
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.sdk.call_log import CallLog, ReplayingModel
 from crewgate.agents.sdk.errors import ApprovalNeeded
 from crewgate.agents.sdk.loader import LoadedAgent
 from crewgate.agents.sdk.runner import AgentCall, Ending, run_agent
 from crewgate.agents.sdk.skills import skill_for
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Consent, Resources
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.files import scratch_folder
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.models import OutsideAgent
 from crewgate.contracts.policy import Policy
 from crewgate.crews.sections import Llm
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.progress import Progress
-from crewgate.orchestrator.tasks.models import Models
-from crewgate.orchestrator.tasks.sealing import Seal
+from crewgate.orchestrator.state.config import Progress
+from crewgate.orchestrator.team.resources import Models
+from crewgate.orchestrator.team.sealing import Seal
 from crewgate.records.dossier import PlannedTask
 from crewgate.records.names import as_name
 from crewgate.repository.git import Repository

@@ -1,5 +1,4 @@
-from crewgate.agents.repair.index import Index, is_indexed
-from crewgate.agents.repair.ranking import rank
+from crewgate.agents.repair.ranking import Index, is_indexed, rank
 from crewgate.sandbox.tracing import Trace, frames_in
 
 FILES = {

@@ -1,8 +1,7 @@
 import pytest
 
-from crewgate.agents.repair.edit_starts import EditStart, edit_starts
-from crewgate.agents.repair.listing import Listing
-from crewgate.agents.repair.splicing import with_code, with_lines
+from crewgate.agents.repair.listing import EditStart, Listing, edit_starts
+from crewgate.agents.repair.requests import with_code, with_lines
 from crewgate.agents.reply.actions import Refused
 from crewgate.analysis.code.symbols import named, symbols_in
 

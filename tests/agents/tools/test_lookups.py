@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from crewgate.agents.assignment import Resources
 from crewgate.agents.reply.actions import Refused
-from crewgate.agents.tools.commands import commands_for
+from crewgate.agents.task.assignment import Resources
+from crewgate.agents.task.commands import commands_for
 from crewgate.base.errors import CrewgateError
 from crewgate.llm.model import Reply, Speed
 from crewgate.records.dossier import Outcome

@@ -4,7 +4,7 @@ from crewgate import CrewFactory
 from crewgate.crews.sections import CircuitBreaker
 from crewgate.llm.model import Halted
 from crewgate.orchestrator.limits.breaker import Breaker, task_limits
-from crewgate.orchestrator.limits.supervision import Throttle
+from crewgate.orchestrator.limits.metering import Throttle
 from support.crews import CACHE, LIMITS, amended, crew
 from support.scripted_ollama import Hangs
 

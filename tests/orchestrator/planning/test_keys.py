@@ -5,7 +5,7 @@ import json
 import pytest
 
 from crewgate import AgentBuilder, CrewBuilder, CrewTaskBuilder, run_crew
-from crewgate.orchestrator.limits.supervision import Throttle
+from crewgate.orchestrator.limits.metering import Throttle
 from support.crews import CACHE, LIMITS, STORY, amended, crew
 from support.scripted_ollama import ScriptedOllama
 

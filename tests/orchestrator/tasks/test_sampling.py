@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import pytest
 
-from crewgate.orchestrator.rework.failures import summary_of
+from crewgate.orchestrator.team.assignments import summary_of
 from crewgate.sandbox import SandboxCopy
 from support.crews import CACHE, LIMITS, amended, crew
 from support.scripted_ollama import Endless, file_reply

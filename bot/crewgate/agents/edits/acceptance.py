@@ -9,11 +9,11 @@ from dataclasses import replace
 import yaml
 
 from crewgate import analysis
-from crewgate.agents.assignment import Assignment
 from crewgate.agents.edits.staging import BOM, staged
 from crewgate.agents.prompt.builder import Prompt
 from crewgate.agents.reply.actions import Answer, Edit, Refused, Write
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis.files.roles import is_page
 from crewgate.analysis.python.interpreter import parsed
 from crewgate.base.text import one_line

@@ -6,10 +6,10 @@ from typing import Any
 
 import yaml
 
-from crewgate.agents.assignment import Output
 from crewgate.agents.reply.actions import Answer, Refused, Write
 from crewgate.agents.reply.parser import without_thinking
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Output
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.text import one_line
 from crewgate.llm.model import Reply
 

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 
 from crewgate.agents.reply.actions import Delete, Edit, Mismatch, Refused, Replace, Write
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.text import one_line
 
 BOM = "\ufeff"

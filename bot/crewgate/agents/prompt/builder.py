@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crewgate import analysis
-from crewgate.agents.assignment import Assignment
 from crewgate.agents.prompt.memory import excerpts_for, memories_for
 from crewgate.agents.prompt.selection import SHORT_FILE, Selection, Shown
-from crewgate.agents.prompt.templates import render
-from crewgate.agents.tools.commands import commands_of, has_shell
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.asking import render
+from crewgate.agents.task.assignment import Assignment
+from crewgate.agents.task.commands import commands_of, has_shell
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis.python.interpreter import parsed
 from crewgate.base.text import shorten
 from crewgate.contracts.policy import PUBLIC, Module

@@ -1,7 +1,7 @@
 """What an agent recalls before a task, and what it saves afterwards."""
 
-from crewgate.agents.assignment import Assignment, Work
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Work
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis.secrets import find_secrets, redact
 from crewgate.base.text import one_line
 from crewgate.memory.chunking import Passage

@@ -7,12 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pydantic import BaseModel
 
-from crewgate.agents.conversation import Conversation
-from crewgate.agents.loop import NoAnswer
-from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Refused
-from crewgate.agents.structured import ask_structured
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.asking import NoAnswer, ask_structured, render
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis import is_code
 from crewgate.analysis.code.symbols import Symbol, symbols_in
 from crewgate.llm.model import Message

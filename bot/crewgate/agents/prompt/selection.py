@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crewgate.agents.assignment import Assignment
 from crewgate.agents.prompt.excerpts import around, excerpt, size_of
 from crewgate.agents.prompt.relevance import (
     definitions_of,
@@ -16,7 +15,8 @@ from crewgate.agents.prompt.relevance import (
     terms_of,
 )
 from crewgate.agents.reply.actions import Refused
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment
+from crewgate.agents.task.workspace import Workspace
 from crewgate.analysis.code.symbols import Symbol, named, symbols_in
 from crewgate.base.text import one_line
 

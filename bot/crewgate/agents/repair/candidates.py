@@ -8,9 +8,9 @@ from itertools import islice
 
 from crewgate.agents.repair.patterns import versions_of
 from crewgate.agents.repair.sites import Site
-from crewgate.agents.repair.task import Bench, Changes
 from crewgate.agents.reply.fences import fenced
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Bench, Changes
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.text import shorten
 from crewgate.records.search import OtherInput, Result
 

@@ -1,21 +1,23 @@
 """The ways to ask a model for one candidate fix. Each returns the files that it would change."""
 
 import re
-from collections.abc import Callable
+import sys
+import textwrap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.edits.acceptance import accepted_changes, check_file, definitions
 from crewgate.agents.prompt.builder import Prompt
 from crewgate.agents.prompt.selection import Shown
-from crewgate.agents.prompt.templates import render
-from crewgate.agents.repair.edit_starts import EditStart
+from crewgate.agents.repair.listing import EditStart, Listing
 from crewgate.agents.repair.sites import Site
-from crewgate.agents.repair.splicing import with_code, with_lines
-from crewgate.agents.repair.task import Changes
 from crewgate.agents.reply.actions import Refused, Write
 from crewgate.agents.reply.parser import read_reply, without_thinking
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.asking import render
+from crewgate.agents.task.assignment import Changes
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
+from crewgate.analysis.code.symbols import Symbol, symbols_in
 from crewgate.llm.model import Message, Reply, Trim
 
 _LINE_TOKENS = 100
@@ -26,6 +28,10 @@ _SENTENCE_END = re.compile(r"\n|```|(?<=[a-z`)])\. ")
 _CLOSING_FENCE = re.compile(r"^```", re.MULTILINE)
 _NEW_REPLY = re.compile(r"```|<{7}|[A-Z][a-z]*[ ,]")
 _AFTER_THE_CODE = re.compile(r"^```\w*\n.*?^```\n+(?=(?:[A-Z][a-z]+ )(?:\S+ ){3})", re.S | re.M)
+_IMPORT = re.compile(r"^(?:from [\w.]+ )?import [^(\\{\n]*(?:\{.*)?$", re.MULTILINE)
+_IMPORT_START = re.compile(r"(?:from (?!__future__)\S+ )?import ")
+_NAME = re.compile(r"(?<![\w.$])[^\W\d][\w$]*")
+_MODULE_USE = re.compile(r"(?<![\w.$'\"])([a-z]\w*)\.[^\W\d]")
 
 
 @dataclass
@@ -136,3 +142,55 @@ class Asker:
         path, old = self.workspace.writable(site.function.path), self._file(site)
         check_file(path, old, text, is_report=False)
         return {path: text} if text != old else {}
+
+
+def with_code(file: str, listing: Listing, code: str) -> str:
+    """The file with its function replaced from `code`, which may hold more. Raises Refused."""
+    function, code = listing.function, textwrap.dedent(code)
+    defined = symbols_in(function.path, code)
+    if not defined and listing.language != "python":  # a method parses only inside a class
+        defined = symbols_in(function.path, f"class Some {{\n{code}\n}}")
+    versions = [each for each in defined if each.short_name == function.short_name]
+    exact = [each for each in versions if each.name == function.name]
+    if not (versions := exact or versions):
+        raise Refused(f"The reply does not hold a valid {function.short_name}.")
+    lines = listing.code_of(versions[-1].text)
+    if not lines[0].startswith("@"):  # models leave decorators out
+        lines[:0] = listing.lines[: listing.signature]
+    return with_lines(file, listing, lines, _IMPORT.findall(code), defined)
+
+
+def with_lines(
+    file: str,
+    listing: Listing,
+    lines: Sequence[str],
+    imports: Sequence[str] = (),
+    helpers: Sequence[Symbol] = (),
+) -> str:
+    """The file with `lines` in place of the listing's, and with the imports and helpers added."""
+    function = listing.function
+    mark, ending = "\ufeff" * file.startswith("\ufeff"), "\r\n" if "\r\n" in file else "\n"
+    rows = file.removeprefix(mark).split(ending)
+    rows[function.first - 1 : function.last] = new = listing.changed_to(lines)
+    known = symbols_in(function.path, file)
+    top = min(each.first for each in known) - 1
+    outside = "\n".join([*rows[:top], *filter(_IMPORT_START.match, rows)])
+    bound = {*_NAME.findall(outside), *(each.short_name for each in known)}
+    missing = set(_NAME.findall("\n".join(new))) - set(_NAME.findall(function.text)) - bound
+    added = [each.text for each in helpers if each.name in missing]
+    at = min(each.first for each in known if function.first in each.lines) - 1
+    if added and not rows[at][:1].isspace():
+        rows[at:at] = "\n\n".join([*added, ""]).split("\n")[:-1]
+    needed = [each for each in imports if missing.intersection(_NAME.findall(each)[1:])]
+    if listing.language == "python":
+        modules = missing.intersection(_MODULE_USE.findall("\n".join(new)), sys.stdlib_module_names)
+        written = set(_NAME.findall("\n".join([*needed, *filter(_is_import, new)])))
+        assigned = set(re.findall(r"(\w+) *(?:=(?!=)|\bin\b)", "\n".join(new)))
+        needed += [f"import {name}" for name in sorted(modules - written - assigned)]
+    at = next((at for at, row in enumerate(rows[:top]) if _IMPORT_START.match(row)), top)
+    rows[at:at] = [*needed, ""] if needed and at == top else needed
+    return mark + ending.join(rows)
+
+
+def _is_import(line: str) -> bool:
+    return bool(_IMPORT_START.match(line.lstrip()))

@@ -5,14 +5,13 @@ from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 
-from crewgate.agents.assignment import Assignment, Work
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.repair.candidates import Candidate, Candidates
 from crewgate.agents.repair.requests import Asker
 from crewgate.agents.repair.sites import Site, sites_for
-from crewgate.agents.repair.task import Bench, Changes, Repair
 from crewgate.agents.reply.actions import Refused
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Bench, Changes, Repair, Work
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.text import counted, one_line
 from crewgate.llm.model import CHARACTERS_A_TOKEN, Halted, Model, OnTokens, PromptTooLong
 from crewgate.records.dossier import Outcome

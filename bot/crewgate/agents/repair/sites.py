@@ -10,17 +10,21 @@ from itertools import cycle
 
 from pydantic import BaseModel
 
-from crewgate.agents.conversation import Conversation
-from crewgate.agents.loop import NoAnswer
-from crewgate.agents.prompt.templates import render
-from crewgate.agents.repair.edit_starts import EditStart, edit_starts
-from crewgate.agents.repair.index import Index, is_indexed
-from crewgate.agents.repair.listing import Listing
-from crewgate.agents.repair.ranking import IN_TRACEBACK, NAMED, RUN, Suspect, rank
-from crewgate.agents.repair.task import Repair
+from crewgate.agents.repair.listing import EditStart, Listing, edit_starts
+from crewgate.agents.repair.ranking import (
+    IN_TRACEBACK,
+    NAMED,
+    RUN,
+    Index,
+    Suspect,
+    is_indexed,
+    rank,
+)
 from crewgate.agents.reply.fences import fenced
-from crewgate.agents.structured import ask_structured
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.asking import NoAnswer, ask_structured, render
+from crewgate.agents.task.assignment import Repair
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.llm.model import Message
 from crewgate.records.search import Place, Result
 from crewgate.sandbox.tracing import Call, Trace, frames_in

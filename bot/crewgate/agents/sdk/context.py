@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.reply.parser import without_thinking
 from crewgate.agents.sdk.call_log import CallLog
 from crewgate.agents.sdk.errors import AgentError, ApprovalNeeded
+from crewgate.agents.task.conversation import Conversation
 from crewgate.base.text import shorten
 from crewgate.llm.model import Message, PromptTooLong, Reply
 from crewgate.memory.memories import Memory

@@ -12,14 +12,12 @@ from typing import Any
 
 from pydantic import RootModel, ValidationError
 
-from crewgate.agents.loop import NoAnswer
 from crewgate.agents.planner import Plan, Step, free_step_ids, plan_steps
-from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.manifest import HOOK, accepts
-from crewgate.agents.structured import ask_structured
+from crewgate.agents.task.asking import NoAnswer, ask_structured, render
 from crewgate.base.files import write_file
 from crewgate.base.text import digest, one_line
 from crewgate.llm.model import Message

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from crewgate.agents.history import Turn, TurnHistory
-from crewgate.agents.loop import NoAnswer, take_turns
-from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.parser import read_calls, without_thinking
 from crewgate.agents.sdk.context import Ctx
 from crewgate.agents.sdk.errors import AgentError
 from crewgate.agents.sdk.manifest import name_of
+from crewgate.agents.task.asking import NoAnswer, render, take_turns
+from crewgate.agents.task.history import Turn, TurnHistory
 from crewgate.agents.tools.calls import result_of
 from crewgate.llm.model import Message
 from crewgate.tools.definition import Tool, ToolError

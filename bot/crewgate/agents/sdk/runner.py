@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.sdk.call_log import CallLog
 from crewgate.agents.sdk.context import (
     AgentMemory,
@@ -21,8 +20,9 @@ from crewgate.agents.sdk.engine import Engine, PlanCache
 from crewgate.agents.sdk.errors import AgentError, NeedHumanInput
 from crewgate.agents.sdk.loader import LoadedAgent, fault_in
 from crewgate.agents.sdk.skills import skill_for, use_skill
-from crewgate.agents.tools.files import toolbox_for
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
+from crewgate.agents.tools.calls import toolbox_for
 from crewgate.base.errors import CrewgateError
 from crewgate.llm.model import Halted
 from crewgate.memory.memories import Memories

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crewgate.agents.assignment import Assignment, Pause, Work
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.edits.deliverable import require_output
 from crewgate.agents.prompt.builder import task_text
 from crewgate.agents.reply.actions import Refused
 from crewgate.agents.sdk.call_log import CallLog, ReplayingModel
 from crewgate.agents.sdk.errors import ApprovalNeeded
 from crewgate.agents.sdk.runner import AgentCall, Ending, run_agent
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.assignment import Assignment, Pause, Work
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.workspace import Workspace
 from crewgate.base.text import one_line
 from crewgate.llm.model import Model, OnTokens
 from crewgate.records.dossier import Outcome

@@ -5,15 +5,15 @@ from typing import Any
 
 import regex
 
-from crewgate.agents.conversation import Conversation
 from crewgate.agents.edits.acceptance import check_file
-from crewgate.agents.history import Turn
 from crewgate.agents.prompt.selection import Selection, Shown
-from crewgate.agents.prompt.templates import render
 from crewgate.agents.reply.actions import Answer, Refused
-from crewgate.agents.tools.commands import commands_for, commands_of, has_shell
-from crewgate.agents.tools.files import ToolFiles
-from crewgate.agents.workspace import Workspace
+from crewgate.agents.task.asking import render
+from crewgate.agents.task.commands import commands_for, commands_of, has_shell
+from crewgate.agents.task.conversation import Conversation
+from crewgate.agents.task.history import Turn
+from crewgate.agents.task.workspace import Workspace
+from crewgate.agents.tools.calls import ToolFiles
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line, shorten
 from crewgate.tools.context import Changes, ToolContext

@@ -17,9 +17,8 @@ from crewgate.forge.actions.ticket import (
     write_artifact,
 )
 from crewgate.llm.model import Connection
-from crewgate.orchestrator.config import RunConfig, configure_run
-from crewgate.orchestrator.progress import Progress
 from crewgate.orchestrator.run import run_story, run_task
+from crewgate.orchestrator.state.config import Progress, RunConfig, configure_run
 from crewgate.records.base import Record
 from crewgate.records.dossier import TaskResult
 from crewgate.records.names import agent_branch

@@ -16,7 +16,7 @@ from crewgate.forge.api.models import CREW_LABEL, Issue, Pull
 from crewgate.forge.read import stories
 from crewgate.forge.read.conversation import HIDDEN
 from crewgate.forge.write import comments
-from crewgate.orchestrator.commit_messages import inert
+from crewgate.orchestrator.state.commit_messages import inert
 from crewgate.records.base import to_yaml
 from crewgate.records.change import Entry
 from crewgate.repository.snapshots import CommitSnapshot

@@ -20,7 +20,7 @@ from crewgate.forge.read.state import PullState
 from crewgate.forge.write.comments import as_markdown
 from crewgate.forge.write.excerpts import Excerpts, in_words
 from crewgate.gate.decisions import finding_id, is_question
-from crewgate.orchestrator.commit_messages import inert
+from crewgate.orchestrator.state.commit_messages import inert
 from crewgate.pmo.decisions import can_be_waived
 from crewgate.pmo.rules.dossier import awaited_call
 from crewgate.records.base import Status, to_yaml

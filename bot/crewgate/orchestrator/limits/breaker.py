@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 
-from crewgate.agents.assignment import Event
+from crewgate.agents.task.assignment import Event
 from crewgate.crews.models import Crew
 from crewgate.crews.sections import CircuitBreaker
 from crewgate.llm.model import Halted

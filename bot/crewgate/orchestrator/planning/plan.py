@@ -9,8 +9,8 @@ from crewgate.contracts.advice import misspelt_owners
 from crewgate.contracts.policy import Policy
 from crewgate.crews import Crew
 from crewgate.crews.models import PRIORITIES
-from crewgate.orchestrator.config import RunConfig
-from crewgate.orchestrator.planning.wording import output_of
+from crewgate.orchestrator.state.config import RunConfig
+from crewgate.orchestrator.team.wording import output_of
 from crewgate.records.dossier import PlannedTask
 
 

@@ -7,19 +7,24 @@ from itertools import count, cycle
 
 from msgspec import structs
 
-from crewgate.agents.loop import NoAnswer
 from crewgate.agents.planner import free_step_ids, plan_steps
 from crewgate.agents.reply.actions import Refused
+from crewgate.agents.task.asking import NoAnswer
 from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import Policy
 from crewgate.crews.models import Agent, Crew, Task
 from crewgate.llm.model import Halted
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.config import RunConfig
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import make_plan
-from crewgate.orchestrator.question_forms import Assignee, Steps
-from crewgate.orchestrator.questions import ORCHESTRATOR, ask, prepare_question
+from crewgate.orchestrator.state.commit_messages import safe
+from crewgate.orchestrator.state.config import RunConfig
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.questions import (
+    ORCHESTRATOR,
+    Assignee,
+    Steps,
+    ask,
+    prepare_question,
+)
 from crewgate.records.dossier import PlannedTask
 
 _FILES_LISTED = 8  # for each agent

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from msgspec import structs
 
 from crewgate.base.text import printable
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.rework.renames import CommitTexts
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.renames import CommitTexts
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.records.plan import StoryPlan
 from crewgate.refactoring import CannotRefactor, Changes, move_file, rename

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from crewgate.analysis.files.roles import is_test_code
 from crewgate.analysis.packages.paths import is_manifest
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.refactorings import changes_of
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.plan import Criterion, StoryPlan
 from crewgate.refactoring import CannotRefactor
 

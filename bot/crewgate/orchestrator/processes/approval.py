@@ -5,13 +5,12 @@ from typing import Literal
 
 from msgspec import structs
 
-from crewgate.agents.loop import NoAnswer
+from crewgate.agents.task.asking import NoAnswer
 from crewgate.llm.model import Halted
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.question_forms import Approval
-from crewgate.orchestrator.questions import ask
-from crewgate.orchestrator.review.calibration import has_refused_sound_work, refuses_sound_work
+from crewgate.orchestrator.review.reviewers import has_refused_sound_work, refuses_sound_work
+from crewgate.orchestrator.state.commit_messages import safe
 from crewgate.orchestrator.tasks.attempts import TaskRun
+from crewgate.orchestrator.team.questions import Approval, ask
 from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
 from crewgate.repository.changes import patch
 

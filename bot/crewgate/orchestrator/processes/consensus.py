@@ -4,16 +4,15 @@ from collections import Counter
 
 from msgspec import structs
 
-from crewgate.agents.loop import NoAnswer
 from crewgate.agents.reply.actions import Refused
+from crewgate.agents.task.asking import NoAnswer
 from crewgate.base.text import digest
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import reassigned
 from crewgate.orchestrator.processes.approval import MOST_ROUNDS, dispute, until_approved
-from crewgate.orchestrator.question_forms import Ranking
-from crewgate.orchestrator.questions import ask
+from crewgate.orchestrator.state.commit_messages import safe
 from crewgate.orchestrator.tasks.attempts import TaskRun
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.questions import Ranking, ask
 from crewgate.records.dossier import Delivery, Exchange, PlannedTask
 from crewgate.repository.snapshots import CommitSnapshot
 

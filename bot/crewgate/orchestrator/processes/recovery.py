@@ -1,9 +1,9 @@
 """What the graph and autonomous processes do about a task that fails."""
 
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import reassigned
 from crewgate.orchestrator.planning.planner import able_agents, named_files
 from crewgate.orchestrator.tasks.attempts import TaskRun
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import Delivery, Exchange, Outcome, PlannedTask
 
 

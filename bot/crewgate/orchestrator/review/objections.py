@@ -1,20 +1,35 @@
-"""Gathers objections to the synthesis: the advisory agents', and the orchestrator's own."""
+"""Gathers objections to the synthesis, and the reviews that the contracts name."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec import structs
 
-from crewgate.agents.loop import NoAnswer
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.question_forms import MOST_OBJECTIONS, Citation, Clashes, Objections
-from crewgate.orchestrator.questions import ORCHESTRATOR, ask, room_to_quote
-from crewgate.orchestrator.review.calibration import objects_to_sound_code
-from crewgate.orchestrator.review.listing import ChangeListing, listing_of, pages
+from crewgate.agents.task.asking import NoAnswer
+from crewgate.analysis.secrets import redact
+from crewgate.base.text import one_line
+from crewgate.orchestrator.review.reviewers import (
+    ChangeListing,
+    listing_of,
+    objects_to_sound_code,
+    pages,
+)
+from crewgate.orchestrator.state.commit_messages import safe
 from crewgate.orchestrator.tasks.conditions import Conditions
-from crewgate.records.dossier import Delivery, Objection
-from crewgate.records.names import reports_folder
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.questions import (
+    MOST_OBJECTIONS,
+    ORCHESTRATOR,
+    Citation,
+    Clashes,
+    Objections,
+    ask,
+    room_to_quote,
+)
+from crewgate.pmo import Case
+from crewgate.records.dossier import Concern, Delivery, Objection, PlannedTask, Review
+from crewgate.records.names import as_name, reports_folder
 
 
 def collect_objections(run: Run) -> Iterator[Objection]:
@@ -119,3 +134,31 @@ class _Review:
         writer = self.writers[cited.path]
         found = {"line": line, "code": safe(listing.added[line]), "outcome": "open"}
         return structs.replace(objection, **found, owner=writer.agent, task=writer.task)
+
+
+def collect_reviews(run: Run, case: Case) -> Iterator[Review]:
+    for module, rule, paths in case.rules_in_play():
+        reviewer = rule.check.review if rule.check else None
+        if reviewer is None or reviewer not in run.crew.agents:
+            continue
+        task = PlannedTask(
+            task=as_name(f"review-{module.name}-{rule.id}"),
+            agent=reviewer,
+            description=(
+                f'Does the change to {", ".join(paths[:20])} break the rule "{rule.text}"? '
+                "For each changed line that does, write one line: PATH:LINE: why. "
+                "If none does, write: No concern."
+            ),
+            advisory=True,
+        )
+        run.progress.say(f"{reviewer} reviews {module.name} against {rule.id}")
+        if (report := run.agents.report_on_synthesis(task)[1]) is not None:
+            concerns = list(_cited(report, paths))
+            yield Review(agent=reviewer, module=module.name, rule=rule.id, concerns=concerns)
+
+
+def _cited(report: str, paths: list[str]) -> Iterator[Concern]:
+    for line in report.splitlines():
+        for path in paths:
+            if cited := re.search(rf"{re.escape(path)}`?(?::|,? line )(\d{{1,9}})", line):
+                yield Concern(path=path, line=int(cited[1]), text=one_line(redact(line), 1000))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from crewgate.base.text import one_line
 from crewgate.crews.examples import command_for, examples_in, script_of
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.rework.failures import assertion_in
+from crewgate.orchestrator.team.assignments import assertion_in
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.tracing import frames_in

@@ -12,9 +12,9 @@ from itertools import islice
 
 from crewgate.analysis.code.symbols import symbols_in
 from crewgate.base.text import one_line
-from crewgate.orchestrator.commit_messages import safe
 from crewgate.orchestrator.search import variations
 from crewgate.orchestrator.search.failing import StartingCode
+from crewgate.orchestrator.state.commit_messages import safe
 from crewgate.records.search import OtherInput
 from crewgate.sandbox import SandboxCopy
 from crewgate.sandbox.calls import CallProbe, Observations, Observed, observe

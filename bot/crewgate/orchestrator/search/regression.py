@@ -14,9 +14,9 @@ from crewgate.analysis.mutation.targets import targets_in
 from crewgate.analysis.tools.failures import failures_in
 from crewgate.contracts.policy import Perimeter
 from crewgate.crews.examples import assertion_that
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.search.failing import StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.change import Snapshot
 from crewgate.records.dossier import CheckResult, Delivery, Outcome, PlannedTask
 from crewgate.sandbox import SetupFailed

@@ -8,14 +8,14 @@ from functools import cached_property
 
 from msgspec import structs
 
-from crewgate.agents.repair.task import Repair
+from crewgate.agents.task.assignment import Repair
 from crewgate.analysis import is_code
 from crewgate.analysis.files.roles import is_test_code
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours
 from crewgate.orchestrator.search.trials import Trials
-from crewgate.orchestrator.tasks.assignments import Attempt
+from crewgate.orchestrator.team.assignments import Attempt
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import CheckResult, Delivery, PlannedTask
 from crewgate.records.search import Compared, Search
 from crewgate.sandbox import SetupFailed

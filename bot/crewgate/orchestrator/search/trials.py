@@ -9,11 +9,11 @@ from functools import cached_property
 
 from msgspec import structs
 
-from crewgate.agents.repair.task import Changes, Rejection
+from crewgate.agents.task.assignment import Changes, Rejection
 from crewgate.analysis.tools.failures import compare
-from crewgate.orchestrator.rework.failures import assertion_in
 from crewgate.orchestrator.search.failing import Failure, StartingCode
 from crewgate.orchestrator.search.neighbours import Neighbours
+from crewgate.orchestrator.team.assignments import assertion_in
 from crewgate.records.dossier import CheckResult
 from crewgate.records.search import OtherInput
 from crewgate.sandbox import SandboxCopy

@@ -6,17 +6,17 @@ from functools import partial
 
 from msgspec import structs
 
-from crewgate.agents.assignment import Work
+from crewgate.agents.task.assignment import Work
 from crewgate.base.text import printable
 from crewgate.llm.model import Halted
-from crewgate.orchestrator.baseline import failing_on_base
-from crewgate.orchestrator.commit_messages import safe, safe_record
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.limits.breaker import Breaker, State, TaskMachine, task_limits
 from crewgate.orchestrator.search.strategy import BugStrategy
-from crewgate.orchestrator.tasks.assignments import Attempt
+from crewgate.orchestrator.state.commit_messages import safe, safe_record
+from crewgate.orchestrator.tasks.baseline import failing_on_base
 from crewgate.orchestrator.tasks.reproduction import NotReproduced, failing_check
 from crewgate.orchestrator.tasks.sampling import Sampling
+from crewgate.orchestrator.team.assignments import Attempt
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import Conflict, Delivery, Exchange, Outcome, PlannedTask, Position
 from crewgate.repository.changes import diff
 

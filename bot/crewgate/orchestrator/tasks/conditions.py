@@ -12,9 +12,9 @@ from crewgate.analysis.code.symbols import symbols_in
 from crewgate.analysis.files.roles import is_product
 from crewgate.contracts.globs import Globs
 from crewgate.crews.sections import When
-from crewgate.orchestrator.context import Run
 from crewgate.orchestrator.planning.plan import upstream
-from crewgate.orchestrator.rework.renames import notices_for, unfinished_renames
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.renames import notices_for, unfinished_renames
 from crewgate.records.change import Entry, FileChange
 from crewgate.records.dossier import Delivery, Outcome, PlannedTask
 from crewgate.repository.changes import diff

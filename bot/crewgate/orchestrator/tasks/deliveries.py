@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from crewgate.base.text import one_line, printable
-from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import Conflict, Delivery, Outcome, Position
 
 _MOST_TURNS = 3  # of one task in a round, so that two owners cannot send work to and fro for ever

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from crewgate.analysis.files.roles import is_test_code
 from crewgate.analysis.tools.explanation import explained
 from crewgate.base.errors import CrewgateError
-from crewgate.orchestrator.context import Run
+from crewgate.orchestrator.team.context import Run
 from crewgate.records.dossier import COMMAND_NOT_FOUND, CheckResult, PlannedTask
 from crewgate.repository.changes import diff
 from crewgate.sandbox import SetupFailed

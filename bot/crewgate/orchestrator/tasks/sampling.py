@@ -7,9 +7,9 @@ from crewgate.analysis.tools.failures import compare
 from crewgate.gate.cases import Request
 from crewgate.gate.evidence import awaits_evidence
 from crewgate.gate.service import GateService
-from crewgate.orchestrator.commit_messages import safe
-from crewgate.orchestrator.context import Run
-from crewgate.orchestrator.rework.renames import unfinished_renames
+from crewgate.orchestrator.state.commit_messages import safe
+from crewgate.orchestrator.team.context import Run
+from crewgate.orchestrator.team.renames import unfinished_renames
 from crewgate.pmo import acceptance_commands, required_commands
 from crewgate.records.dossier import CheckResult, Delivery, Dossier, Exchange, Outcome, PlannedTask
 

@@ -1,0 +1,1 @@
+"""What every kind of agent works with: its assignment, its workspace and its model."""

@@ -1,0 +1,166 @@
+"""What `crewgate doctor` checks, mends and rehearses on a forge."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Literal, NamedTuple
+
+from crewgate.base.errors import CrewgateError
+from crewgate.base.text import one_line
+from crewgate.contracts.loader import load_policy
+from crewgate.forge.actions.job import CONTEXT
+from crewgate.forge.api import Forge, RequestRefused
+from crewgate.forge.api.models import Pull
+from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of
+from crewgate.forge.workflows import FILES, GITEA_FOLDER, GITHUB_FOLDER, RELAYED
+from crewgate.records.base import Status
+from crewgate.records.change import Entry
+from crewgate.repository.git import Repository
+from crewgate.repository.remotes import Remote
+from crewgate.repository.snapshots import CommitSnapshot
+
+_FREE_PLAN = (
+    "GitHub Free protects no branch of a private repository. Verdicts are shown and recorded, but "
+    "none stops a merge, and any writer can rewrite the ledger: make it public, or upgrade"
+)
+_POLL_SECONDS = 5
+_TITLE = "Rehearse crewgate's set-up"
+_TEXT = "`crewgate doctor --rehearse` opened this to see it judged, and closes it. Do not merge.\n"
+_OBSERVING = "Observing only. "
+
+
+class SetupFix(NamedTuple):
+    description: str  # shown before anything is done
+    apply: Callable[[], None]
+
+
+class Diagnosis(NamedTuple):
+    check: str
+    state: Literal["ok", "warning", "problem"]
+    detail: str  # with the fix, unless all is well
+    repair: SetupFix | None = None
+
+
+def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
+    try:
+        details = forge.describe()
+    except RequestRefused as refusal:
+        raise CrewgateError(f"{refusal}: set GITHUB_TOKEN to one for {forge.repository}") from None
+    if details.get("permissions", {}).get("push"):
+        yield Diagnosis("token", "ok", f"its account may write to {forge.repository}")
+    else:
+        yield Diagnosis("token", "warning", "it only reads: `publish` needs write permission")
+    branch = details["default_branch"]
+    pushed = repository.find_commit(f"refs/remotes/origin/{branch}")
+    tree = CommitSnapshot(repository, pushed or repository.commit("HEAD"))
+    is_gitea = forge.name == "Gitea"
+    folder = GITEA_FOLDER if is_gitea and tree.files(GITEA_FOLDER) else GITHUB_FOLDER
+    is_relayed = not details.get("private") and details["html_url"].startswith(
+        "https://github.com/"
+    )
+    yield (workflow := _workflow(tree, folder, branch, is_relayed))
+    ledger, protection = load_policy(tree).settings.verdicts_branch, protection_of(forge)
+    try:
+        rules = {name: protection.read(name) for name in (branch, ledger)}
+    except NotInPlan:
+        yield Diagnosis("protection", "warning", _FREE_PLAN)
+        return
+    can_pass = bool(pushed) and workflow.state == "ok"
+    yield _required_status(protection, branch, rules[branch], can_pass, ledger)
+    if rules[ledger].keeps_history:
+        yield Diagnosis("ledger", "ok", f"{ledger} is protected")
+    else:
+        action = f"protect {ledger} from deletion and forced pushes"
+        repair = SetupFix(action, partial(protection.keep_history, ledger))
+        detail = f"any writer can rewrite {ledger}: run `crewgate doctor --fix`"
+        yield Diagnosis("ledger", "warning", detail, repair)
+    if rules[branch].wants_signatures:
+        detail = f"{branch} takes only signed commits, and a crew's are not: sign them again first"
+        yield Diagnosis("signatures", "warning", detail)
+    if rules[ledger].wants_signatures:
+        detail = f"{ledger} takes only commits that the forge verifies: leave it out of that rule"
+        yield Diagnosis("signatures", "problem", detail)
+
+
+def _workflow(tree: CommitSnapshot, folder: str, branch: str, is_relayed: bool) -> Diagnosis:
+    main, relay = (tree.entry(f"{folder}/{name}") for name in FILES)
+    if not main and tree.entry(f"{GITHUB_FOLDER}/{FILES[0]}"):
+        detail = f"Gitea ignores {GITHUB_FOLDER} once {folder} exists: run `crewgate init --gate`"
+        return Diagnosis("workflow", "problem", f"{detail}, commit and push")
+    if not main:
+        detail = f"{branch} has no {folder}/{FILES[0]}: run `crewgate init`, commit and push"
+        return Diagnosis("workflow", "warning", detail)
+    if is_relayed and not (relay and RELAYED.encode() in tree.read(relay)):
+        detail = (
+            "GitHub blocks `pull_request_target` in public repositories, and these workflows do "
+            f"not relay by default: delete {folder}/crewgate*.yml, and run `crewgate init --gate`"
+        )
+        return Diagnosis("workflow", "warning", detail)
+    return Diagnosis("workflow", "ok", f"{folder}/{FILES[0]} is on {branch}")
+
+
+def _required_status(
+    protection: Protection, branch: str, rules: BranchRules, can_pass: bool, ledger: str
+) -> Diagnosis:
+    if rules.requires(CONTEXT):
+        return Diagnosis("protection", "ok", f"{branch} requires {CONTEXT}")
+    repair = None
+    if ledger == branch:
+        fix = "requiring the status would stop crewgate's own pushes, so move `verdicts_branch`"
+    elif not can_pass:  # with no workflow, a required status would stop every merge
+        fix = "push a working workflow, then run `crewgate doctor --fix`"
+    else:
+        fix = f"require the status {CONTEXT} on {branch}, or run `crewgate doctor --fix`"
+        action = f"require the status {CONTEXT} on {branch}; changes then need a pull request"
+        repair = SetupFix(action, partial(protection.require_status, branch, CONTEXT))
+    return Diagnosis("protection", "warning", f"no verdict stops a merge: {fix}", repair)
+
+
+def rehearse(
+    repository: Repository, forge: Forge, seconds: float, say: Callable[[str], None]
+) -> Diagnosis:
+    """Any verdict proves the set-up. The pull request and its branch go, whatever happens."""
+    remote, base = Remote(repository, "origin"), forge.describe()["default_branch"]
+    if not (tip := remote.fetch_branch(base)):
+        raise CrewgateError(f"the forge has no branch {base}: push it first")
+    branch = f"crewgate-rehearsal-{secrets.token_hex(4)}"
+    head = _commit(repository, tip, branch)
+    with ExitStack() as cleanup:
+        remote.advance(branch, head, None)
+        cleanup.callback(remote.delete, branch, head)
+        pull = forge.open_pull(branch, base, _TITLE, _TEXT)
+        cleanup.callback(forge.close_pull, pull.number)
+        say(f"Opened {pull.html_url}. Waiting up to {seconds:.0f} s for its verdict.")
+        return _await_verdict(forge, pull, seconds)
+
+
+def _commit(repository: Repository, tip: str, name: str) -> str:
+    repository.require_identity()
+    blob = repository.text("hash-object", "-w", "--stdin", stdin=_TEXT.encode())
+    tree = repository.write_tree(tip, {f"{name}.md": Entry("100644", blob)})
+    return repository.text("commit-tree", "-p", tip, "-m", _TITLE, tree)
+
+
+def _await_verdict(forge: Forge, pull: Pull, seconds: float) -> Diagnosis:
+    deadline = time.monotonic() + seconds
+    while True:
+        state, text = forge.latest_status(pull.head, CONTEXT)
+        told = f"{pull.html_url}: {one_line(text)}"
+        if state == "error":
+            return Diagnosis("rehearsal", "problem", told)
+        if text.removeprefix(_OBSERVING).partition(":")[0] in list(Status):
+            return Diagnosis("rehearsal", "ok", f"the workflow judged {told}")
+        if time.monotonic() >= deadline:
+            break
+        time.sleep(_POLL_SECONDS)
+    if state:
+        detail = f"the workflow started, and gave no verdict in {seconds:.0f} s: raise --wait"
+        return Diagnosis("rehearsal", "problem", f"{detail}. {told}")
+    return Diagnosis(
+        "rehearsal",
+        "problem",
+        f"{pull.html_url} got no status in {seconds:.0f} s. Look at the Actions page: no run means "
+        "that Actions is off or blocked, a waiting one has no runner, and a failed one says why",
+    )

@@ -1,1 +1,0 @@
-"""What `crewgate doctor` checks, mends and rehearses on a forge."""

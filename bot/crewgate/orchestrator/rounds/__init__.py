@@ -1,0 +1,1 @@
+"""A round of a run: plan, work, dispute, judge, and send back."""
