@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,16 @@ from crewgate.records.change import Commit
 ANY_AGENT = "coding-agent"
 
 # Anywhere in the message: a squashed commit holds those of all its parts.
-_CO_AUTHOR = re.compile(r"^[ \t*]*co-authored-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
+_CO_AUTHOR = re.compile(r"^[ \t*]*(?:co-authored|assisted)-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
 _CREDIT = re.compile(
-    r"^[^\w\n]{0,8}(?:this (?:pr|pull request|commit|change) was )?"
-    r"(?:(?:ai[ -])?(?:generated|made|assisted)[ -](?:with|by):? \[?"
-    r"|ai[ -](?:assisted|generated|tool)[^\w\n]{1,4}(?:tool: )?)(.*)",
-    re.MULTILINE,
+    r"(?im)^(?!(?<=[\w,]\n)(?-i:[a-z]+ ))"  # not the rest of a wrapped sentence
+    r"(?:[^\w\n]|_){0,8}(?:this (?:(?:pr|pull request|commit|change|patch|code) )?was )?"
+    r"(?:(?:ai[ -])?(?:generated|made|assisted|written|authored|created|implemented)"
+    r"[ -](?:with|by|using):? \[?|ai[ -](?:assisted|generated|tool)[^\w\n]{1,4}(?:tool: )?)(.*)"
+)
+# The commit that GitHub makes of an accepted review suggestion, or that part of a squashed one.
+_SUGGESTION = (
+    r"(?m)^(?:\* )?(?:apply suggestions? from .*|update \S+)\n\s*((?:co-authored-by:.*\s*)+)"
 )
 
 
@@ -29,7 +33,9 @@ class Marks(NamedTuple):
     # 123+LOGIN@users.noreply.github.com. None is a name that a person may bear.
     logins: Sequence[str] = ()
     suffixes: Sequence[str] = ()  # of an author's name
-    # As in "Generated with PRODUCT" or "Assisted-by: PRODUCT". A "]" ends a Markdown link's text.
+    reviewers: Sequence[str] = ()  # ID+LOGIN of accounts that only suggest changes to people
+    # Regular expressions, as in "Generated with PRODUCT" or "Assisted-by: MODEL via PRODUCT".
+    # A "]" ends a Markdown link's text.
     products: Sequence[str] = ()
     trailers: Sequence[str] = ()  # keys that only this agent writes
     branches: Sequence[str] = ()  # regular expressions for the start of a branch's name
@@ -43,15 +49,17 @@ def known_agents() -> dict[str, Marks]:
 
 def agent_of_commit(commit: Commit) -> str | None:
     """Of several, the author, and then the first that the message names."""
-    message = commit.message.lower()
-    people = [(commit.author_name.lower(), commit.author_email.lower())]
-    for name, email in [*people, *_CO_AUTHOR.findall(message)]:
+    message = commit.message.replace("\r\n", "\n")
+    author = (commit.author_name.lower(), commit.author_email.lower())
+    for name, email in [author, *_co_authors(message.lower())]:
         if agent := _agent_of_identity(name.strip(), email.strip()):
             return agent
-    credits = _CREDIT.findall(message)
+    credits = _credits(message)
     for agent, marks in known_agents().items():
         if any(key in commit.trailers for key in marks.trailers) or any(
-            _starts_with_word(credit, product) for credit in credits for product in marks.products
+            re.match(rf"(?:{product})(?![^\W_])", credit)
+            for credit in credits
+            for product in marks.products
         ):
             return agent
     return None
@@ -70,6 +78,23 @@ def agent_of_branch(branch: str, commits: Iterable[Commit]) -> str | None:
     return None
 
 
+def _co_authors(message: str) -> Iterator[tuple[str, str]]:
+    """Less those whose only part is a review suggestion that the author accepted."""
+    parts = message.partition("\n---------")[0]  # below this line, a squash repeats every co-author
+    for name, email in _CO_AUTHOR.findall(message):
+        account = email.partition("@")[0]
+        if any(account in marks.reviewers for marks in known_agents().values()):
+            continue
+        suggestions = "".join(re.findall(_SUGGESTION, parts)) if "[bot]" in account else ""
+        if not 0 < suggestions.count(email) == parts.count(email):
+            yield name, email
+
+
+def _credits(message: str) -> list[str]:
+    """The words that follow each "Written by" and its like."""
+    return [name for line in _CREDIT.findall(message) for name in line.lower().split(" via ")]
+
+
 def _agent_of_identity(name: str, email: str) -> str | None:
     for agent, marks in known_agents().items():
         if email in marks.emails or name.endswith(tuple(marks.suffixes)):
@@ -83,7 +108,3 @@ def _is_by_namesake(commit: Commit, agent: str) -> bool:
     name, email = commit.author_name.lower(), commit.author_email.lower()
     bears_it = any(word.startswith(agent) for word in [*name.split(), email])
     return bears_it and not _agent_of_identity(name, email)
-
-
-def _starts_with_word(text: str, word: str) -> bool:
-    return text.startswith(word) and not text[len(word) :][:1].isalnum()

@@ -7,14 +7,18 @@ WORKFLOW = "among the workflows"
 ACTION = "part of an action that workflows run"
 _AGENTS = "read by coding agents as instructions or settings"
 _HOOKS = "part of the commit hooks"
+INSTRUCTIONS = ("AGENTS.md", "AGENT.md", "CLAUDE.md", "CRUSH.md", "GEMINI.md", "QWEN.md", "WARP.md")
 
 # At any depth, with all that is below them.
 _NAMES = {
+    **dict.fromkeys(INSTRUCTIONS, _AGENTS),
     **dict.fromkeys(
         """
-        AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md .mcp.json .cursorrules
-        .windsurfrules .clinerules .aider.conf.yml .agents .claude .codex .cursor .devin .gemini
-        .openhands .windsurf
+        AGENTS.override.md CLAUDE.local.md .mcp.json .agents .aider.conf.yml .amazonq .amp .augment
+        .augment-guidelines .claude .cline .clinerules .codex .continue .crush .crush.json
+        crush.json .cursor .cursorrules .devin .factory .gemini .goose .goosehints .junie .kilo
+        .kilocode .kimi .kiro .letta .opencode opencode.json opencode.jsonc .openhands .qwen .roo
+        .roomodes .roorules .vibe .warp .windsurf .windsurfrules
         """.split(),  # noqa: SIM905
         _AGENTS,
     ),
@@ -32,9 +36,8 @@ _HOOK_SETTINGS = (".lintstagedrc", "lint-staged.config.", ".huskyrc.", "husky.co
 _IN_A_FORGES_FOLDER = {
     "workflows": WORKFLOW,
     "actions": ACTION,
-    **dict.fromkeys(
-        ("copilot-instructions.md", "instructions", "prompts", "agents", "skills", "hooks"), _AGENTS
-    ),
+    **dict.fromkeys(("copilot-instructions.md", "instructions", "prompts", "skills"), _AGENTS),
+    **dict.fromkeys(("agents", "chatmodes", "copilot", "hooks", "mcp.json"), _AGENTS),
 }
 _FORGES = (".github", ".gitea", ".forgejo")
 _README = re.compile(r"README[\w-]*\.md")

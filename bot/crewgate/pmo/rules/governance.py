@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from crewgate.analysis.files.steering import ACTION, WORKFLOW, Steering, steering_of
+from crewgate.analysis.files.steering import ACTION, INSTRUCTIONS, WORKFLOW, Steering, steering_of
 from crewgate.analysis.tools.workflows import describe_change
 from crewgate.base.errors import ConfigError
 from crewgate.contracts.globs import Globs
@@ -75,7 +75,7 @@ def _grants(case: Case, agent: str, path: str, steering: Steering) -> bool:
 def _linked_instructions(case: Case) -> dict[str, Steering]:
     """Where AGENTS.md or CLAUDE.md is a link, its target holds the instructions."""
     tree, linked = case.change.after, {}
-    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+    for name in INSTRUCTIONS:
         target = follow_links(tree, name)
         if target and (steering := steering_of(name)):
             linked[target] = Steering(steering.kind, posixpath.basename(target))
