@@ -1,3 +1,5 @@
+import pytest
+
 from support.ledgers import LANDINGS, OPENS_A_FILE
 from support.repos import VAULT
 
@@ -52,3 +54,21 @@ def test_bad_usage_is_refused(repo):
     repo.crewgate("backtest", "--last", "0").assert_refused("--last")
     repo.write({"contracts/bad.yaml": "code_contract: {modul: x}\n"})
     repo.crewgate("backtest").assert_refused("contracts/bad.yaml:1", "did you mean 'module'?")
+
+
+@pytest.mark.parametrize("is_partial_clone", [False, True])
+def test_a_missing_blob_costs_one_landing(vault, is_partial_clone):
+    vault.commit(OPENS_A_FILE)
+    vault.commit({"src/storage/lost.py": "LOST = 1\n"})
+    blob = vault.git("rev-parse", "HEAD:src/storage/lost.py")
+    vault.commit({"README.md": "# more\n"})
+    (vault.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    if is_partial_clone:
+        vault.git("remote", "add", "origin", str(vault.folder / "gone"))
+        vault.git("config", "remote.origin.promisor", "true")
+
+    landings = vault.ask("backtest").document["landings"]
+
+    assert [each.get("status") for each in landings] == ["GO", None, "NON_CONFORME"]
+    assert blob in landings[1]["problem"]
+    assert "1 of 2 landings" in vault.crewgate("backtest").out

@@ -40,10 +40,12 @@ def describe(result: Backtest) -> Iterator[str]:
     totals = result.totals
     stopped = totals["NON_CONFORME"] + totals["ESCALADE"]
     rules = f"{counted(result.modules, 'contract')} from {result.rules_from}"
-    landings = counted(len(result.landings), "landing")
+    landings = counted(sum(totals.values()), "landing")
     yield f"The built-in rules and {rules} would have stopped {stopped} of {landings}."
     yield "  " + ", ".join(f"{count} {status}" for status, count in totals.items())
     yield from output.table([(str(n), rule) for rule, n in result.stopped_by.items()], "  ")
+    if unjudged := len(result.landings) - sum(totals.values()):
+        yield f"{counted(unjudged, 'more landing')} could not be judged."
     if result.by_agent:
         marked = sum(bool(landing.agents) for landing in result.landings)
         each = ", ".join(f"{name} {count}" for name, count in result.by_agent.items())

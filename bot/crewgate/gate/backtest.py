@@ -109,13 +109,29 @@ def judge_landing(
         title=one_line(facts["title"]),
     )
     try:
-        change = read_change(repository, before, commit)
-    except GitError as error:
+        case = landing_case(repository, policy, ledgers, before, commit, agent)
+        findings = findings_without_checks(case)
+    except GitError as error:  # a missing object costs this landing alone
         return structs.replace(landing, problem=str(error))
-    named = [name for commit in change.commits for name in commit.trailers.get("workflow", ())]
-    if not agent and (merged := MERGED_BRANCH.match(facts["title"])):
+    status = findings[0].status if findings else Status.GO
+    agents = {one_line(name) for each in case.change.commits for name in case.authors_of(each)}
+    return structs.replace(landing, status=status, findings=findings, agents=sorted(agents))
+
+
+def landing_case(
+    repository: Repository,
+    policy: Policy,
+    ledgers: list[Ledger],
+    before: str,
+    commit: str,
+    agent: str | None,
+) -> Case:
+    change = read_change(repository, before, commit)
+    named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
+    merged = MERGED_BRANCH.match(change.commits[-1].message.partition("\n")[0])
+    if merged and not agent:
         agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
-    case = Case(
+    return Case(
         workflow=(named or [as_name(commit[:12])])[-1],
         policy=policy,
         change=change,
@@ -123,7 +139,3 @@ def judge_landing(
         claimed_by=agent,
         ledger_copies=frozenset(f.path for f in change.files if is_ledger_copy(f, ledgers)),
     )
-    findings = findings_without_checks(case)
-    status = findings[0].status if findings else Status.GO
-    agents = sorted({one_line(name) for each in change.commits for name in case.authors_of(each)})
-    return structs.replace(landing, status=status, findings=findings, agents=agents)

@@ -208,6 +208,7 @@ class Repository(Git):
             requests.flush()
             header = replies.readline().split()
             if len(header) != 3:
+                self.close()  # Git exits when a partial clone cannot fetch the object
                 raise GitError(f"Git cannot read the object {name}: run `git fsck`, or fetch it")
             data = replies.read(int(header[2]))
             if replies.read(1) != b"\n":
