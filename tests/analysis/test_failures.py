@@ -1,6 +1,7 @@
 """Two failures are compared on what the real tools print."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -118,6 +119,30 @@ def test_only_a_new_failure_is_a_difference(run, command, files):
     assert "bad_new" in feedback
     said = [line for line in feedback.splitlines() if " | " not in line]  # no excerpt of source
     assert not any("bad_old" in line for line in said)
+
+
+@pytest.mark.real
+def test_feedback_is_the_same_whatever_a_test_takes_and_whichever_file_ends_first(run):
+    def files(first, *names):
+        """jest starts with the largest file, and gives no time for a test that took none."""
+        return {
+            f"test/{name}.test.js": f"it('{name}', () => expect(1).toBe(2));\n"
+            + "//\n" * 99 * (name == first)
+            for name in names
+        }
+
+    command = "jest -i --no-cache --verbose"
+    before = run(command, files("old_a", "old_a", "old_b"))
+    after = run(command, files("old_b", "old_a", "old_b", "fresh"))
+    untimed = structs.replace(before, output=re.sub(r" \([\d.]+ m?s\)", "", before.output))
+
+    feedback = without_old_failures(untimed, after).output
+
+    assert untimed.output != before.output
+    assert before.output.index("old_a") < before.output.index("old_b")
+    assert after.output.index("old_b") < after.output.index("old_a")
+    assert "old_" not in feedback
+    assert "Expected: 2" in feedback
 
 
 BROKEN_PYTHON = {"test_b.py": "import missing\n"}

@@ -20,6 +20,8 @@ _BETWEEN_STEPS = re.compile(r"&&|\|\||[;\n]")
 _NPM_SCRIPT = re.compile(r"^> (?:\S+@\S* )?(\S+)(?: [./].*)?\n> (.+)$", re.MULTILINE)
 # The tests may all be accounted for, and the command still fail for this.
 _COVERAGE_FLOOR = re.compile(r"coverage.*(threshold|not reached|fail-under)", re.IGNORECASE)
+# Addresses and durations. jest and mocha print a duration only if it is long enough.
+_OF_ONE_RUN = re.compile(r"\b0x[0-9a-f]+|\([\d.]+ ?m?s\b[^()]*\)| [\d.]+ ?m?s$")
 
 
 class Comparison(NamedTuple):
@@ -88,18 +90,31 @@ def without_old_failures(before: CheckResult | None, after: CheckResult) -> Chec
     """`after`, with only the part of its output that `before` lacks."""
     if before is None or not (comparison := compare(before, after)).old:
         return after
-    from difflib import SequenceMatcher
-
     lines = after.output.splitlines()
-    was, now = (
-        [_without_numbers(line) for line in each.output.splitlines()] for each in (before, after)
-    )
-    changes = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
-    kept = [
-        line for tag, _, _, start, end in changes if tag != "equal" for line in lines[start:end]
-    ]
+    shared = _shared_lines(before.output.splitlines(), lines)
+    kept = [line for number, line in enumerate(lines) if number not in shared]
     named = [f"New failure: {name}" for name in comparison.new]
     return structs.replace(after, output="\n".join([*named, *kept]))
+
+
+def _shared_lines(before: list[str], after: list[str]) -> set[int]:
+    """The lines of `after` that `before` has too, in any order: runners print files as they end.
+
+    The longest passages pair first, so a new failure keeps the lines that read like an old one's.
+    """
+    from difflib import SequenceMatcher
+
+    was: list[str | None] = [_without_numbers(_OF_ONE_RUN.sub("", line)) for line in before]
+    now = [_without_numbers(_OF_ONE_RUN.sub("", line)) for line in after]
+    shared: set[int] = set()
+    while True:
+        unpaired = [number if number in shared else line for number, line in enumerate(now)]
+        matcher = SequenceMatcher[object](None, was, unpaired, autojunk=False)
+        old_start, start, size = matcher.find_longest_match()
+        if not size:
+            return shared
+        was[old_start : old_start + size] = [None] * size
+        shared.update(range(start, start + size))
 
 
 def _reports(result: CheckResult) -> dict[RunnerOutput, _Report]:
