@@ -5,6 +5,7 @@ import datetime
 
 import pytest
 
+from crewgate import pmo
 from crewgate.gate.cases import Request, read_case
 from crewgate.gate.service import GateService
 from crewgate.pmo.decisions import decision_on
@@ -23,7 +24,7 @@ def judge(repo, *decisions, runs_checks=False, **fields):
     with Repository(repo.folder) as repository:
         case = read_case(repository, Request("main", "work", "US-1"))
         case = dataclasses.replace(case, **{"decisions": decisions, "date": DAY} | fields)
-        return GateService(repository, print, runs_checks=runs_checks).judge(case)
+        return GateService(repository, print).judge(case) if runs_checks else pmo.judge(case)
 
 
 def answer(verdict, choice="approve", until=None):

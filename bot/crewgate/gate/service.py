@@ -31,7 +31,6 @@ class GateService:
     say: Callable[[str], None]
     ledger: Ledger | None = None  # default: the clone's own
     sandbox: "Sandbox | None" = None  # one that has run the set-up spares running it again
-    runs_checks: bool = True
 
     def open(self, request: Request) -> Case:
         """At the CLOSURE gate, the case is that of the commits that landed."""
@@ -63,7 +62,7 @@ class GateService:
 
     def run_checks(self, case: Case) -> Case:
         """The case with evidence of its required commands, unless it has some or needs none."""
-        if not (self.runs_checks and evidence.awaits_evidence(case)):
+        if not evidence.awaits_evidence(case):
             return case
         from crewgate.sandbox import Sandbox
         from crewgate.sandbox.proof.evidence import evidence_with_proof
