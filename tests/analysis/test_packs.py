@@ -76,7 +76,7 @@ def test_every_section_of_a_catalogue_is_a_capability_or_a_directive(pack):
     headings = [line.split() for line in lines]
     named = {word for words in headings if words[0] not in ("is", "holds") for word in words}
 
-    assert named
+    assert bool(named) == bool(pack.names.capabilities)
     assert named <= {*analysis.CAPABILITIES, "followed"}
 
 

@@ -24,7 +24,7 @@ def lines_using(capability: str, path: str, data: bytes) -> list[int]:
         ("a/B.PYW", "python", True),
         ("a.d.cts", "typescript", True),
         ("a.jsx", "javascript", True),
-        ("a.rb", None, True),
+        ("a.lua", None, True),
         ("a.py/README", None, False),
         ("a.yaml", None, False),
     ],
@@ -38,7 +38,7 @@ def test_the_extension_gives_the_language(path: str, language: str | None, code:
     [
         ("bin/go", b"#!/usr/bin/env python3.12\n", "python"),
         ("bin/go", b"#!/usr/bin/env -S node --flag\r\n", "javascript"),
-        ("bin/go", b"#!/bin/sh\n# python\n", None),
+        ("bin/go", b"#!/bin/sh\n# python\n", "shell"),
         ("notes.md", b"#!/usr/bin/python\n", None),
     ],
 )
@@ -76,7 +76,7 @@ def test_every_line_end_closes_a_javascript_comment(end: str) -> None:
         ("a.ts", b"let a\nlet b = (1;\n", 2),
         ("a.ts", b"let a\n'\xff'", 2),
         ("a.py", LFS_POINTER, None),
-        ("a.rb", b"puts 1", None),
+        ("a.lua", b"print(1)", None),
     ],
 )
 def test_what_cannot_be_read_says_where(path: str, data: bytes, line: int | None) -> None:

@@ -20,6 +20,7 @@ class Commands(NamedTuple):
 def commands_for(project: Project) -> Commands:
     languages = filter(None, map(language_of, project.layout.paths))
     counts = Counter(language.replace("typescript", "javascript") for language in languages)
+    del counts["shell"]  # it serves the tooling of any project
     recipes = {
         language: recipe
         for language, find in _RECIPES.items()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewgate import analysis
+from crewgate.analysis.files.languages import has_capabilities, pack_of
 from crewgate.records.change import Snapshot
 
 PHRASES = {
@@ -24,7 +25,7 @@ class Habits(NamedTuple):
 
 def habits_of(tree: Snapshot, paths: Sequence[str]) -> Habits:
     code = [path for path in paths if analysis.is_code(path)]
-    unchecked = [path for path in code if not analysis.language_of(path)]
+    unchecked = [path for path in code if not has_capabilities(pack_of(path))]
     if not code:
         return Habits([], "There is no code here to draft forbidden lines from.")
     if len(unchecked) > len(code) * _MAX_UNCHECKED_SHARE:
@@ -37,7 +38,7 @@ def habits_of(tree: Snapshot, paths: Sequence[str]) -> Habits:
             continue
         source = analysis.Facts(path, tree.read(entry))
         try:
-            if source.language:
+            if has_capabilities(source.pack):
                 unused = [name for name in unused if not source.capabilities().get(name, [])]
         except analysis.Unreadable as error:
             # Under any forbidden line, every later edit of this file would be stopped.

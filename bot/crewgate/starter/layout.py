@@ -37,7 +37,7 @@ class Layout:
 
     @cached_property
     def languages(self) -> list[str]:
-        return sorted(set(filter(None, map(language_of, self.paths))))
+        return sorted(set(filter(None, map(_main_language, self.paths))))
 
     def files(self, folder: str = "", *names: re.Pattern[str]) -> list[str]:
         """Those directly in `folder`; with `names`, only those that bear one."""
@@ -50,7 +50,7 @@ class Layout:
         return self._below[folder]
 
     def sources(self, folder: str) -> list[str]:
-        return [path for path in self._below[folder] if language_of(path)]
+        return [path for path in self._below[folder] if _main_language(path)]
 
     def has(self, path: str) -> bool:
         return path in self._files[posixpath.dirname(path)]
@@ -80,3 +80,9 @@ def _foreign(path: str) -> bool:
     return any(map(conventions.TOP_FOREIGN_FOLDER.match, folders[:1])) or any(
         map(conventions.FOREIGN_FOLDER.match, folders)
     )
+
+
+def _main_language(path: str) -> str | None:
+    """Shell scripts serve the tooling of any project."""
+    language = language_of(path)
+    return None if language == "shell" else language

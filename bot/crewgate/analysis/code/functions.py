@@ -21,9 +21,9 @@ from crewgate.analysis.files.nodes import (
 from crewgate.analysis.files.packs import FunctionRules
 from crewgate.analysis.files.source import Source
 
-_BLOCKS = ("block", "statement_block")
+_BLOCKS = ("block", "statement_block", "compound_statement", "body_statement", "function_body")
 _MARK_LISTS = ("modifiers", "attribute_list")
-_EMPTY = r"(?:pass|\.\.\.|return(?: None| NotImplemented| undefined| null)?);?"
+_EMPTY = r"(?:pass|\.\.\.|:|return(?: None| NotImplemented| undefined| null)?);?"
 _LITERAL = r"""-?[\d.]+|[Tt]rue|[Ff]alse|b?"[^"]*"|b?'[^']*'|\[\]|\{\}|\(\)|nil|None"""
 _RESULT = r"\b(?:return|yield)\b *+(?!None\b|null\b|;)\S"
 _UNFINISHED = (
@@ -66,27 +66,51 @@ def mark_text(mark: SgNode) -> str:
     return text[2:-1].strip() if text.startswith("#[") else text.removeprefix("@")
 
 
+def name_of(node: SgNode) -> str:
+    """Of a function or a class. Kotlin's grammar gives its parts no field names."""
+    name = node.field("name") or _part(node, ("simple_identifier", "type_identifier"))
+    return name.text() if name else ""
+
+
+def body_of(node: SgNode) -> SgNode | None:
+    return node.field("body") or _part(node, ("function_body", "class_body", "enum_class_body"))
+
+
+def parameters_of(function: SgNode) -> list[SgNode]:
+    if listed := function.field("parameters"):
+        return parts(listed)
+    holder = _part(function, ("function_value_parameters",)) or function
+    return [part for part in parts(holder) if part.kind() == "parameter"]
+
+
+def _part(node: SgNode, kinds: tuple[str, ...]) -> SgNode | None:
+    is_declaration = node.kind().endswith(("_declaration", "companion_object"))
+    return (
+        next((part for part in parts(node) if part.kind() in kinds), None)
+        if is_declaration
+        else None
+    )
+
+
 def receiver_types(function: SgNode) -> Iterator[str]:
     return (field_text(each, "type").lstrip("*") for each in parts(function.field("receiver")))
 
 
 def _qualified_name(function: SgNode, rules: FunctionRules) -> str | None:
-    is_named = function.field("name") or parent_of(function).kind() in rules.named_by
-    if not (is_named and function.field("body")):
+    is_named = name_of(function) or parent_of(function).kind() in rules.named_by
+    if not (is_named and (body_of(function) or rules.may_lack_a_body)):
         return None
     around = reversed(ancestors(function))
-    holders = [node for node in around if node.field("body") or node.kind() in rules.named_by]
+    holders = [node for node in around if body_of(node) or node.kind() in rules.named_by]
     marks = [
         mark_text(each) for node in (*holders, function) for each in marks_of(node, rules.marks)
     ]
     if any(re.match(rules.empty_by_design, mark) for mark in marks):
         return None
     owners = [_name(holder, rules) for holder in holders]
-    name = ".".join(
-        filter(None, [*owners, *receiver_types(function), field_text(function, "name")])
-    )
+    name = ".".join(filter(None, [*owners, *receiver_types(function), name_of(function)]))
     if rules.has_overloads:
-        types = (field_text(each, "type") for each in parts(function.field("parameters")))
+        types = map(_type_of, parameters_of(function))
         name += f"({', '.join(types)})"
     return name + "".join(f" #[{mark}]" for mark in marks if re.match(rules.variant_marks, mark))
 
@@ -96,18 +120,16 @@ def _name(holder: SgNode, rules: FunctionRules) -> str:
         return (first_field(holder, "name", "key", "property", "left") or holder).text()
     if holder.kind() == "impl_item":
         return " as ".join(filter(None, (field_text(holder, "type"), field_text(holder, "trait"))))
-    return field_text(holder, "name")
+    return name_of(holder)
+
+
+def _type_of(parameter: SgNode) -> str:
+    _, colon, after = parameter.text().partition(":")
+    return squeeze(after) if colon else field_text(parameter, "type")
 
 
 def _body(function: SgNode, rules: FunctionRules, wrappers: list[str]) -> Body:
-    block = function.field("body") or function
-    if block.kind() in _BLOCKS:
-        code = [each.text() for each in statements_of(block) if not _is_docstring(each)]
-        has_type = rules.ends_with_result and function.field("return_type")
-        if code and has_type and not code[-1].endswith(";"):
-            code[-1] = f"return {code[-1].removeprefix('return ')}"
-    else:
-        code = [f"return {unwrapped(block, wrappers).text()}"]
+    code = _statements(function, rules, wrappers)
     value = f"(?:{_LITERAL}|{rules.empty_values})"
     constant = rf"return (?:{value}(?:, {value})*|(?:Ok|Some)\({value}\))(?: as \w+)?;?"
     unimplemented = (
@@ -137,10 +159,28 @@ def _body(function: SgNode, rules: FunctionRules, wrappers: list[str]) -> Body:
     )
 
 
+def _statements(function: SgNode, rules: FunctionRules, wrappers: list[str]) -> list[str]:
+    """With `return` before a result that needs none."""
+    block = body_of(function)
+    if block is None:
+        return []
+    if block.kind() not in _BLOCKS or block.text().startswith("="):
+        return [f"return {unwrapped(block, wrappers).text().lstrip('= ')}"]
+    statements = statements_of(block)
+    if rules.ends_with_result != "always":
+        statements = [each for each in statements if not _is_docstring(each)]
+    code = [each.text() for each in statements]
+    is_typed = rules.ends_with_result == "if typed" and function.field("return_type")
+    if code and (is_typed or rules.ends_with_result == "always") and not code[-1].endswith(";"):
+        code[-1] = f"return {code[-1].removeprefix('return').lstrip()}".rstrip()
+    return code
+
+
 def _parameters(function: SgNode) -> set[str]:
     names = set(re.findall(r"[(,]\s*\**(\w+)", field_text(function, "parameters")))
-    for parameter in parts(function.field("parameters")):
-        names.add(field_text(parameter, "name") or field_text(parameter, "pattern"))
+    for parameter in parameters_of(function):
+        name = field_text(parameter, "name") or field_text(parameter, "pattern")
+        names.update(re.findall(r"\w+", name or parameter.text().partition(":")[0])[-1:])
     return names - {"self", "cls"}
 
 

@@ -5,7 +5,7 @@ import time
 import unicodedata
 from typing import TYPE_CHECKING
 
-from crewgate.analysis.files.languages import languages
+from crewgate.analysis.files.languages import languages, pack_named
 from crewgate.analysis.files.model import Unreadable, Use
 from crewgate.analysis.files.nodes import squeeze, use_at
 from crewgate.analysis.files.source import BINARY_PROBE, MAX_SOURCE_BYTES, TOO_LARGE, Source
@@ -50,7 +50,7 @@ def pattern_problem(pattern: str, language: str) -> str | None:
     if any(code.count(opening) != code.count(closing) for opening, closing in ("()", "[]", "{}")):
         return "the pattern has a syntax error: its brackets do not pair up"
     try:
-        SgRoot("", language).root().find(pattern=pattern)
+        SgRoot("", pack_named(language).grammar).root().find(pattern=pattern)
     except RuntimeError:
         return f"the pattern must be one {language} expression or statement"
     return None

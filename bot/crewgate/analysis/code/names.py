@@ -1,5 +1,6 @@
 """What a file imports, and which capabilities it uses."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,18 +10,19 @@ from typing import NamedTuple, Protocol
 from ast_grep_py import SgNode
 
 from crewgate.analysis.code.catalogue import catalogue_of
+from crewgate.analysis.files.languages import has_capabilities
 from crewgate.analysis.files.model import Import, Unchecked, Unreadable, Use
-from crewgate.analysis.files.nodes import blanked, line_of, of_kinds, squeeze, use_at
+from crewgate.analysis.files.nodes import blanked, line_of, matching, of_kinds, squeeze, use_at
 from crewgate.analysis.files.packs import Pack
 from crewgate.analysis.files.source import Source, code_named
 
 _QUALIFIED_NAME = re.compile(
     r"(?<![\w.])(new\s+|namespace\s+)?(?:global::)?"
-    r"([^\W\d]\w*(?:(?:\(\))?\s*(?:\.|::)\s*\w+)*)(\s*[(!])?"
+    r"([^\W\d]\w*(?:(?:\(\))?\s*(?:\.|::|\\)\s*\w+)*)(\s*[(!])?"
 )
 _DECLARED_TYPE = re.compile(r"\b(?:class|struct|record|enum|interface)\s+(\w+)")
 _COMMENT = r"(?s:/\*.*?\*/)|//.*"
-_SEPARATOR = re.compile(r"\s*(?:::|[./])\s*")
+_SEPARATOR = re.compile(r"\s*(?:::|[./\\])\s*")
 
 
 class NameReader(Protocol):
@@ -30,6 +32,8 @@ class NameReader(Protocol):
 
 
 def capabilities(source: Source, wanted: tuple[str, ...]) -> dict[str, list[Use]]:
+    if not has_capabilities(source.pack):
+        raise Unchecked("its language cannot be analysed")
     found = source.derive(_reader).capabilities(wanted)
     return {name: found[name] for name in wanted if name in found}
 
@@ -72,18 +76,26 @@ class QualifiedNames:
         assert pack.syntax
         self._path, self._root = path, root
         self._names, self._syntax = pack.names, pack.syntax
+        self._source_root = pack.modules.source_root
         self._catalogue = catalogue_of(pack.names.capabilities)
         self._declarations = list(self.declarations(root))
 
     def declarations(self, root: SgNode) -> Iterator[ImportDeclaration]:
-        for node in of_kinds(root, *self._names.imports):
+        for node in matching(root, self._names.only, self._names.imports):
             text = squeeze(re.sub(_COMMENT, " ", node.text()))
             written = re.fullmatch(self._names.import_text, text)
             if written is None:
                 raise Unreadable("one of its imports is not understood", line_of(node))
-            groups, module = written.groupdict(), re.sub("[ @]", "", written["module"])
-            local = groups.get("alias") or segments_of(module)[-1]
-            yield ImportDeclaration(node, module, local if groups.get("opens") is None else None)
+            groups, module = written.groupdict(), re.sub("[ @`]", "", written["module"])
+            if groups.get("relative"):
+                path = posixpath.normpath(posixpath.join(posixpath.dirname(self._path), module))
+                module = re.sub(f"^(?:{self._source_root})", "", path)
+            members = filter(str.strip, (groups.get("members") or "").split(","))
+            for member in list(members) or [""]:
+                name, _, alias = member.strip().partition(" as ")
+                full = (module + name).lstrip("\\")
+                local = alias or groups.get("alias") or segments_of(full)[-1]
+                yield ImportDeclaration(node, full, local if groups.get("opens") is None else None)
 
     def imports(self) -> list[Import]:
         return [
@@ -121,6 +133,8 @@ class QualifiedNames:
         return sorted(dict.fromkeys(found), key=lambda use: use.line)
 
     def is_in(self, name: str, module: str) -> bool:
+        if self._names.names_follow_files:
+            name, module = (each.lower().replace("_", "") for each in (name, module))
         wanted = segments_of(module)
         return segments_of(name)[: len(wanted)] == wanted
 
@@ -135,7 +149,8 @@ class QualifiedNames:
     @cached_property
     def _mentions(self) -> list[list[Use]]:
         """For each qualified name in the code, all that it may be short for."""
-        kinds = (*self._syntax.comments, *self._syntax.strings, *self._names.imports)
+        imports = () if self._names.only else self._names.imports
+        kinds = (*self._syntax.comments, *self._syntax.strings, *imports)
         code = blanked(self._root, of_kinds(self._root, *kinds, *self._names.not_code))
         aliases = {
             declaration.local: declaration.module

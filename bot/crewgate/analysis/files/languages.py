@@ -1,6 +1,6 @@
 """Finds the pack of a file's language. A new language is a file in `packs/`, and nothing else.
 
-Under `[same_as]`, a pack names the sections that it takes from another.
+Under `[same_as]`, a pack names the sections that it takes from another. Its own keys come first.
 """
 
 import re
@@ -42,6 +42,11 @@ def language_of(path: str) -> str | None:
     return pack.name if pack.syntax else None
 
 
+def has_capabilities(pack: Pack) -> bool:
+    """Whether its APIs are catalogued."""
+    return bool(pack.names and pack.names.capabilities)
+
+
 def is_code(path: str) -> bool:
     """Whether the path names a program, in a language that has a grammar or not."""
     return suffix_of(path) in _names_by_suffix()
@@ -54,7 +59,9 @@ def languages() -> list[str]:
 
 @cache
 def pack_named(name: str) -> Pack:
-    return msgspec.convert({"name": name, "family": name, **_document(name)}, Pack)
+    return msgspec.convert(
+        dict.fromkeys(("name", "family", "grammar"), name) | _document(name), Pack
+    )
 
 
 @cache
@@ -66,7 +73,9 @@ def standard_modules(language: str) -> frozenset[str]:
 def _document(name: str) -> dict[str, Any]:
     document = tomllib.loads(_texts()[name])
     for other, sections in document.pop("same_as", {}).items():
-        document |= {section: _document(other)[section] for section in sections}
+        for section in sections:
+            taken = _document(other)[section]
+            document[section] = taken | document[section] if section in document else taken
     return document
 
 

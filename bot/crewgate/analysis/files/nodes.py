@@ -19,7 +19,9 @@ _TOKENS = {
     "#": lazy_regex(rf"(?:#.*|\\\n)|({_TOKEN})"),
     "//": lazy_regex(rf"(?://.*|/\*[\s\S]*?\*/|;|\bawait\b)|({_TOKEN})"),
 }
-_TRIVIA = frozenset({"comment", "line_continuation", "line_comment", "block_comment"})
+_TRIVIA = frozenset(
+    {"comment", "line_continuation", "line_comment", "block_comment", "multiline_comment"}
+)
 
 
 def line_of(node: SgNode) -> int:
@@ -81,11 +83,11 @@ def of_kinds(root: SgNode, *kinds: str) -> list[SgNode]:
 
 
 def statements_of(block: SgNode | None) -> list[SgNode]:
-    """Go's grammar holds a block's statements in a list."""
+    """Some grammars hold a block's statements in a list."""
     return [
         child
         for part in parts(block)
-        for child in (parts(part) if part.kind() == "statement_list" else [part])
+        for child in (parts(part) if part.kind() in ("statement_list", "statements") else [part])
     ]
 
 

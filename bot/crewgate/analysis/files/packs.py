@@ -23,7 +23,7 @@ class Rewrite(Frozen):
 
 
 class Syntax(Frozen):
-    """The language has a grammar, of the pack's name."""
+    """The language has a grammar."""
 
     comments: list[str]
     strings: list[str]
@@ -33,6 +33,7 @@ class Syntax(Frozen):
     wrappers: list[str] = field(default_factory=lambda: ["parenthesized_expression"])
     may_be_empty: list[str] = []  # any other empty node stands for something missing
     rewrites: list[Rewrite] = []  # tried in turn on a file that fails to parse
+    is_behind: bool = False  # the grammar refuses much valid code, which is then unchecked
     call_context: str = ""  # code around CALL, if a call is not read as one on its own
     carriage_return_ends_line: bool = True
     declares_encoding: bool = False
@@ -44,13 +45,17 @@ class NameRules(Frozen):
     """Imports and capabilities."""
 
     reader: str = "code.names:QualifiedNames"
-    capabilities: str  # `code/catalogue.py` gives the format
+    capabilities: str = ""  # `code/catalogue.py` gives the format. With none, they are unchecked
     core: str = ""  # the part of the catalogue that finding imports needs
     imports: list[str] = []
-    import_text: str = NEVER  # with the group `module`, and `alias`, or `opens` for all its names
+    only: Rule = {}  # which of those are imports
+    # Its groups: `module`, and perhaps `alias`, `members` (with commas), `opens` for all its names,
+    # and `relative` for a path from the file's folder.
+    import_text: str = NEVER
     not_code: list[str] = []  # besides comments, strings and imports
     implicit: list[str] = []  # namespaces that are open without an import
     separator: str = "."
+    names_follow_files: bool = False  # `KeyStore::Slot` is in `key_store/slot`
     has_free_functions: bool = False  # a bare call may be to a function of an open module
 
 
@@ -76,7 +81,8 @@ class FunctionRules(Frozen):
     unless: Rule | None = None  # others that may be empty
     has_overloads: bool = False
     variant_marks: str = NEVER  # those that tell namesakes apart
-    ends_with_result: bool = False  # the last expression needs no `return`
+    ends_with_result: Literal["never", "if typed", "always"] = "never"  # without a `return`
+    may_lack_a_body: bool = False  # an empty function has none
     empty_values: str = NEVER  # besides literals
     not_implemented: str = NEVER
     errors: str = NEVER  # what is returned to say that something is not implemented
@@ -173,7 +179,8 @@ class Pack(Frozen):
     suffixes: str = ""
     interpreters: str = NEVER  # the program of a `#!` line
     family: str = ""  # whose files can use each other's definitions. Default: its own
-    grammars: dict[str, str] = {}  # by suffix, where it is not the pack's name
+    grammar: str = ""  # default: its name
+    grammars: dict[str, str] = {}  # by suffix, where it is another
     fallback_grammar: str = ""
     script: str = ""  # code that takes a program out of the file
     test_files: str = NEVER  # the paths of tests, and of what supports them

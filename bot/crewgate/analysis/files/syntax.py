@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from ast_grep_py import Rule, SgNode, SgRoot
 
-from crewgate.analysis.files.model import Unreadable
+from crewgate.analysis.files.model import Unchecked, Unreadable
 from crewgate.analysis.files.nodes import line_of
 from crewgate.analysis.files.packs import Pack, Rewrite
 from crewgate.analysis.files.source import code_named
@@ -17,7 +17,7 @@ _FAULTS: list[Rule] = [{"kind": "ERROR"}, {"regex": r"\A\z"}]
 def parse(text: str, pack: Pack, suffix: str) -> SgNode:
     assert pack.syntax
     furthest = 1
-    for grammar in filter(None, (pack.grammars.get(suffix, pack.name), pack.fallback_grammar)):
+    for grammar in filter(None, (pack.grammars.get(suffix, pack.grammar), pack.fallback_grammar)):
         rewrites = [each for each in pack.syntax.rewrites if each.not_in != grammar]
         for spelling in _spellings(text, rewrites):
             root = SgRoot(spelling, grammar).root()
@@ -25,6 +25,8 @@ def parse(text: str, pack: Pack, suffix: str) -> SgNode:
             if fault is None:
                 return root
             furthest = max(furthest, line_of(fault))
+    if pack.syntax.is_behind:
+        raise Unchecked("it has a syntax error, or syntax that crewgate's grammar lacks", furthest)
     raise Unreadable("it has a syntax error", furthest)
 
 
@@ -38,6 +40,11 @@ def first_fault(root: SgNode, may_be_empty: Collection[str] = ()) -> SgNode | No
         return None
     # An error that swallows the whole file says less than one inside it.
     return faults[1] if faults[0] == root and len(faults) > 1 else faults[0]
+
+
+def join_quoted_names(text: str) -> str:
+    """A function's name in backticks becomes one word."""
+    return re.sub(r"(?<=func )`([^`\n]+)`", lambda name: re.sub(r"\W", "_", f"_{name[1]}"), text)
 
 
 def _spellings(text: str, rewrites: list[Rewrite]) -> Iterator[str]:

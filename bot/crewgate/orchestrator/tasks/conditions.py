@@ -9,6 +9,7 @@ from functools import cached_property
 from crewgate import analysis
 from crewgate.agents.prompt.relevance import named_in, names_as_code
 from crewgate.analysis.code.symbols import symbols_in
+from crewgate.analysis.files.languages import has_capabilities
 from crewgate.analysis.files.roles import is_product
 from crewgate.contracts.globs import Globs
 from crewgate.crews.sections import When
@@ -154,7 +155,7 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
 
 
 def _uses(source: analysis.Facts, capabilities: Sequence[str], lines: set[int]) -> bool:
-    if source.language is None:  # assume that code we cannot analyse uses them
+    if not has_capabilities(source.pack):  # assume that code we cannot analyse uses them
         return bool(capabilities) and analysis.is_code(source.path)
     uses = (use for each in capabilities for use in source.capabilities().get(each, []))
     return any(use.line in lines for use in uses)
