@@ -22,12 +22,18 @@ keys:
 
   - heading: "### A contract's rule"
     at: contract.code_contract.invariants
-    text: A rule is [a sentence](contracts.md#rules-in-plain-words), or a mapping. Its `check` takes exactly one of `capability`, `imports`, `pattern`, `regex`, `command`, `review` and `human`.
+    text: A rule is [a sentence](contracts.md#rules-in-plain-words), or a mapping. Its `check` takes exactly one of `capability`, `imports`, `pattern`, `regex`, `require`, `max_lines`, `files`, `companion`, `needs`, `command`, `review` and `human`.
     keys:
       text: The rule in words.
       id: [Its name in findings., "by position: `INV-01`, `FORB-02`"]
       status: The status of its findings.
+      source: Where `text` was taken from, as `AGENTS.md:12`. `validate` warns once that file no longer says it.
+      paths: [Narrows the rule to these of the module's paths., all]
       except: Paths that the rule spares.
+      tests: Whether it binds tests, those inside a Rust source file too.
+      applies_to: Whose changes it binds.
+      refuses: "[Examples](#an-example) that `validate` requires it to refuse."
+      allows: "[Examples](#an-example) that `validate` requires it to allow."
       approvers: [Who may decide on its findings., the contract's]
       approvals: [How many people must approve., the contract's]
       check.capability: Forbids a [kind of access](rules.md#capabilities).
@@ -36,9 +42,27 @@ keys:
       check.pattern: Forbids code that matches this ast-grep pattern.
       check.language: The language of `pattern`.
       check.regex: Forbids a matching line in any text file. It may span lines if it spells `\n`.
+      check.at_most: With `regex`, how many matching lines each part may have.
+      check.require: Each part must match this regular expression.
+      check.max_lines: Each part has at most so many lines.
+      check.in: The [part](contracts.md#check-names-sizes-and-commits) that `regex`, `require` or `max_lines` looks at.
+      check.when: Only the parts that match this regular expression count.
+      check.files: Forbids what a change may do to a file.
+      check.companion: A new file needs a file at one of these paths. `{name}` is its own name less the suffix, and `{folder}` its folder.
+      check.needs: The change must also add a line to one of these paths.
       check.command: A command that must pass whenever the module changes.
       check.review: An agent that reviews each change to the module, in a run whose crew has it. A concern that cites a changed line gives ESCALADE. Anything else gives RESERVE.
       check.human: Every change to the module is ESCALADE.
+
+  - heading: "### An example"
+    at: contract.code_contract.invariants.refuses
+    text: An example is a change to one file. A plain text stands for `text`, or for `path` if the rule is about paths.
+    keys:
+      text: The file's content. For a rule on commits or branches, the message or the name.
+      path: [The file's path., a file of the commonest kind that the rule binds]
+      was: [The file's content before the change., the file is new]
+      deleted: The change deletes the file.
+      with: The paths of other files that the change adds.
 
   - heading: "## Policy"
     at: policy.pmo

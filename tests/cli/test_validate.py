@@ -91,3 +91,46 @@ def test_a_memory_that_leaves_the_machine_is_pointed_out(vault):
     vault.write({"crews/team.yaml": team})
 
     assert "notes off this machine" in vault.crewgate("validate").err
+
+
+def test_every_mistake_of_every_file_is_reported(repo):
+    contract = """\
+        code_contract:
+          module: a
+          pathz: [src]
+          forbidden:
+            - {text: One, check: {regex: "("}}
+            - {text: Two, status: maybe}
+        """
+    repo.write(
+        {"contracts/a.yaml": contract, "contracts/pmo.yaml": "pmo:\n  mode: x\n  timeout: y"}
+    )
+    in_a = ("a.yaml:3: unknown key", "a.yaml:5: unusable regex", "a.yaml:6: status")
+
+    repo.crewgate("validate").assert_refused(*in_a, "pmo.yaml:2", "pmo.yaml:3")
+    repo.crewgate("validate", "contracts/a.yaml").assert_refused(*in_a)
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault"),
+    [
+        ("check: {regex: 'a\\b'}, refuses: a, allows: ab", None),
+        ("check: {regex: a}, refuses: a, allows: ab", "refuses example 1 of 'allows'"),
+        ("check: {regex: c}, refuses: [c, a], status: off", "allows example 2 of 'refuses'"),
+        ("check: {regex: a}, refuses: {path: lib/a.py, text: a}", "outside its paths"),
+        ("check: {imports: [os]}, refuses: 'import os', allows: 'def ('", "cannot be tried"),
+        ("check: {in: subject, require: ^fix}, refuses: Add, allows: fix it", None),
+        ("check: {in: branch, require: ^fix}, refuses: add, allows: fix/a", None),
+        ("check: {files: [modified]}, refuses: src/a.py, allows: lib/a.py", None),
+        ("check: {needs: [NEWS]}, refuses: src/a.py, allows: {path: src/a.py, with: NEWS}", None),
+    ],
+)
+def test_a_rules_examples_are_run(repo, rule, fault):
+    contract = f"code_contract:\n  module: src\n  forbidden:\n    - {{text: No, {rule}}}\n"
+    repo.write({"src/a.py": "x = 1\n", "contracts/src.yaml": contract})
+    result = repo.crewgate("validate")
+
+    if fault:
+        result.assert_refused("contracts/src.yaml:4", fault)
+    else:
+        assert result.code == 0

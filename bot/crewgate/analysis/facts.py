@@ -15,6 +15,7 @@ from crewgate.analysis.files.model import (
     CAPABILITIES,
     Body,
     Import,
+    PartRule,
     Scalar,
     SpecialCase,
     Suite,
@@ -88,6 +89,7 @@ class Facts:
     # Of tests, and of what runs them.
     suite: Fact[Suite] = Fact("tests.reader", kept_as=Suite)
     first_test_line: Fact[float] = Fact("code.searches:first_test_line")
+    inline_tests: Fact[list[tuple[int, int]]] = Fact("code.parts:inline_tests")
     riggings: Fact[list[Use]] = Fact("tools.commands:riggings")
     runner_commands: Fact[dict[str, list[RunnerCall]]] = Fact("tools.commands:runner_commands")
     runner_selection: Fact[RunnerSelection] = Fact("tools.selection:read_selection")
@@ -171,6 +173,9 @@ class Facts:
 
     def lines_matching(self, expression: str) -> list[Use]:
         return self._uses("code.matching:regex_matches", expression)
+
+    def breaches(self, rule: PartRule) -> list[Use]:
+        return self._uses("code.parts:breaches", rule)
 
     def ask(self, name: str, reader: str, kept_as: Any = None, *arguments: object) -> Any:
         def read() -> Any:

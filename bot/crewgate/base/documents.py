@@ -3,9 +3,9 @@
 import hashlib
 import re
 
-from crewgate.base.errors import ConfigError
+from crewgate.base.errors import ConfigError, Faults
 from crewgate.base.lazy import Cache, no_cache
-from crewgate.base.structs import Location, Mistake, S, read_section
+from crewgate.base.structs import Location, S, read_section
 
 MAX_BYTES = 1_000_000
 _SLIPS = {
@@ -30,10 +30,10 @@ class Document:
         self.value, self._lines = cache(("yaml", hashlib.sha256(content).hexdigest()), self._parse)
 
     def validate(self, section: type[S]) -> S:
-        try:
-            return read_section(section, {} if self.value is None else self.value)
-        except Mistake as mistake:
-            raise self.likely_error(mistake.location, str(mistake)) from None
+        found, mistakes = read_section(section, {} if self.value is None else self.value)
+        faults = (self.likely_error(each.location, str(each)) for each in mistakes)
+        Faults(sorted(faults, key=lambda fault: fault.line or 0)).raise_any()
+        return found
 
     def likely_error(self, location: Location, problem: str) -> ConfigError:
         """As `error`, unless a typing slip on that line or beside it explains the fault."""

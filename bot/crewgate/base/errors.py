@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. The command line shows them without a traceback."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 
@@ -15,6 +17,28 @@ class ConfigError(CrewgateError):
         self.path = path
         self.line = line
         self.problem = problem
+        self.others: Sequence[ConfigError] = ()  # that were found with it
+
+
+class Faults(list[ConfigError]):
+    """Gathers faults, so that all can be reported at once."""
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        try:
+            yield
+        except ConfigError as fault:
+            self += [fault, *fault.others]
+
+    def first(self) -> ConfigError:
+        """With the others."""
+        first, *others = {str(fault): fault for fault in self}.values()
+        first.others = others
+        return first
+
+    def raise_any(self) -> None:
+        if self:
+            raise self.first()
 
 
 def require_extra(extra: str, module: str, wanted_by: str) -> None:

@@ -4,7 +4,7 @@ Both are msgspec's structs, as importing pydantic would double the time of a sma
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
@@ -58,11 +58,16 @@ def read_with(function: Callable[[Any], Any]) -> Meta:
 
 def without_empty_keys(given: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
     """Raises Mistake at an unknown key."""
+    for mistake in unknown_keys(given, known):
+        raise mistake
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def unknown_keys(given: dict[str, Any], known: Collection[str]) -> Iterator[Mistake]:
     for key in given:
         if key not in known:
             hint = "put a line that holds ': ' in quotes" if " " in key else suggestion(key, known)
-            raise Mistake(f"unknown key '{key}'; {hint}", key)
-    return {key: value for key, value in given.items() if value is not None}
+            yield Mistake(f"unknown key '{key}'; {hint}", key)
 
 
 def as_list(given: object) -> list[Any]:
@@ -75,64 +80,69 @@ def unfit(location: Location, wanted: str, given: object) -> str:
     return f"{key}: {wanted}, not {one_line(repr(given), 60)}"
 
 
-def read_section(section: type[S], given: object) -> S:
-    """From YAML in which every scalar is text. Raises Mistake.
+def read_section(section: type[S], given: object) -> tuple[S, list[Mistake]]:
+    """From YAML in which every scalar is text. With any mistakes, there is no section.
 
-    `msgspec.convert` takes no short forms, and its errors leave out the keys of a mapping, which
-    are what leads to the line.
+    `msgspec.convert` takes no short forms, stops at the first error, and leaves out the keys of a
+    mapping, which are what leads to the line.
     """
-    found: S = _read(_type_of(section), given, ())
-    return found
+    reader = _Reader()
+    return reader.read(_type_of(section), given, ()), reader.mistakes
 
 
 _type_of = cache(inspect.type_info)
 
 
-def _read(kind: inspect.Type, given: Any, location: Location) -> Any:
-    try:
-        match kind:
-            case inspect.Metadata(extra={"read": function}):
-                return function(_read(kind.type, given, location))
-            case inspect.UnionType():  # with None, which stands for an absent key
-                return _read(kind.types[0], given, location)
-            case inspect.StructType() if issubclass(kind.cls, Section):
-                return _read_keys(kind, kind.cls.spelled_out(given), location)
-            case inspect.ListType():
-                items = enumerate(as_list(given))
-                return [_read(kind.item_type, item, (*location, at)) for at, item in items]
-            case inspect.DictType():
-                return _read_entries(kind, given, location)
-            case _:
-                return _read_scalar(kind, given, location)
-    except _Located:
-        raise
-    except ValueError as error:
+class _Reader:
+    def __init__(self) -> None:
+        self.mistakes: list[Mistake] = []  # their locations start at the top of the file
+
+    def read(self, kind: inspect.Type, given: Any, location: Location) -> Any:
+        earlier = len(self.mistakes)
+        try:
+            match kind:
+                case inspect.Metadata(extra={"read": function}):
+                    value = self.read(kind.type, given, location)
+                    return None if self.mistakes[earlier:] else function(value)
+                case inspect.UnionType():  # with None, which stands for an absent key
+                    return self.read(kind.types[0], given, location)
+                case inspect.StructType() if issubclass(kind.cls, Section):
+                    values = self._keys(kind, kind.cls.spelled_out(given), location)
+                    return None if self.mistakes[earlier:] else kind.cls(**values)
+                case inspect.ListType():
+                    items = enumerate(as_list(given))
+                    return [self.read(kind.item_type, item, (*location, at)) for at, item in items]
+                case inspect.DictType():
+                    return self._entries(kind, given, location)
+                case _:
+                    return _read_scalar(kind, given, location)
+        except ValueError as error:
+            self._note(error, location)
+            return None
+
+    def _keys(self, kind: inspect.StructType, given: object, location: Location) -> dict[str, Any]:
+        fields = {each.encode_name: each for each in kind.fields}
+        stated, values = _mapping(given, location), {}
+        unknown = list(unknown_keys(stated, fields))
+        for mistake in unknown:
+            self._note(mistake, location)
+        for key, each in fields.items():
+            if stated.get(key) is not None:
+                values[each.name] = self.read(each.type, stated[key], (*location, key))
+            elif each.required and not unknown:  # which may be this one, misspelt
+                self._note(ValueError(f"the key '{key}' is missing"), location)
+        return values
+
+    def _entries(self, kind: inspect.DictType, given: object, location: Location) -> dict[str, Any]:
+        entries = {}
+        for key, value in _mapping(given, location).items():
+            name = self.read(kind.key_type, key, (*location, key))
+            entries[name] = self.read(kind.value_type, value, (*location, key))
+        return entries
+
+    def _note(self, error: ValueError, location: Location) -> None:
         below = error.location if isinstance(error, Mistake) else ()
-        raise _Located(str(error), *location, *below) from None
-
-
-class _Located(Mistake):
-    """Its location starts at the top of the file."""
-
-
-def _read_keys(kind: inspect.StructType, given: object, location: Location) -> Any:
-    fields = {each.encode_name: each for each in kind.fields}
-    stated = without_empty_keys(_mapping(given, location), fields)
-    values = {}
-    for key, each in fields.items():
-        if key in stated:
-            values[each.name] = _read(each.type, stated[key], (*location, key))
-        elif each.required:
-            raise ValueError(f"the key '{key}' is missing")
-    return kind.cls(**values)
-
-
-def _read_entries(kind: inspect.DictType, given: object, location: Location) -> dict[str, Any]:
-    entries = {}
-    for key, value in _mapping(given, location).items():
-        name = _read(kind.key_type, key, (*location, key))
-        entries[name] = _read(kind.value_type, value, (*location, key))
-    return entries
+        self.mistakes.append(Mistake(str(error), *location, *below))
 
 
 def _mapping(given: object, location: Location) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from crewgate.crews.files import TreeFiles
 from crewgate.crews.loader import crew_paths, is_crew_folder, read_crew
 from crewgate.crews.owners import owners_out_of_reach
 from crewgate.crews.python_agents import faults_in_source
+from crewgate.gate.examples import failed_examples
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 
@@ -50,7 +51,8 @@ def command(path: Path | None, form: Format, import_agents: bool) -> None:
     with Repository(path.resolve() if path and is_repository else Path.cwd()) as repository:
         survey = Survey(WorkTreeSnapshot(repository), import_agents)
         if path and not is_repository:
-            survey.add_file(path, repository.folder)
+            with survey.noting_faults():
+                survey.add_file(path, repository.folder)
         else:
             survey.add_repository()
     for warning in survey.warnings:
@@ -70,7 +72,7 @@ class Survey:
         self.document: dict[str, Any] = {"modules": [], "crews": [], "stories": []}
 
     def add_repository(self) -> None:
-        with self._noting_faults():
+        with self.noting_faults():
             self._policy = policy = load_policy(self._tree)
             policy.require_single_owners(self._tree.files())
             self._add_settings(policy.settings)
@@ -82,7 +84,7 @@ class Survey:
             if not policy.modules:
                 self.warnings.append("there is no contract yet: `crewgate init` drafts some")
         for path in crew_paths(self._tree):
-            with self._noting_faults():
+            with self.noting_faults():
                 self._add_crew(read_crew(self._tree, path, self.warnings.append))
 
     def add_file(self, file: Path, root: Path) -> None:
@@ -111,6 +113,10 @@ class Survey:
 
     def _add_module(self, module: Module) -> None:
         self.warnings.extend(doubts(module, self._tree))
+        rules = sorted((*module.rules, *module.rules_off), key=lambda rule: rule.line)
+        for rule in rules:
+            for problem in failed_examples(module, rule, self._tree):
+                self.faults.append(f"{module.file}:{rule.line}: {problem}")
         self.document["modules"].append(
             {
                 "module": module.name,
@@ -118,7 +124,7 @@ class Survey:
                 "owner": module.owner,
                 "paths": list(module.paths.patterns),
                 "interfaces": list(module.interfaces),
-                "rules": [_binding(rule) for rule in module.rules],
+                "rules": [_binding(rule) for rule in rules],
             }
         )
 
@@ -153,11 +159,11 @@ class Survey:
             yield str(fault)
 
     @contextmanager
-    def _noting_faults(self) -> Iterator[None]:
+    def noting_faults(self) -> Iterator[None]:
         try:
             yield
         except ConfigError as fault:
-            self.faults.append(str(fault))
+            self.faults += map(str, (fault, *fault.others))
 
 
 def _binding(rule: Rule) -> dict[str, Any]:
@@ -168,7 +174,10 @@ def _binding(rule: Rule) -> dict[str, Any]:
         "check": msgspec.to_builtins(rule.check),
         "bound_to": rule.check.describe(),
         "except": list(rule.excepted.patterns),
-        "status": rule.status.value,
+        "paths": list(rule.paths.patterns) if rule.paths else [],
+        "tests": rule.tests,
+        "status": rule.status.value if rule.is_on else "OFF",
+        "examples": len(rule.refuses) + len(rule.allows),
     }
 
 
@@ -177,6 +186,14 @@ def _check_row(row: tuple[str, Any]) -> tuple[str, str]:
     check = msgspec.convert(PolicyCheck.spelled_out(written), PolicyCheck)
     what = f"the forge's status {check.status}" if check.status else check.command
     return name, f"{what} (for {', '.join(check.paths)})" if check.paths else what
+
+
+def _where(rule: dict[str, Any]) -> str:
+    words = [rule["bound_to"]]
+    words += [f"in {', '.join(rule['paths'])}"] if rule["paths"] else []
+    words += [f"except in {', '.join(rule['except'])}"] if rule["except"] else []
+    words += {"exclude": ["outside tests"], "only": ["in tests"]}.get(rule["tests"], [])
+    return ", ".join(words)
 
 
 def _describe(document: dict[str, Any]) -> Iterator[str]:
@@ -198,8 +215,7 @@ def _describe(document: dict[str, Any]) -> Iterator[str]:
             if rule["check"] is None:
                 yield f"    unchecked; try `check: {rule['suggestion']}`, or `{{human: true}}`"
             else:
-                but = f", except in {', '.join(rule['except'])}" if rule["except"] else ""
-                yield f"    bound to {rule['bound_to']}{but} ({rule['status']})"
+                yield f"    bound to {one_line(_where(rule))} ({rule['status']})"
     for crew in document["crews"]:
         yield f"Crew {crew['name']}, {crew['process']}:"
         for name, task in crew["tasks"].items():

@@ -13,7 +13,7 @@ from crewgate.records.change import Snapshot
 _WILDCARD = re.compile(r"\*+|\?|\[([^!^\]])[^\]]*\]")
 _BRACKETS = re.compile(r"(?<![\\\[])\[+(?:\.\.\.)?\w[\w=-]*\]+")
 _NAME = r"[\w.@+-]+"
-_PLAIN = re.compile(rf"(!?)((?:/{_NAME})*)(/\*\*|/|)")
+_PLAIN = re.compile(rf"(!?)((?:/{_NAME})*)(/\*\*/\*\.[\w.]+|/\*\*|/|)")
 
 
 def checked_glob(pattern: str) -> str:
@@ -107,7 +107,7 @@ def _readings(pattern: str) -> list[str]:
 
 
 def _matcher(lines: list[str]) -> Callable[[str], bool]:
-    """Whole folders and single files, which most patterns are, do without pathspec's import."""
+    """Most patterns are a folder, a file or a suffix, and do without pathspec's import."""
     plain = [match.groups() for line in reversed(lines) if (match := _PLAIN.fullmatch(line))]
     if len(plain) < len(lines):
         from pathspec import PathSpec
@@ -117,7 +117,9 @@ def _matcher(lines: list[str]) -> Callable[[str], bool]:
     def matches(path: str) -> bool:
         whole = f"/{path}"
         for negation, start, below in plain if path else ():
-            if whole.startswith(f"{start}/") or (whole == start and not below):
+            suffix = below[len("/**/*") :]
+            is_below = whole.startswith(f"{start}/") and f"{suffix}/" in f"{whole[len(start) :]}/"
+            if is_below or (whole == start and not below):
                 return not negation
         return False
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from crewgate.base.documents import Document
-from crewgate.base.errors import ConfigError
+from crewgate.base.errors import ConfigError, Faults
 from crewgate.base.lazy import Cache, no_cache
 from crewgate.base.text import digest
 from crewgate.contracts.globs import Globs, literal_glob
@@ -33,20 +33,27 @@ _FOREIGN_KEYS = {"openapi", "swagger", "asyncapi", "apiVersion", "dataContractSp
 class _Folder:
     """One `contracts/` folder: the tree's own, or the copy of one that it extends."""
 
-    def __init__(self, files: dict[str, bytes], cache: Cache, copy: PinnedPolicy | None) -> None:
+    def __init__(
+        self, files: dict[str, bytes], cache: Cache, copy: PinnedPolicy | None, faults: Faults
+    ) -> None:
         self.files = files
         self.copy = copy
         self._cache = cache
+        self._faults = faults
         found = [path for path in SETTINGS_FILES if path in files]
         if len(found) > 1:
             raise ConfigError(self._label(found[1]), None, f"{found[0]} exists too; keep one")
-        self.document = self._document(found[0] if found else SETTINGS_FILES[0])
-        self.settings = self.document.validate(PolicyFile).pmo
+        self.settings = Settings()
+        with faults.noted():
+            self.document = self._document(found[0] if found else SETTINGS_FILES[0])
+            self.settings = self.document.validate(PolicyFile).pmo
 
-    def contracts(self) -> Iterator[Document]:
-        paths = sorted(self.files.keys() - SETTINGS_FILES)
-        documents = (self._document(path) for path in paths if not is_system_file(path))
-        return (document for document in documents if not _is_foreign(document))
+    def contracts(self) -> list[Document]:
+        documents = []
+        for path in sorted(self.files.keys() - SETTINGS_FILES):
+            with self._faults.noted():
+                documents += [] if is_system_file(path) else [self._document(path)]
+        return [document for document in documents if not _is_foreign(document)]
 
     def _document(self, path: str) -> Document:
         return Document(self._label(path), self.files.get(path, b""), cache=self._cache)
@@ -58,20 +65,21 @@ class _Folder:
 def load_policy(
     tree: Snapshot, cache: Cache = no_cache, copies: Sequence[PinnedPolicy] | None = None
 ) -> Policy:
-    """Raises ConfigError at the first fault.
+    """Raises ConfigError, which holds every fault of the files.
 
     What the policy extends is fetched, unless `copies` is given: then it must be among those.
     """
-    folders: list[_Folder] = []
+    faults = Faults()
+    folders = list(_folders(tree, cache, copies, faults))
     modules: dict[str, Module] = {}
-    for folder in _folders(tree, cache, copies):
-        folders.append(folder)
-        for document in folder.contracts():
+    for document in (each for folder in folders for each in folder.contracts()):
+        with faults.noted():
             module = load_module(document, tree)
             if twin := modules.get(module.name):
                 problem = f"the module '{module.name}' already has a contract in {twin.file}"
                 raise document.error(["code_contract", "module"], problem)
             modules[module.name] = module
+    faults.raise_any()
     settings = _settings_of(folders)
     stated = next((folder for folder in folders if folder.settings.layers), folders[0])
     layers = layer_modules(settings.layers, modules, tree, stated.document)
@@ -81,13 +89,18 @@ def load_policy(
     policy = Policy(settings, (*modules.values(), *layers), digest(hashes), pinned)
     for module in modules.values():
         for pattern, sample in module.paths.samples().items():
-            policy.require_single_owner(sample, shown_as=pattern)
+            with faults.noted():
+                policy.require_single_owner(sample, shown_as=pattern)
+    faults.raise_any()
     return policy
 
 
 def load_settings(tree: Snapshot) -> Settings:
     """With what they inherit, whatever state the contracts are in."""
-    return _settings_of(list(_folders(tree, no_cache, None)))
+    faults = Faults()
+    folders = list(_folders(tree, no_cache, None, faults))
+    faults.raise_any()
+    return _settings_of(folders)
 
 
 def _settings_of(folders: Sequence[_Folder]) -> Settings:
@@ -98,26 +111,28 @@ def _settings_of(folders: Sequence[_Folder]) -> Settings:
 
 
 def _folders(
-    tree: Snapshot, cache: Cache, copies: Sequence[PinnedPolicy] | None
+    tree: Snapshot, cache: Cache, copies: Sequence[PinnedPolicy] | None, faults: Faults
 ) -> Iterator[_Folder]:
     """The tree's own, then each that is extended. Commit ids cannot form a cycle."""
-    folder = _Folder(_read_sources(tree), cache, None)
+    folder = _Folder(_read_sources(tree), cache, None, faults)
     yield folder
     while extends := folder.settings.extends:
         copy, files = inherited(extends, folder.document, tree, copies)
-        folder = _Folder(files, cache, copy)
+        folder = _Folder(files, cache, copy, faults)
         yield folder
 
 
 def load_module(document: Document, tree: Snapshot) -> Module:
     contract = document.validate(ContractFile).code_contract
+    rules = list(_rules(contract, document))
     return Module(
         name=contract.module,
         owner=contract.owner,
         paths=Globs(contract.paths or [_default_paths(contract.module, document, tree)]),
         paths_are_default=not contract.paths,
         interfaces=tuple(contract.interfaces),
-        rules=tuple(_rules(contract, document)),
+        rules=tuple(rule for rule in rules if rule.is_on),
+        rules_off=tuple(rule for rule in rules if not rule.is_on),
         file=document.path,
         line=document.line(["code_contract", "paths"]),
         approvers=tuple(contract.approvers),
@@ -156,7 +171,7 @@ def _default_paths(module: str, document: Document, tree: Snapshot) -> str:
 
 
 def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
-    taken = set(RESERVED_IDS)
+    taken, faults = set(RESERVED_IDS), Faults()
     for key, prefix, entries in (
         ("invariants", "INV", contract.invariants),
         ("forbidden", "FORB", contract.forbidden),
@@ -165,7 +180,8 @@ def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
             location = ("code_contract", key, index)
             rule_id = entry.id or f"{prefix}-{index + 1:02}"
             if rule_id in taken:
-                raise document.error(location, f"the id {rule_id} is taken; give this rule another")
+                problem = f"the id {rule_id} is taken; give this rule another"
+                faults.append(document.error(location, problem))
             taken.add(rule_id)
             forbidden = key == "forbidden"
             capability = bound_capability(entry.text, forbidden)
@@ -175,8 +191,16 @@ def _rules(contract: CodeContract, document: Document) -> Iterator[Rule]:
                 forbidden=forbidden,
                 check=entry.check or (Check(capability=capability) if capability else None),
                 excepted=Globs(entry.except_),
-                status=Status(entry.status),
+                status=Status.NON_CONFORME if entry.status == "OFF" else Status(entry.status),
                 line=document.line(location),
                 approvers=tuple(entry.approvers),
                 approvals=entry.approvals,
+                is_on=entry.status != "OFF",
+                paths=Globs(entry.paths) if entry.paths else None,
+                tests=entry.tests,
+                for_agents=entry.applies_to == "agents",
+                source=entry.source,
+                refuses=tuple(entry.refuses),
+                allows=tuple(entry.allows),
             )
+    faults.raise_any()

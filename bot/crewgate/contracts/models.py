@@ -7,17 +7,21 @@ from msgspec import Meta, field
 
 from crewgate import analysis
 from crewgate.analysis.code.matching import pattern_problem
+from crewgate.analysis.files.model import PartRule
 from crewgate.base.structs import Mistake, Section, Text, read_with
-from crewgate.base.text import counted, suggestion
+from crewgate.base.text import counted, one_line, suggestion
 from crewgate.contracts.checks import PolicyCheck
-from crewgate.contracts.globs import Glob
+from crewgate.contracts.globs import Glob, checked_glob
 from crewgate.contracts.hosts import checked_host
 from crewgate.contracts.signers import checked_commit, checked_signer
 from crewgate.contracts.spelling import meant_regex, names_in, unquoted
 from crewgate.records.names import checked_name
 from crewgate.records.rules import BUILT_IN_RULES
 
-_KINDS = ("capability", "imports", "pattern", "regex", "command", "review", "human")
+_ON_A_PART = ("regex", "require", "max_lines")
+_ON_CONTENT = ("capability", "imports", "pattern", *_ON_A_PART)
+_ON_FILES = ("files", "companion", "needs")
+_KINDS = (*_ON_CONTENT, *_ON_FILES, "command", "review", "human")
 _UNPINNED = "pin it as ADDRESS@COMMIT, with the commit's full id: a branch or a tag can move"
 
 
@@ -56,6 +60,33 @@ RuleStatus = Literal["NON_CONFORME", "ESCALADE", "RESERVE"]
 StatusOrOff = Literal[RuleStatus, "OFF"]
 
 
+FilePart = Literal[
+    "file", "code", "comments", "strings", "code_and_strings", "function", "function_name", "path",
+    "file_name",
+]  # fmt: skip
+_OF_THE_CHANGE = ("commit", "subject", "branch", "change")
+
+
+def _usable_regex(written: str) -> str:
+    expression = meant_regex(written)
+    try:
+        re.compile(expression)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"unusable regex: {error}") from None
+    return expression
+
+
+def _companion(pattern: str) -> str:
+    filled = pattern.replace("{name}", "_").replace("{folder}", "_")
+    if "{" in filled:
+        raise ValueError(f"only {{name}} and {{folder}} are filled in, in '{pattern}'")
+    checked_glob(filled)
+    return pattern
+
+
+Regex = Annotated[str, read_with(_usable_regex)]
+
+
 class Check(Section, omit_defaults=True):
     """How a rule is checked: exactly one kind."""
 
@@ -64,7 +95,17 @@ class Check(Section, omit_defaults=True):
     indirect: bool = False  # with `imports`: also by way of other files
     pattern: Annotated[Text, read_with(unquoted)] | None = None
     language: Word | None = None
-    regex: Annotated[str, read_with(meant_regex)] | None = None
+    in_: Literal[FilePart, "commit", "subject", "branch", "change"] = field(
+        default="file", name="in"
+    )
+    when: Regex | None = None
+    regex: Regex | None = None
+    at_most: Count = 0
+    require: Regex | None = None
+    max_lines: Positive | None = None
+    files: list[Literal["added", "modified", "deleted"]] = []
+    companion: list[Annotated[Text, read_with(_companion)]] = []
+    needs: list[Glob] = []
     command: Text | None = None
     review: AgentId | None = None
     human: bool = False
@@ -73,44 +114,118 @@ class Check(Section, omit_defaults=True):
     def kind(self) -> str:
         return next(kind for kind in _KINDS if getattr(self, kind))
 
+    @property
+    def is_on_content(self) -> bool:
+        return self.kind in _ON_CONTENT and not self.is_on_form
+
+    @property
+    def is_on_form(self) -> bool:
+        return self.kind in _ON_FILES or self.in_ in _OF_THE_CHANGE
+
+    @property
+    def is_on_paths(self) -> bool:
+        return self.kind in _ON_FILES or self.in_ in ("path", "file_name")
+
+    @property
+    def is_on_a_part(self) -> bool:
+        return self.kind in _ON_A_PART
+
+    @property
+    def is_plain_regex(self) -> bool:
+        return bool(self.regex) and self.in_ == "file" and not (self.when or self.at_most)
+
+    def part_rule(self, part: str = "", spares_tests: bool = False) -> PartRule:
+        searches = (self.when or "", self.regex or "", self.at_most, self.require or "")
+        return PartRule(part or self.in_, *searches, self.max_lines or 0, spares_tests)
+
+    def fault(self) -> str:
+        """What is wrong with a part that breaks it."""
+        if self.max_lines:
+            return f"has over {counted(self.max_lines, 'line')}"
+        expression = one_line(self.regex or self.require or "", 120)
+        if self.at_most:
+            return f"has over {counted(self.at_most, 'line')} like `{expression}`"
+        return f"{'matches' if self.regex else 'does not match'} `{expression}`"
+
     def describe(self) -> str:
-        value = ", ".join(self.imports) or getattr(self, self.kind)
-        if self.indirect:
-            value += ", directly or not"
-        return "a human's review" if self.human else f"{self.kind}: {value}"
+        value = getattr(self, self.kind)
+        words = [", ".join(value) if isinstance(value, list) else str(value)]
+        words += ["directly or not"] if self.indirect else []
+        words += [f"on more than {counted(self.at_most, 'line')}"] if self.at_most else []
+        words += [f"in: {self.in_}"] if self.in_ != "file" else []
+        words += [f"when: {self.when}"] if self.when else []
+        return "a human's review" if self.human else f"{self.kind}: {', '.join(words)}"
 
     def __post_init__(self) -> None:
         if sum(bool(getattr(self, kind)) for kind in _KINDS) != 1:
             raise ValueError(f"a check takes exactly one of: {', '.join(_KINDS)}")
         if bool(self.pattern) != bool(self.language):
             raise ValueError("'pattern' and 'language' go together")
-        if self.indirect and not self.imports:
-            raise Mistake("'indirect' goes with 'imports'", "indirect")
+        for key, is_given, kinds in (
+            ("indirect", self.indirect, ("imports",)),
+            ("at_most", self.at_most, ("regex",)),
+            ("when", self.when, _ON_A_PART),
+            ("in", self.in_ != "file", _ON_A_PART),
+        ):
+            if is_given and self.kind not in kinds:
+                raise Mistake(f"'{key}' goes with {' or '.join(map(repr, kinds))}", key)
+        if self.in_ == "change" and (self.when or not self.max_lines):
+            raise Mistake("'in: change' goes with 'max_lines' alone", "in")
         languages = analysis.languages() if self.language else ()
         for key, known in (("capability", analysis.CAPABILITIES), ("language", languages)):
             if (word := getattr(self, key)) and word not in known:
                 raise Mistake(f"unknown {key} '{word}'; {suggestion(word, known)}", key)
         if self.pattern and (fault := pattern_problem(self.pattern, self.language or "")):
             raise Mistake(f"unusable pattern: {fault}", "pattern")
-        if self.regex:
-            try:
-                re.compile(self.regex)
-            except (re.error, OverflowError, RecursionError) as error:
-                raise Mistake(f"unusable regex: {error}", "regex") from None
+
+
+class Example(Section, omit_defaults=True):
+    """A change that a rule refuses or allows."""
+
+    text: str | None = None  # of the file, the commit's message or the branch's name
+    path: Text | None = None
+    was: str | None = None  # none: the file is new
+    deleted: bool = False
+    with_: list[Text] = field(default_factory=list, name="with")  # other files that it adds
+
+    @classmethod
+    def spelled_out(cls, given: Any) -> Any:
+        return {"text": given} if isinstance(given, str) else given
+
+    def __post_init__(self) -> None:
+        if self.text is None and not self.path:
+            raise ValueError("an example takes 'text', 'path' or both")
+        for path in filter(None, (self.path, *self.with_)):
+            if ".." in path.split("/") or "\0" in path:
+                raise ValueError(f"the path '{path}' must start at the repository's root")
 
 
 class RuleEntry(Section):
     id: Text | None = None
     text: Text
+    source: Text | None = None  # as AGENTS.md:12
     check: Check | None = None
+    paths: list[Glob] = []
     except_: list[Glob] = field(default_factory=list, name="except")
-    status: RuleStatus = "NON_CONFORME"
+    tests: Literal["include", "exclude", "only"] = "include"
+    applies_to: Literal["everyone", "agents"] = "everyone"
+    status: StatusOrOff = "NON_CONFORME"
     approvers: Names = []
     approvals: Positive | None = None
+    refuses: list[Example] = []
+    allows: list[Example] = []
 
     @classmethod
     def spelled_out(cls, given: Any) -> Any:
         return {"text": given} if isinstance(given, str) else given
+
+    def __post_init__(self) -> None:
+        if self.paths and all(pattern.startswith("!") for pattern in self.paths):
+            raise Mistake("these paths match nothing; to leave some out, use 'except'", "paths")
+        kind = self.check and self.check.kind
+        if (self.refuses or self.allows) and kind in ("command", "review"):
+            problem = f"no example can be tried on a '{kind}' check; remove them"
+            raise Mistake(problem, "refuses" if self.refuses else "allows")
 
 
 class CodeContract(Section):

@@ -5,11 +5,13 @@ from functools import cached_property
 
 from msgspec import Struct, field, structs
 
+from crewgate.analysis.files.languages import pack_of
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.base.errors import ConfigError
 from crewgate.base.text import digest
 from crewgate.contracts.glob_index import GlobIndex
 from crewgate.contracts.globs import Globs
-from crewgate.contracts.models import Check, Settings
+from crewgate.contracts.models import Check, Example, Settings
 from crewgate.records.base import Status
 from crewgate.records.names import reports_folder
 from crewgate.records.pinned import PinnedPolicy
@@ -41,6 +43,23 @@ class Rule(Struct, frozen=True):
     line: int
     approvers: tuple[str, ...] = ()
     approvals: int | None = None
+    is_on: bool = True
+    paths: Globs | None = None  # none: all those of its module
+    tests: str = "include"
+    for_agents: bool = False
+    source: str | None = None
+    refuses: tuple[Example, ...] = ()
+    allows: tuple[Example, ...] = ()
+
+    def binds(self, path: str) -> bool:
+        """Given that `path` is its module's."""
+        if path in self.excepted or (self.paths and path not in self.paths):
+            return False
+        if self.tests == "include" or is_test_code(path):
+            return self.tests != "exclude"
+        tests = pack_of(path).tests
+        may_hold_tests = tests and tests.inline_start and self.check and self.check.is_on_content
+        return self.tests == "exclude" or bool(may_hold_tests)
 
 
 class Module(Struct, frozen=True):
@@ -54,6 +73,10 @@ class Module(Struct, frozen=True):
     line: int  # of its paths
     approvers: tuple[str, ...] = ()
     approvals: int | None = None
+    rules_off: tuple[Rule, ...] = ()
+
+    def binds(self, rule: Rule, path: str) -> bool:
+        return path in self.paths and rule.binds(path)
 
 
 class Policy(Struct, frozen=True, dict=True):  # `cached_property` needs the dict

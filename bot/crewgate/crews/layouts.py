@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_snake
 from pydantic_core import ErrorDetails
 
 from crewgate.base.documents import Document
-from crewgate.base.errors import ConfigError
+from crewgate.base.errors import ConfigError, Faults
 from crewgate.base.structs import Location, Mistake, unfit
 from crewgate.base.yaml_text import Loader
 from crewgate.contracts.unread import is_system_file
@@ -49,7 +49,8 @@ class CrewSource(Document):
         try:
             return Crew.model_validate(self.value)
         except ValidationError as error:
-            raise self.likely_error(*_explained(error.errors()[0])) from None
+            faults = (self.likely_error(*_explained(each)) for each in error.errors())
+            raise Faults(faults).first() from None
 
     def error(self, location: Location, problem: str) -> ConfigError:
         document, _, rest = self._locate(location)

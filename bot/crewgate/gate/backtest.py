@@ -129,13 +129,16 @@ def landing_case(
     change = read_change(repository, before, commit)
     named = [name for each in change.commits for name in each.trailers.get("workflow", ())]
     merged = MERGED_BRANCH.match(change.commits[-1].message.partition("\n")[0])
-    if merged and not agent:
-        agent = agent_of_change(policy.settings, change.commits, merged[1] or merged[2])
+    branch = merged and (merged[1] or merged[2])
+    if branch and not agent:
+        agent = agent_of_change(policy.settings, change.commits, branch)
     return Case(
         workflow=(named or [as_name(commit[:12])])[-1],
         policy=policy,
         change=change,
         date=today(),
         claimed_by=agent,
+        base_ref=before,
+        head_ref=branch or before,  # with no name left, it counts as work on the base itself
         ledger_copies=frozenset(f.path for f in change.files if is_ledger_copy(f, ledgers)),
     )

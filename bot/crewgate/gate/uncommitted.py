@@ -51,9 +51,11 @@ def commit_of(repository: Repository, tree: str, parents: list[str]) -> str:
     flags = [flag for parent in parents for flag in ("-p", parent)]
     command = ("commit-tree", *flags, "-m", "Uncommitted work", tree)
     try:
-        return repository.text(*command, variables=_DATES)
+        commit = repository.text(*command, variables=_DATES)
     except GitError:
-        return repository.text(*command, variables=_DATES | _NOBODY)
+        commit = repository.text(*command, variables=_DATES | _NOBODY)
+    repository.drafts.add(commit)
+    return commit
 
 
 def started_status(repository: Repository) -> AbstractContextManager[Callable[[], bytes | None]]:

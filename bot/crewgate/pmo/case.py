@@ -77,8 +77,16 @@ class Case:
 
     def rules_in_play(self) -> list[tuple[Module, Rule, list[str]]]:
         """The contracts' rules, each with the changed paths that it binds."""
+        return self._rules_in_play
+
+    @cached_property
+    def _rules_in_play(self) -> list[tuple[Module, Rule, list[str]]]:
+        def bound(rule: Rule, paths: list[str]) -> list[str]:
+            theirs = filter(self.agents_of, paths) if rule.for_agents else paths
+            return list(filter(rule.binds, theirs))
+
         found = (
-            (module, rule, [path for path in paths if path not in rule.excepted])
+            (module, rule, bound(rule, paths))
             for module, paths in self.touched
             for rule in module.rules
         )

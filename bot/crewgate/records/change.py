@@ -59,6 +59,7 @@ class Commit(NamedTuple):
     files: Sequence[FileChange]  # for a merge: where it differs from Git's automatic merge
     conflicts: frozenset[str]  # for a merge: where the automatic merge stopped
     message: str = ""
+    is_draft: bool = False  # it stands for uncommitted work, so its message is nobody's
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ def _read_commits(repository: Repository, base: str, head: str) -> list[Commit]:
                 files=files.get(sha, []),
                 conflicts=conflicts.get(sha, frozenset()),
                 message=message,
+                is_draft=sha in repository.drafts,
             )
         )
     return commits

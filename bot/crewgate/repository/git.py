@@ -144,6 +144,7 @@ class Repository(Git):
         common, self.object_format, *up = decode(done.stdout).splitlines()
         self.common_dir = Path(common)
         super().__init__(folder.joinpath(*up).resolve())
+        self.drafts: set[str] = set()  # the commits that stand for uncommitted work
         self._reader: subprocess.Popen[bytes] | None = None
         self._reader_lock = threading.Lock()
         self._reader_owner = os.getpid()

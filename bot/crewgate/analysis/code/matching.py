@@ -12,7 +12,7 @@ from crewgate.analysis.files.source import BINARY_PROBE, MAX_SOURCE_BYTES, TOO_L
 from crewgate.base.lazy import lazy_regex
 
 if TYPE_CHECKING:
-    from ast_grep_py import Pattern
+    from ast_grep_py import Pattern, SgNode
 
 REGEX_SECONDS_PER_FILE = 2.0
 _CALL = lazy_regex(r"[\w$.]+\(.*\)", re.DOTALL)
@@ -32,9 +32,17 @@ def pattern_matches(source: Source, pattern: str) -> list[Use]:
                 "strictness": "smart",
             }
             found = root.find_all(any=[{"pattern": pattern}, {"pattern": call}])
+        if pattern.isidentifier() and "$" not in pattern:
+            # The parser takes a lone word for a variable, and it may be a type or a keyword.
+            words = root.find_all(regex=f"^{pattern}$")
+            found += [node for node in words if node not in found and _is_type_or_keyword(node)]
         return [use_at(node, squeeze(pattern)) for node in found]
     except RuntimeError:
         raise Unreadable(f"the pattern is not valid {source.language}") from None
+
+
+def _is_type_or_keyword(node: "SgNode") -> bool:
+    return node.is_leaf() and (not node.is_named() or "type" in node.kind())
 
 
 def pattern_problem(pattern: str, language: str) -> str | None:
@@ -57,21 +65,29 @@ def pattern_problem(pattern: str, language: str) -> str | None:
 
 
 def regex_matches(source: Source, expression: str) -> list[Use]:
-    """The lines that match. Only an expression that spells a line break can span lines.
+    """A Use is named after the expression: the match may be a secret."""
+    found = matching_lines(searchable_text(source), expression)
+    return [Use(expression, number, squeeze(code)) for number, code in found.items()]
 
-    A Use is named after the expression: the match may be a secret.
-    """
+
+def searchable_text(source: Source) -> str:
+    """Empty for a binary file."""
+    text = source.text if source.language else source.plain
+    if not source.language and "\0" in text[:BINARY_PROBE]:
+        return ""
+    if len(source.data) > MAX_SOURCE_BYTES:
+        raise Unreadable(TOO_LARGE)
+    return text
+
+
+def matching_lines(text: str, expression: str) -> dict[int, str]:
+    """By number, in order. Only an expression that spells a line break can span lines."""
     import regex
 
     try:
         compiled = regex.compile(expression, regex.MULTILINE)
     except (regex.error, RecursionError) as error:
         raise Unreadable(f"the regular expression is invalid: {error}") from None
-    text = source.text if source.language else source.plain
-    if not source.language and "\0" in text[:BINARY_PROBE]:
-        return []
-    if len(source.data) > MAX_SOURCE_BYTES:
-        raise Unreadable(TOO_LARGE)
     text = text if expression.isascii() else unicodedata.normalize("NFC", text)
     lines = text.removesuffix("\n").split("\n") if text else []
     deadline = time.process_time() + REGEX_SECONDS_PER_FILE
@@ -89,4 +105,4 @@ def regex_matches(source: Source, expression: str) -> list[Use]:
                     found.setdefault(number, match[0])
     except (TimeoutError, MemoryError):
         raise Unreadable("the regular expression takes too long on it", number) from None
-    return [Use(expression, number, squeeze(code)) for number, code in sorted(found.items())]
+    return dict(sorted(found.items()))

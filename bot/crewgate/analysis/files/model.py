@@ -42,6 +42,18 @@ class Use(NamedTuple):
     code: str  # the expression, with its whitespace normalised
 
 
+class PartRule(NamedTuple):
+    """What each part of a file must keep to: one of `regex`, `require` and `max_lines`."""
+
+    part: str
+    when: str  # only the parts that match count
+    regex: str
+    at_most: int  # lines that match `regex`
+    require: str
+    max_lines: int
+    spares_tests: bool
+
+
 class Import(NamedTuple):
     """One imported module, spelt as in the file: "os.path", "..hsm", "node:fs", "std::fs"."""
 

@@ -117,6 +117,7 @@ class TestRules(Frozen):
     collected: Rule = {}  # which functions are tests
     inline: str = NEVER  # in a source file that holds its own tests
     inline_start: str = ""  # they go from there to the file's end
+    inline_marks: str = NEVER  # on an item that is only there for tests
     groups: list[str] = []  # whose names come before a test's
     separator: str = "."
     set_up: str = NEVER  # the mark of a function that runs before each test

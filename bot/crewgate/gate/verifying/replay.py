@@ -14,7 +14,7 @@ from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.mainline import existing_commits
 
-_LABELS = {"base_ref", "head_ref", "pull_request"}
+_LABELS = {"pull_request"}
 
 
 class Replayer:
@@ -57,6 +57,8 @@ class Replayer:
         )
         case = dataclasses.replace(
             read_case(self._repository, request, self._ledger),
+            base_ref=subject.base_ref,
+            head_ref=subject.head_ref,
             date=verdict.date,
             decisions=decisions,
             unsigned=subject.unsigned or (),

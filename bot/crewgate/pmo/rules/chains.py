@@ -124,7 +124,8 @@ def _brought_in(
     outside = filter(new.is_step, sorted(changed))
     if case.is_whole_tree or any(_reaches_more(path, old, new) for path in outside):
         starts = module.paths.files_in(case.change.after)
-    starts = [path for path in starts if path not in rule.excepted]
+    is_due = not rule.for_agents or any(map(case.agents_of, changed))
+    starts = [path for path in starts if is_due and rule.binds(path)]
     chains = [chain for start in starts for chain in new.chains(start)]
     # What a deleted file reached may have moved with its code.
     gone = [file.path for file in case.files if not file.new and file.path in module.paths]

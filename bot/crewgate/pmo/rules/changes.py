@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -10,7 +11,6 @@ from crewgate.analysis.files.roles import is_lock_file
 from crewgate.analysis.files.source import is_binary
 from crewgate.base.text import counted, printable
 from crewgate.contracts.globs import Globs
-from crewgate.contracts.models import ChangeRule
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
@@ -18,6 +18,13 @@ from crewgate.records.change import Entry, FileChange, Snapshot
 from crewgate.records.verdict import Finding
 
 _SPLIT = "split the change into smaller ones"
+
+
+class Excess(NamedTuple):
+    message: str
+    action: str
+    agent: str | None
+    about: str
 
 
 def change_rules(case: Case) -> Iterator[Finding]:
@@ -29,29 +36,38 @@ def change_rules(case: Case) -> Iterator[Finding]:
             if file.path in paths and file.path not in excepted
             if rule.applies_to == "everyone" or case.agents_of(file.path)
         ]
-        yield from _size(case, rule, files)
-        yield from _needs(case, rule, files)
+        found = excesses(case, files, rule.max_files, rule.max_lines, rule.needs)
+        for message, action, agent, what in found:
+            about, status = f"{', '.join(rule.paths)}: {what}", Status(rule.status)
+            finding = built_in("CHANGE", status, message, action, agent=agent, about=about)
+            yield structs.replace(finding, rule_text=printable(rule.text or rule.describe()))
 
 
-def _size(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Finding]:
+def excesses(
+    case: Case,
+    files: list[FileChange],
+    max_files: int | None,
+    max_lines: int | None,
+    needs: list[str],
+) -> Iterator[Excess]:
     agent = case.agent_of(*(file.path for file in files))
-    edits = _with_moves_joined([file for file in files if not is_lock_file(file.path)])
-    if rule.max_files is not None and len(edits) > rule.max_files:
-        message = f"the change has {counted(len(edits), 'file')}, and the limit is {rule.max_files}"
-        yield _finding(rule, message, _SPLIT, agent, "files")
-    if rule.max_lines is not None:
+    edits = with_moves_joined([file for file in files if not is_lock_file(file.path)])
+    if max_files is not None and len(edits) > max_files:
+        message = f"the change has {counted(len(edits), 'file')}, and the limit is {max_files}"
+        yield Excess(message, _SPLIT, agent, "files")
+    if max_lines is not None:
         size = sum(sum(_added_and_removed(case, file)) for file in edits)
-        if size > rule.max_lines:
-            message = f"the change has {counted(size, 'line')}, and the limit is {rule.max_lines}"
-            yield _finding(rule, message, _SPLIT, agent, "lines")
+        if size > max_lines:
+            message = f"the change has {counted(size, 'line')}, and the limit is {max_lines}"
+            yield Excess(message, _SPLIT, agent, "lines")
+    yield from _needs(case, Globs(needs), files) if needs else ()
 
 
-def _needs(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Finding]:
-    needed = Globs(rule.needs)
-    causes = [file.path for file in files if file.path not in needed] if rule.needs else []
+def _needs(case: Case, needed: Globs, files: list[FileChange]) -> Iterator[Excess]:
+    causes = [file.path for file in files if file.path not in needed]
     if not causes:
         return
-    offered = _with_moves_joined([file for file in case.files if file.path in needed])
+    offered = with_moves_joined([file for file in case.files if file.path in needed])
     if any(_gains_content(case, file) for file in offered):
         return
     others = f" and {counted(len(causes) - 1, 'more file')}" if causes[1:] else ""
@@ -60,16 +76,10 @@ def _needs(case: Case, rule: ChangeRule, files: list[FileChange]) -> Iterator[Fi
     crew = {task.agent for task in case.dossier.plan}
     agent = next((owner for owner in owners if owner in crew), None) or case.agent_of(*causes)
     message = f"the change has {causes[0]}{others}, and adds nothing to {places}"
-    yield _finding(rule, message, f"add what goes with the change to {places}", agent, places)
+    yield Excess(message, f"add what goes with the change to {places}", agent, places)
 
 
-def _finding(rule: ChangeRule, message: str, action: str, agent: str | None, about: str) -> Finding:
-    about = f"{', '.join(rule.paths)}: {about}"
-    finding = built_in("CHANGE", Status(rule.status), message, action, agent=agent, about=about)
-    return structs.replace(finding, rule_text=printable(rule.text or rule.describe()))
-
-
-def _with_moves_joined(files: Sequence[FileChange]) -> list[FileChange]:
+def with_moves_joined(files: Sequence[FileChange]) -> list[FileChange]:
     """A deleted and an added file with the same content, or else the same name, are one."""
     gone = {file.path: file.old for file in files if file.old and not file.new}
     rest = [file for file in files if file.new]

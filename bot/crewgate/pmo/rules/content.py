@@ -1,4 +1,4 @@
-"""The contracts' rules on what code does (capability, imports, pattern, regex), and UNREADABLE."""
+"""The contracts' rules on what a file holds, and UNREADABLE."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +14,7 @@ from crewgate.analysis import (
     is_code,
 )
 from crewgate.analysis.files.languages import pack_named
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.base.lazy import load
 from crewgate.base.text import digest, one_line
 from crewgate.contracts.models import Check
@@ -25,7 +26,7 @@ from crewgate.pmo.sightings import Sighting, brought_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
-_CONTENT_KINDS = ("capability", "imports", "pattern", "regex")
+_PARTS = {"path": "the path", "file_name": "the name of", "function_name": "the name"}
 
 
 class _Search(NamedTuple):
@@ -43,7 +44,7 @@ class ContentRules(FileRule[Finding | tuple[int, Sighting]]):
         self._searches: list[_Search] = []
         self._by_path: dict[str, list[int]] = {}
         for module, rule, paths in case.rules_in_play():
-            if rule.check and rule.check.kind in _CONTENT_KINDS:
+            if rule.check and rule.check.is_on_content:
                 for path in paths:
                     self._by_path.setdefault(path, []).append(len(self._searches))
                 self._searches.append(_Search(module, rule, rule.check))
@@ -54,9 +55,9 @@ class ContentRules(FileRule[Finding | tuple[int, Sighting]]):
         for number in self._by_path.get(edit.path, ()):
             search = self._searches[number]
             with suppress(Unreadable):  # then nothing old excuses anything new
-                yield from ((number, seen) for seen in self._find(search.check, edit.old, False))
+                yield from ((number, seen) for seen in self._find(search, edit.old, False))
             try:
-                yield from ((number, seen) for seen in self._find(search.check, edit.new, True))
+                yield from ((number, seen) for seen in self._find(search, edit.new, True))
             except Unchecked as gap:
                 yield self._unchecked(search, edit, gap.reason)
             except Unreadable as error:
@@ -72,40 +73,52 @@ class ContentRules(FileRule[Finding | tuple[int, Sighting]]):
                 seen.setdefault(note[0], []).append(note[1])
         for number, found in seen.items():
             module, rule, check = self._searches[number]
-            for path, use, *_ in brought_in(found, is_code=not check.regex):
-                what = _describe(check, use)
+            for path, use, *_ in brought_in(found, is_code=not check.is_on_a_part):
                 yield of_contract(
                     module,
                     rule,
-                    f"the change brings in {what}",
-                    f"remove {what} at {path}:{use.line}",
+                    *_words(check, use, path),
                     path=path,
                     line=use.line,
                     agent=self.case.agent_of(path),
                     about=digest(use.name, use.code)[:12],
                 )
-        rules = (rule for module in self.case.policy.modules for rule in module.rules)
-        if any(rule.check and rule.check.indirect for rule in rules):
+        checks = [rule.check for module in self.case.policy.modules for rule in module.rules]
+        if any(check and check.is_on_form for check in checks):
+            yield from load(__package__, "forms:form_rules")(self.case)
+        if any(check and check.indirect for check in checks):
             yield from load(__package__, "chains:indirect_imports")(self.case)
 
-    def _find(self, check: Check, file: Facts | None, is_new: bool) -> list[Sighting]:
-        uses = (
-            self._uses(check, file, self.case.after if is_new else self.case.before) if file else []
-        )
-        if not (file and uses):
+    def _find(self, search: _Search, file: Facts | None, is_new: bool) -> list[Sighting]:
+        if not file:
             return []
+        uses = self._uses(search, file, self.case.after if is_new else self.case.before)
+        if uses and search.rule.tests != "include" and not is_test_code(file.path):
+            is_for_tests, spans = search.rule.tests == "only", file.inline_tests
+            uses = [
+                use
+                for use in uses
+                if any(first <= use.line <= last for first, last in spans) == is_for_tests
+            ]
+        if not any(use.code for use in uses):
+            return [Sighting(file.path, use, is_new) for use in uses]
         lines = file.text.split("\n")
         around = ("\n".join(lines[max(use.line - 2, 0) : use.line + 1]) for use in uses)
         return [
             Sighting(file.path, use, is_new, text) for use, text in zip(uses, around, strict=True)
         ]
 
-    def _uses(self, check: Check, file: Facts, project: ProjectFacts) -> list[Use]:
+    def _uses(self, search: _Search, file: Facts, project: ProjectFacts) -> list[Use]:
+        check = search.check
         is_a_program = file.language or is_code(file.path)
+        if check.is_on_paths:  # no other path excuses it
+            return [Use(file.path, 1, "") for _ in file.breaches(check.part_rule())]
         if is_a_program and file.is_lfs_pointer:
             raise Unchecked("its content is in Git LFS")
-        if check.regex:
-            return file.lines_matching(check.regex)
+        if check.is_plain_regex:
+            return file.lines_matching(check.regex or "")
+        if check.is_on_a_part:
+            return file.breaches(check.part_rule(spares_tests=search.rule.tests == "exclude"))
         if not is_a_program:
             return []
         if check.capability:
@@ -129,14 +142,19 @@ class ContentRules(FileRule[Finding | tuple[int, Sighting]]):
         )
 
 
-def _describe(check: Check, use: Use) -> str:
-    # Never the code itself, which may hold a secret.
-    name = one_line(use.name, 120)
+def _words(check: Check, use: Use, path: str) -> tuple[str, str]:
+    """The message and the action. Neither has the code itself, which may hold a secret."""
+    name, place = one_line(use.name, 120), f"{path}:{use.line}"
     if check.capability:
-        return f"the use of {name} ({check.capability})"
-    if check.imports:
-        return f"the import of {name}"
-    return f"the code that matches `{name}`"
+        what = f"the use of {name} ({check.capability})"
+    elif check.imports:
+        what = f"the import of {name}"
+    elif check.pattern or (use.code and check.in_ != "function_name"):
+        what = f"the code that matches `{one_line(check.regex or use.name, 120)}`"
+    else:
+        part = f"{_PARTS.get(check.in_, 'the function')} {name}" if name else path
+        return f"{part} {check.fault()}", f"mend {part}, at {place}"
+    return f"the change brings in {what}", f"remove {what} at {place}"
 
 
 def _unreadable(module: Module, edit: Edit, error: Unreadable) -> Finding:
