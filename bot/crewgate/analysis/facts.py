@@ -6,6 +6,7 @@ if the file cannot be read, and Unchecked if the pack of its language does not g
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -76,6 +77,8 @@ class Facts:
         "code.searches:apparent_definitions", "references"
     )
     defined_names: Fact[set[str]] = Fact("code.searches:defined_names")
+    definition_counts: Fact[Counter[str]] = Fact("code.searches:definition_counts")
+    redefinitions: Fact[list[Use]] = Fact("code.functions:redefinitions", "functions", list[Use])
     handlers: Fact[list[Use]] = Fact("code.searches:swallowed_errors", "handlers")
     probes: Fact[list[Use]] = Fact("code.searches:runner_probes", "syntax")
     suppressions: Fact[list[Use]] = Fact("code.comments:suppressions")
@@ -108,6 +111,9 @@ class Facts:
     # Of any file.
     migration: Fact[str] = Fact("tools.migrations:statements")
     conflict_markers: Fact[list[Use]] = Fact("code.validity:conflict_markers")
+    tool_markup: Fact[list[Use]] = Fact("code.residue:tool_markup")
+    listings: Fact[list[list[Use]]] = Fact("code.residue:listings")
+    hidden_characters: Fact[list[Use]] = Fact("code.residue:hidden_characters")
     syntax_errors: Fact[list[Unreadable | None]] = Fact("code.validity:syntax_errors")
     is_well_formed: Fact[bool] = Fact("code.validity:is_well_formed", kept_as=bool)
     fits_grammar: Fact[bool] = Fact("code.validity:fits_grammar", "syntax", bool)

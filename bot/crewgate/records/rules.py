@@ -71,6 +71,11 @@ BUILT_IN_RULES = {
         "damage:DamagedFiles",
         "agents' changes",
     ),
+    "BAD-EDIT": BuiltInRule(
+        "An edit does nothing to a file by accident, and leaves nothing of its tool in it",
+        "bad_edits:BadEdits",
+        "agents' changes",
+    ),
     "STILL-USED": BuiltInRule(
         "A definition is not removed while other code uses it",
         "damage:Removals",

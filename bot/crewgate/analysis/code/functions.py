@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ast_grep_py import SgNode
 
-from crewgate.analysis.files.model import Body, Does
+from crewgate.analysis.files.model import Body, Does, Use
 from crewgate.analysis.files.nodes import (
     ancestors,
     field_text,
@@ -15,6 +15,7 @@ from crewgate.analysis.files.nodes import (
     parent_of,
     parts,
     squeeze,
+    start_of,
     statements_of,
     unwrapped,
 )
@@ -46,6 +47,27 @@ def bodies(source: Source) -> dict[str, list[Body]]:
     ):
         if name := _qualified_name(function, rules):
             found.setdefault(name, []).append(_body(function, rules, source.syntax.wrappers))
+    return found
+
+
+def redefinitions(source: Source) -> list[Use]:
+    """Functions that have the name of an earlier one beside them, and nothing to set them apart."""
+    rules = source.pack.functions
+    assert rules
+    if re.search(r"(?m)^\s*#if\b", source.plain):  # each branch may have its own
+        return []
+    found, seen = [], set()
+    for function in matching(source.root, {}, rules.kinds):
+        name, body, scope = name_of(function), body_of(function), parent_of(function)
+        if not (name and body) or name in ("_", "init") or marks_of(function, rules.marks):
+            continue
+        heading = function.text()[: start_of(body) - start_of(function)]
+        if not rules.has_overloads:  # but a getter, a setter or a receiver comes before the name
+            heading = re.split(rf"\b{re.escape(name)}\b", heading)[0].removeprefix("async ") + name
+        key = (parent_of(scope) if scope.kind() == "export_statement" else scope, squeeze(heading))
+        if key in seen and function.kind() != "function_expression":
+            found.append(Use(name, line_of(function), key[1]))
+        seen.add(key)
     return found
 
 

@@ -1,6 +1,7 @@
 """What the patterns of a pack find in a file's text. It is parsed only to rule out a match."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from crewgate.analysis.files.model import Use
@@ -33,7 +34,7 @@ _IN_ANY_LANGUAGE = LineSearch(
 _TOOLING = r"""(?m)^(?:import|from) _?pytest\b|^def pytest_|from ["'](?:vitest|@jest/)[\w/-]*["']"""
 _ONE_WORD = rf"\w*{_QUOTE}[\w./-]*{_QUOTE}"
 _DEFINED = (
-    r"(?m)\b(?:def|class|function\*?|fn|interface|struct|enum|trait|record|type|protocol"
+    r"(?m)\b(?:def|class|function\*?|fn|fun|interface|struct|enum|trait|record|type|protocol"
     r"|func(?: \([^)]*\))?) +(\w{3,})"
     r"|^(?:export |pub )?(?:const|let|var|static) +(\w{3,})"
     r"|^[ \t]+(?:public|protected|static|async) [\w<>\[\], ?.]*?(\w{3,})\("
@@ -112,6 +113,11 @@ def defined_names(source: Source) -> set[str]:
     text, start = source.plain, first_test_line(source)
     code = "\n".join(text.split("\n")[: int(start) - 1]) if start < float("inf") else text
     return {"".join(groups) for groups in re.findall(_DEFINED, code)}
+
+
+def definition_counts(source: Source) -> Counter[str]:
+    """How often each name seems to be defined."""
+    return Counter(map("".join, re.findall(_DEFINED, source.plain)))
 
 
 def first_test_line(source: Source) -> float:
