@@ -83,7 +83,9 @@ def test_a_damaged_record_is_reported_and_the_rest_shown(busy):
 
     result = busy.ask("status")
 
-    assert states(result) == [("Z-1", "ESCALADE"), ("A-1", None), ("US-1", "GO")]
+    # The GO of US-1 rested on the decision.
+    assert states(result) == [("US-1", "ESCALADE"), ("Z-1", "ESCALADE"), ("A-1", None)]
+    assert result.document["workflows"][0]["reason"].startswith("No intact decision waives")
     assert sorted(each["path"] for each in result.document["problems"]) == damaged
     for arguments in ((), ("A-1",), ("US-1",)):
         assert "Problem:" in busy.crewgate("status", *arguments).out

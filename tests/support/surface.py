@@ -40,6 +40,7 @@ QUESTIONS = (
     "status",
     "status APPROVED",
     "why landed",
+    "why approved",
     "verify",
     "backtest --last 1",
     "validate",

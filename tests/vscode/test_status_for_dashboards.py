@@ -3,8 +3,8 @@
 import pytest
 from msgspec import structs
 
+from crewgate.gate.history.skimming import skim
 from crewgate.gate.overview.links import links, web_address
-from crewgate.gate.overview.skimming import skim
 from crewgate.records.dossier import Delivery, Dossier
 from crewgate.repository.git import Repository
 from crewgate.repository.ledger import Ledger

@@ -39,7 +39,9 @@ def command(since: str, until: str | None, branch: str | None, form: ReportForma
     if first > last:
         raise CrewgateError(f"--since {first} is after the period's last day, {last}")
     with Repository(Path.cwd()) as repository:
-        document = audit(repository, branches.base_branch(repository, branch), first, last)
+        document = audit(
+            repository, branches.base_branch(repository, branch), first, last, output.say
+        )
     if not document["ledgers"]:
         output.say("warning: there is no ledger here, so all is unjudged. `git fetch` brings one.")
     if form is ReportFormat.HTML:

@@ -15,12 +15,14 @@ from crewgate.cli.options import (
 from crewgate.cli.output import say
 from crewgate.gate import decisions
 from crewgate.gate.cases import named, today
+from crewgate.gate.history.standing import no_longer_waived
 from crewgate.gate.ledgers import own_ledger_of
 from crewgate.gate.service import GateService
 from crewgate.records.base import Status
 from crewgate.records.decision import Choice
+from crewgate.records.verdict import Finding
 from crewgate.repository.git import Repository
-from crewgate.repository.ledger import decision_path
+from crewgate.repository.ledger import Ledger, Recorded, decision_path
 
 
 def add_to(parent: Parser) -> None:
@@ -49,28 +51,52 @@ def command(
         raise CrewgateError("--until: a revocation has no last day")
     with Repository(Path.cwd()) as repository:
         ledger = own_ledger_of(repository, named(workflow, "workflow id"))
-        escalation = decisions.latest_verdict(ledger, workflow)
-        decider = decisions.local_decider(repository)
+        latest, gate = (
+            decisions.latest_verdict(ledger, workflow),
+            GateService(repository, say, ledger),
+        )
+        decider, words = decisions.local_decider(repository), finding or ()
+        decisions.checked_reason(reason)
+
         if choice is Choice.REVOKE:
-            decisions.revoke(repository, ledger, escalation, reason, decider, finding or ())
+            decisions.revoke(repository, ledger, latest, reason, decider, words)
         else:
-            shown = decisions.open_findings(escalation.verdict)
-            meant = decisions.named_findings(shown, finding or ())
-            decisions.decide(
-                repository, ledger, escalation, choice, reason, decider, last_day, meant
-            )
-        say(f"Recorded as {decision_path(escalation.path)}")
+            latest, shown = _to_decide(gate, ledger, latest)
+            meant = decisions.named_findings(shown, words)
+            decisions.decide(repository, ledger, latest, choice, reason, decider, last_day, meant)
+        say(f"Recorded as {decision_path(latest.path)}")
         if last_day and last_day < today():
             say(f"Warning: {last_day} has passed, so this decision covers nothing.")
-        case = decisions.reopen(repository, ledger, escalation)
-        if case.change.head != escalation.verdict.subject.head:
-            say(f"{case.head_ref} has moved: the decision covers only what the escalation showed.")
-        path, verdict = GateService(repository, say, ledger).judge_and_record(case)
-        say(f"Recorded as {path}")
+        verdict = _judge_again(gate, ledger, latest).verdict
     epilogue = verdicts.how_to_decide(verdict)
     if (story := verdict.dossier.story) and verdict.status is Status.NON_CONFORME:
         epilogue += ["", f"The crew carries on with: crewgate run --story {story.path}"]
     verdicts.finish(verdict, form, epilogue)
+
+
+def _to_decide(
+    gate: GateService, ledger: Ledger, latest: Recorded
+) -> tuple[Recorded, list[Finding]]:
+    """The open escalation. After a waiver has ended, the findings that count again get one."""
+    verdict, workflow = latest.verdict, latest.verdict.pmo_verdict.workflow
+    lapsed = no_longer_waived(verdict, ledger.decisions(workflow), today())
+    if not lapsed:
+        return latest, decisions.open_findings(verdict)
+    known = {finding.binding for finding in [*verdict.escalated, *lapsed]}
+    latest = _judge_again(gate, ledger, latest)
+    shown = [each for each in decisions.open_findings(latest.verdict) if each.binding in known]
+    if not shown:
+        raise CrewgateError(f"the work has changed: read `crewgate status {workflow}`, then decide")
+    return latest, shown
+
+
+def _judge_again(gate: GateService, ledger: Ledger, shown: Recorded) -> Recorded:
+    case = decisions.reopen(gate.repository, ledger, shown)
+    if case.change.head != shown.verdict.subject.head:
+        say(f"{case.head_ref} has moved: the decision covers only what the escalation showed.")
+    recorded = gate.judge_and_record(case)
+    say(f"Recorded as {recorded.path}")
+    return recorded
 
 
 def _day(text: str) -> datetime.date:

@@ -67,6 +67,8 @@ def _overview(document: Row) -> Iterator[str]:
             yield f"\n{group}" if heading else group
             heading = group
         yield line
+        if row["has_lapsed"]:
+            yield f"    {one_line(row['required_action'])}"
         if len(row["to_decide"]) > 1:
             yield from output.table([_covered(each) for each in row["to_decide"]], "    ")
     totals = document["totals"]
@@ -85,6 +87,8 @@ def _overview(document: Row) -> Iterator[str]:
 def _group(row: Row) -> str:
     if row["needs_human"]:
         return "Needs a human"
+    if row["waiver_revoked"]:
+        return "Waiver revoked"
     return "Waiver expired" if row["waiver_expired"] else "Closed" if row["closed"] else "Open"
 
 
@@ -112,8 +116,13 @@ def _detail(document: Row) -> Iterator[str]:
                 yield from [f"\n{verdict.status}{first}", *rest]
         if how := row["how_to_decide"]:
             yield f"\nA human decides, {how['where']}: {how['command']}"
-        if row["waiver_expired"]:
-            yield "\nA waiver that this verdict rests on has expired."
+        if row["has_lapsed"]:
+            yield f"\nThis verdict no longer holds. {row['lapse']['why']}."
+            yield row["required_action"]
+        for landing in row["landings"]:
+            yield f"\nLanded at {landing['commit'][:10]}: {landing['outcome']}"
+            notes = [landing["cause"], *(f"Since: {event['text']}" for event in landing["since"])]
+            yield from (f"  {note}" for note in notes if note)
 
 
 def _step(step: Row) -> list[str]:

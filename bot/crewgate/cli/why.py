@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 
-from crewgate.base.text import one_line
+from crewgate.base.text import listed, one_line
 from crewgate.cli import output, verdicts
 from crewgate.cli.options import (
     Format,
     Parser,
 )
 from crewgate.gate.attestation import to_statement
+from crewgate.gate.history.answer import LandingOutcome
 from crewgate.gate.provenance import Provenance, explain
 from crewgate.repository import branches
 from crewgate.repository.git import Repository
@@ -43,13 +44,22 @@ def command(commit: str, base: str | None, form: WhyFormat) -> None:
 def _lines(found: Provenance) -> Iterator[str]:
     yield f"{found.commit[:10]} {found.title}"
     yield _headline(found)
+    if found.cause and found.outcome is not LandingOutcome.UNJUDGED:
+        yield f"{found.cause}."
     if not found.searched:
         yield "This clone has no ledger. If the forge has one, fetch it and ask again."
-    people = [("Author:", found.author), ("Agents:", ", ".join(found.agents))]
-    people.append(("Landed by:", found.landed_by or ""))
-    people += [("Decision:", f"{d.describe()} ({d.established})") for d in found.decisions]
-    people.append(("Records:", _signatures(found) if found.verdict else ""))
-    yield from output.table([row for row in people if row[1]], "  ")
+    others = [person for person in found.people if person != found.author]
+    rows = [
+        ("Author:", found.author),
+        ("Made by:", ", ".join(found.people) if others else ""),
+        ("Agents:", ", ".join(found.agents)),
+        ("Landed by:", found.landed_by or ""),
+        *(("Decision:", f"{each.describe()} ({each.established})") for each in found.decisions),
+        *(("Since:", event.text) for event in found.since),
+        ("Records:", _signatures(found) if found.verdict else ""),
+        ("Damaged:", (found.damaged and f"{listed(found.damaged)}: run `crewgate verify`") or ""),
+    ]
+    yield from output.table([row for row in rows if row[1]], "  ")
     if verdict := found.verdict:
         yield f"\n{found.ledger}:{found.record}, {verdict.gate}, {verdict.date}"
         first, *rest = verdicts.describe(verdict)
@@ -65,12 +75,18 @@ def _signatures(found: Provenance) -> str:
 def _headline(found: Provenance) -> str:
     if found.landed_in is None:
         return f"It has not landed in {found.branch}."
+    if found.outcome is LandingOutcome.NOTHING_NEW:
+        return f"It is in {found.branch}, and brought nothing new to judge."
     if found.verdict is None:
-        return f"It landed unjudged in {found.branch}: no recorded verdict covers it."
+        return f"It landed unjudged in {found.branch}. {found.cause}."
     landed = f"It landed in {found.branch} by {found.how} at {found.landed_in[:10]}"
-    if found.state == "partly judged":
-        return (
-            f"{landed}, partly unjudged: the merge holds more than {found.workflow}'s verdict saw."
-        )
-    link = "judged" if found.verdict.status.may_merge else "although it was judged"
-    return f"{landed}, {link} {found.verdict.status} as {found.workflow}."
+    verdict = f"{found.verdict.status} as {found.workflow}"
+    if found.outcome is LandingOutcome.PARTLY:
+        return f"{landed}, partly unjudged: its verdict was {verdict}."
+    if found.outcome is LandingOutcome.UNKNOWN:
+        return f"{landed}. It is unknown whether this verdict held then: {verdict}."
+    if found.outcome is not LandingOutcome.AGAINST:
+        return f"{landed}, judged {verdict}."
+    if found.verdict.status.may_merge:
+        return f"{landed}, although this verdict no longer held: {verdict}."
+    return f"{landed}, although it was judged {verdict}."

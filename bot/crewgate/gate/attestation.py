@@ -43,9 +43,7 @@ def to_statement(repository: Repository, found: Provenance) -> dict[str, Any]:
 def _levels(found: Provenance) -> list[str]:
     """Empty unless this very commit passed. One in the middle of a branch was never judged."""
     verdict = found.verdict
-    if not verdict or found.state != "judged" or found.missing_signatures:
-        return []
-    if not verdict.status.may_merge or found.commit not in (found.landed_in, verdict.subject.head):
+    if not (verdict and found.holds) or found.commit not in (found.landed_in, verdict.subject.head):
         return []
     signed = ["ORG_SOURCE_CREWGATE_SIGNED"] if found.signed_by else []
     return [f"ORG_SOURCE_CREWGATE_{verdict.status}", *signed]

@@ -88,7 +88,7 @@ def read_case(repository: Repository, request: Request, ledger: Ledger | None = 
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")
     if head_ref and not (claimed_by or request.whole_tree):
-        branch = _without_remote(repository, head_ref)
+        branch = branches.without_remote(repository, head_ref)
         claimed_by = agent_of_change(policy.settings, change.commits, branch)
     return Case(
         workflow=_workflow(request, change, head_ref),
@@ -129,11 +129,6 @@ def _base_name(repository: Repository, request: Request) -> str:
 
 def _branch_behind(repository: Repository, revision: str, commit: str) -> str | None:
     return None if revision == commit else branches.branch_name(repository, revision)
-
-
-def _without_remote(repository: Repository, branch: str) -> str:
-    is_remote = "/" in branch and repository.find_commit(f"refs/remotes/{branch}")
-    return branch.partition("/")[2] if is_remote else branch
 
 
 def _policy_in_force(repository: Repository, change: Change, request: Request) -> Policy:

@@ -1,19 +1,19 @@
 """The CLOSURE gate judges what landed, which is no longer a difference from the base."""
 
 import dataclasses
+from itertools import takewhile
 
 from crewgate.base.errors import CrewgateError
 from crewgate.base.text import digest
 from crewgate.gate.cases import Request, open_case
-from crewgate.gate.landings import Judged, Landing, Landings
-from crewgate.gate.provenance import explain
+from crewgate.gate.history.arrivals import Arrival, Arrivals, Judged
+from crewgate.gate.history.changes import BranchHistory
 from crewgate.pmo import Case
 from crewgate.repository.git import Repository
+from crewgate.repository.graph import CommitGraph
 from crewgate.repository.ledger import Ledger
-from crewgate.repository.mainline import existing_commits
 
 _BY_HAND = "give --base the commit before it landed, and --head the last one that landed"
-_COMMITS_SEARCHED = 200  # for a squashed or rebased change, back from the base's tip
 
 
 def open_closure(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
@@ -21,20 +21,22 @@ def open_closure(repository: Repository, request: Request, ledger: Ledger | None
     case = open_case(repository, request, ledger)
     ledger = ledger or Ledger.local(repository, case.policy.settings.verdicts_branch)
     change, workflow = case.change, case.workflow
-    landings = Landings(repository, change.base, [ledger])
+    graph = CommitGraph(repository, change.base)
     if change.merge_base and change.merge_base != change.head:
-        landing = _copied(landings, Judged(change.merge_base, change.head, digest(case.files)))
-        if landing is None:
+        judged = Judged(change.merge_base, change.head, digest(case.files))
+        arrival = _arrival_of(repository, graph, ledger, judged)
+        if arrival is None:
             return case
     else:
         if request.workflow is None:
-            workflow = explain(repository, change.head, change.base).workflow or workflow
-        landing = _landed(repository, landings, ledger, workflow, case)
+            known = BranchHistory(repository, case.base_ref or change.base).of_commit(change.head)
+            workflow = (known and known.workflow) or workflow
+        arrival = _landed(repository, graph, ledger, workflow, case)
     latest = ledger.latest(workflow)
     landed = dataclasses.replace(
         request,
-        base=landing.before,
-        head=landing.after,
+        base=arrival.before,
+        head=arrival.after,
         workflow=workflow if latest else request.workflow,
         agent=request.agent or (latest.verdict.subject.claimed_by if latest else None),
         base_ref=case.base_ref,
@@ -44,34 +46,38 @@ def open_closure(repository: Repository, request: Request, ledger: Ledger | None
 
 
 def _landed(
-    repository: Repository, landings: Landings, ledger: Ledger, workflow: str, case: Case
-) -> Landing:
+    repository: Repository, graph: CommitGraph, ledger: Ledger, workflow: str, case: Case
+) -> Arrival:
     """The case's head is in its base already."""
-    head, tip = case.change.head, case.change.base
-    line, latest = landings.line, ledger.latest(workflow)
-    arrival = line.landing_of(head) or tip
+    head, latest = case.change.head, ledger.latest(workflow)
     subject = latest.verdict.subject if latest else None
-    if arrival != head or subject is None or subject.merge_base is None:
-        if line.parents[arrival] and (arrival != head or len(line.parents[arrival]) > 1):
-            return Landing(line.parents[arrival][0], arrival, "merge")
+    merge = _arrival_of(repository, graph, ledger, Judged(head, head, ""))
+    if subject is None or subject.merge_base is None or (merge and merge.after != head):
+        if merge and graph.is_merge(merge.after):
+            return merge
         raise CrewgateError(
             f"nothing tells where {workflow} began: name a recorded --workflow, or {_BY_HAND}"
         )
     judged = Judged(subject.merge_base, subject.head, subject.change)
-    landing = None
-    if existing_commits(repository, [judged.head]):
-        # A branch that was fast-forwarded may have gone on since its last verdict.
-        is_base = head == tip and case.head_ref in (None, case.base_ref)
-        goes_on = not is_base and judged.head in line.positions
-        landing = landings.by_ancestry(judged._replace(head=head) if goes_on else judged)
-    if landing := landing or _copied(landings, judged):
-        return landing
+    arrival = _arrival_of(repository, graph, ledger, judged)
+    # A branch that was fast-forwarded may have gone on since its last verdict.
+    is_base = head == case.change.base and case.head_ref in (None, case.base_ref)
+    if arrival and arrival.after == judged.head and not is_base:
+        return arrival._replace(after=head)
+    if arrival:
+        return arrival
     raise CrewgateError(
         f"what was judged as {workflow} has not landed here: merge it first, or {_BY_HAND}"
     )
 
 
-def _copied(landings: Landings, judged: Judged) -> Landing | None:
-    since = landings.line.positions.get(judged.merge_base, 0) + 1
-    ends = landings.line.commits[since:][-_COMMITS_SEARCHED:]
-    return next((landing for _, landing in landings.by_content([judged], ends)), None)
+def _arrival_of(
+    repository: Repository, graph: CommitGraph, ledger: Ledger, judged: Judged
+) -> Arrival | None:
+    """The one that brought the judged head, or else the last copy of its change."""
+    first = graph.positions.get(judged.merge_base, 0)
+    with Arrivals(repository, graph, [ledger], [judged]) as arrivals:
+        for arrival in takewhile(lambda each: graph.positions[each.after] >= first, arrivals):
+            if judged.head in arrival.commits or judged in arrival.alike:
+                return arrival
+    return None

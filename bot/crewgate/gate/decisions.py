@@ -134,6 +134,13 @@ def revoke(
 ) -> Decision:
     """Record, beside the latest verdict, that a decision is taken back."""
     decisions = ledger.decisions(latest.verdict.pmo_verdict.workflow)
+    if (
+        decisions
+        and (last := decisions[-1].pmo_decision).escalation == latest.path
+        and last.revokes
+    ):
+        # The command was stopped before its verdict, and is given again.
+        decisions.pop()
     taken, findings = revocable(decisions, latest.verdict, decider.name, words)
     some = [finding.fingerprint for finding in findings]
     ruling = _ruling(

@@ -26,6 +26,11 @@ def is_remote(ledger: Ledger) -> bool:
     return ledger.ref.startswith("refs/remotes/")
 
 
+def is_forges(ledger: Ledger, pull_request: int | None) -> bool:
+    """Only the forge's own decisions count for a pull request, whatever a clone records."""
+    return is_remote(ledger) and pull_request is not None
+
+
 def own_ledger_of(repository: Repository, workflow: str) -> Ledger:
     """The clone's own ledger that holds `workflow`."""
     ledgers = all_ledgers(repository)

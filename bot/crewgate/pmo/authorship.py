@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from crewgate.analysis import coding_agents
+from crewgate.base.text import digest, one_line
 from crewgate.contracts.globs import Globs
 from crewgate.contracts.models import Settings
 from crewgate.records.change import Commit
+from crewgate.records.verdict import Authorship
 
 
 def agents_of_commit(settings: Settings, commit: Commit) -> list[str]:
@@ -34,3 +36,24 @@ def agent_of_change(
     if not settings.detect_agents or any("agent" in commit.trailers for commit in commits):
         return None
     return coding_agents.agent_of_login(login) or coding_agents.agent_of_branch(branch, commits)
+
+
+def authorship(settings: Settings, commits: Sequence[Commit], claimed_by: str | None) -> Authorship:
+    """Of commits that are oldest first. Whoever only merged is no author."""
+    own = [commit for commit in commits if not commit.is_merge] or commits
+    agents, people = {claimed_by} if claimed_by else set(), set()
+    for commit in own:
+        named = agents_of_commit(settings, commit)
+        agents.update(named)
+        if not named and not commit.author_email.endswith("@crewgate.invalid"):
+            people.add(f"{commit.author_name} <{commit.author_email}>")
+    return Authorship(
+        agents=sorted(map(one_line, agents)),
+        people=sorted(map(one_line, people)),
+        commits=len(own),
+        title=title_digest(own[-1].message if own else ""),
+    )
+
+
+def title_digest(message: str) -> str:
+    return digest(message.strip().partition("\n\n")[0].split())[:16]

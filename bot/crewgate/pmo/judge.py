@@ -8,6 +8,7 @@ from msgspec import structs
 
 from crewgate import __version__
 from crewgate.base.text import digest
+from crewgate.pmo.authorship import authorship
 from crewgate.pmo.bindings import Bindings
 from crewgate.pmo.canonical import basis_of, sum_up
 from crewgate.pmo.case import Case
@@ -67,6 +68,7 @@ def _verdict(case: Case, raw: list[Finding]) -> Verdict:
         waived=waived,
         basis=basis,
         subject=_subject(case),
+        made=authorship(case.policy.settings, case.change.commits, case.claimed_by),
         dossier=case.dossier,
         inherited=list(case.policy.inherited) or None,
     )

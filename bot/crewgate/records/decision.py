@@ -71,5 +71,6 @@ class Decision(Record):
     format: Literal[1] = 1
     covers: list[Covered]
     files: dict[str, str] = {}  # a digest of each bound file's old and new content
+    tips: dict[str, str] | None = None  # as in a verdict
     previous: Link | None = None
     seal: str | None = None

@@ -101,6 +101,24 @@ class Basis(Record):
         return "; ".join([*parts, *(self.proved or ["nothing was proved"])])
 
 
+class Authorship(Record):
+    """Who made the judged commits. After a squash, nothing else tells."""
+
+    agents: list[str]
+    people: list[str]  # the authors of the commits that bear no agent's mark
+    commits: int  # merges aside
+    title: str  # a digest of the last one's title, which a rebase keeps
+
+
+class ForgeMerge(Record):
+    """The forge's word that it merged a pull request."""
+
+    head: str  # of the pull request
+    commit: str  # the last that the merge added to the base
+    at: datetime.datetime
+    by: str | None = None
+
+
 class Verdict(Record):
     pmo_verdict: PmoVerdict
     format: Literal[1] = 1
@@ -112,11 +130,16 @@ class Verdict(Record):
     waived: list[Finding] = []
     basis: Basis | None = None  # the oldest verdicts have none
     subject: Subject
+    made: Authorship | None = None
+    merged: ForgeMerge | None = None
     dossier: Dossier = field(default_factory=Dossier)
     inherited: list[PinnedPolicy] | None = None  # what the policy extends, for the replay
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
     issue: str | None = None  # on a forge: the address of the workflow's escalation issue
-    previous: Link | None = None  # the ledger sets these two
+    # The ledger sets these three. Git does not keep when a branch moved, so `tips` says where the
+    # base and the default branch stood: by name, the commit.
+    tips: dict[str, str] | None = None
+    previous: Link | None = None
     seal: str | None = None
 
     @property

@@ -1,9 +1,11 @@
 """The overview and the audit report, each as one page that loads nothing and runs nothing."""
 
+import re
 from typing import Any
 
 import jinja2
 import msgspec
+from markupsafe import Markup, escape
 
 from crewgate import __version__
 from crewgate.base.text import counted, printable
@@ -11,6 +13,7 @@ from crewgate.records.cost import Cost
 from crewgate.records.verdict import Basis
 
 _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
+_DAY = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 def to_html(document: dict[str, Any], project: str) -> str:
@@ -35,12 +38,19 @@ def _render(page: str, document: dict[str, Any], project: str) -> str:
     )
     templates.filters |= {
         "counted": counted,
+        "dated": _dated,
         "duration": _duration,
+        "all_of": lambda rows, key: [item for row in rows for item in row[key]],
         "basis": lambda fields: msgspec.convert(fields, Basis).describe(),
         "cost_cells": lambda fields: msgspec.convert(fields, Cost).cells,
     }
     template = templates.get_template(f"{page}.html.j2")
     return template.render(document, project=project, version=__version__)
+
+
+def _dated(text: object) -> Markup:
+    """A browser would break a line at a date's hyphens."""
+    return Markup(_DAY.sub(r"<time>\g<0></time>", escape(_shown(text))))
 
 
 def _duration(seconds: float) -> str:

@@ -24,6 +24,7 @@ _DECISION_COLUMNS = (
     "signature",
     "covers",
 )
+_LAST_COLUMNS = ("cause", "unjudged_commits", "since", "is_date_exact", "commit_ids")
 # Where a spreadsheet would start a formula. In many languages it splits cells at semicolons too.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+@-])")
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read UTF-8
@@ -33,11 +34,13 @@ def audit_to_csv(document: Row) -> str:
     """One row for each change. Several values in one cell are joined with " | "."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_COLUMNS, *(f"decision_{key}" for key in _DECISION_COLUMNS)])
+    writer.writerow([*_COLUMNS, *(f"decision_{key}" for key in _DECISION_COLUMNS), *_LAST_COLUMNS])
     for change in document["changes"]:
         decisions = [decision | {"covers": _covers(decision)} for decision in change["decisions"]]
         decided = ([decision[key] for decision in decisions] for key in _DECISION_COLUMNS)
-        writer.writerow(map(_cell, [*(change[key] for key in _COLUMNS), *decided]))
+        row = change | {"since": [event["text"] for event in change["since"]]}
+        first, last = ([row[key] for key in keys] for keys in (_COLUMNS, _LAST_COLUMNS))
+        writer.writerow(map(_cell, [*first, *decided, *last]))
     return _BYTE_ORDER_MARK + text.getvalue()
 
 

@@ -36,6 +36,11 @@ def branch_name(repository: Repository, revision: str) -> str | None:
     return name if name and name != "HEAD" else None
 
 
+def without_remote(repository: Repository, branch: str) -> str:
+    is_remote = "/" in branch and repository.find_commit(f"refs/remotes/{branch}")
+    return branch.partition("/")[2] if is_remote else branch
+
+
 def default_branch(repository: Repository) -> str:
     remote = repository.optional("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
     preferred = [remote.removeprefix("origin/"), remote] if remote else []

@@ -4,6 +4,7 @@ import random
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -15,15 +16,16 @@ from crewgate.base.text import one_line
 from crewgate.records import seals
 from crewgate.records.change import Entry
 from crewgate.records.decision import Decision
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Subject, Verdict
 from crewgate.repository import branches
 from crewgate.repository.changes import parse_trailers
-from crewgate.repository.git import Repository, decode, encode
+from crewgate.repository.git import GitError, Repository, decode, encode
 from crewgate.repository.snapshots import CommitSnapshot
 
 DEFAULT_BRANCH = "pmo/verdicts"
 _VERDICT_FILE = re.compile(r"(\d{3,18})\.yaml")
 _DECISION_FILE = re.compile(r"(\d{3,18})\.decision\.yaml")
+_SEALED_AT = re.compile(r"\0(\d+)\n[^\0]*?^Seal: (\S+)$", re.MULTILINE)
 _APPEND_ATTEMPTS = 200
 
 R = TypeVar("R", Verdict, Decision)
@@ -123,15 +125,11 @@ class Ledger:
         """Oldest first."""
         return [self.read_decision(path) for path in self.decision_paths(workflow)]
 
-    def subjects(self) -> dict[str, dict[str, str]]:
-        """Every verdict's `merge_base`, `head` and `change`, by path, with no YAML parsed."""
-        search = ("grep", "-zaE", "--no-color", "--no-line-number", "--no-column", "--no-textconv")
-        line = "^  (merge_base|head|change): '?[0-9a-f]+'?$"
-        found = self._repository.optional(*search, "-e", line, self.ref, "--", "verdicts/") or ""
-        subjects: dict[str, dict[str, str]] = {}
-        for path, key, value in re.findall(r":(verdicts/.+/\d+\.yaml)\0  (\w+): '?(\w+)", found):
-            subjects.setdefault(path, {})[key] = value
-        return subjects
+    def times(self) -> dict[str, int]:
+        """By seal, when each record was committed, in seconds. Oldest first."""
+        flags = ("--first-parent", "--reverse", "--no-commit-header", "--format=%x00%ct%n%B")
+        log = self._repository.text("rev-list", *flags, self.tip, "--") if self.tip else ""
+        return {seal: int(time) for time, seal in _SEALED_AT.findall(log)}
 
     def append(self, verdict: Verdict) -> Recorded:
         """Add the workflow's next verdict. What comes back is the verdict with its seal."""
@@ -147,7 +145,7 @@ class Ledger:
             f"Record {verdict.status} for {workflow}\n\n"
             f"Workflow: {workflow}\nGate: {verdict.gate}\nJudged: {verdict.subject.head}\n"
         )
-        return Recorded(*self._append(verdict, next_path, message))
+        return Recorded(*self._append(verdict, verdict.subject, next_path, message))
 
     def append_decision(self, decision: Decision) -> Decision:
         """Add the answer to an escalation, which must still be the workflow's last word."""
@@ -163,11 +161,23 @@ class Ledger:
             return path
 
         message = f"Record a decision on {ruling.workflow}\n\nWorkflow: {ruling.workflow}\n"
-        return self._append(decision, free_path, message)[1]
+        return self._append(decision, self.read(ruling.escalation).subject, free_path, message)[1]
 
-    def _append(self, record: R, find_path: Callable[[], str], message: str) -> tuple[str, R]:
+    def _tips(self, subject: Subject) -> dict[str, str]:
+        """Where the base and the default branch stand. For a pull request, the forge knows."""
+        tips = {}
+        for name in () if subject.pull_request else dict.fromkeys([None, subject.base_ref]):
+            with suppress(GitError):  # there is no such branch here
+                ref = branches.base_branch(self._repository, name)
+                tips[branches.without_remote(self._repository, ref)] = self._repository.commit(ref)
+        return tips
+
+    def _append(
+        self, record: R, subject: Subject, find_path: Callable[[], str], message: str
+    ) -> tuple[str, R]:
         """Of racing writers one wins, and the others start again from its commit."""
         self._repository.require_identity()
+        record = structs.replace(record, tips=self._tips(subject) or None)
         document = record.document()
         for attempt in range(_APPEND_ATTEMPTS):
             self._refresh()

@@ -18,14 +18,6 @@ class Mainline:
         self.commits = list(self.parents)
         self.positions = {sha: position for position, sha in enumerate(self.commits)}
 
-    def landing_of(self, commit: str) -> str | None:
-        """The first commit of the line that contains `commit`."""
-        if commit in self.positions:
-            return commit
-        path = ("rev-list", "--ancestry-path", f"{commit}..{self.commits[-1]}", "--")
-        later = (sha for sha in self._repository.text(*path).split() if sha in self.positions)
-        return min(later, key=self.positions.__getitem__, default=None)
-
     def diffs(self, commits: Iterable[str], *paths: str) -> dict[str, list[FileChange]]:
         """What each commit changes against its first parent."""
         pairs = [[sha, *self.parents[sha][:1]] for sha in commits]

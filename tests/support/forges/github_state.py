@@ -128,6 +128,8 @@ class GitHubState:
                 "stack": thread.get("stack"),
                 "draft": thread.get("draft", False),
                 "merged": "landed" in thread,
+                "merged_at": thread.get("merged_at"),
+                "merged_by": self.user(thread["merger"]) if "merger" in thread else None,
                 "merge_commit_sha": thread.get("landed"),
             }
         )
@@ -338,6 +340,7 @@ class GitHubState:
         landed = self.merged(base, head, body["merge_method"])
         self.git("update-ref", f"refs/heads/{pull['base']['ref']}", landed)
         self.threads[number] |= {"state": "closed", "landed": landed}
+        self.threads[number] |= {"merged_at": _now(), "merger": login}
         return 200, {"sha": landed, "merged": True, "message": "Merged"}
 
     def merged(self, base, head, method):

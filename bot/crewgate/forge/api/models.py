@@ -82,6 +82,8 @@ class Pull(Payload):
     # A commit of the base from before the merge. Gitea's `base.sha` moves on with the branch.
     old_base: str = Field(validation_alias=AliasChoices("merge_base", AliasPath("base", "sha")))
     merge_commit_sha: str | None = None
+    merged_at: datetime.datetime | None = None
+    merged_by: Account | None = None
 
     @property
     def is_open(self) -> bool:

@@ -21,7 +21,7 @@ from crewgate.forge.write import comments, display, pushing, views
 from crewgate.gate import decisions
 from crewgate.gate.cases import with_decisions
 from crewgate.records.decision import Choice, Decision
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import ForgeMerge, Verdict
 from crewgate.reports.markdown import to_markdown
 from crewgate.repository.ledger import Recorded
 
@@ -88,7 +88,11 @@ def show_latest(job: JobContext, pr: PullState, notes: list[str]) -> None:
 
 
 def record(pr: PullState, verdict: Verdict) -> PullState:
-    verdict = structs.replace(verdict, issue=verdict.issue or pr.issue)
+    pull, merged = pr.pull, None
+    if pull.merged and pull.merged_at:
+        commit, by = pull.merge_commit_sha or pull.head, pull.merged_by and pull.merged_by.login
+        merged = ForgeMerge(head=pull.head, commit=commit, at=pull.merged_at, by=by or None)
+    verdict = structs.replace(verdict, issue=verdict.issue or pr.issue, merged=merged)
     return replace(pr, history=[*pr.history, pr.ledger.append(verdict)])
 
 

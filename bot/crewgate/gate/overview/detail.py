@@ -16,7 +16,8 @@ from crewgate.gate.overview.totals import FORMAT, Row, as_row
 from crewgate.records.dossier import Dossier
 from crewgate.records.names import agent_branch, synthesis_branch
 from crewgate.records.verdict import Verdict
-from crewgate.repository.git import Repository
+from crewgate.repository import branches
+from crewgate.repository.git import GitError, Repository
 from crewgate.repository.ledger import DamagedRecord, Ledger, decision_path
 from crewgate.repository.mainline import existing_commits
 from crewgate.repository.snapshots import CommitSnapshot
@@ -27,8 +28,23 @@ def workflow_detail(repository: Repository, workflow: str, today: datetime.date)
     copies = [(each, summarise(each, workflow)) for each in ledgers if each.verdict_paths(workflow)]
     if not copies:
         raise unknown_workflow(workflow, ledgers)
-    rows = [_row(repository, *copy, today) for copy in distinct_histories(copies)]
+    landings = _landings(repository, workflow)
+    rows = [
+        _row(repository, *copy, today) | {"landings": landings}
+        for copy in distinct_histories(copies)
+    ]
     return {"format": FORMAT, "date": str(today), "workflows": rows}
+
+
+def _landings(repository: Repository, workflow: str) -> list[Row]:
+    """As the audit report has them. Empty where there is no default branch."""
+    # The overview is polled, and needs none of this.
+    from crewgate.gate.history.changes import BranchHistory
+
+    with suppress(GitError):
+        history = BranchHistory(repository, branches.base_branch(repository, None))
+        return [change.row() for change in history.of_workflow(workflow)]
+    return []
 
 
 def _row(repository: Repository, ledger: Ledger, summary: Summary, today: datetime.date) -> Row:

@@ -14,8 +14,9 @@ from crewgate import __version__
 from crewgate.base.files import write_file
 from crewgate.base.yaml_text import Loader
 from crewgate.gate.decisions import finding_id
-from crewgate.gate.ledgers import is_remote
-from crewgate.gate.overview.skimming import Turn, described, skim
+from crewgate.gate.history.skimming import Turn, described, skim
+from crewgate.gate.history.standing import first_lapse
+from crewgate.gate.ledgers import is_forges, is_remote
 from crewgate.gate.parallel import over_cores
 from crewgate.pmo.decisions import can_be_waived, rulings_in_force
 from crewgate.records import seals
@@ -65,6 +66,7 @@ class Summary(TypedDict):
     finding_count: int
     to_decide: list[dict[str, Any]]  # all that one decision would cover
     waived_count: int
+    lapse: dict[str, str] | None  # the first `date` on which the verdict does not hold, and `why`
     decisions: list[dict[str, Any]]
     broken_rules: list[BrokenRule]
     rework: dict[str, int]
@@ -124,6 +126,7 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
         finding_count=0,
         to_decide=[],
         waived_count=0,
+        lapse=None,
         decisions=decisions,
         broken_rules=[{"rule": rule, "module": module or None} for rule, module in sorted(broken)],
         rework={},
@@ -131,6 +134,8 @@ def summarise(ledger: Ledger, workflow: str) -> Summary:
     )
     if verdict:
         _add_latest(summary, verdict, turns)
+    if verdict and (lapse := first_lapse(verdict, list(decided.values()))):
+        summary["lapse"] = {"date": str(lapse[0]), "why": lapse[1]}
     if verdict and summary["needs_human"]:
         summary["waiting_since"] = _waiting_since(list(contents.values())) or str(verdict.date)
     return summary
@@ -247,11 +252,6 @@ def distinct_histories(copies: list[Copy]) -> list[Copy]:
         if not any(_records(copy) <= _records(other) for other in kept):
             kept.append(copy)
     return kept
-
-
-def is_forges(ledger: Ledger, pull_request: int | None) -> bool:
-    """Only the forge's own decisions count for a pull request, whatever a clone records."""
-    return is_remote(ledger) and pull_request is not None
 
 
 def _rank(copy: Copy) -> tuple[object, ...]:

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from crewgate.gate.ledgers import all_ledgers, is_remote
+from crewgate.gate.history.standing import no_longer_waived
+from crewgate.gate.ledgers import all_ledgers, is_forges, is_remote
 from crewgate.gate.overview.links import forge_home, links
 from crewgate.gate.overview.summaries import (
     Copy,
     Summary,
     brief,
     distinct_histories,
-    is_forges,
     summaries,
 )
 from crewgate.records.base import Status
@@ -71,18 +71,32 @@ def overview(repository: Repository, today: datetime.date) -> Row:
             for row in rows
             for problem in row["problems"]
         ],
-        "checked_out": list(checked_out_findings(repository, [each[0] for each in histories])),
+        **_checked_out(repository, {ledger.name: ledger for ledger in ledgers}, rows, today),
         "workflows": rows,
     }
 
 
 def as_row(ledger: Ledger, summary: Summary, home: str | None, today: datetime.date) -> Row:
     row: Row = {"workflow": summary["workflow"], **where(ledger), **summary}
-    return row | {
+    lapse = None if summary["abandoned"] else summary["lapse"]
+    lapse = lapse if lapse and lapse["date"] <= str(today) else None
+    is_revoked = bool(lapse and lapse["date"] == summary["date"])
+    row |= {
         "links": links(home, summary["subject"], summary["has_escalated"], summary["issue"]),
-        "waiver_expired": any(waiver["days_left"] < 0 for waiver in _expiring(row, today)),
+        "waiver_expired": bool(lapse) and not is_revoked,
+        "waiver_revoked": is_revoked,
+        "has_lapsed": bool(lapse) and not summary["needs_human"],  # and no verdict has asked again
         "how_to_decide": _how_to_decide(ledger, summary) if summary["needs_human"] else None,
     }
+    if lapse and Status(row["status"]).may_merge:
+        how = _how_to_decide(ledger, summary)
+        again = "/pmo judge, then " if how["command"].startswith("/pmo") else ""
+        row |= {
+            "status": Status.ESCALADE.value if is_revoked else row["status"],
+            "reason": lapse["why"],
+            "required_action": f"Mend it, or decide again {how['where']}: {again}{how['command']}",
+        }
+    return row
 
 
 def where(ledger: Ledger) -> Row:
@@ -102,7 +116,7 @@ def _how_to_decide(ledger: Ledger, summary: Summary) -> dict[str, str]:
 
 
 def _urgency(row: Row) -> tuple[object, ...]:
-    if row["waiver_expired"] and not row["needs_human"]:
+    if row["has_lapsed"]:
         return (0,)
     return 1, row["closed"], _BY_URGENCY.index(row["status"]), row["waiting_since"] or ""
 
@@ -116,21 +130,34 @@ def _expiring(row: Row, today: datetime.date) -> Iterator[Row]:
                 yield {**decision, "ledger": row["ledger"], "days_left": left}
 
 
-def checked_out_findings(
-    repository: Repository, found: list[tuple[Ledger, Summary]]
-) -> Iterator[dict[str, Any]]:
-    """On an agent's branch, only that agent's."""
+def _checked_out(
+    repository: Repository, ledgers: dict[str, Ledger], rows: list[Row], today: datetime.date
+) -> Row:
+    """The open workflows of HEAD, and their findings. On an agent's branch, only that agent's."""
     commit, branch = repository.find_commit("HEAD"), branches.branch_name(repository, "HEAD") or ""
-    for ledger, summary in found:
-        workflow, subject, path = summary["workflow"], summary["subject"], summary["path"]
-        if not (subject and path and summary["finding_count"]) or summary["closed"]:
+    workflows, findings = [], []
+    for row in rows:
+        workflow, subject, path = row["workflow"], row["subject"], row["path"]
+        if not subject or row["closed"]:
             continue
         # A pull request from a fork's main is no verdict on ours.
         is_named = branch == subject["head_ref"] != subject["base_ref"]
         is_whole = is_named or commit == subject["head"] or branch == synthesis_branch(workflow)
         if not is_whole and not branch.startswith(agent_branch(workflow, "")):
             continue
-        source = {"workflow": workflow, "ledger": ledger.name, "verdict": path}
-        for finding in ledger.read(path).findings:
-            if is_whole or branch == agent_branch(workflow, finding.agent or ""):
-                yield {**source, "commit": subject["head"], **brief(finding)}
+        own = None if is_whole else branch.removeprefix(agent_branch(workflow, ""))
+        source = {"workflow": workflow, "ledger": row["ledger"]}
+        workflows.append({**source, "agent": own or subject["claimed_by"]})
+        has_lapsed = row["waiver_expired"] or row["waiver_revoked"]
+        if row["finding_count"] or has_lapsed:
+            ledger = ledgers[row["ledger"]]
+            verdict = ledger.read(path)
+            again = []
+            if has_lapsed and not row["problems"]:
+                again = no_longer_waived(verdict, ledger.decisions(workflow), today)
+            findings += [
+                {**source, "verdict": path, "commit": subject["head"], **brief(finding)}
+                for finding in [*verdict.findings, *again]
+                if own in (None, finding.agent)
+            ]
+    return {"checked_out": findings, "checked_out_workflows": workflows}

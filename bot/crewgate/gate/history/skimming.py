@@ -1,5 +1,6 @@
 """Reads records in brief, as parsing a dossier's long lists would take most of the time."""
 
+import json
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,7 @@ Turn = tuple[str, int]  # an agent, and a round in which it worked
 _LONG_LIST = re.compile(
     rb"^  (plan|deliveries|conflicts|reviews|evidence):\n((?:(?:  - |    ).*\n|\n)*)", re.MULTILINE
 )
+_NOT_TEXT = re.compile(r"true|false|null|-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _TURN = re.compile(rb"^    agent: (.+)\n    round: (\d+)$", re.MULTILINE)
 
 
@@ -28,11 +30,30 @@ def skim(ledger: Ledger, path: str, content: bytes) -> tuple[Verdict, set[Turn]]
     deliveries = dict(_LONG_LIST.findall(dossier)).get(b"deliveries", b"")
     turns = _TURN.findall(deliveries)
     if len(turns) == (b"\n" + deliveries).count(b"\n  - ") and seals.is_intact(path, content):
-        with suppress(yaml.YAMLError, ValueError):
-            rest = yaml.load(head + key + _LONG_LIST.sub(b"", dossier), Loader)
+        with suppress(yaml.YAMLError, ValueError, TypeError):
+            rest = _as_written(head + key + _LONG_LIST.sub(b"", dossier))
             return msgspec.convert(rest, Verdict), {(_name(agent), int(n)) for agent, n in turns}
     verdict = ledger.read(path)
     return verdict, {(delivery.agent, delivery.round) for delivery in verdict.dossier.deliveries}
+
+
+def _as_written(source: bytes) -> Any:
+    """Reads just the YAML that the ledger writes, which spares PyYAML's slow constructor."""
+    stack: list[list[Any]] = [[]]
+    for event in yaml.parse(source, Loader):
+        if isinstance(event, yaml.ScalarEvent):
+            is_text = event.style or not _NOT_TEXT.fullmatch(event.value)
+            stack[-1].append(event.value if is_text else json.loads(event.value))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append([])
+        elif isinstance(event, yaml.CollectionEndEvent):
+            items = stack.pop()
+            is_list = isinstance(event, yaml.SequenceEndEvent)
+            stack[-1].append(items if is_list else dict(zip(items[::2], items[1::2], strict=True)))
+        elif isinstance(event, yaml.AliasEvent):
+            raise ValueError("the ledger writes no alias")
+    [[document]] = stack
+    return document
 
 
 @lru_cache(maxsize=256)
