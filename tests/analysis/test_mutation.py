@@ -94,3 +94,22 @@ def test_which_files_need_proof():
     )
 
     assert list(filter(is_product, paths.split())) == ["src/a.py", "click/testing.py", "main.go"]
+
+
+def go_function(results, body):
+    return f"package a\nfunc f(n int) {results} {{\n{body}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("results", "body", "expected"),
+    [
+        ("bool", "return n >= 3", [("n >= 3", "!(n >= 3)"), (">=", ">")]),
+        ("(*T, error)", "return load(n)", [("load(n)", "nil, nil")]),
+        ("(int, error)", 'return 0, errors.New("no")', [('errors.New("no")', "nil")]),
+        ("", "n++", [("n++", None)]),
+        ("error", 'if err != nil { return fmt.Errorf("f: %w", err) }\nreturn nil', []),
+        ("", 'mu.Lock()\ndefer mu.Unlock()\nlog.Printf("%d", n+1)', []),
+    ],
+)
+def test_mutants_of_go(results, body, expected):
+    assert faults(go_function(results, body), path="a.go") == expected

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -11,7 +12,8 @@ from crewgate.repository.git import Repository
 from crewgate.sandbox import bubblewrap_problem
 from crewgate.sandbox.kernel import kernel_problem
 from crewgate.sandbox.proof.evidence import collect_evidence
-from support.outside import unavailable
+from support.outside import from_conda, unavailable
+from support.runners import PYTEST
 
 
 class Project:
@@ -122,3 +124,28 @@ def project(request) -> Project:
 def node() -> None:
     if not shutil.which("node"):
         unavailable("node is not on PATH")
+
+
+@pytest.fixture
+def go(monkeypatch) -> None:
+    if not shutil.which("go"):
+        monkeypatch.setenv("PATH", str(from_conda("go", "go-nocgo")), prepend=os.pathsep)
+
+
+@pytest.fixture
+def proved(repo):
+    def verdict(base, change, check=PYTEST, agent="helper", policy=(), **proof):
+        # Loading the plugins of crewgate's own tests would take most of each run.
+        tests = {"run": check, "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
+        settings = {
+            "checks": {"tests": tests},
+            "proof": {"check": "tests", "seconds": 600, **proof},
+        }
+        settings |= {"agents": {"helper": {}}, **dict(policy)}
+        repo.commit({"contracts/pmo.yaml": json.dumps({"pmo": settings}), **base})
+        repo.change(change)
+        return repo.verdict(agent=agent)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("crewgate.sandbox.proof.steadiness._MOST_REPEATS", 1)
+        yield verdict

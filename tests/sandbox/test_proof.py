@@ -6,9 +6,8 @@ import sys
 import pytest
 
 from crewgate.pmo.rules.proof import asks_for_better_tests
-from support.runners import lend_script_runners, python_with
+from support.runners import PYTEST, lend_script_runners, python_with
 
-PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
 CODE, TEST = "expiry.py", "test_expiry.py"
 EXPIRED = "def expired(age, limit):\n    return age >= limit\n"
 OLD = "def expired(age, limit):\n    return age > limit\n"
@@ -16,25 +15,6 @@ IMPORT = "from expiry import expired\n"
 ABOVE = "def test_above():\n    assert expired(4, 3)\n    assert not expired(2, 3)\n"
 EXPECT = 'const {expect} = require("expect"), {NAMES} = require("./expiry");'
 EDGE = "def test_edge():\n    assert expired(3, 3)\n"
-
-
-@pytest.fixture
-def proved(repo):
-    def verdict(base, change, check=PYTEST, agent="helper", policy=(), **proof):
-        # Loading the plugins of crewgate's own tests would take most of each run.
-        tests = {"run": check, "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}}
-        settings = {
-            "checks": {"tests": tests},
-            "proof": {"check": "tests", "seconds": 600, **proof},
-        }
-        settings |= {"agents": {"helper": {}}, **dict(policy)}
-        repo.commit({"contracts/pmo.yaml": json.dumps({"pmo": settings}), **base})
-        repo.change(change)
-        return repo.verdict(agent=agent)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("crewgate.sandbox.proof.steadiness._MOST_REPEATS", 1)
-        yield verdict
 
 
 def said(verdict):

@@ -4,6 +4,8 @@ import sys
 
 from support.outside import fetched
 
+PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+
 
 def lend_script_runners(repo):
     packages = ["vitest@3.2.4", "jest@29.7.0", "mocha@10.8.2", "tape@5.9.0"]

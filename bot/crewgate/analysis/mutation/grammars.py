@@ -1,4 +1,4 @@
-"""What differs between Python and JavaScript when a statement is probed or broken."""
+"""What differs between Python, JavaScript and Go when a statement is probed or broken."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Grammar(NamedTuple):
     swaps: Mapping[str, str]  # of operators and literals
     negation: str
     nothing: str
-    no_statement: str
+    no_statement: str  # in place of the statement `{}`
     probe: str  # an expression that reports its number, and is harmless where nothing listens
     quiet: str  # the file, with comments that keep linters and type checkers from refusing it
 
@@ -77,4 +77,23 @@ SCRIPT = Grammar(
     quiet="// @ts-nocheck\n/* eslint-disable */\n{}",
 )
 
-GRAMMARS = {"python": PYTHON, "javascript": SCRIPT, "typescript": SCRIPT}
+GO = Grammar(
+    family="go",
+    comment_start="//",
+    runners="`go test`",
+    blocks=frozenset({"source_file", "block", "statement_list"}),
+    clauses=frozenset(
+        {"if_statement", "expression_case", "type_case", "communication_case", "default_case"}
+    ),
+    declarations=frozenset(
+        {"package_clause", "import_declaration", "type_declaration", "empty_statement"}
+    ),
+    swaps=_OPERATORS | {"&&": "||", "||": "&&", "true": "false", "false": "true"},
+    negation="!({})",
+    nothing="nil",
+    no_statement="if false {{ {} }}",
+    probe="crewgateProbe({})",
+    quiet="{}",
+)
+
+GRAMMARS = {"python": PYTHON, "javascript": SCRIPT, "typescript": SCRIPT, "go": GO}

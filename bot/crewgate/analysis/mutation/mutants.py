@@ -18,14 +18,18 @@ from crewgate.analysis.files.nodes import (
     squeeze,
     start_of,
 )
-from crewgate.analysis.mutation.grammars import Grammar
+from crewgate.analysis.mutation import go
+from crewgate.analysis.mutation.grammars import GO, Grammar
 from crewgate.analysis.mutation.statements import ASSIGNMENTS, CALLS, DECLARATIONS, Statement
 
 _MOST_A_STATEMENT = 3
 _OPERATIONS = ("comparison_operator", "boolean_operator", "binary_operator", "binary_expression")
 _CONDITIONAL = ("if_statement", "elif_clause", "while_statement")
-_DROPPED = ("raise_statement", "throw_statement", "continue_statement", "delete_statement")
-_TEXT = ("string", "template_string", "concatenated_string")
+_DROPPED = (
+    *("raise_statement", "throw_statement", "continue_statement", "delete_statement"),
+    *("assignment_statement", "inc_statement", "dec_statement", "send_statement", "go_statement"),
+)
+_TEXT = ("string", "template_string", "concatenated_string", "interpreted_string_literal")
 _EMPTY = ("None", "null", "undefined", "NotImplemented")
 _BOUNDS = ("<", "<=", ">", ">=")
 _EQUALITY = ("==", "!=", "===", "!==", "is", "is not", "in", "not in")
@@ -47,6 +51,8 @@ class Mutant(NamedTuple):
 def mutants_of(statement: Statement, grammar: Grammar, old_code: str) -> list[Mutant]:
     """The coarsest first. What `old_code` already had is not this change's to prove."""
     whole = list(_of_the_whole(statement.node, grammar))
+    if grammar is GO and go.returns_an_error(statement.node):
+        return whole
     parts_of_it = (
         mutant
         for node in statement.own
@@ -68,12 +74,15 @@ def is_arrow_value(node: SgNode) -> bool:
 
 def _of_the_whole(node: SgNode, grammar: Grammar) -> Iterator[Mutant]:
     kind, inner = node.kind(), parts(node)
-    dropped = _replaced(node, grammar.no_statement)._replace(new=None)
+    dropped = _replaced(node, grammar.no_statement.format(node.text()))._replace(new=None)
     if is_arrow_value(node):
         yield from _other_result(node, grammar)
     elif kind in _CONDITIONAL and (condition := _bare(node.field("condition") or node)):
-        if condition.text() not in grammar.swaps:
+        if condition.text() not in grammar.swaps and not go.checks_for_an_error(node):
             yield _replaced(condition, grammar.negation.format(condition.text()))
+    elif kind == "return_statement" and grammar is GO:
+        if other := go.other_result(node):
+            yield _replaced(other[0], other[1])._replace(new=squeeze(other[2]))
     elif kind == "return_statement" and inner:
         yield from _other_result(inner[0], grammar)
     elif kind in _DROPPED:
@@ -113,7 +122,7 @@ def _of_a_part(node: SgNode, grammar: Grammar) -> Iterator[tuple[Mutant, SgNode]
         yield Mutant(line_of(left), *span, f" {other} ", operator, other), node
     elif node.kind() in ("true", "false") and parent.kind() not in _CONDITIONAL:
         yield _replaced(node, grammar.swaps[node.text()]), parent
-    elif node.kind() in ("integer", "number") and node.text().isdecimal():
+    elif node.kind() in ("integer", "number", "int_literal") and node.text().isdecimal():
         # Moving a bound by one is the same fault as swapping its operator.
         if _operator_of(parent) not in (*_BOUNDS, "+", "-"):
             yield _replaced(node, str(int(node.text()) + 1)), parent
@@ -124,7 +133,7 @@ def _of_a_part(node: SgNode, grammar: Grammar) -> Iterator[tuple[Mutant, SgNode]
 
 def _is_worth_swapping(node: SgNode, operator: str) -> bool:
     holder = parent_of(node)
-    while holder.kind() == "parenthesized_expression":
+    while holder.kind() in ("parenthesized_expression", "expression_list"):
         holder = parent_of(holder)
     if operator in _EQUALITY:  # where it is the whole condition or result, that is negated already
         whole = (*_CONDITIONAL, "return_statement", "conditional_expression", "ternary_expression")

@@ -12,6 +12,7 @@ from crewgate.analysis.code.renamings import OldNames
 from crewgate.analysis.files.model import Unreadable
 from crewgate.analysis.files.nodes import end_of, field_text, line_of, parts, spelling, start_of
 from crewgate.analysis.files.source import Source
+from crewgate.analysis.mutation import go
 from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
 
 DECLARATIONS = ("lexical_declaration", "variable_declaration", "export_statement")
@@ -21,16 +22,19 @@ CALLS = ("call", "call_expression", "new_expression")
 ASSIGNMENTS = (
     *("assignment", "augmented_assignment", "variable_declarator"),
     *("assignment_expression", "augmented_assignment_expression"),
+    *("assignment_statement", "short_var_declaration", "const_spec", "var_spec"),
 )
 _NAMED_VALUES = (
     *("keyword_argument", "pair", "default_parameter", "typed_default_parameter"),
     *("assignment_pattern", "required_parameter", "field_definition", "public_field_definition"),
+    "keyed_element",
 )
 _TYPES = ("type", "type_annotation", "type_arguments", "type_parameters", "decorator")
 _QUIET_CALL = re.compile(
     r"(^|\.)[_#]*(\w*logger|log|logging|console|warnings|metrics?|statsd|tracer|std(err|out))\."
     r"|(^|\.)_*(print|pprint|s?echo|log|debug|warn|warning|sleep|flush|close|getLogger|TypeVar)$"
-    r"|^(gc\.collect|require|NewType)$",
+    r"|^(gc\.collect|require|NewType)$"
+    r"|^(slog\.|fmt\.Print)|(?-i:\.R?(Lock|Unlock)$|^cancel$)",
     re.IGNORECASE,
 )
 _QUIET_NAME = re.compile(
@@ -43,6 +47,8 @@ _OTHER_MACHINES = re.compile(
     r"\b(TYPE_CHECKING|__name__ *==|version_info|sys\.platform|os\.name|process\.platform"
     r"|require\.main|import\.meta\.main|isEnabledFor)"
 )
+# What they are given is the text of an error, or room to spare.
+_QUIET_ARGUMENTS = ("errors.New", "fmt.Errorf", "panic", "make")
 _MISSING_IMPORT = re.compile(r"except\W+(ImportError|ModuleNotFoundError)\b")
 _QUIET_FUNCTIONS = ("__repr__", "__del__")
 
@@ -66,7 +72,7 @@ Statements = Mapping[str, Sequence[Statement]]
 
 
 def statements_of(source: Source, names: OldNames) -> Statements:
-    """Of Python, JavaScript or TypeScript. Raises Unreadable."""
+    """Of a language in `GRAMMARS`. Raises Unreadable."""
     return source.derive(_reader(names))
 
 
@@ -164,13 +170,25 @@ def is_exempt_block(node: SgNode) -> bool:
     """Whether all that the statement holds is exempt."""
     return bool(
         _OTHER_MACHINES.search(field_text(node, "condition"))
+        or _only_passes_an_error_on(node)
         or (node.kind() == "except_clause" and _MISSING_IMPORT.match(node.text()))
         or (node.kind() == "function_definition" and field_text(node, "name") in _QUIET_FUNCTIONS)
     )
 
 
+def _only_passes_an_error_on(node: SgNode) -> bool:
+    if not go.checks_for_an_error(node) or len(parts(node)) > 2:
+        return False
+    body = (each for listed in parts(node.field("consequence")) for each in parts(listed))
+    return all(map(is_exempt_statement, body))
+
+
 def is_exempt_statement(node: SgNode) -> bool:
     inner = parts(node)
+    if go.passes_an_error_on(node):
+        return True
+    if node.kind() in ("defer_statement", *ASSIGNMENTS):
+        return is_exempt_part(inner[0] if node.kind() == "defer_statement" else node)
     if node.kind() in ("raise_statement", "throw_statement"):
         return "NotImplemented" in node.text() or "AssertionError" in node.text()
     if node.kind() == "expression_statement" and len(inner) == 1:
@@ -193,5 +211,6 @@ def is_exempt_part(node: SgNode) -> bool:
         return bool(is_tuning or (value and value.kind() in CALLS and is_exempt_part(value)))
     if kind in ("argument_list", "arguments"):
         call = node.parent() or node
-        return (call.parent() or call).kind() in ("raise_statement", "throw_statement")
+        is_raised = (call.parent() or call).kind() in ("raise_statement", "throw_statement")
+        return is_raised or field_text(call, "function") in _QUIET_ARGUMENTS
     return kind in _TYPES

@@ -12,7 +12,8 @@ from crewgate.analysis.code.renamings import OldNames
 from crewgate.analysis.files.model import Unreadable
 from crewgate.analysis.files.nodes import end_of, parent_of, parts, start_of
 from crewgate.analysis.files.source import Source
-from crewgate.analysis.mutation.grammars import GRAMMARS, Grammar
+from crewgate.analysis.mutation import go
+from crewgate.analysis.mutation.grammars import GO, GRAMMARS, Grammar
 from crewgate.analysis.mutation.mutants import Mutant, is_arrow_value, mutants_of, put_back
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
 
@@ -54,9 +55,10 @@ class TargetFile:
     )
 
     def probed(self) -> str:
-        return self._quiet(
-            with_probes(self.text, (target.probe for target in self.targets if target.probe))
-        )
+        text = with_probes(self.text, (target.probe for target in self.targets if target.probe))
+        if self.grammar is GO:
+            return go.with_reporter(text, self.targets[0].number)
+        return self._quiet(text)
 
     def mutated(self, mutant: Mutant) -> str:
         return self._quiet(mutant.applied_to(self.text))
@@ -99,7 +101,7 @@ def _file(
     grammar = GRAMMARS.get(new.language or "")
     if grammar is None:
         return TargetFile(
-            new.path, problem="lines are measured in Python, JavaScript and TypeScript"
+            new.path, problem="lines are measured in Python, JavaScript, TypeScript and Go"
         )
     try:
         after = statements_of(new, names)
@@ -139,6 +141,9 @@ def probe_for(node: SgNode, grammar: Grammar, number: int) -> Insertion | None:
             return _wrapped(header, f"({call}, (", "))[1]")
         is_simple = node.kind().endswith("statement") and node.field("body") is None
         return _wrapped(node, f"{call}; ", "") if is_simple else None
+    if grammar is GO:
+        is_listed = parent_of(node).kind() == "statement_list"
+        return _wrapped(node, f"{call}; ", "") if is_listed else None
     if is_arrow_value(node):
         return _wrapped(node, f"({call}, ", ")")
     only_declares = node.kind() == "export_statement" and not _has_own_value(node)

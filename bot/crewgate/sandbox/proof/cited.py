@@ -45,6 +45,11 @@ class _Trial(NamedTuple):
     def names_tests_of(self, citation: _Citation) -> bool:
         return bool(matching_tests(citation.path, "", self.run.seen))
 
+    def names(self, citation: _Citation) -> bool:
+        """JUnit XML may hold a title in place of the name, and Go names no method of a suite."""
+        names_all = not self.run.families.isdisjoint({"python", "script"})
+        return self.names_tests_of(citation) and (names_all or bool(citation.among(self.run.seen)))
+
     def has_runner_for(self, citation: _Citation) -> bool:
         grammar = GRAMMARS.get(language_of(citation.path) or "")
         return bool(grammar and grammar.family in self.run.families)
@@ -137,10 +142,10 @@ def _tried(trial: _Trial, citations: Sequence[_Citation]) -> list[TriedTest]:
         why = f"on the base, {failure}"
         return [TriedTest(test=citation.text, not_measured=why) for citation in citations]
     changed = suite.sandbox.changed(suite.base, suite.commit)
-    is_changed = {c.path: c.path in changed for c in citations if not trial.names_tests_of(c)}
+    is_changed = {c.path: c.path in changed for c in citations if not trial.names(c)}
     return [
         _by_name(citation, trial, on_base)
-        if trial.names_tests_of(citation)
+        if trial.names(citation)
         else _by_exit_code(citation, trial, on_base, is_changed)
         for citation in citations
     ]
@@ -173,7 +178,7 @@ def _by_exit_code(
         return TriedTest(test=citation.text, not_measured=why)
     # One exit code speaks for all the files, and a changed one is the likelier cause.
     may_be_the_cause = is_changed[citation.path] or not any(is_changed.values())
-    fails = on_base.exit_code != 0 and may_be_the_cause
+    fails = not on_base.has_passed and may_be_the_cause
     return TriedTest(test=citation.text, passes=True, fails_on_base=fails)
 
 

@@ -18,8 +18,9 @@ from crewgate.base.text import one_line
 from crewgate.records.change import Snapshot
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
 from crewgate.repository.snapshots import CommitSnapshot
+from crewgate.sandbox.proof.facts import file_of
 from crewgate.sandbox.proof.mutating import Mutator
-from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner, file_of
+from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock
 from crewgate.sandbox.proof.suite import SuiteCommand
 from crewgate.sandbox.session import SetupFailed
@@ -140,7 +141,7 @@ class _Collector:
                     run, failing = whole, self._failing_on_base(whole)
                 mutator.try_mutants(whole, is_whole_suite=True)
             if not self._families:
-                failing = _check_on_base(self._suite, self._clock)
+                failing = _all_on_base(run, material.test_files, self._suite, self._clock)
             elif failing is not None:
                 new_tests = [
                     _with_problem(test, run, mutator.steadiness.flaky) for test in new_tests
@@ -198,7 +199,10 @@ def _with_problem(test: NewTest, run: SuiteRun, flaky: set[str]) -> NewTest:
     own = {
         name for name in run.results.keys() | flaky if file_of(name) == test.path and title in name
     }
-    problem = None if own - flaky else "flaky" if own else "not run"
+    # Go runs a suite's methods as parts of one test, so their names never show.
+    is_unnamed = test.path.endswith(".go") and not any(title in name for name in run.seen)
+    has_run = own - flaky or (is_unnamed and test.path in map(file_of, run.passed))
+    problem = None if has_run else "flaky" if own else "not run"
     return structs.replace(test, problem=problem)
 
 
@@ -219,13 +223,23 @@ def _tests_on_base(tests: set[str], suite: SuiteCommand, clock: Clock) -> set[st
     return tests
 
 
-def _check_on_base(suite: SuiteCommand, clock: Clock) -> set[str] | None:
-    """For a runner that has no hook: only the exit code tells."""
-    if not suite.check.passed:
-        raise HarnessFailure(f"the check {suite.check.name} fails, and names no test that passes")
+def _all_on_base(
+    run: SuiteRun, test_files: Collection[str], suite: SuiteCommand, clock: Clock
+) -> set[str] | None:
+    """For a runner that has no hook, and so runs whole. With no JUnit XML, its exit code tells."""
+    check = suite.check
+    if not (check.passed or run.passed):
+        raise HarnessFailure(f"the check {check.name} fails, and names no test that passes")
+    # A report may not say which file a test is in.
+    own = {test for test in run.seen if file_of(test) in test_files}
+    tests = run.passed & (own or run.seen)
     with suite.copy_with_base_code() as copy:
+        runner = SuiteRunner(copy, check.command)
         for _turn in range(2):
-            exit_code, _output = copy.run(suite.check.command, clock.left)
-            if not exit_code:
-                return None if exit_code is None else set()
-    return {suite.check.name}
+            on_base = runner.run(clock.left)
+            if on_base.exit_code is None:
+                return None
+            tests = on_base.failed(tests)
+            if not tests and (run.seen or on_base.has_passed):
+                return set()
+    return tests or {check.name}

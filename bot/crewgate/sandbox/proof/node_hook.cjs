@@ -22,8 +22,10 @@ function report(facts) {
 }
 
 // `passed` is null for a test that was skipped.
-function reportTest(file, titles, passed) {
-  report({ test: `${inRoot(file)}::${titles.join(" > ")}`, passed });
+function reportTest(file, titles, passed, error) {
+  const cause = typeof error === "string" ? error : error && `${error.name}: ${error.message}`;
+  const test = `${inRoot(file)}::${titles.join(" > ")}`;
+  report({ test, passed, cause: cause ? cause.replace(/[\ud800-\udfff]/g, "?") : null });
 }
 
 // On `process`, as jest gives tests other globals but a copy of this object.
@@ -75,9 +77,10 @@ function followJsonReport(runner) {
   start(() => {
     if (!existsSync(results)) return;
     for (const suite of JSON.parse(readFileSync(results, "utf8")).testResults) {
-      for (const { ancestorTitles, title, status } of suite.assertionResults) {
+      for (const { ancestorTitles, title, status, failureMessages } of suite.assertionResults) {
         const titles = [...ancestorTitles.filter(Boolean), title];
-        reportTest(suite.name, titles, { passed: true, failed: false }[status] ?? null);
+        const passed = { passed: true, failed: false }[status] ?? null;
+        reportTest(suite.name, titles, passed, failureMessages?.[0]?.split(/\n +at /)[0]);
       }
     }
   });
@@ -106,8 +109,8 @@ function followMocha(home) {
     };
     choose(this.suite);
     start();
-    const ended = (passed) => (test) => {
-      if (test.type === "test" && test.file) reportTest(test.file, test.titlePath(), passed);
+    const ended = (passed) => (test, error) => {
+      if (test.type === "test" && test.file) reportTest(test.file, test.titlePath(), passed, error);
     };
     return run
       .apply(this, options)
@@ -127,7 +130,8 @@ function followNodeTest(ownFile) {
     const file = ownFile ?? test.file ?? script;
     if (test.details?.type !== "suite" && isAsked(file)) {
       const isSkipped = test.skip !== undefined || test.todo !== undefined;
-      reportTest(file, [...titles.slice(0, test.nesting), test.name], isSkipped ? null : passed);
+      const own = [...titles.slice(0, test.nesting), test.name];
+      reportTest(file, own, isSkipped ? null : passed, test.details?.error?.cause);
     }
   };
   overhear("test:start", (test) => {

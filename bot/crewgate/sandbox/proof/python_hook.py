@@ -43,6 +43,10 @@ class Reporter:
         except OSError:  # a daemon closes every file
             return
 
+    def report_test(self, test: str | None, passed: bool | None, cause: str | None) -> None:
+        text = cause and cause.encode(errors="replace").decode()  # a lone surrogate is not JSON
+        self.report(test=test, passed=passed, cause=text)
+
     def probe(self, number: int) -> None:
         if (self.test, number) not in self._reached:
             self._reached.add((self.test, number))
@@ -117,9 +121,18 @@ def _run_if_wanted(self: unittest.TestCase, result: Any = None) -> Any:
         _reporter.leave()
     passed = _count(result, *_FAULTS) == faults
     is_skipped = passed and _count(result, *_SKIPS) > skips
-    _reporter.report(test=test, passed=None if is_skipped else passed)
+    cause = None if passed else _cause_of(self, result)
+    _reporter.report_test(test, None if is_skipped else passed, cause)
     result.shouldStop = not passed and _reporter.stops_at_failure
     return result
+
+
+def _cause_of(case: unittest.TestCase, result: Any) -> str | None:
+    """The first line of a traceback that is not a frame."""
+    faults = [*result.errors, *result.failures]
+    own = [text for test, text in faults if getattr(test, "test_case", test) is case]
+    lines = str(own[0]).splitlines()[1:] if own else []
+    return next((line for line in lines if not line.startswith(" ")), None)
 
 
 def _name_of(item: Any) -> str:
@@ -187,7 +200,9 @@ def pytest_runtest_protocol(item: Any) -> None:
 
 def pytest_runtest_logreport(report: Any) -> None:
     if report.nodeid == _reporter.node and (report.when == "call" or not report.passed):
-        _reporter.report(test=_reporter.test, passed=None if report.skipped else report.passed)
+        passed = None if report.skipped else report.passed
+        cause = getattr(getattr(report.longrepr, "reprcrash", None), "message", None)
+        _reporter.report_test(_reporter.test, passed, cause)
 
 
 def pytest_runtest_logfinish(nodeid: str) -> None:

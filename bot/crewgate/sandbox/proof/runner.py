@@ -15,9 +15,11 @@ from msgspec import structs
 
 from crewgate.analysis.tools.failures import compare
 from crewgate.base.text import one_line
-from crewgate.records.base import Record
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import overlay
+from crewgate.sandbox.proof import go
+from crewgate.sandbox.proof.facts import Fact, file_of
+from crewgate.sandbox.proof.junit import JUnitReports
 from crewgate.sandbox.startup import load_at_python_start, reports_in
 from crewgate.sandbox.workspace import SandboxCopy
 
@@ -28,18 +30,6 @@ class HarnessFailure(Exception):
     """crewgate could not watch the tests. It says nothing about them."""
 
 
-class _Fact(Record):
-    """One line of a hook's report."""
-
-    family: str
-    started: bool = False
-    failed: bool = False  # a runner, as a whole
-    test: str | None = None
-    passed: bool | None = None  # none: skipped
-    probe: int | None = None
-    by: str | None = None
-
-
 @dataclass
 class SuiteRun:
     """A test is named `path::name`."""
@@ -48,8 +38,9 @@ class SuiteRun:
     seconds: float
     output: str
     has_failures: bool = False  # a runner would have failed the command
-    families: set[str] = field(default_factory=set)  # of the runners that started
+    families: set[str] = field(default_factory=set)  # of the runners that a hook followed
     results: dict[str, bool] = field(default_factory=dict)
+    causes: dict[str, str] = field(default_factory=dict)  # of the failures
     seen: set[str] = field(default_factory=set)  # those, and the skipped ones
     # For each probe, the tests or test files that reached it. None stands for code outside tests.
     reached: dict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
@@ -100,12 +91,11 @@ class SuiteRun:
         }
 
 
-def file_of(test: str) -> str:
-    return test.partition("::")[0]
-
-
 class SuiteRunner:
-    """The command stays as the user wrote it: hooks inside Python and Node.js do the choosing."""
+    """The command stays as the user wrote it: hooks in Python, Node.js and Go do the choosing.
+
+    Any other runner runs all its tests, and may name them in JUnit XML.
+    """
 
     def __init__(self, copy: SandboxCopy, command: str) -> None:
         self._copy = copy
@@ -114,6 +104,8 @@ class SuiteRunner:
         shutil.rmtree(self._reports.parent, ignore_errors=True)
         self._reports.parent.mkdir()
         (self._reports.parent / "hook.cjs").write_bytes((own / "node_hook.cjs").read_bytes())
+        go.install_hook(copy, _FOLDER)
+        self._is_followed = False  # by a hook, in any run so far
         source = (own / "python_hook.py").read_text(encoding="utf-8")
         call = f"start({str(inside / 'reports')!a})"
         modules = load_at_python_start(copy, "_crewgate_proof", source, call)
@@ -134,7 +126,7 @@ class SuiteRunner:
         tests: Collection[str] | None = None,
         stops_at_failure: bool = False,
     ) -> SuiteRun:
-        """With neither `files` nor `tests`, the whole suite. Node.js runs whole files."""
+        """With neither `files` nor `tests`, the whole suite. A runner may run more than asked."""
         files = files if tests is None else set(map(file_of, tests))
         asked = {
             "root": str(self._copy.root),
@@ -144,10 +136,14 @@ class SuiteRunner:
         }
         self._clear_reports()
         (self._reports / "asked").write_text(json.dumps(asked), encoding="utf-8")
+        go.ask(self._copy, self._reports, files, tests, stops_at_failure)
+        junit = None if self._is_followed else JUnitReports(self._copy)
         started = time.monotonic()
         exit_code, output = self._copy.run(self._command, timeout)
         run = SuiteRun(exit_code, time.monotonic() - started, output)
-        for fact in self._facts():
+        facts = list(self._facts())
+        self._is_followed |= any(fact.started for fact in facts)
+        for fact in [*facts, *junit.facts()] if junit and not self._is_followed else facts:
             run.has_failures |= fact.failed
             if fact.started:
                 run.families.add(fact.family)
@@ -155,6 +151,8 @@ class SuiteRunner:
                 run.reached[fact.probe].add(fact.by)
             elif fact.test:
                 run.seen.add(fact.test)
+                if fact.cause:
+                    run.causes.setdefault(fact.test, fact.cause)
                 if fact.passed is not None:
                     run.results[fact.test] = run.results.get(fact.test, True) and fact.passed
         return run
@@ -164,8 +162,9 @@ class SuiteRunner:
         overlay.clear(self._copy.home, f"{_FOLDER}/reports", make_folders=True)
         self._reports.mkdir()
 
-    def _facts(self) -> Iterator[_Fact]:
+    def _facts(self) -> Iterator[Fact]:
+        yield from go.facts(self._copy, self._reports)
         for report in reports_in(self._reports, "*.jsonl"):
             for line in report.splitlines():
                 with suppress(ValueError):  # cut off by the timeout
-                    yield msgspec.json.decode(line, type=_Fact)
+                    yield msgspec.json.decode(line, type=Fact)
