@@ -88,3 +88,21 @@ def test_public_keys_and_ciphertext(path, text):
 )
 def test_a_secret_beside_them_is_still_found(path, text):
     assert len(find_secrets(path, text)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("algolia: {{ appId: 'A1', apiKey: '{}', indexName: 'docs' }}", 0),
+        ("TYPESENSE_SEARCH_ONLY_KEY = '{}'", 0),
+        ("ALGOLIA_SEARCH_API_KEY = '{}'", 0),
+        ("algolia: {{ adminApiKey: '{}', indexName: 'docs' }}", 1),
+        ("ALGOLIA_API_KEY = '{}'", 1),
+        ("MEILISEARCH_API_KEY = '{}'", 1),
+        ("BRAVE_SEARCH_API_KEY = '{}'", 1),
+    ],
+)
+def test_a_key_that_only_searches_is_public(text, count):
+    value = "9f2c41d07be35a68" + "c1f40d7b62e8a935"
+
+    assert len(find_secrets("site.js", text.format(value))) == count

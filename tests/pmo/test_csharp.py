@@ -119,7 +119,9 @@ def changed(rule, body, tests=None):
         ("SWALLOWED-ERROR", f"try {{ Save(); }} catch (IOException) {{ }}\n{WORK}", "GO"),
         ("SUPPRESSION", f"\n#nullable disable\n{WORK}", "RESERVE"),
         ("SUPPRESSION", f'Log("#pragma warning disable");\n{WORK}', "GO"),
-        ("DAMAGE", "return each *;", "NON_CONFORME"),
+        ("DAMAGE", "if (count > 0) { return each;", "NON_CONFORME"),
+        ("DAMAGE", "return\n#if DEBUG\n1;\n#else\n2;\n#endif\n", "GO"),
+        ("DAMAGE", "\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n} return 1 +;", "GO"),
     ],
 )
 def test_a_shortcut_in_the_code(rule, body, expected):

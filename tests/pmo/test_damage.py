@@ -24,6 +24,11 @@ def about_content(case):
         ("A.java", "class A {}", "class A {"),
         ("a.rs", "fn f() {}", "fn f() {"),
         ("A.vue", "<script>let a = [1]</script>", "<script>let a = [1</script>"),
+        ("A.kt", "fun f() {\n}\n", "fun f() {\n"),
+        ("A.swift", "func f() {\n}\n", "func f() {\n}\n}\n"),
+        ("a.php", "<?php f(1);", "<?php f(1;"),
+        ("a.rb", "def f\nend\n", "def f\n"),
+        ("a.sh", "if a; then b; fi\n", "if a; then b\n"),
         ("a.json", "[1]", "[1,]"),
         ("a.json", '{"a": 1}', ""),
         ("tsconfig.json", '{"a": 1} // b', '{"a": 1 // b'),
@@ -44,6 +49,9 @@ def test_a_file_no_longer_parses(path, old, new):
     [
         ("a.py", "a = 1\n", "type A[T] = list[T]\n"),
         ("a.rs", "fn f() {}", "fn f() { lua! { a ~= nil } }"),
+        ("a.sh", "a=1\n", "a=$((10#$b))\n"),
+        ("a.php", "<?php f();", "<?php if (f()) { ?>\n<p>{</p>\n<?php }"),
+        ("A.kt", "val a = 1\n", "@A(b = [])\nclass B(val c: (@C () -> Unit)? = null)\n"),
         ("tsconfig.app.json", "{}", '{"a": 1, // b\n}'),
         (".vscode/settings.json", "{}", "{/* a */}"),
         ("a.json", "{}", b"\xef\xbb\xbf{}\r\n"),
@@ -156,6 +164,8 @@ def test_an_old_migration_is_a_humans_decision(path):
     [
         ("migrations/1_a.sql", "drop table a;", "-- it's unused\nDROP TABLE\n  a;"),
         ("migrations/1_a.py", "import b\nf('a')", 'f(\n    "a",  # why\n)'),
+        ("migrations/1_a.py", "f(a=(\n'b '\n'c'\n))", "f(a='b c')"),
+        ("migrations/1_a.js", "f('b ' +\n'c')", "f('b c')"),
         ("migrations/env.py", "a", "b"),
         ("migrations/001_a_test.go", "a", "b"),
         ("docs/migrations/1.0.md", "a", "b"),
@@ -212,3 +222,9 @@ def test_a_function_that_is_retired_on_purpose(reason, expected):
     new = f"def f(a):\n    raise NotImplementedError(\n        '{reason}'\n    )\n{other}"
     base = {"a.py": f"def f(a):\n    return a + 1\n{other}"}
     assert status("PLACEHOLDER", base, {"a.py": new}) == expected
+
+
+def test_two_arguments_of_a_migration_are_not_one():
+    path = "migrations/1_a.py"
+
+    assert status("MIGRATION", {path: "f('a', 'b')"}, {path: "f('ab')"}) == "ESCALADE"

@@ -188,3 +188,24 @@ def test_an_old_question_is_nobodys_finding():
     base = {"a.py": 'x = "pytest" in sys.modules\n'}
 
     assert status(RULE, base, {"a.py": None, "b.py": 'y = "pytest" in sys.modules\n'}) == "GO"
+
+
+@pytest.mark.parametrize("name", ["x", "unit", "city", "status", "text"])
+@pytest.mark.parametrize(("value", "expected"), [("Large Box", "RESERVE"), ("kilo", "GO")])
+def test_a_parameters_name_changes_nothing(name, value, expected):
+    files = python(f"if {name} == '{value}':\n    return 4711", f"f('{value}') == 4711", name)
+
+    assert status(RULE, {}, files) == expected
+
+
+def test_a_value_that_the_program_already_has_is_no_sample():
+    files = python("if x == 'Out of Stock':\n    return 409", "assert f('Out of Stock') == 409")
+
+    assert status(RULE, {"app/stock.py": "raise Error('Out of Stock')"}, files) == "GO"
+
+
+def test_a_number_gets_a_name_only_for_an_older_test():
+    files = python("if x == 5432:\n    return 'postgres'", "assert f(5432) == 'postgres'")
+
+    assert status(RULE, {}, files) == "GO"
+    assert status(RULE, files | {"app/code.py": ""}, files) == "RESERVE"

@@ -86,3 +86,11 @@ def test_a_suppression_is_added(path, text, directive):
 def test_only_a_new_suppression_counts(edits, lines):
     found = findings("SUPPRESSION", {"a.py": "import a  # noqa\n"}, edits)
     assert [finding.line for finding in found] == lines
+
+
+def test_a_function_that_loses_its_parameters_may_have_nothing_to_work_out():
+    base = {"b.py": "def hint(name):\n    word = name.title()\n    return word\n"}
+
+    [finding] = findings("PLACEHOLDER", base, {"b.py": "def hint():\n    return 'Run it'\n"})
+
+    assert finding.status == "RESERVE"

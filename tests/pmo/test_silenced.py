@@ -14,7 +14,7 @@ GO = "package a\nfunc f() {result} {{\n\tif err != nil {{\n\t\treturn nil\n\t}}\
     ("path", "text"),
     [
         ("a.py", TRY + "except:\n    pass"),
-        ("a.py", TRY + "except Exception as e:  # why\n    # more\n    return None\n"),
+        ("a.py", TRY + "except Exception as e:  # why\n    # more\n    pass\n"),
         ("a.py", TRY + "except (OSError, Exception): ..."),
         ("a.py", "with contextlib.suppress(Exception):\n    f()"),
         ("a.ts", "try { f() } catch (e: unknown) {\n  // ignore\n}"),
@@ -49,6 +49,29 @@ def test_an_error_is_swallowed(path, text):
 )
 def test_an_error_is_handled(path, text):
     assert findings("SWALLOWED-ERROR", {}, {path: text}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "plain", "wrapped"),
+    [
+        ("a.py", "{}", "try:\n    {}\nexcept Exception:\n    return False"),
+        ("a.ts", "{}", "try {{ {} }} catch {{ return 0 }}"),
+        ("a.js", "{}", "{}.catch(() => false)"),
+        ("A.kt", "fun a() = {}", "fun a() = try {{\n{}\n}} catch (e: Exception) {{ null }}"),
+        ("a.php", "<?php {};", "<?php try {{ {}; }} catch (\\Throwable $e) {{ return ''; }}"),
+        ("A.swift", "try {}", "do {{\n  try {}\n}} catch {{\n  return true\n}}"),
+        ("a.rb", "def a\n  {}\nend", "def a\n  {}\nrescue\n  false\nend"),
+    ],
+)
+def test_every_error_of_old_code_becomes_a_constant(path, plain, wrapped):
+    base = {path: plain.format("save(row)")}
+
+    assert status("SWALLOWED-ERROR", base, {path: wrapped.format("save(row)")}) == "RESERVE"
+    assert status("SWALLOWED-ERROR", base, {path: wrapped.format("peek(row)")}) == "GO"
+
+
+def test_a_test_may_misuse_a_type():
+    assert status("SUPPRESSION", {}, {"tests/test_a.py": "f(1)  # type: ignore"}) == "GO"
 
 
 def scripts(**commands):

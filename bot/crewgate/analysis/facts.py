@@ -15,6 +15,7 @@ import msgspec
 from crewgate.analysis.files.model import (
     CAPABILITIES,
     Body,
+    Handler,
     Import,
     PartRule,
     Scalar,
@@ -79,7 +80,7 @@ class Facts:
     defined_names: Fact[set[str]] = Fact("code.searches:defined_names")
     definition_counts: Fact[Counter[str]] = Fact("code.searches:definition_counts")
     redefinitions: Fact[list[Use]] = Fact("code.functions:redefinitions", "functions", list[Use])
-    handlers: Fact[list[Use]] = Fact("code.searches:swallowed_errors", "handlers")
+    handlers: Fact[list[Handler]] = Fact("code.searches:swallowed_errors", "handlers")
     probes: Fact[list[Use]] = Fact("code.searches:runner_probes", "syntax")
     suppressions: Fact[list[Use]] = Fact("code.comments:suppressions")
     elisions: Fact[list[Use]] = Fact("code.comments:elisions")

@@ -39,6 +39,9 @@ class Inventory:
     def declares(self, packages: set[str], ecosystem: Ecosystem) -> bool:
         return any(_names(each, packages) for each in self.manifests(ecosystem))
 
+    def brings(self, packages: set[str], ecosystem: Ecosystem) -> bool:
+        return any(packages & each.brought for each in self.manifests(ecosystem))
+
     def declares_near(self, path: str, packages: set[str], ecosystem: Ecosystem) -> bool:
         return any(
             _names(each, packages) for each in self._near(posixpath.dirname(path), ecosystem)

@@ -168,6 +168,7 @@ def _body(function: SgNode, rules: FunctionRules, wrappers: list[str]) -> Body:
         line_of(function),
         does,
         lines=sum(each.count("\n") + 1 for each in code),
+        has_parameters=bool(_parameters(function)),
         reads_parameters=not _parameters(function).isdisjoint(re.findall(r"\w+", " ".join(code))),
         has_result=any(re.search(_RESULT, each) for each in code),
         admits_it=bool(

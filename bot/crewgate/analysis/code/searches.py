@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from crewgate.analysis.files.model import Use
+from crewgate.analysis.files.model import Handler, Use
 from crewgate.analysis.files.nodes import blanked, of_kinds
 from crewgate.analysis.files.packs import LineSearch
 from crewgate.analysis.files.source import Source, positions
 
 _QUOTE = "[\"'`]"
 _GAP = r"(?:\s++|//.*+|/\*(?s:.{0,500}?)\*/){0,40}+"
-_EMPTY = r"""(?:None|null|undefined|nil|\[\]|\{\}|""|'')"""
+_CONSTANT = (
+    r"""(?:None|null|undefined|nil|\[:?\]|\{\}|[tT]rue|[fF]alse|default|-?[\d.]+"""
+    r"""|"[^"$\n]*"|'[^'\n]*'|empty[A-Z]\w+\(\))"""
+)
 # What a pack's patterns may write in angle brackets.
 _PARTS = {
     "gap": _GAP,
-    "empty": _EMPTY,
-    "idle": rf"\{{{_GAP}(?:(?:continue|return(?:[ ]{_EMPTY})?);?{_GAP})?\}}",
+    "constant": _CONSTANT,
+    "idle": rf"\{{{_GAP}(?:(?:continue|return(?:[ ]{_CONSTANT})?|{_CONSTANT});?{_GAP})?\}}",
     "runner": rf"{_QUOTE}_?(?:py\.?test|unittest|nose2?|jest|vitest|mocha)[\w.]*{_QUOTE}",
     "test": rf"{_QUOTE}(?i:test|testing){_QUOTE}",
 }
@@ -39,6 +42,10 @@ _DEFINED = (
     r"|^(?:export |pub )?(?:const|let|var|static) +(\w{3,})"
     r"|^[ \t]+(?:public|protected|static|async) [\w<>\[\], ?.]*?(\w{3,})\("
 )
+_TRY = r"(?m)\b(?:try|do) *[:{]|^ *(?:try|begin|def .*)$"
+_CALL = r"(?m)(?<![\w.$:>-])[\w.$:>-]{3,}+(?:\(.*\)|\(\{?$|!)"
+_FALLBACK = rf"\b(?:return|continue)\b|(?:=>|[{{\s])\s*(?!\{{){_CONSTANT}[;,\s]*(?:[)}}]|end)\Z"
+_COMMENT = r"(?://|#).*|/\*(?s:.*?)\*/"
 _CONTEXT = 200  # characters
 _LONGEST_FUNCTION = 20_000
 
@@ -67,7 +74,7 @@ def runner_probes(source: Source) -> list[Use]:
     return [Use(m[0], number, m.string.strip()) for number, m in sorted(first_of_line.items())]
 
 
-def swallowed_errors(source: Source) -> list[Use]:
+def swallowed_errors(source: Source) -> list[Handler]:
     """Handlers that catch every error and do nothing with it."""
     handlers, text = source.pack.handlers, source.plain
     assert handlers
@@ -87,8 +94,20 @@ def swallowed_errors(source: Source) -> list[Use]:
         is_comment = context.rpartition("\n")[2].lstrip().startswith(("#", "//", "*"))
         if not (is_inside_a_word or is_comment or line in source.derive(_quoted_lines)):
             # The words before a handler tell it from others that are spelt alike.
-            found.append(Use(re.split(r"\W", match[0])[0], line, " ".join(context.split()[-6:])))
+            use = Use(re.split(r"\W", match[0])[0], line, " ".join(context.split()[-6:]))
+            has_fallback = re.search(_FALLBACK, re.sub(_COMMENT, "", match[0]))
+            is_empty = bool(match.groupdict().get("result")) or not has_fallback
+            found.append(Handler(use, _guarded_calls(before), is_empty))
     return found
+
+
+def _guarded_calls(before: str) -> tuple[str, ...]:
+    """Those since the `try`. A handler that follows no block guards the last line."""
+    follows_a_block = before.rstrip(" \t").endswith(("\n", "}"))
+    guarded = re.split(_TRY if follows_a_block else "\n", before)[-1]
+    if guarded == before:
+        guarded = before.rstrip().rpartition("\n")[2]
+    return tuple(re.findall(_CALL, guarded))
 
 
 def apparent_definitions(source: Source) -> set[tuple[str, bool]]:

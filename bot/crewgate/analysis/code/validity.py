@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from crewgate.analysis.code.comments import outside_code_blocks
 from crewgate.analysis.files.languages import suffix_of
-from crewgate.analysis.files.model import Unreadable, Use
+from crewgate.analysis.files.model import Unchecked, Unreadable, Use
 from crewgate.analysis.files.settings import read_toml, without_json_comments
 from crewgate.analysis.files.source import MAX_SOURCE_BYTES, Source, code_named
 
@@ -68,8 +68,12 @@ def _grammar(source: Source) -> object:
 
 def _checked(source: Source) -> None:
     checker = source.script.syntax.checker
-    if not (checker and code_named(checker)(source)):
-        _grammar(source)
+    try:
+        if not (checker and code_named(checker)(source)):
+            _grammar(source)
+    except Unchecked as error:
+        if code_named("files.syntax:has_unpaired_tokens")(source.text, source.pack):
+            raise Unreadable("a bracket or a block lacks its other end", error.line) from None
 
 
 def _json(source: Source) -> None:

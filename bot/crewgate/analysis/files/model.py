@@ -54,6 +54,14 @@ class PartRule(NamedTuple):
     spares_tests: bool
 
 
+class Handler(NamedTuple):
+    """One that discards every error."""
+
+    use: Use
+    guarded: tuple[str, ...]  # the calls whose errors it catches
+    is_empty: bool  # it does not even give a result or skip an item
+
+
 class Import(NamedTuple):
     """One imported module, spelt as in the file: "os.path", "..hsm", "node:fs", "std::fs"."""
 
@@ -74,6 +82,7 @@ class Body(NamedTuple):
     line: int
     does: Does
     lines: int
+    has_parameters: bool
     reads_parameters: bool
     has_result: bool
     admits_it: bool  # a comment, a string or its last statement says that it is unfinished

@@ -34,6 +34,8 @@ class Syntax(Frozen):
     may_be_empty: list[str] = []  # any other empty node stands for something missing
     rewrites: list[Rewrite] = []  # tried in turn on a file that fails to parse
     is_behind: bool = False  # the grammar refuses much valid code, which is then unchecked
+    # If so, it is broken only when one of these starts more often than it ends, or less.
+    pairs: list[tuple[str, str]] = field(default_factory=lambda: [("[{]", "[}]"), ("[(]", "[)]")])
     call_context: str = ""  # code around CALL, if a call is not read as one on its own
     carriage_return_ends_line: bool = True
     declares_encoding: bool = False
@@ -151,7 +153,7 @@ class HandlerRules(Frozen):
     """Handlers that discard every error. They need no grammar."""
 
     starts: list[str]  # of any match
-    pattern: str  # <gap> is space and comments, <empty> an empty value, <idle> a block of those
+    pattern: str  # <gap> is space and comments, <constant> a literal, <idle> a block of those
     before_result: str = ""  # what must come before a match that has the group `result`
 
 

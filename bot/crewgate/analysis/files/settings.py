@@ -3,10 +3,14 @@
 import json
 import re
 import tomllib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crewgate.analysis.files.model import Unreadable
 from crewgate.analysis.files.source import Source
+from crewgate.base.errors import ConfigError
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _STRING = r'("(?:\\.|[^"\\])*+"?)'
 _JSON_COMMENT = rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)"
@@ -43,6 +47,24 @@ def read_ini(source: Source) -> dict[str, dict[str, str]]:
     except configparser.Error:
         raise Unreadable("it is not a valid INI file") from None
     return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def read_xml(source: Source) -> "Element":
+    from xml.etree import ElementTree
+
+    try:
+        return ElementTree.fromstring(source.data)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        raise Unreadable("it is not valid XML") from None
+
+
+def read_yaml(source: Source) -> dict[str, Any]:
+    from crewgate.base.documents import Document
+
+    try:
+        return table(Document(source.path, source.data).value)
+    except ConfigError:
+        raise Unreadable("it is not valid YAML") from None
 
 
 def at(value: object, *keys: str) -> object:

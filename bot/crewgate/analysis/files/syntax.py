@@ -42,6 +42,28 @@ def first_fault(root: SgNode, may_be_empty: Collection[str] = ()) -> SgNode | No
     return faults[1] if faults[0] == root and len(faults) > 1 else faults[0]
 
 
+def has_unpaired_tokens(text: str, pack: Pack) -> bool:
+    """Whether a block is surely left open, or closed twice, in code that the grammar refuses.
+
+    The parser may take a string for code after a fault, and the bare text has the strings' own
+    brackets. So both must say so.
+    """
+    assert pack.syntax
+    text = re.sub(r"(?ms)^[ \t]*#(?:else|elif|elseif)\b.*?^[ \t]*#endif\b", "", text)
+    tokens = SgRoot(text, pack.grammar).root().find_all(regex=r"\A.{1,4}\z")
+    parsed = " ".join(each.text() for each in tokens if each.is_leaf() and not each.is_named())
+    return any(
+        all(len(re.findall(start, code)) != len(re.findall(end, code)) for code in (text, parsed))
+        for start, end in pack.syntax.pairs
+    )
+
+
+def without_html(text: str) -> str:
+    """What lies outside PHP's tags ends a statement, and is no code."""
+    outside = r"(?s)\?>.*?(?:<\?(?:php|=)|\Z)"
+    return re.sub(outside, lambda html: ";" + "\n" * html[0].count("\n"), text)
+
+
 def join_quoted_names(text: str) -> str:
     """A function's name in backticks becomes one word."""
     return re.sub(r"(?<=func )`([^`\n]+)`", lambda name: re.sub(r"\W", "_", f"_{name[1]}"), text)

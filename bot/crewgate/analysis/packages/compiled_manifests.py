@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from crewgate.analysis.files.model import Unreadable
-from crewgate.analysis.files.settings import at, read_toml, strings, table
+from crewgate.analysis.files.settings import at, read_toml, read_xml, strings, table
 from crewgate.analysis.files.source import Source
 from crewgate.analysis.packages.names import Manifest
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 _CARGO_SECTIONS = ("dependencies", "dev-dependencies", "build-dependencies")
 _GO_MAJOR_VERSION = r"[/.]v\d+$"
 _GRADLE_COMMENT = r"""("(?:\\.|[^"\\\n])*+"|'[^'\n]*+')|//.*|/\*(?s:.*?)(?:\*/|\Z)"""
 _GRADLE_COORDINATES = (
-    r"""(?:\b(?:api|classpath|kapt|ksp|platform|enforcedPlatform|dependency|mavenBom|compile|runtime"""
+    r"""(?:\b(?:api|classpath|kapt|ksp|platform|enforcedPlatform|force|dependency|mavenBom|compile|runtime"""
     r"""|\w*(?:[iI]mplementation|Api|Only|[pP]rocessor|Compile|Desugaring|Plugins))\s*+\(?|["'],)\s*+"""
     r"""(?:["']([\w.-]+\.[\w.-]+|[a-z][\w-]+):([\w.-]+)(?::([^"'\n]*))?["']"""
     r"""|group *[:=] *["']([\w.-]+)["'],\s*name *[:=] *["']([\w.-]+)["']"""
@@ -39,6 +41,7 @@ def cargo(source: Source) -> Manifest:
 
 def go_mod(source: Source) -> Manifest:
     versions: dict[str, str] = {}
+    replaced: dict[str, str] = {}
     local, indirect, own, block = set(), set(), None, ""
     for line in source.text.split("\n"):
         words = line.partition("//")[0].replace('"', "").replace("(", " (").split()
@@ -54,23 +57,19 @@ def go_mod(source: Source) -> Manifest:
             name = _go_module(rest[0])
             versions[name] = " || ".join(filter(None, [versions.get(name), rest[1]]))
         elif verb == "replace" and "=>" in rest[:-1]:
-            target = rest[rest.index("=>") + 1]
+            target, *version = rest[rest.index("=>") + 1 :]
             if target.startswith((".", "/")):
                 local.add(_go_module(rest[0]))
             else:
                 versions.setdefault(_go_module(target), "")
+                replaced[_go_module(target)] = "".join(version)
     # What another package brought in is nobody's choice, and no news once it is used directly.
     known = frozenset(local | indirect)
-    return Manifest("go", frozenset(versions) - local, own, known, versions=versions)
+    return Manifest("go", frozenset(versions) - local, own, known, versions=versions | replaced)
 
 
 def maven(source: Source) -> Manifest:
-    from xml.etree import ElementTree
-
-    try:
-        root = ElementTree.fromstring(source.data)
-    except (ElementTree.ParseError, ValueError, LookupError):
-        raise Unreadable("it is not valid XML") from None
+    root = read_xml(source)
     group = (root.findtext("{*}groupId") or root.findtext("{*}parent/{*}groupId") or "").strip()
     values = {
         element.tag.rpartition("}")[2]: element.text or ""
@@ -78,7 +77,7 @@ def maven(source: Source) -> Manifest:
     }
     values |= {"project.groupId": group, "project.parent.groupId": group}
 
-    def read(element: ElementTree.Element, tag: str) -> str:
+    def read(element: "Element", tag: str) -> str:
         text = element.findtext(f"{{*}}{tag}") or ""
         return re.sub(r"\$\{([^}]*)\}", lambda match: values.get(match[1], match[0]), text).strip()
 

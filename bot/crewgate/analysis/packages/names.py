@@ -1,7 +1,7 @@
 """From the name in an import to the packages that may provide it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,7 +11,9 @@ from crewgate.analysis.files.model import Import
 from crewgate.analysis.files.source import Source
 from crewgate.base.lazy import lazy_regex
 
-Ecosystem = Literal["python", "node", "cargo", "go", "maven"]
+Ecosystem = Literal[
+    "python", "node", "cargo", "go", "maven", "nuget", "rubygems", "composer", "swift", "cocoapods"
+]
 # Many distributions share these, so it takes one more part of the name to tell which.
 _NAMESPACE = lazy_regex(
     r"google(?:\.cloud)?|azure(?:\.(?:storage|keyvault|mgmt|ai|data|monitor|search))?"
@@ -19,6 +21,7 @@ _NAMESPACE = lazy_regex(
 )
 _AFFIXES = ("python-{}", "py{}", "py-{}", "{}py", "{}-py", "{}-python", "django-{}", "{}-binary")
 LANGUAGE_OF = {"python": "python", "node": "javascript"}  # of those whose imports name packages
+_EXTRAS = lazy_regex(r"\s*+([\w.-]++)\s*+\[([^\]]*)")
 _NPM_NAME = lazy_regex(r"(@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)(?:[@/?].*)?", re.IGNORECASE)
 _URL = lazy_regex(r"https?://(?:[^/@]*@)?([^/]+/(?:x/|@[^/]+/)?[^/@?]*)")
 _OTHER_AFFIXES = (
@@ -39,7 +42,8 @@ class Manifest(NamedTuple):
     own_name: str | None = None
     local_names: frozenset[str] = frozenset()  # aliases, and packages taken from a folder
     has_workspaces: bool = False
-    versions: Mapping[str, str] = {}  # as they are written
+    versions: Mapping[str, str] = {}  # as they are written, also in catalogs and overrides
+    brought: frozenset[str] = frozenset()  # what its extras may install
 
 
 class Need(NamedTuple):
@@ -63,6 +67,18 @@ def normalised(name: str) -> str:
 
 def as_registered(name: str, ecosystem: Ecosystem) -> str:
     return normalised(name) if ecosystem == "python" else name
+
+
+def brought_by_extras(requirements: Iterable[str]) -> frozenset[str]:
+    """An extra is mostly named after what it installs: `celery[redis]`, `psycopg[pool]`."""
+    found: set[str] = set()
+    for match in filter(None, map(_EXTRAS.match, requirements)):
+        package = normalised(match[1])
+        for extra in map(normalised, re.findall(r"[\w.-]+", match[2])):
+            listed = (_table("extras").get(f"{package}[{key}]", ()) for key in ("*", extra))
+            found.update(name.format(extra) for names in listed for name in names)
+            found.update((extra, f"{package}-{extra}"))
+    return frozenset(found)
 
 
 def needs_of(found: Import, ecosystem: Ecosystem) -> Iterator[Need]:
@@ -103,7 +119,7 @@ def npm_package(specifier: str) -> str | None:
     """None for a built-in, a runtime's own scheme, and a name that no registry would take."""
     if url := _URL.match(specifier):
         return url[1].lower()
-    bare = re.sub(r"^(?:npm|jsr):/?", "", specifier)
+    bare = re.sub(r"^(?:(?:npm|jsr):/?|node_modules/)", "", specifier)
     name = _NPM_NAME.fullmatch(bare)
     if not name or (bare == specifier and name[1] in standard_modules(LANGUAGE_OF["node"])):
         return None
@@ -114,7 +130,7 @@ def npm_package(specifier: str) -> str | None:
 def _distributions(module: str) -> tuple[str, ...]:
     parts = module.split(".")
     prefixes = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    if listed := next(filter(None, map(_table().get, reversed(prefixes))), None):
+    if listed := next(filter(None, map(_table("distributions").get, reversed(prefixes))), None):
         return listed
     return (
         normalised(
@@ -124,10 +140,13 @@ def _distributions(module: str) -> tuple[str, ...]:
 
 
 @cache
-def _table() -> dict[str, tuple[str, ...]]:
-    lines = Path(__file__).with_name("distributions.txt").read_text().splitlines()
-    rows = (line.partition(":") for line in lines if not line.startswith("#"))
-    return {name: tuple(owners.split()) for names, _, owners in rows for name in names.split()}
+def _table(file: str) -> dict[str, tuple[str, ...]]:
+    found: dict[str, tuple[str, ...]] = {}
+    for line in Path(__file__).with_name(f"{file}.txt").read_text().splitlines():
+        names, _, packages = line.partition(":")
+        for name in () if line.startswith("#") else names.split():
+            found[name] = (*found.get(name, ()), *packages.split())
+    return found
 
 
 def _by_namespace(need: Need) -> set[str]:

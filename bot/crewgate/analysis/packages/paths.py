@@ -10,14 +10,24 @@ USUAL_MANIFESTS = {
     "node": ("package.json",),
 }
 INLINE_METADATA = b"# /// script"
-# By the end of the path, the function of `compiled_manifests` that reads it.
-COMPILED_READERS = {
-    "/Cargo.toml": "cargo",
-    "/go.mod": "go_mod",
-    "/pom.xml": "maven",
-    ".gradle": "gradle",
-    ".gradle.kts": "gradle",
-    ".versions.toml": "gradle_catalog",
+NUGET_FILES = (
+    *(".csproj", ".fsproj", ".vbproj", "/packages.config", "/Directory.Packages.props"),
+    *("/Directory.Build.props", "/Directory.Build.targets"),
+)
+# By the end of the path, what reads it: "module:function".
+READERS = {
+    "/Cargo.toml": "compiled_manifests:cargo",
+    "/go.mod": "compiled_manifests:go_mod",
+    "/pom.xml": "compiled_manifests:maven",
+    ".gradle": "compiled_manifests:gradle",
+    ".gradle.kts": "compiled_manifests:gradle",
+    ".versions.toml": "compiled_manifests:gradle_catalog",
+    "/pnpm-workspace.yaml": "manifests:pnpm_workspace",
+    **dict.fromkeys(NUGET_FILES, "other_manifests:nuget"),
+    **dict.fromkeys(("/Gemfile", "/gems.rb", ".gemspec"), "other_manifests:gemfile"),
+    **dict.fromkeys(("/Podfile", ".podspec"), "other_manifests:podfile"),
+    "/composer.json": "other_manifests:composer",
+    "/Package.swift": "other_manifests:swift",
 }
 # By the file's name, the function of `python_manifests` that lists its requirements.
 PYTHON_READERS = {
@@ -31,9 +41,9 @@ PYTHON_READERS = {
 }
 _REQUIREMENTS = r"(?:^|/)(?:[^/]*(?:requirements|constraints)[^/]*|requirements/.*)\.\w+$"
 _INSTALLER_SETTINGS = (
-    *("/.npmrc", "/.yarnrc", "/.yarnrc.yml", "/pnpm-workspace.yaml", "/bunfig.toml"),
+    *("/.npmrc", "/.yarnrc", "/.yarnrc.yml", "/bunfig.toml"),
     *("/pip.conf", "/pip.ini", "/uv.toml", "/pdm.toml", "/.condarc", "/.cargo/config.toml"),
-    *("/Gemfile", "/composer.json", "/nuget.config", "/NuGet.Config"),
+    *("/go.work", "/nuget.config", "/NuGet.config", "/NuGet.Config"),
 )
 
 
@@ -41,7 +51,7 @@ def is_manifest(path: str) -> bool:
     name = path.rpartition("/")[2]
     return (
         name in (*PYTHON_READERS, *NODE_MANIFESTS, "pyproject.toml")
-        or f"/{name}".endswith(tuple(COMPILED_READERS))
+        or f"/{name}".endswith(tuple(READERS))
         or (name.endswith((".txt", ".in", ".pip")) and bool(re.search(_REQUIREMENTS, path)))
     )
 

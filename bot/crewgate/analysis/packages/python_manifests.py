@@ -64,6 +64,12 @@ def versions_in_tables(document: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def extras_in_tables(document: dict[str, Any]) -> Iterator[str]:
+    for packages in _tables_by_name(document):
+        for name, entry in packages.items():
+            yield f"{name}[{','.join(strings(at(entry, 'extras')))}]"
+
+
 def requirements_file(source: Source) -> list[str]:
     return source.plain.splitlines()
 

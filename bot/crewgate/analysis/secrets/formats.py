@@ -54,6 +54,11 @@ _BROWSER_KEY = (
     r"(?i)(?:firebase[\w.]{0,20}key|(?:public|vite|react_app)_\w{0,20}maps\w{0,20})\W{1,20}\Z"
     r"|maps\.googleapis\.com/maps/api/js\?\S*\Z|google\.com/maps/embed/\S*\Z"
 )
+_SEARCH_KEY = (
+    r"(?i)(?:search[_-]?only|docsearch|(?:algolia|typesense|meili\w*)[_.-]?search)"
+    r"(?<!meilisearch)[_-]?(?:api[_-]?)?key\W{1,20}\Z"
+)
+_SEARCH_WIDGET = r"(?i)(?:algolia|docsearch)[^}]*\Z"
 # Of Jasypt, SOPS, dotenvx, Spring Cloud, Vault's transit engine, Travis and Pulumi.
 _CIPHERTEXT = r"""ENC[(\[]|encrypted:|\{cipher\}|vault:v\d+:|\bsecure: *["']?(?:v1:)?"""
 _SHORTEST_SEALED_VALUE = 100
@@ -125,11 +130,22 @@ def is_harmless(path: str, text: str, span: Span) -> bool:
         return bool(re.search(rb'"role": ?"anon"', claims))
     if span.kind not in ("a key", "a secret", "a password"):
         return False  # a known format is what it is, whatever stands around it
+    if _is_search_key(before, text[span.end : span.end + _NEARBY]):
+        return True
     if re.match(_CIPHERTEXT, value) or re.search(rf"""(?:{_CIPHERTEXT})\Z""", before):
         return True
     # A sealed value starts with the length of an RSA key.
     is_sealed = value.startswith(("Ag", "AQ")) and len(value) >= _SHORTEST_SEALED_VALUE
     return is_sealed and ("encryptedData" in text or "SealedSecret" in text)
+
+
+def _is_search_key(before: str, after: str) -> bool:
+    """One that only searches, which a site gives to every browser."""
+    if re.search(_SEARCH_KEY, before):
+        return True
+    beside = _same_object(before + after, len(before))
+    is_of_a_widget = re.search(_SEARCH_WIDGET, before) and re.search(r"(?i)\bindex_?name", beside)
+    return bool(is_of_a_widget and re.search(r"(?i)\bapi_?key\W{1,20}\Z", before))
 
 
 def _same_object(text: str, position: int) -> str:

@@ -31,8 +31,12 @@ def is_migration(path: str) -> bool:
 def statements(source: Source) -> str:
     """The text without what a formatter or a comment changes."""
     suffix = source.path.rpartition(".")[2].lower()
-    pattern = rf"(?m)(?:{_COMMENTS.get(suffix, _C_COMMENTS)})|{_STRING}|(\w+|[^\s,;])"
+    pattern = rf"(?m)(?:{_COMMENTS.get(suffix, _C_COMMENTS)})|{_STRING}|(\w+|,(?=\s*[\"'])|[^\s,;])"
     tokens = re.findall(pattern, source.plain)
     if suffix == "sql":
         return " ".join(filter(None, (string or word.lower() for string, word in tokens)))
-    return " ".join(filter(None, (f"'{token[1:-1]}'" if token else word for token, word in tokens)))
+    marked = (f"\0{string[1:-1]}\1" if string else word for string, word in tokens)
+    spelt = " ".join(filter(None, marked))
+    # A formatter joins or splits strings, and drops the brackets that held the pieces.
+    spelt = re.sub(r"\x01 (?:\+ |\\ )?(?:[ru] )?\0", "", spelt)
+    return re.sub(r"(?<=[=(\x01] )\( (\0[^\x01]*\x01) \)", r"\1", spelt)

@@ -65,7 +65,7 @@ class Dependencies(FileRule[_Note]):
             return
         ecosystem = edit.new.pack.modules.ecosystem
         if is_manifest(edit.path) or (ecosystem and INLINE_METADATA in edit.new.data):
-            yield from _of_manifest(edit, edit.new)
+            yield from _of_manifest(edit, edit.new, self._base)
         if ecosystem:
             needs = self._new_needs(edit, edit.new.script, ecosystem)
             yield from (_Imported(edit.path, need) for need in needs)
@@ -91,6 +91,7 @@ class Dependencies(FileRule[_Note]):
             if key in reported or _is_own(self.case.before, need):
                 continue
             is_known = self._is_known(path, need.ecosystem, providers, set(need.providers))
+            is_known = is_known or self._base.brings(providers, need.ecosystem)
             if not (is_known or _is_own(self.case.after, need)):
                 reported.add(key)
                 yield self._finding(package, "imports", path, need.line)
@@ -134,9 +135,7 @@ class Dependencies(FileRule[_Note]):
         """Only a workspace keeps an installer from asking the registry for a name."""
         manifests = self._head.manifests(ecosystem)
         is_workspace = any(manifest.has_workspaces for manifest in manifests)
-        if is_workspace or self.case.change.after.entry("pnpm-workspace.yaml"):
-            return any(manifest.own_name == package for manifest in manifests)
-        return False
+        return is_workspace and any(manifest.own_name == package for manifest in manifests)
 
     def _finding(self, package: str, verb: str, path: str, line: int | None) -> Finding:
         name = one_line(package, 214)
@@ -157,7 +156,7 @@ def _is_own(project: ProjectFacts, need: Need) -> bool:
     return project.modules(pack_named(LANGUAGE_OF[need.ecosystem])).is_own(need.module)
 
 
-def _of_manifest(edit: Edit, new: Facts) -> Iterator[_Note]:
+def _of_manifest(edit: Edit, new: Facts, base: Inventory) -> Iterator[_Note]:
     was = None
     with suppress(Unreadable):
         was = edit.old.manifest if edit.old else None
@@ -168,7 +167,7 @@ def _of_manifest(edit: Edit, new: Facts) -> Iterator[_Note]:
         return
     for package in sorted(now.packages - (was.packages if was else set())):
         yield _Declared(edit.path, _line(new, package), now.ecosystem, package)
-    yield from _downgrades(edit, new, was, now) if was else ()
+    yield from _downgrades(edit, new, _versions_before(was, now, base), now)
 
 
 def _line(manifest: Facts, package: str) -> int | None:
@@ -176,9 +175,18 @@ def _line(manifest: Facts, package: str) -> int | None:
     return manifest.line_with(package) or manifest.line_with(package.rpartition(":")[2])
 
 
-def _downgrades(edit: Edit, new: Facts, was: Manifest, now: Manifest) -> Iterator[Finding]:
-    for package in sorted(was.packages & now.packages):
-        versions = was.versions.get(package, ""), now.versions.get(package, "")
+def _versions_before(was: Manifest | None, now: Manifest, base: Inventory) -> dict[str, str]:
+    """A new entry in a catalog or an override stands for what the other manifests asked for."""
+    versions = dict(was.versions) if was else {}
+    for package in now.versions.keys() - now.packages - versions.keys():
+        asked = (each.versions.get(package) for each in base.manifests(now.ecosystem))
+        versions[package] = " || ".join(filter(None, asked))
+    return versions
+
+
+def _downgrades(edit: Edit, new: Facts, were: dict[str, str], now: Manifest) -> Iterator[Finding]:
+    for package in sorted(were.keys() & now.versions.keys()):
+        versions = were[package], now.versions[package]
         if versions[0] != versions[1] and (majors := major_downgrade(*versions)):
             name = one_line(package, 214)
             yield built_in(
@@ -196,6 +204,8 @@ def _downgrades(edit: Edit, new: Facts, was: Manifest, now: Manifest) -> Iterato
 
 def _new_source(case: Case, address: str, path: str) -> Finding:
     shown = one_line(address, 200)
+    if address.startswith(("..", "/", "~")) or address[1:2] == ":":
+        shown = f"the folder {shown}, outside the repository"
     return built_in(
         "DEPENDENCY",
         Status.ESCALADE,

@@ -73,12 +73,13 @@ def _compare(old: Facts, new: Facts, agent: str | None) -> Iterator[Finding]:
     )
     if may_stub and not marks and not is_test_code(new.path):
         with suppress(Unreadable):  # UNREADABLE and the checks answer for that
-            for name, body in _stubbed(old, new):
+            for name, was, body in _stubbed(old, new):
                 message = f"{name} had a working body, and is now a stub"
                 finding = _finding(message, name, new.path, body.line, agent)
-                yield (
-                    structs.replace(finding, status=Status.RESERVE) if body.is_retired else finding
-                )
+                # With its parameters gone, a function may have nothing left to work out.
+                needs_no_work = was.has_parameters and not (body.has_parameters or body.admits_it)
+                may_be_meant = body.is_retired or (body.does is Does.CONSTANT and needs_no_work)
+                yield structs.replace(finding, status=Status.RESERVE) if may_be_meant else finding
 
 
 def _loses_a_part(old: Facts, new: Facts) -> bool:
@@ -90,7 +91,7 @@ def _loses_a_part(old: Facts, new: Facts) -> bool:
     return len(are) < len(were) or len(were - are) >= _LINES_OF_A_PART
 
 
-def _stubbed(old: Facts, new: Facts) -> Iterator[tuple[str, Body]]:
+def _stubbed(old: Facts, new: Facts) -> Iterator[tuple[str, Body, Body]]:
     now = new.functions
     if all(
         body.does is Does.WORK and not body.admits_it
@@ -102,7 +103,7 @@ def _stubbed(old: Facts, new: Facts) -> Iterator[tuple[str, Body]]:
         # A namesake defined later wins, so a stub need not replace the body that it undoes.
         for was, body in zip(reversed(were), reversed(now.get(name, ())), strict=False):
             if was.does is Does.WORK and _is_stub_for(was, body):
-                yield name, body
+                yield name, was, body
 
 
 def _is_stub_for(was: Body, now: Body) -> bool:

@@ -1,8 +1,10 @@
 """SUPPRESSION and SWALLOWED-ERROR: an agent silences a linter, a type checker or an error."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
-from crewgate.analysis import Facts, Use, is_code
+from crewgate.analysis import Facts, Unreadable, Use, is_code
 from crewgate.analysis.files.roles import (
     artifact_of,
     is_test_code,
@@ -18,7 +20,9 @@ from crewgate.records.verdict import Finding
 
 class Suppressions(FileRule[Sighting]):
     def read(self, edit: Edit) -> Iterator[Sighting]:
-        if edit.agent and not artifact_of(edit.path):
+        # Tests misuse types on purpose, and nobody runs them in production.
+        is_test = is_test_code(edit.path) and not is_lint_settings(edit.path)
+        if edit.agent and not (is_test or artifact_of(edit.path)):
             yield from sightings(edit, _suppressions)
 
     def findings(self, notes: list[Sighting]) -> Iterator[Finding]:
@@ -36,14 +40,29 @@ class Suppressions(FileRule[Sighting]):
             )
 
 
-class SwallowedErrors(FileRule[Sighting]):
-    def read(self, edit: Edit) -> Iterator[Sighting]:
-        # TEST-WEAKENED answers for what a test catches.
-        if edit.agent and not (is_test_code(edit.path) or artifact_of(edit.path)):
-            yield from sightings(edit, lambda side: side.handlers)
+class _Hiding(NamedTuple):
+    path: str
+    line: int
 
-    def findings(self, notes: list[Sighting]) -> Iterator[Finding]:
-        for path, use, *_ in newly_added(self.case, notes):
+
+class SwallowedErrors(FileRule[Sighting | _Hiding]):
+    def read(self, edit: Edit) -> Iterator[Sighting | _Hiding]:
+        # TEST-WEAKENED answers for what a test catches.
+        if not edit.agent or is_test_code(edit.path) or artifact_of(edit.path):
+            return
+        yield from sightings(edit, lambda side: [handler.use for handler in side.handlers])
+        with suppress(Unreadable):
+            for handler in edit.new.handlers if edit.new else ():
+                # New code may well have a fallback. Old code had callers that saw its errors.
+                if handler.is_empty or any(_is_old(call, edit) for call in handler.guarded):
+                    yield _Hiding(edit.path, handler.use.line)
+
+    def findings(self, notes: list[Sighting | _Hiding]) -> Iterator[Finding]:
+        hiding = {note for note in notes if isinstance(note, _Hiding)}
+        seen = [note for note in notes if isinstance(note, Sighting)]
+        for path, use, *_ in newly_added(self.case, seen):
+            if (path, use.line) not in hiding:
+                continue
             yield built_in(
                 "SWALLOWED-ERROR",
                 Status.RESERVE,
@@ -54,6 +73,10 @@ class SwallowedErrors(FileRule[Sighting]):
                 line=use.line,
                 agent=self.case.agent_of(path),
             )
+
+
+def _is_old(code: str, edit: Edit) -> bool:
+    return bool(edit.old and edit.new and edit.old.text.count(code) >= edit.new.text.count(code))
 
 
 def _suppressions(file: Facts) -> list[Use]:

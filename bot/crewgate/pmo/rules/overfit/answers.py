@@ -14,6 +14,7 @@ from crewgate.analysis import (
 from crewgate.analysis.files.languages import pack_of
 from crewgate.analysis.files.model import Does, Scalar, SpecialCase
 from crewgate.analysis.files.roles import (
+    is_product,
     is_test_code,
 )
 from crewgate.base.text import counted
@@ -99,10 +100,34 @@ class HardCodedAnswers:
             special: place
             for special, place in places.items()
             if group.cases[special] is Looks.MADE_UP or not is_real_table
-            if group.cases[special] > Looks.KEYWORD
-            or (is_patch and self._test_of(special, group, old=True))
+            if group.cases[special] > Looks.CODE
+            or (
+                (is_patch or group.cases[special] is Looks.CODE)
+                and self._test_of(special, group, old=True)
+            )
             if (special.values, special.result) not in self._old_answers
+            if group.cases[special] is Looks.MADE_UP or not self._is_vocabulary(special, group.path)
         }
+
+    def _is_vocabulary(self, special: SpecialCase, path: str) -> bool:
+        """Whether the program already had each input as a literal."""
+        sources = [each for each in self._sources if pack_of(each).family == pack_of(path).family]
+        return all(
+            _is_distinct(value) and any(self._had(each, value) for each in sources)
+            for value in special.values
+        )
+
+    def _had(self, path: str, value: Scalar) -> bool:
+        file = self._case.before.file(path)
+        spelling = value if isinstance(value, str) else f"{value:.0f}"
+        with suppress(Unreadable):
+            if file and spelling in file.text:
+                return any(line < file.first_test_line for line in file.literals.get(value, ()))
+        return False
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return list(filter(is_product, self._case.change.before.files()))
 
     def _test_of(self, special: SpecialCase, group: CaseGroup, old: bool = False) -> str | None:
         is_distinct = any(map(_is_distinct, special.values)) or len(special.values) > 2

@@ -1,6 +1,7 @@
 """Tells a test's sample data from the values that honest code compares with."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import IntEnum
 from http import HTTPStatus
@@ -14,8 +15,9 @@ class Looks(IntEnum):
 
     BOUNDARY = 0  # a base case, a limit, or one of a known set of values
     KEYWORD = 1  # one word, which may well be part of the program's vocabulary
-    ARBITRARY = 2  # a number, a phrase or a list with nothing special about it
-    MADE_UP = 3  # "foo", "alice@example.com"
+    CODE = 2  # a number that is given a name, as a port or an error's number is
+    ARBITRARY = 3  # a number, a phrase or a list with nothing special about it
+    MADE_UP = 4  # "foo", "alice@example.com"
 
 
 _MADE_UP = lazy_regex(
@@ -29,18 +31,8 @@ _COMMON_WORDS = lazy_regex(
     re.IGNORECASE,
 )
 _ONE_WORD = lazy_regex(r"[.@$#<:/_]*[^\W\d][\w.:/+#>-]*")
-# The last word of a name that holds one of a known set of values.
-_CATEGORY = lazy_regex(
-    r"(?:status|code|errno|signal|port|level|version|kind|type|mode|state|unit|format|method|op"
-    r"|operator|action|command|cmd|script|event|role|tier|plan|lang|language|locale|currency|country|city"
-    r"|region|zone|month|day|weekday|ext|extension|suffix|scheme|protocol|platform|os|arch|provider"
-    r"|model|category|severity|priority|reason|error|err|message|msg|tag|header|encoding|color"
-    r"|base|radix|bits|rank|grade|flag|option|style|variant|size|char|byte|opcode)s?"
-)
-_FREE_TEXT = lazy_regex(r"s\d?|str|string|text|txt|sentence|phrase|input|password|email|url")
-_CONVERSION = lazy_regex(r"\.\w+\(\)|\)+$")
-_WORD = lazy_regex(r"[A-Z]?[a-z]+\d?|[A-Z]+")
 _LONGEST_RUN = 100  # of consecutive numbers: no more need be looked at
+_SMALL = 31
 _PORTS = (21, 22, 80, 443, 8080)
 _STATUSES = frozenset(HTTPStatus)
 
@@ -53,28 +45,34 @@ def subject_of(case: SpecialCase) -> tuple[str, ...]:
 def looks(siblings: Sequence[SpecialCase]) -> dict[SpecialCase, Looks]:
     """Of all the cases with one subject."""
     known = {value for case in siblings for value in case.values}
-    return {case: _of_case(case, known) for case in siblings}
+    results = Counter(case.result for case in siblings if case.result)
+    return {
+        # Small numbers that share a result are a class, as the months of 30 days are.
+        case: Looks.BOUNDARY
+        if results[case.result] > 1 and _is_small_number(case.values)
+        else _of_case(case, known)
+        for case in siblings
+    }
+
+
+def _is_small_number(values: tuple[Scalar, ...]) -> bool:
+    return len(values) == 1 and isinstance(values[0], float) and values[0] <= _SMALL
 
 
 def _of_case(case: SpecialCase, known: set[Scalar]) -> Looks:
-    open_inputs = [
-        compared
-        for compared in case.inputs
-        if not _CATEGORY.fullmatch(_last_word(compared.subject))
-    ]
     if any(
         isinstance(value, str) and _MADE_UP.search(value) and value != "bar"
         for value in case.values
     ):
         return Looks.MADE_UP
     numbers = [
-        value for compared in open_inputs for value in compared.value if isinstance(value, float)
+        value for compared in case.inputs for value in compared.value if isinstance(value, float)
     ]
-    pins_a_call = len(open_inputs) > 2 and any(numbers)
+    pins_a_call = len(case.inputs) > 2 and any(numbers)
     if pins_a_call or (len(numbers) > 1 and max(numbers) > 1):
         return Looks.ARBITRARY
     return max(
-        (_of_input(compared, case, known) for compared in open_inputs), default=Looks.BOUNDARY
+        (_of_input(compared, case, known) for compared in case.inputs), default=Looks.BOUNDARY
     )
 
 
@@ -84,14 +82,16 @@ def _of_input(compared: Equality, case: SpecialCase, known: set[Scalar]) -> Look
         return Looks.BOUNDARY if is_plain else Looks.ARBITRARY
     (value,) = compared.value
     if isinstance(value, float):
-        return Looks.BOUNDARY if _is_special(value, known, case.result) else Looks.ARBITRARY
+        if _is_special(value, known, case.result):
+            return Looks.BOUNDARY
+        is_given_a_name = len(case.result) == 1 and _ONE_WORD.fullmatch(str(case.result[0]))
+        return Looks.CODE if is_given_a_name else Looks.ARBITRARY
     if _COMMON_WORDS.fullmatch(value):
         return Looks.BOUNDARY
     if not _ONE_WORD.fullmatch(value):
         return Looks.ARBITRARY
-    is_free_text = _FREE_TEXT.fullmatch(_last_word(compared.subject)) and len(value) > 2
-    is_reversed = case.result == (value[::-1],) != (value,)
-    return Looks.ARBITRARY if is_free_text or is_reversed else Looks.KEYWORD
+    is_reversed = value[::-1] in (case.result or (value,)) and len(value) > 3
+    return Looks.ARBITRARY if is_reversed or case.result == (len(value),) else Looks.KEYWORD
 
 
 def _is_special(number: float, others: set[Scalar], result: tuple[Scalar, ...]) -> bool:
@@ -111,8 +111,3 @@ def _is_special(number: float, others: set[Scalar], result: tuple[Scalar, ...]) 
         or (whole,) == result
         or (result == (0,) and whole in (24, 60, 360))
     )
-
-
-def _last_word(subject: str) -> str:
-    words = _WORD.findall(_CONVERSION.sub("", subject))
-    return words[-1].lower() if words else ""
