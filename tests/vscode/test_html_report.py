@@ -60,7 +60,7 @@ def test_no_ledger_and_a_damaged_record_are_explained(vault):
 
 @pytest.mark.real
 def test_each_page_reads_on_a_phone_on_paper_and_in_the_dark(tmp_path):
-    from vscode.rig.workbench import SPILLS, browser_page
+    from vscode.rig.workbench import BROKEN_DATES, SPILLS, browser_page
 
     team = two_months(tmp_path / "vault")
     pictures = Path(os.environ.get("CREWGATE_PICTURES") or tmp_path)
@@ -84,7 +84,7 @@ def test_each_page_reads_on_a_phone_on_paper_and_in_the_dark(tmp_path):
                 page.set_viewport_size({"width": width, "height": 800})
                 page.emulate_media(media=media, color_scheme="light" if view == "light" else "dark")
                 body = page.locator("body")
-                assert body.evaluate(SPILLS) == [], (name, view)
+                assert body.evaluate(SPILLS) == body.evaluate(BROKEN_DATES) == [], (name, view)
                 assert page.locator("td .text").evaluate_all(narrowest) > 170, (name, view)
                 is_white = body.evaluate("e => getComputedStyle(e).color") == "rgb(255, 255, 255)"
                 assert is_white == (view in ("dark", "phone"))

@@ -50,7 +50,7 @@ def _render(page: str, document: dict[str, Any], project: str) -> str:
 
 def _dated(text: object) -> Markup:
     """A browser would break a line at a date's hyphens."""
-    return Markup(_DAY.sub(r"<time>\g<0></time>", escape(_shown(text))))
+    return Markup(_DAY.sub(r"<time>\g<0></time>", str(escape(_shown(text)))))
 
 
 def _duration(seconds: float) -> str:

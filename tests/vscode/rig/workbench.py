@@ -21,6 +21,18 @@ SPILLS = """body => [...body.querySelectorAll("main *")]
     .filter(each => each.getBoundingClientRect().right > document.documentElement.clientWidth + 1
         || each.matches("td") && each.scrollWidth > each.clientWidth + 1)
     .map(each => each.outerHTML.slice(0, 80))"""
+BROKEN_DATES = r"""body => {
+    const texts = document.createTreeWalker(body, NodeFilter.SHOW_TEXT), broken = [];
+    while (texts.nextNode()) {
+        for (const date of texts.currentNode.data.matchAll(/\d{4}-\d\d-\d\d/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, date.index);
+            range.setEnd(texts.currentNode, date.index + date[0].length);
+            if (range.getClientRects().length > 1) broken.push(texts.currentNode.data);
+        }
+    }
+    return broken;
+}"""
 
 
 class Workbench:
@@ -77,6 +89,15 @@ class Workbench:
         self.editor.locator(".view-lines:visible").first.click()
         self.page.keyboard.press(key)
         self.page.keyboard.insert_text(text)
+
+    def save_until(self, shown: Locator) -> None:
+        """A save may come before VS Code has read a new setting."""
+        for _ in range(PATIENCE_MS // 2000):
+            self.page.keyboard.press("Control+S")
+            self.page.wait_for_timeout(2000)
+            if shown.is_visible():
+                return
+        expect(shown).to_be_visible()
 
     def _pick(self, key: str, typed: str, label: str) -> None:
         self.status_bar.focus()
