@@ -1,7 +1,6 @@
 """The packaged extension, in real VS Code. Starting that is slow, so one test takes every step."""
 
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from support.repos import Repo
 from support.scripted_ollama import Hangs, ScriptedOllama
 from vscode.rig import history, installing, ledgers
 from vscode.rig.server import CodeServer
-from vscode.rig.workbench import SPILLS, Workbench, expect, workbench
+from vscode.rig.workbench import BROKEN_DATES, SPILLS, Workbench, expect, workbench
 
 pytestmark = pytest.mark.real
 
-CREWGATE = str(Path(sys.executable).with_name("crewgate"))
 FORGE = "https://forge.test/team/billing"  # the browser answers for it, and no request leaves
 THEMES = {
     "Light Modern": "vscode-light",
@@ -36,7 +34,7 @@ class Scene:
 
 def test_the_packaged_dashboard_in_vs_code(tmp_path):
     server = CodeServer(installing.code_server_programs(), tmp_path / "home")
-    server.configure({"crewgate.path": "no-such-crewgate"})
+    server.configure({"crewgate.path": "no-such-crewgate", "crewgate.judgeOnSave": False})
     server.install()
     workspace = tmp_path / "keys"
     vault = ledgers.local_runs(workspace / "vault")
@@ -58,6 +56,8 @@ def test_the_packaged_dashboard_in_vs_code(tmp_path):
         opens_the_forge(scene)
         puts_the_checked_out_findings_in_problems(scene)
         judges_the_work_tree_on_save(scene)
+        follows_a_write_from_outside_and_says_whose_rules_apply(scene)
+        follows_decisions_and_opens_a_finding_that_has_no_path(scene)
         follows_both_ledgers(scene)
         shows_the_rest_beside_a_damaged_record(scene)
         shows_expired_waivers_first_and_all_that_a_decision_covers(scene)
@@ -77,7 +77,8 @@ def waits_for_trust_and_for_crewgate(scene):
     code.page.get_by_role("button", name="Trust", exact=True).click()
     expect(code.side_bar).to_contain_text("The crewgate command was not found")
     code.command("View: Close All Editors")
-    scene.server.configure({"crewgate.path": CREWGATE})
+    # The one that installed the extension is not on the server's PATH.
+    scene.server.configure({"crewgate.path": ""})
 
 
 def lists_what_needs_a_human_first(scene):
@@ -133,6 +134,7 @@ def opens_what_a_verdict_cites(scene):
     code.expect_file("US-12.md", "Keep recent keys in memory.")
     follow("agent/US-12/cloud")
     expect(code.editor.locator(".multiDiffEntry:visible")).to_contain_text(["LIMIT = 3"])
+    expect(code.editor.locator(".multiDiffEntry:visible .header .status")).to_have_text(["A"])
     page = code.show_workflow("US-12")
     page.locator(".round > summary").last.click()
     page.get_by_role("button", name="src/storage/cache.py:3").click()
@@ -156,6 +158,7 @@ def sets_a_conflict_side_by_side_and_keeps_text_as_text(scene):
     page.get_by_role("button", name="Compare the versions").click()
     for version in ("SIZE = 16", "SIZE = 8"):
         expect(code.editor.locator(".multiDiffEntry:visible").first).to_contain_text(version)
+    expect(code.editor.locator(".multiDiffEntry:visible .status.renamed")).to_have_count(0)
 
 
 def opens_the_forge(scene):
@@ -202,8 +205,8 @@ def judges_the_work_tree_on_save(scene):
     panel = code.page.locator(".markers-panel")
     code.type_at("Control+Home", "# One\n# Two\n")
     expect(panel).to_contain_text("From an older commit")
-    code.page.keyboard.press("Control+S")
-    expect(panel).to_contain_text("crewgate, on save")
+    scene.server.configure({"crewgate.judgeOnSave": True})
+    code.save_until(panel.get_by_text("crewgate, work tree").first)
     expect(panel).to_contain_text("Ln 5,")
     expect(panel).not_to_contain_text("Ln 3,")
     expect(code.status_bar).to_contain_text("Work tree: NON_CONFORME")
@@ -213,6 +216,51 @@ def judges_the_work_tree_on_save(scene):
     expect(code.status_bar).to_contain_text("Work tree: GO")
     expect(panel).to_contain_text("No problems")
     assert scene.vault.git("ls-tree", "--name-only", "pmo/verdicts:verdicts/US-9") == "001.yaml"
+
+
+def follows_a_write_from_outside_and_says_whose_rules_apply(scene):
+    code, vault = scene.code, scene.vault
+    panel = code.page.locator(".markers-panel")
+    status = code.status_bar.get_by_role("button", name="Work tree:")
+    vault.write({"src/storage/new.py": "open('keys')\n"})
+    expect(status).to_have_text("Work tree: NON_CONFORME")
+    expect(panel).to_contain_text("new.py")
+    vault.write({"src/storage/new.py": "SIZE = 8\n"})
+    expect(status).to_have_text("Work tree: GO")
+    status.hover()
+    expect(code.page.locator(".monaco-hover:visible")).to_contain_text("judged as a person's")
+
+    scene.server.configure({"crewgate.agent": "cloud"})  # storage is backend's
+    expect(status).to_have_text("Work tree: NON_CONFORME · as cloud")
+    scene.server.configure({"crewgate.agent": ""})
+    vault.write({"contracts/new.yaml": "code_contract: {module: new, paths: ['new/**']}\n"})
+    expect(status).to_have_text("Work tree: ESCALADE · edited contracts not applied")
+    vault.write({"contracts/new.yaml": None, "src/storage/new.py": None})
+    expect(status).to_have_text("Work tree: GO")
+
+
+def follows_decisions_and_opens_a_finding_that_has_no_path(scene):
+    code, vault = scene.code, scene.vault
+    panel = code.page.locator(".markers-panel")
+    status = code.status_bar.get_by_role("button", name="Work tree:")
+    vault.git("switch", "-q", "us-7")
+    assert vault.crewgate("resolve", "US-7", "revoke", "--reason", "Too soon").code == 3
+    expect(status).to_have_text("Work tree: ESCALADE")
+    panel.get_by_text("vault/INV-01").click()
+    code.expect_file("Work tree of vault", "ESCALADE vault/INV-01")
+    assert vault.crewgate("resolve", "US-7", "approve", "--reason", "Now it may").code == 0
+    expect(status).to_have_text("Work tree: GO")
+    expect(panel).to_contain_text("No problems")
+
+    assert vault.crewgate("resolve", "US-7", "revoke", "--reason", "It may not").code == 3
+    expect(status).to_have_text("Work tree: ESCALADE")
+    vault.git("branch", "-f", "pmo/verdicts", "pmo/verdicts^")  # as if stopped before its verdict
+    expect(code.row("Waiver revoked")).to_be_visible()
+    expect(code.row("US-7")).to_contain_text("was revoked by Maintainer")
+    assert vault.crewgate("resolve", "US-7", "approve", "--reason", "It may after all").code == 0
+    expect(status).to_have_text("Work tree: GO")
+    vault.git("switch", "-q", "main")
+    code.command("View: Close All Editors")
     code.command("View: Toggle Panel Visibility")
 
 
@@ -254,11 +302,17 @@ def shows_expired_waivers_first_and_all_that_a_decision_covers(scene):
     code.command("crewgate: Refresh")
     expect(code.row("Waiver expired")).to_have_attribute("data-index", "0")
     expect(code.row("US-3")).to_have_attribute("data-index", "1")
+    expect(code.row("US-3")).to_contain_text("The waiver of storage/FORB-01 ended on")
     page = code.show_workflow("US-3")
     expect(page.get_by_role("status")).to_contain_text("has since expired")
+    expect(page.get_by_role("status")).to_contain_text("crewgate resolve US-3")
+    expect(page.get_by_label("Landed")).to_contain_text("as judged")
+    expect(page.get_by_label("Landed")).to_contain_text("Since: the waiver that Maintainer")
     expect(page.get_by_label("Decisions")).to_contain_text("Requested by Maintainer")
     covered = code.show_workflow(history.LONG_NAME).get_by_label("To decide")
     expect(covered.get_by_role("listitem")).to_have_count(2)
+    landed = code.show_workflow("US-2").get_by_label("Landed")
+    expect(landed).to_contain_text("Its verdict was NON_CONFORME when it landed")
     code.show_workflow("US-5").get_by_role("button", name="storage/INTERFACE").last.click()
     code.expect_file("storage.yaml", "KeyProvider", line=5)
     code.command("View: Close All Editors")
@@ -267,7 +321,7 @@ def shows_expired_waivers_first_and_all_that_a_decision_covers(scene):
 def fits_a_narrow_pane(scene):
     code = scene.code
     wide = code.page.viewport_size
-    for name in ("US-12", history.LONG_NAME, "PMO overview"):
+    for name in ("US-12", "US-3", history.LONG_NAME, "PMO overview"):
         if name == "PMO overview":
             code.command("crewgate: Show Overview")
         page = code.view(name) if name == "PMO overview" else code.show_workflow(name)
@@ -276,7 +330,7 @@ def fits_a_narrow_pane(scene):
         code.page.set_viewport_size({"width": round(beside) + 390, "height": 1400})
         expect(page.locator(".stacked thead").first).to_be_hidden()
         code.page.screenshot(path=scene.pictures / f"narrow-{name[:5]}.png")
-        assert page.evaluate(SPILLS) == []
+        assert page.evaluate(SPILLS) == page.evaluate(BROKEN_DATES) == []
         code.page.set_viewport_size(wide)
 
 

@@ -20,6 +20,7 @@ export interface Finding extends RuleName {
   line?: number | null;
   agent?: string | null;
   fingerprint: string;
+  required_action?: string;
   lapsed?: { why: string };
 }
 
@@ -50,6 +51,8 @@ export interface Subject {
   base: string;
   head: string;
   merge_base?: string | null;
+  base_ref?: string | null;
+  claimed_by?: string | null;
   head_ref?: string | null;
   pull_request?: number | null;
 }
@@ -101,6 +104,8 @@ export interface Summary extends WorkflowName {
   to_decide: (Finding & { id: string; rule_text: string })[];
   how_to_decide: { where: string; command: string } | null;
   waiver_expired: boolean;
+  /** A waiver ended or was revoked, and no verdict has asked again. */
+  has_lapsed: boolean;
   also_in?: string[];
   decisions: Decision[];
   broken_rules: RuleName[];
@@ -117,6 +122,7 @@ export interface Overview {
   expiring: (Decision & WorkflowName & { days_left: number })[];
   problems: (Problem & WorkflowName)[];
   checked_out: (Finding & WorkflowName & { verdict: string; commit: string })[];
+  checked_out_workflows: { workflow: string; remote: boolean; agent: string | null }[];
   workflows: Summary[];
 }
 
@@ -150,7 +156,19 @@ export interface VerdictStep {
   rules: RulePlace[];
 }
 
+/** A row of the audit report. */
+export interface Landing {
+  commit: string;
+  date: string;
+  is_date_exact: boolean;
+  how: string | null;
+  outcome: string;
+  cause: string | null;
+  since: { text: string }[];
+}
+
 export interface Detail extends Summary {
+  landings: Landing[];
   history: (VerdictStep | { path: string; decision: { pmo_decision: Ruling } })[];
   flow: CrewFlow | null;
 }

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import * as vscode from "vscode";
-import { changedPaths, fileAt, hasCommit, holdsFile, requireCommit } from "./ledger/history.js";
+import { changedFiles, fileAt, hasCommit, holdsFile, requireCommit, sidesOf } from "./ledger/history.js";
 import { sameRule, verdictSteps } from "./status.js";
 import { ruleName, shortCommit } from "./text.js";
 
@@ -112,11 +112,11 @@ async function openRule(repository, rule) {
  * @param {Of<"diff">} diff
  */
 async function openDiff(root, { title, from, to, paths }) {
-  const changed = await changedPaths(root, from, to, paths);
+  const changed = await changedFiles(root, from, to, paths);
   if (changed.length === 0) {
     throw new Error(`${title} changes no file.`);
   }
-  const files = changed.map((path) => [fileAt(root, to, path), fileAt(root, from, path), fileAt(root, to, path)]);
+  const files = changed.map((change) => sidesOf(root, from, to, change));
   await vscode.commands.executeCommand("vscode.changes", title, files);
 }
 

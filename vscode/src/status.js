@@ -5,11 +5,11 @@
 export const STATUSES = /** @type {const} */ (["ESCALADE", "NON_CONFORME", "RESERVE", "GO"]);
 
 /**
- * A verdict that rests on an expired waiver no longer holds.
+ * A verdict that rests on a waiver no longer holds once that has ended.
  * @param {Summary} summary
  */
-export function stateOf({ status, waiver_expired, needs_human }) {
-  return waiver_expired && !needs_human ? "waiver expired" : (status ?? "damaged");
+export function stateOf({ status, waiver_expired, has_lapsed }) {
+  return has_lapsed && waiver_expired ? "waiver expired" : (status ?? "damaged");
 }
 
 /** @param {Detail} detail */

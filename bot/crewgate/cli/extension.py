@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 from crewgate.base.errors import CrewgateError
@@ -37,7 +38,8 @@ def command(editor: str | None, output: Path | None) -> None:
             "or write the package with --output crewgate.vsix"
         )
     with scratch_folder() as scratch:
-        pack_extension(package := scratch / "crewgate.vsix")
+        package = scratch / "crewgate.vsix"
+        pack_extension(package, installed_from=sysconfig.get_path("scripts"))
         install = [program, "--install-extension", str(package), "--force"]
         done = subprocess.run(install, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if done.returncode:

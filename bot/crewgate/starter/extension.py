@@ -36,10 +36,12 @@ _MANIFEST = """<?xml version="1.0" encoding="utf-8"?>
 """
 
 
-def pack_extension(target: Path) -> None:
+def pack_extension(target: Path, installed_from: str | None = None) -> None:
+    """The extension looks for crewgate in the folder `installed_from` first."""
     source, schemas = _shipped("vscode"), _shipped("schemas")
     package = json.loads((source / "package.json").read_bytes()) | {"version": __version__}
     del package["devDependencies"]
+    package["installedFrom"] = installed_from
     words = {key: escape(value) for key, value in package.items() if isinstance(value, str)}
     defaults = (f'<Default Extension="{e}" ContentType="{t}"/>' for e, t in _MEDIA_TYPES.items())
     packed = BytesIO()

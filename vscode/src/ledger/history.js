@@ -6,7 +6,7 @@ import { git, optionalGit } from "./programs.js";
 
 export const SCHEME = "crewgate";
 
-/** @typedef {{ root: string; commit: string }} Source */
+/** @typedef {{ root: string; commit: string; path: string }} Source */
 
 /**
  * @param {string} root
@@ -14,18 +14,30 @@ export const SCHEME = "crewgate";
  * @param {string} path
  */
 export function fileAt(root, commit, path) {
-  const query = JSON.stringify({ root, commit, short: shortCommit(commit) });
+  const query = JSON.stringify({ root, commit, path, short: shortCommit(commit) });
   // The manifest puts `short` in the tab, and the first folder puts it in the breadcrumbs.
   return vscode.Uri.from({ scheme: SCHEME, path: `/${shortCommit(commit)}/${path}`, query });
+}
+
+/**
+ * The file, its old side and its new side, as `vscode.changes` takes them.
+ * @param {string} root
+ * @param {string} from
+ * @param {string} to
+ * @param {{ path: string; status: string }} change
+ */
+export function sidesOf(root, from, to, { path, status }) {
+  // VS Code calls it a rename when the two paths differ.
+  const [old, current] = [from, to].map((commit) => fileAt(root, commit, path).with({ path: `/${path}` }));
+  return [current, status === "A" ? undefined : old, status === "D" ? undefined : current];
 }
 
 /** @type {vscode.TextDocumentContentProvider} */
 export const historicFiles = {
   async provideTextDocumentContent(uri) {
-    const { root, commit } = /** @type {Source} */ (JSON.parse(uri.query));
-    const path = uri.path.split("/").slice(2).join("/");
+    const { root, commit, path } = /** @type {Source} */ (JSON.parse(uri.query));
     await requireCommit(root, commit);
-    // In a diff, the side that lacks the file is empty.
+    // A submodule has no text.
     return (await holdsFile(root, commit, path)) ? git(root, "cat-file", "blob", `${commit}:${path}`) : "";
   },
 };
@@ -62,12 +74,11 @@ export async function holdsFile(root, commit, path) {
  * @param {string} from
  * @param {string} to
  * @param {string[]} among
- * @returns {Promise<string[]>}
  */
-export async function changedPaths(root, from, to, among = []) {
+export async function changedFiles(root, from, to, among = []) {
   await Promise.all([requireCommit(root, from), requireCommit(root, to)]);
-  const listing = await git(root, "diff-tree", "-r", "-z", "--name-only", from, to, "--", ...among);
-  return listing.split("\0").slice(0, -1);
+  const listing = await git(root, "diff-tree", "-r", "-z", "--name-status", from, to, "--", ...among);
+  return [...listing.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
 }
 
 /**

@@ -63,7 +63,10 @@ export async function readStatus(root, workflow) {
 /** @param {string} root */
 function findCrewgate(root) {
   const setting = vscode.workspace.getConfiguration("crewgate", vscode.Uri.file(root)).get("path", "").trim();
+  // `crewgate extension` notes where it ran from.
+  const installer = vscode.extensions.getExtension("crewgate.crewgate")?.packageJSON.installedFrom;
   const folders = [
+    ...(installer ? [installer] : []),
     ...(process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder)),
     join(root, ".venv/bin"),
     join(homedir(), ".local/bin"),

@@ -22,8 +22,11 @@ export class Repository {
   reading = Promise.resolve();
   /** @type {string | undefined} */
   seenRefs;
-  /** @type {string | undefined} */
-  head;
+  /**
+   * The refs and the day that `overview` is of.
+   * @type {string | undefined}
+   */
+  refs;
   isDisposed = false;
 
   /**
@@ -84,7 +87,6 @@ export class Repository {
       return;
     }
     this.seenRefs = state;
-    this.head = head;
     try {
       this.overview = await readStatus(this.root);
       this.failure = undefined;
@@ -92,6 +94,7 @@ export class Repository {
       this.overview = undefined;
       this.failure = { message: messageOf(error), isMissingProgram: error instanceof MissingProgram };
     }
+    this.refs = state;
     this.onChange();
   }
 }

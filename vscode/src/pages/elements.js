@@ -13,8 +13,18 @@ export function element(name, ...content) {
   const [tag = "", ...classes] = name.split(".");
   const made = document.createElement(tag);
   made.classList.add(...classes);
-  made.append(...content.flat(2).flatMap((piece) => (typeof piece === "number" ? String(piece) : piece || [])));
+  made.append(...content.flat(2).flatMap((piece) => (typeof piece === "string" ? dated(piece) : typeof piece === "number" ? String(piece) : piece || [])));
   return made;
+}
+
+/**
+ * A browser would break a line at a date's hyphens.
+ * @param {string} text
+ * @returns {(Node | string)[]}
+ */
+function dated(text) {
+  const pieces = text.split(/\b(\d{4}-\d\d-\d\d)\b/);
+  return pieces.map((piece, index) => (index % 2 ? Object.assign(document.createElement("time"), { textContent: piece }) : piece)).filter(Boolean);
 }
 
 /**

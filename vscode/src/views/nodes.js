@@ -49,11 +49,11 @@ export function origin({ repository, summary }, namesRepository) {
 export function workflowNode(row, namesRepository) {
   const { repository, summary } = row;
   const status = stateOf(summary);
-  const about = oneLine(summary.story?.title ?? summary.reason ?? "");
+  const about = oneLine((summary.has_lapsed ? null : summary.story?.title) ?? summary.reason ?? "");
   const toDecide = summary.to_decide.length > 1 && `${summary.to_decide.length} findings to decide`;
   const description = [...origin(row, namesRepository), toDecide, about].filter(Boolean).join(" · ");
   const since = summary.waiting_since ? `waiting since ${summary.waiting_since}` : summary.date;
-  const lines = [summary.reason, summary.finding_count ? summary.required_action : null, ...summary.problems.map((each) => `${each.path}: ${each.message}`)];
+  const lines = [summary.reason, summary.finding_count || summary.has_lapsed ? summary.required_action : null, ...summary.problems.map((each) => `${each.path}: ${each.message}`)];
   return {
     id: JSON.stringify([repository.root, summary.ledger, summary.workflow]),
     label: summary.workflow,
@@ -102,7 +102,9 @@ function contents(row) {
     iconPath: new vscode.ThemeIcon(icon),
     command: opening(repository, target),
   }));
-  return [...problems, ...summary.findings.map((finding) => findingNode(row, finding)), ...(hidden ? [more] : []), ...links];
+  const action = summary.has_lapsed && oneLine(summary.required_action ?? "", 500);
+  const nextStep = action ? [{ label: "Next step", description: action, tooltip: action, command: more.command }] : [];
+  return [...nextStep, ...problems, ...summary.findings.map((finding) => findingNode(row, finding)), ...(hidden ? [more] : []), ...links];
 }
 
 /**

@@ -1,11 +1,13 @@
 /** The Problems panel: the work tree's findings, and those recorded for the checked-out branch. */
 
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { editedSince, fileAt } from "../ledger/history.js";
 import { lineRange, recordUri } from "../navigation.js";
 import { queued } from "../queue.js";
-import { ruleName, shortCommit } from "../text.js";
+import { place, ruleName, shortCommit } from "../text.js";
+import { workTreeUri } from "./workTreeStatus.js";
 
 /** @import { Finding } from "../documents.js" */
 /** @import { Repository } from "../ledger/repository.js" */
@@ -36,13 +38,7 @@ export function showProblems(workspace, workTrees) {
   };
   // Agents and Git edit files too, and no save follows.
   const files = vscode.workspace.createFileSystemWatcher("**", true);
-  /** @param {vscode.Uri} uri */
-  const onDisk = (uri) => {
-    if (isCited(uri)) {
-      draw(null);
-      workTrees.judgeHolderOf(uri);
-    }
-  };
+  const onDisk = (/** @type {vscode.Uri} */ uri) => isCited(uri) && draw(null);
   return vscode.Disposable.from(
     collection,
     files,
@@ -70,20 +66,43 @@ async function entries(repository, current) {
   }
 
   /** @type {Entry[]} */
-  const found = current.map((finding) => [vscode.Uri.file(join(root, finding.path ?? "")), [diagnostic(finding, "crewgate, on save")]]);
+  const found = current.map((finding) => placed(root, finding, "crewgate, work tree", workTreeUri(root)));
   for (const finding of recorded) {
     const { path, commit, workflow } = finding;
     const source = `crewgate, ${workflow} at ${shortCommit(commit)}`;
-    if (!path) {
-      found.push([recordUri(repository, finding.ledger, finding.verdict), [diagnostic(finding, source)]]);
-    } else if (edited.get(commit)?.includes(path) || unsaved.has(join(root, path))) {
+    if (path && (edited.get(commit)?.includes(path) || unsaved.has(join(root, path)))) {
       // Its line is only true of the file as it was judged.
       found.push([fileAt(root, commit, path), [diagnostic(finding, source, "From an older commit. ")]]);
     } else {
-      found.push([vscode.Uri.file(join(root, path)), [diagnostic(finding, source)]]);
+      found.push(placed(root, finding, source, recordUri(repository, finding.ledger, finding.verdict)));
     }
   }
   return found;
+}
+
+/**
+ * At its file. A finding on a whole change, a folder or a deleted file opens its verdict instead.
+ * @param {string} root
+ * @param {Finding} finding
+ * @param {string} source
+ * @param {vscode.Uri} verdict
+ * @returns {Entry}
+ */
+function placed(root, finding, source, verdict) {
+  const file = join(root, finding.path ?? "");
+  if (isFile(file)) {
+    return [vscode.Uri.file(file), [diagnostic(finding, source)]];
+  }
+  return [verdict, [diagnostic({ ...finding, line: null }, source, finding.path ? `${place(finding)}: ` : "")]];
+}
+
+/** @param {string} path */
+function isFile(path) {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }
 
 /**

@@ -10,7 +10,9 @@ import { failureNode, runNode, workflowNode } from "./nodes.js";
 
 const NEEDS_A_HUMAN = "Needs a human";
 const WAIVER_EXPIRED = "Waiver expired";
-const GROUPS = [WAIVER_EXPIRED, NEEDS_A_HUMAN, "Damaged", ...STATUSES, "Closed"];
+const WAIVER_REVOKED = "Waiver revoked";
+const URGENT = [WAIVER_EXPIRED, WAIVER_REVOKED, NEEDS_A_HUMAN];
+const GROUPS = [...URGENT, "Damaged", ...STATUSES, "Closed"];
 const LONGEST_OPEN_GROUP = 30;
 
 /**
@@ -69,12 +71,12 @@ function topNodes(workspace) {
 }
 
 /** @param {Summary} summary */
-function groupOf({ needs_human, waiver_expired, status, closed }) {
+function groupOf({ needs_human, has_lapsed, waiver_expired, status, closed }) {
   if (needs_human) {
     return NEEDS_A_HUMAN;
   }
-  if (waiver_expired) {
-    return WAIVER_EXPIRED;
+  if (has_lapsed) {
+    return waiver_expired ? WAIVER_EXPIRED : WAIVER_REVOKED;
   }
   return closed ? "Closed" : (status ?? "Damaged");
 }
@@ -87,7 +89,7 @@ function groupOf({ needs_human, waiver_expired, status, closed }) {
  */
 function groupNode(name, members, namesRepository) {
   const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-  const isOpen = name === NEEDS_A_HUMAN || name === WAIVER_EXPIRED || (name !== "Closed" && members.length <= LONGEST_OPEN_GROUP);
+  const isOpen = URGENT.includes(name) || (name !== "Closed" && members.length <= LONGEST_OPEN_GROUP);
   // Each repository comes sorted; the longest wait must lead across them too.
   const sorted = members.toSorted((a, b) => (a.summary.waiting_since ?? "").localeCompare(b.summary.waiting_since ?? ""));
   return {

@@ -142,12 +142,15 @@ def _checked_out(
             continue
         # A pull request from a fork's main is no verdict on ours.
         is_named = branch == subject["head_ref"] != subject["base_ref"]
-        is_whole = is_named or commit == subject["head"] or branch == synthesis_branch(workflow)
+        is_named |= branch == synthesis_branch(workflow)
+        is_whole = is_named or commit == subject["head"]
         if not is_whole and not branch.startswith(agent_branch(workflow, "")):
             continue
         own = None if is_whole else branch.removeprefix(agent_branch(workflow, ""))
         source = {"workflow": workflow, "ledger": row["ledger"]}
-        workflows.append({**source, "agent": own or subject["claimed_by"]})
+        if is_named or own or not branch:  # any other branch at that commit starts new work
+            agent = own or subject["claimed_by"]
+            workflows.append({**source, "remote": row["remote"], "agent": agent})
         has_lapsed = row["waiver_expired"] or row["waiver_revoked"]
         if row["finding_count"] or has_lapsed:
             ledger = ledgers[row["ledger"]]
