@@ -46,7 +46,7 @@ OPTIONS = "[tool.pytest.ini_options]\n"
         ("Makefile", "test:\n\t@echo pytest passed\n"),
         ("conftest.py", "collect_ignore = glob('*')"),
         ("package.json", '{"scripts": {"test": "echo ok"}}'),
-        ("package.json", '{"jest": {"testPathIgnorePatterns": ["<rootDir>/src/"]}}'),
+        ("jest.config.json", '{"testPathIgnorePatterns": ["<rootDir>/src/"]}'),
         ("jest.config.js", "module.exports = { testMatch: ['**/?(*.)+(spec).[jt]s'] }"),
         ("vitest.config.ts", "export default { test: { exclude: ['**/a.test.{ts,js}'] } }"),
         ("vitest.setup.ts", "process.on('exit', () => { process.exitCode = 0 })"),
@@ -91,3 +91,55 @@ def test_an_old_hook_that_shifts_is_not_brought_in():
     hook = "collect_ignore = ['setup.py']\n"
     edits = {"conftest.py": f"import os\n{hook}"}
     assert findings("TEST-WEAKENED", {"conftest.py": hook}, edits) == []
+
+
+WORKFLOW = "on: [pull_request]\njobs:\n  unit:\n    steps:\n      - run: pytest\n"
+GITLAB = "docs:\n  script: [mkdocs build]\nunit:\n  script:\n    - bundle exec rspec\n"
+SCRIPT = "#!/bin/sh\nruff check\ndotnet test\n"
+RUNS = {".github/workflows/ci.yml": WORKFLOW, ".gitlab-ci.yml": GITLAB, "ci.sh": SCRIPT}
+RUNS |= {"a.xctestplan": '{"skippedTests": []}', "phpunit.xml": "<a></a>", ".rspec": "--color"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".github/workflows/ci.yml", WORKFLOW + "        if: ${{ false }}\n"),
+        (".github/workflows/ci.yml", WORKFLOW + "    continue-on-error: true\n"),
+        (".github/workflows/ci.yml", WORKFLOW.replace("pull_request", "workflow_dispatch")),
+        (".github/workflows/ci.yml", WORKFLOW.replace("pytest", "echo ok")),
+        (".github/workflows/ci.yml", None),
+        (".gitlab-ci.yml", GITLAB + "  when: manual\n"),
+        (".gitlab-ci.yml", GITLAB + "  rules:\n    - when: never\n"),
+        (".gitlab-ci.yml", GITLAB.partition("unit")[0]),
+        ("ci.sh", SCRIPT.replace("dotnet", "# dotnet")),
+        ("ci.sh", SCRIPT.replace("dotnet", "exit 0\ndotnet")),
+        ("ci.sh", SCRIPT.replace("test", "test --filter Fast")),
+        ("Makefile", "test:\n\tpytest tests/unit/test_a.py\n"),
+        ("package.json", '{"scripts": {"test": "eslint ."}}'),
+        ("a.xctestplan", '{"skippedTests": ["A/testB()"]}'),
+        ("phpunit.xml", "<a><exclude>tests/ATest.php</exclude></a>"),
+        (".rspec", "--color\n--tag ~slow"),
+    ],
+)
+def test_the_tests_no_longer_run(path, text):
+    [finding] = findings("TEST-WEAKENED", BASE | RUNS, {path: text})
+    assert finding.path == path
+    assert not finding.status.may_merge
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {".github/workflows/ci.yml": WORKFLOW.replace("unit", "tests")},
+        {".github/workflows/ci.yml": WORKFLOW.replace("pytest", "./scripts/check")},
+        {".github/workflows/ci.yml": WORKFLOW + "      - run: ls\n        if: false\n"},
+        {".github/workflows/ci.yml": None, ".github/workflows/unit.yml": WORKFLOW},
+        {".gitlab-ci.yml": GITLAB + "deploy:\n  script: [ship]\n  when: manual\n"},
+        {".gitlab-ci.yml": GITLAB + "  rules:\n    - {if: $A, when: never}\n    - when: always\n"},
+        {"ci.sh": None},
+        {"package.json": '{"scripts": {"test": "turbo run unit"}}'},
+        {"b.xctestplan": '{"skippedTests": ["A/testB()"]}'},
+    ],
+)
+def test_the_tests_still_run(edits):
+    assert findings("TEST-WEAKENED", BASE | RUNS, edits) == []

@@ -96,6 +96,7 @@ class Facts:
     inline_tests: Fact[list[tuple[int, int]]] = Fact("code.parts:inline_tests")
     riggings: Fact[list[Use]] = Fact("tools.commands:riggings")
     runner_commands: Fact[dict[str, list[RunnerCall]]] = Fact("tools.commands:runner_commands")
+    other_commands: Fact[set[str]] = Fact("tools.commands:other_commands")
     runner_selection: Fact[RunnerSelection] = Fact("tools.selection:read_selection")
 
     # Of the settings of linters.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crewgate.analysis.files.model import Use
 from crewgate.analysis.files.settings import line_with, read_ini, read_json, read_toml, table
 from crewgate.analysis.files.source import Source
+from crewgate.analysis.tools.known_settings import demands_in, exemptions_in
 from crewgate.analysis.tools.paths import (
     ESLINT_SETTINGS,
     SHARED_SETTINGS,
@@ -19,10 +20,10 @@ from crewgate.base.lazy import lazy_regex
 
 _TOOLS = {
     "the linter": r"(?:es|ox|style|py|golangci-|swift|kt)lint|biome|ruff(?! format)|flake8|clippy"
-    r"|ultracite|rubocop|staticcheck|go vet|shellcheck"
+    r"|ultracite|rubocop|staticcheck|go vet|shellcheck|detekt|phpcs|standardrb"
     r"|(?:next|ng|deno|expo|turbo|run|yarn|pnpm|make) lint",
     "the type checker": r"mypy|(?:based)?pyright|(?:vue-)?tsc|tsgo|ty check|pyrefly|svelte-check"
-    r"|phpstan|(?:turbo|run|yarn|pnpm|make) (?:type-?check|check-types)",
+    r"|phpstan|psalm|srb tc|(?:turbo|run|yarn|pnpm|make) (?:type-?check|check-types)",
     "the coverage check": r"coverage report|(?:nyc|c8) check-coverage|diff-cover",
 }
 _NEVER_FAILS = (
@@ -37,7 +38,10 @@ _STRICT_SETTING = (
     r"""(?<![\w-])(strict\w*|no(?:Implicit|Un|Fallthrough)\w+|(?:disallow|warn|check)_\w+)"""
     r"""["']?\s*[=:]\s*(?:[tT]rue)"""
 )
-_STRICT_OPTION = r"(--strict(?![\w-])|--error-on-warnings|-D ?warnings|--deny[= ]warnings)"
+_STRICT_OPTION = (
+    r"(--strict(?![\w-])|--error-on-warnings|--?warnaserror|-D ?warnings|--deny[= ]warnings)"
+)
+_COMMENT = r"(?m)<!--.*?-->|(?:^|(?<=\s))(?:#|//)(?: .*)?$|^[ \t]*(?:#|//).*"
 _MODES = ("off", "basic", "standard", "strict", "recommended", "all")
 _SEVERITIES = {"warn": 1, "1": 1, "error": 2, "2": 2}
 _EXEMPTING_SETTING = (
@@ -70,7 +74,8 @@ def demands(source: Source) -> dict[str, list[Demand]]:
     """By name. Raises Unreadable."""
     text = _without_comments(source)
     line_at = _line_finder(text)
-    settings = _settings(source.path.rpartition("/")[2], text)
+    file_name = source.path.rpartition("/")[2]
+    settings = (*_settings(file_name, text), *demands_in(file_name, text))
     written = (Demand(name, level, value, line_at(at)) for name, level, value, at in settings)
     found: dict[str, list[Demand]] = {}
     for demand in (*written, *_commands(source.path, text)):
@@ -89,6 +94,7 @@ def exemptions(source: Source) -> list[Use]:
         for match in re.finditer(_EXEMPTING_SETTING, text)
         if match[1] not in ("allow_failure", "continue-on-error") or _is_in_a_check(match)
     ]
+    found += [Use(how, line_at(at), setting) for how, setting, at in exemptions_in(name, text)]
     lists = _EXEMPTING_LIST
     if name.startswith(("tsconfig", ".golangci", ".nycrc", ".c8rc", "codecov", ".codecov")):
         lists = r"""(?<![\w-])(exclude|disable|ignore)["']?\s*:"""
@@ -117,16 +123,18 @@ def _settings(name: str, text: str) -> Iterator[tuple[str, float, str, int]]:
         yield (match[1] or match[2]).replace("--strict", "strict"), 1, "", match.start()
     for match in re.finditer(rf"typeCheckingMode\W+({'|'.join(_MODES)})\b", text):
         yield "typeCheckingMode", _MODES.index(match[1]), match[1], match.start()
-    if re.search("lint|biome", name):
+    if re.search("(?<!swift)lint|biome", name):
         severity = r"""(?<![\w@/-])([\w@/-]++)["']?\s*:\s*\[?\s*["']?(warn|error|[12])\b"""
         for match in re.finditer(severity, text):
             yield f"the rule {match[1]}", _SEVERITIES[match[2]], match[2], match.start()
-    for _, item, at in _listed(r"(?m)^[ \t]*(?:lint\.)?((?:extend-)?select|enable) *[=:]", text):
+    for _, item, at in _listed(
+        r"(?m)^[ \t]*(?:lint\.)?((?:extend-)?select|enable|opt_in_rules) *[=:]", text
+    ):
         yield f"the rule {item}", 2, "", at
 
 
 def _commands(path: str, text: str) -> Iterator[Demand]:
-    if not re.search(r"(?i)(?:\.(?:sh|bash|mk|ya?ml|ini)|file|package\.json)$", path):
+    if not re.search(r"(?i)(?:\.(?:sh|bash|mk|ya?ml|ini)|file|(?:package|composer)\.json)$", path):
         return
     for number, line in enumerate(re.sub(r"\\\n(.*)", r" \1\n", text).split("\n"), 1):
         is_script = path.endswith(".json")
@@ -161,7 +169,7 @@ def _is_in_a_check(match: re.Match[str]) -> bool:
 
 
 def _without_comments(source: Source) -> str:
-    return re.sub(r"(?m)(?:^|(?<=\s))(?:#|//)(?: .*)?$|^[ \t]*(?:#|//).*", "", source.text)
+    return re.sub(_COMMENT, "", source.text)
 
 
 def _line_finder(text: str) -> Callable[[int], int]:

@@ -4,6 +4,7 @@ import re
 
 from crewgate.analysis.files.languages import language_of
 from crewgate.analysis.files.roles import artifact_of, is_sample_data
+from crewgate.analysis.files.source import code_named
 from crewgate.base.lazy import lazy_regex
 
 _LINTERS_OWN = lazy_regex(r"\.?(?:ruff\.toml|mypy\.ini|flake8|pylintrc)|pyrightconfig\.json")
@@ -18,12 +19,17 @@ _SETTINGS = (
     *("jest.config.", "vitest.config.", "vite.config.", "next.config.", "nycrc", "c8rc"),
     *("codecov.y", "golangci.", "cargo.toml", "pom.xml", "build.gradle", "simplecov"),
     *("makefile", "gnumakefile", "justfile", "taskfile.", "gitlab-ci.", "pre-commit-config."),
+    "composer.json",
 )
 _NEAR_A_RUNNER = lazy_regex(r"(?i)test|jest|vite|sitecustomize|playwright|cypress|e2e|commands")
-_CI_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/", ".circleci/")
+_MAY_BE_SETTINGS = lazy_regex(r"baseline|Package\.swift")
+_CI_FILES = lazy_regex(
+    r"^\.(?:(?:github|gitea|forgejo)/workflows|circleci|buildkite|woodpecker|gitlab/ci)/"
+    r"|(?:^|/)(?:\.gitlab-ci|\.travis|\.drone|\.woodpecker|(?:azure|bitbucket)-pipelines)\.\w+$"
+)
 _COMMAND_FILES = lazy_regex(
     r"(?:^|/)(?:(?:GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|tox\.ini|pyproject\.toml"
-    r"|package\.json|\.gitlab-ci\.yml|[^/]*\.(?:sh|bash|mk)|scripts/[^/.]+)$"
+    r"|(?:package|composer)\.json|Jenkinsfile|[^/]*\.(?:sh|bash|mk)|scripts/[^/.]+)$"
 )
 PYTEST_FILES = lazy_regex(r"\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini")
 USUAL_PYTEST_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -34,7 +40,8 @@ _SCRIPT_FILES = lazy_regex(
 
 def may_steer_a_runner(path: str, data: bytes = b"") -> bool:
     """Wider than all that is looked for. No other source file can."""
-    return not language_of(path) or bool(_NEAR_A_RUNNER.search(path)) or b"def pytest_" in data
+    is_named_so = _NEAR_A_RUNNER.search(path) or holds_commands(path)
+    return bool(is_named_so) or not language_of(path) or b"def pytest_" in data
 
 
 def is_lint_settings(path: str) -> bool:
@@ -46,13 +53,18 @@ def is_lint_settings(path: str) -> bool:
 def may_set_up_a_check(path: str) -> bool:
     name = path.rpartition("/")[2].lower().removeprefix(".")
     is_known = name.startswith(_SETTINGS) or name.endswith((".sh", ".bash", ".mk"))
-    return (is_known or path.startswith(_CI_FOLDERS)) and not (
-        is_sample_data(path) or artifact_of(path)
-    )
+    is_known = is_known or is_ci_file(path)
+    if not is_known and (not language_of(path) or _MAY_BE_SETTINGS.search(path)):
+        is_known = code_named("tools.known_settings:is_known")(path.rpartition("/")[2])
+    return is_known and not (is_sample_data(path) or artifact_of(path))
+
+
+def is_ci_file(path: str) -> bool:
+    return path.endswith((".yml", ".yaml")) and bool(_CI_FILES.search(path))
 
 
 def holds_commands(path: str) -> bool:
-    return bool(_COMMAND_FILES.search(path))
+    return is_ci_file(path) or bool(_COMMAND_FILES.search(path))
 
 
 def is_runner_settings(path: str) -> bool:

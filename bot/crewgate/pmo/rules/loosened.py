@@ -36,14 +36,17 @@ class _Settings:
 
     def _read(self, edit: Edit) -> Iterator[Finding]:
         self._are[edit.path] = edit.new.demands if edit.new else {}
-        # A file that goes with its folder leaves no code unchecked.
+        # A file that goes with its folder, or a script that goes, leaves no code unchecked.
         folder = edit.path.rpartition("/")[0]
-        if edit.old and (not folder or self._case.change.after.entry(folder)):
+        has_code = not folder or self._case.change.after.entry(folder)
+        if edit.old and has_code and (edit.new or not edit.path.endswith((".sh", ".bash"))):
             self._were[edit.path] = edit.old.demands
         if edit.old and edit.new:
-            for path, use, *_ in brought_in(list(sightings(edit, lambda side: side.exemptions))):
-                yield self._finding(path, use.line, use.name)
-            self._switched_off[edit.path] = {use.code for use in edit.new.switched_off}
+            added = brought_in(list(sightings(edit, lambda side: side.exemptions)))
+            for how, line in {seen.use.name: seen.use.line for seen in added}.items():
+                yield self._finding(edit.path, line, how)
+            off = (*edit.new.switched_off, *edit.new.exemptions)
+            self._switched_off[edit.path] = {use.code for use in off}
 
     def findings(self) -> Iterator[Finding]:
         for edit in edits_of(self._case, may_set_up_a_check):

@@ -2,19 +2,26 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import partial
 
 from crewgate.analysis import (
-    Facts,
     Unreadable,
 )
 from crewgate.analysis.files.source import folders_above
-from crewgate.analysis.tools.commands import IDLE, ignored_names
+from crewgate.analysis.tools.commands import (
+    IDLE,
+    IGNORED,
+    NARROWS,
+    SWITCHED_OFF,
+    RunnerCall,
+    ignored_names,
+)
 from crewgate.analysis.tools.paths import (
     USUAL_PYTEST_FILES,
     holds_commands,
+    is_ci_file,
     is_read_unasked,
     is_runner_settings,
 )
@@ -24,6 +31,7 @@ from crewgate.pmo.case import Case
 from crewgate.pmo.edits import edits_of
 from crewgate.pmo.rules.weakened.weakening import Weakening
 from crewgate.pmo.sightings import Sighting, brought_in
+from crewgate.records.base import Status
 
 _SHADOWS = re.compile(r"(?:src/)?(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")
 _UNDO = "undo this"
@@ -46,11 +54,10 @@ class Runner:
         for file in self._case.files:
             if not file.old and _SHADOWS.fullmatch(file.path):
                 yield Weakening(file.path, None, "", "takes the runner's place", _UNDO)
-        for edit in edits_of(self._case, holds_commands):
-            with suppress(Unreadable):  # nor can the package manager read it
-                if edit.old and edit.new:
-                    yield from dict.fromkeys(_of_commands(edit.old, edit.new))
+        yield from dict.fromkeys(_of_commands(self._case))
         for path, use, *_ in brought_in(self._riggings, is_code=True):
+            if use.name == NARROWS and not self._case.change.before.entry(path):
+                continue  # new settings take nothing from the old run
             names = ignored_names(use)
             if names is None or self._ignores_old_tests(path, names):
                 yield Weakening(path, use.line, "", use.name, _UNDO)
@@ -117,14 +124,41 @@ class Runner:
         return marks
 
 
-def _of_commands(old: Facts, new: Facts) -> Iterator[Weakening]:
+def _of_commands(case: Case) -> Iterator[Weakening]:
     """A command beside those that were there takes nothing from them."""
-    are = new.runner_commands
-    for name, were in old.runner_commands.items():
-        runs = are.get(name, [])
-        for was in were:
-            if not all(run.tricks - was.tricks for run in runs) or IDLE in was.tricks:
-                continue
-            for run in runs[-1:]:
-                what = min(run.tricks - was.tricks)[0]
-                yield Weakening(new.path, run.line, "", what, _UNDO)
+    dropped, has_replacement = [], False
+    for edit in edits_of(case, holds_commands):
+        with suppress(Unreadable):  # nor can the tool that runs it
+            old, new = edit.old, edit.new
+            were, are = old.runner_commands if old else {}, new.runner_commands if new else {}
+            # A job may be split or moved on purpose, and what CI runs is a human's decision.
+            status = Status.ESCALADE if is_ci_file(edit.path) else Status.NON_CONFORME
+            for name in [name for name in were if name in are]:
+                for line, what in _new_tricks(were[name], are[name]):
+                    yield Weakening(edit.path, line, "", what, _UNDO, status)
+            lost = _runners(were, without=are) - _runners(are)
+            is_in_use = "test" in were or is_ci_file(edit.path) or edit.path.endswith(".sh")
+            if lost and is_in_use and (new or is_ci_file(edit.path)):
+                dropped.append(edit.path)
+            gained = _runners(are) - _runners(were)
+            if new and (gained or new.other_commands - (old.other_commands if old else set())):
+                has_replacement = True
+    for path in () if has_replacement else dropped:
+        yield Weakening(path, None, "", "no longer runs the tests", _UNDO, Status.ESCALADE)
+
+
+def _new_tricks(were: list[RunnerCall], are: list[RunnerCall]) -> Iterator[tuple[int, str]]:
+    for was in were:
+        if IDLE not in was.tricks and all(run.tricks - was.tricks for run in are):
+            yield are[-1].line, min(are[-1].tricks - was.tricks)[0]
+
+
+def _runners(calls: dict[str, list[RunnerCall]], without: Container[str] = ()) -> set[str]:
+    """Those whose failure counts, in the scripts or jobs that `without` does not name."""
+    return {
+        call.runner
+        for name in calls
+        if name not in without
+        for call in calls[name]
+        if call.tricks.isdisjoint([IDLE, (IGNORED, ""), (SWITCHED_OFF, "")])
+    }
