@@ -19,7 +19,17 @@ def _not_the_developers_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _nothing_of_the_developers(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "GH_", "OLLAMA_", "OPENAI_", "CREWGATE_SANDBOX")):
+        if name.startswith(
+            (
+                "GIT_",
+                "GITHUB_",
+                "GH_",
+                "OLLAMA_",
+                "OPENAI_",
+                "CREWGATE_SANDBOX",
+                "CLAUDE_PROJECT_DIR",
+            )
+        ):
             monkeypatch.delenv(name)
     # Never the null device: run as root, `git config --global` would rename a file over it.
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path_factory.mktemp("git") / "config"))

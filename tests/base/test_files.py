@@ -13,7 +13,7 @@ SOURCE = Path(crewgate.__file__).parent
 # They write only throwaway copies and scratch folders, or a file that a runner gave them.
 THROWAWAY = (
     *("sandbox/", "repository/copies.py", "repository/merges.py", "repository/signing.py"),
-    "forge/actions/runner.py",
+    *("forge/actions/runner.py", "gate/turns/session.py"),
 )
 
 

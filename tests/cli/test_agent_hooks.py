@@ -1,17 +1,17 @@
-"""The hooks, given the events that Claude Code's and Cursor's documentation describe."""
+"""The hooks, given each client's events. `test_real_clients.py` runs those that need no account."""
 
 import io
 import json
-import subprocess
 import sys
 
 import pytest
 
 from crewgate.cli.agent_hook import MOST_TIMES_SENT_BACK, answer
+from support.hooked import HookedAgent
 from support.quick_repos import QuickRepo
-from support.repos import COMMAND
 
-CACHE = "src/storage/cache.py"
+CACHE, HSM = "src/storage/cache.py", "src/storage/hsm.py"
+WRITES = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {"path": "a.txt"}}
 OPENS = "KEYS = open('keys')\n"
 KEY = "AKIA" + "Q7RZ2M4XK9TB5WNC"
 TEST = "def test_slot():\n    assert 1 + 1 == 2\n"
@@ -112,43 +112,142 @@ def test_findings_come_back_after_an_edit_and_an_escalation_does_not_hold_the_ag
     assert send(vault, "claude", "Stop").keys() == {"systemMessage"}
 
 
-def test_it_is_sent_back_a_few_times_and_then_the_user_is_told(vault):
-    vault.write({CACHE: OPENS})
-
-    times = range(MOST_TIMES_SENT_BACK + 1)
-    *held, last = [send(vault, "claude", "Stop", stop_hook_active=bool(n)) for n in times]
-
-    assert {(it["decision"], CACHE in it["reason"]) for it in held} == {("block", True)}
-    assert (last.keys(), CACHE in last["systemMessage"]) == ({"systemMessage"}, True)
-    assert send(vault, "claude", "Stop")["decision"] == "block"
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch\n"])
 
 
-def test_the_users_own_work_is_not_held_against_it_but_its_commit_on_main_is(vault):
-    vault.write({"contracts/pmo.yaml": "pmo: {max_rework: 1}\n"})
-    assert send(vault, "claude", "UserPromptSubmit", prompt="Cache the keys") == {}
-    vault.write({CACHE: "SIZE = 8\n"})
-    assert send(vault, "claude", "Stop") == {}
-
-    vault.commit({CACHE: OPENS})
-    reason = send(vault, "claude", "Stop")["reason"]
-
-    assert (CACHE in reason, "pmo.yaml" in reason) == (True, False)
+ADDS = patch("*** Add File: README.txt", "+Hello", f"*** Add File: {CACHE}", f"+{OPENS}")
+UPDATE = f"*** Update File: {HSM}"
+LAST = "    return sum(name.encode()) % 8"
+OPENED = ("-" + LAST, "+    return open(name)")
 
 
-def test_what_it_pulls_is_not_its_work(vault):
-    send(vault, "claude", "UserPromptSubmit")
-    vault.git("update-ref", "refs/remotes/origin/main", vault.commit({CACHE: OPENS}))
+@pytest.mark.parametrize(
+    ("client", "name", "given"),
+    [
+        ("copilot", "Write", {"path": CACHE, "file_text": OPENS}),
+        ("claude", "Edit", {"path": HSM, "old_str": "sum(", "new_str": "open("}),
+        ("opencode", "edit", {"filePath": HSM, "oldString": "sum(", "newString": "open("}),
+        ("copilot", "Edit", ADDS),
+        ("codex", "apply_patch", {"command": ADDS}),
+        ("opencode", "apply_patch", {"patchText": ADDS.replace("\n", "\r\n")}),
+        ("codex", "apply_patch", {"command": patch(UPDATE, *OPENED)}),
+        ("codex", "apply_patch", {"command": patch(UPDATE, "@@", *OPENED, "*** End of File")}),
+        ("codex", "apply_patch", {"command": patch(UPDATE, "@@", "+" + OPENS)}),
+        (
+            "codex",
+            "apply_patch",
+            {"command": patch(UPDATE, "@@ def slot(name: str) -> int: ", f"-{LAST} ", OPENED[1])},
+        ),
+        (
+            "codex",
+            "apply_patch",
+            {"command": patch("*** Update File: src/api/reads.py", f"*** Move to: {CACHE}")},
+        ),
+    ],
+)
+def test_each_clients_tools_are_read(vault, client, name, given):
+    vault.commit({"src/api/reads.py": OPENS})
+    coder = HookedAgent(vault, client)
+    harmless = json.loads(json.dumps(given).replace("open(", "len(").replace("reads", "routes"))
 
-    assert send(vault, "claude", "Stop") == {}
+    assert "FORB-01" in coder.refusal(name, given)
+    assert coder.refusal(name, harmless) is None
 
 
-def test_it_is_not_sent_to_merge_the_base(vault):
-    vault.git("branch", "work")
-    vault.commit({CACHE: "SIZE = 16\n"})
-    vault.git("switch", "-q", "work")
-    vault.write({CACHE: "SIZE = 8\n"})
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["*** Delete File: contracts/api.yaml"],
+        ["*** Update File: contracts/api.yaml", "*** Move to: api.yaml"],
+        ["*** Update File: contracts/api.yaml", "@@", "-absent"],
+    ],
+)
+def test_a_patch_to_a_guarded_path_is_refused(vault, lines):
+    assert "PERIMETER" in HookedAgent(vault).refusal("Edit", patch(*lines))
 
-    assert send(vault, "claude", "Stop") == {}
+
+def test_text_that_looks_like_a_patch_and_reading_are_no_patch(vault):
+    quoted = patch("*** Add File: notes.md", "+*** Delete File: contracts/api.yaml")
+    context = patch("*** Update File: notes.md", " *** Delete File: contracts/api.yaml", "+More")
+
+    assert refusal(vault, "Write", "notes.md", content=ADDS) is None
+    assert [HookedAgent(vault).refusal("Edit", text) for text in (quoted, context)] == [None, None]
+    assert refusal(vault, "Edit", "contracts/api.yaml", command="view") is None
+
+
+@pytest.mark.parametrize(
+    "place",
+    [{"cell_id": "a"}, {"cell_id": "cell-0"}, {"edit_mode": "insert", "cell_type": "code"}],
+)
+def test_a_notebooks_new_cell_is_judged(vault, place):
+    cell = {"id": "a", "cell_type": "code", "metadata": {}, "source": ["x = 1"]}
+    vault.commit({"a.ipynb": json.dumps({"cells": [cell], "nbformat": 4})})
+    coder, given = HookedAgent(vault), {"notebook_path": "a.ipynb", **place}
+
+    assert "SECRET" in coder.refusal("NotebookEdit", given | {"new_source": f"ID = '{KEY}'"})
+    assert coder.refusal("NotebookEdit", given | {"new_source": "ID = 1"}) is None
+
+
+def test_a_file_whose_companion_may_come_next_waits_for_the_stop(vault):
+    rule = {"text": "Each has a page", "check": {"companion": "docs/{name}.md"}}
+    contract = {"code_contract": {"module": "a", "paths": ["lib/**"], "invariants": [rule]}}
+    vault.commit({"contracts/a.yaml": json.dumps(contract)})
+    coder = HookedAgent(vault)
+
+    coder.write("lib/a.py", "A = 1\n")
+    assert "docs/a.md" in coder.stop()
+    coder.write("docs/a.md", "# A\n")
+    assert coder.stop() is None
+
+
+@pytest.mark.parametrize("folder", ["scratch", "src", "src/storage"])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_repository_inside_the_project_switches_nothing_off(
+    vault, monkeypatch, folder, is_committed
+):
+    inner = QuickRepo(vault.folder / folder)
+    if is_committed:
+        inner.commit()
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(vault.folder))
+    coder = HookedAgent(vault, cwd=str(inner.folder))
+    given = {"file_path": str(vault.folder / CACHE), "content": OPENS}
+
+    assert "FORB-01" in coder.refusal("Write", given)
+    assert vault.ask("judge", "--worktree", "--no-checks").code != 2
+
+
+def test_every_root_of_a_workspace_is_judged(vault, tmp_path):
+    other, empty = vault.clone(), QuickRepo(tmp_path / "empty")
+    roots = [str(folder) for folder in (empty.folder, tmp_path, vault.folder, other.folder)]
+    coder = HookedAgent(other, "cursor", cwd=None, workspace_roots=roots)
+    shell = {"tool_name": "Shell", "tool_input": {"command": "make"}}
+
+    said = coder.send("preToolUse", **tool(other, "Write", CACHE, content=OPENS))
+    assert said["permission"] == "deny"
+    assert coder.send("preToolUse", **shell) == {"permission": "allow"}
+    other.write({CACHE: OPENS})
+    coder.send("postToolUse", **shell)
+    assert f"In {other.folder}: NON_CONFORME" in coder.send("stop")["followup_message"]
+
+
+def test_its_linked_work_tree_is_judged_at_the_stop(vault):
+    vault.git("worktree", "add", "-q", "-b", "other", "../linked")
+    coder = HookedAgent(vault)
+    coder.write("../linked/README.md", "Hello\n")
+    coder.run("echo '# more' >> ../linked/contracts/api.yaml")
+
+    assert "PERIMETER" in coder.stop()
+
+
+def test_copilot_is_known_in_claudes_settings_and_answered_once(vault):
+    coder = HookedAgent(vault, timestamp="2026-01-01T00:00:00Z")
+    given = {"path": "contracts/api.yaml", "file_text": ""}
+    assert "copilot changed" in coder.refusal("Write", given)
+
+    vault.crewgate("init", "--client", "copilot")
+
+    assert coder.refusal("Write", given) is None
 
 
 def test_a_turn_in_cursor(vault):
@@ -162,12 +261,12 @@ def test_a_turn_in_cursor(vault):
     vault.write({CACHE: OPENS})
     after = send(vault, "cursor", "postToolUse", **tool(vault, "Write", CACHE))
     assert "FORB-01" in after["additional_context"]
-    follow_up = send(vault, "cursor", "stop", loop_count=0)["followup_message"]
-    send(vault, "cursor", "beforeSubmitPrompt", prompt=follow_up)
-    assert send(vault, "cursor", "stop", loop_count=1) == {"followup_message": follow_up}
-    assert send(vault, "cursor", "stop", loop_count=MOST_TIMES_SENT_BACK) == {}
     assert send(vault, "cursor", "stop", status="aborted") == {}
     assert send(vault, "claude", "Stop", cursor_version="3.0") == {}
+    assert send(vault, "cursor", "subagentStop", modified_files=[]) == {}
+    assert CACHE in send(vault, "cursor", "subagentStop")["followup_message"]
+    *held, last = [send(vault, "cursor", "stop") for _ in range(MOST_TIMES_SENT_BACK + 1)]
+    assert (all(CACHE in said["followup_message"] for said in held), last) == (True, {})
 
 
 @pytest.mark.parametrize(
@@ -176,7 +275,7 @@ def test_a_turn_in_cursor(vault):
         ("", "no JSON event"),
         ("[]", "unusable"),
         ('{"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": {}}', "file_path"),
-        ('{"hook_event_name": "Stop"}', "contracts/a.yaml:1"),
+        (json.dumps(WRITES), "contracts/a.yaml:1"),
     ],
 )
 def test_a_failure_is_shown_to_the_user_and_does_not_trap_the_agent(
@@ -189,14 +288,3 @@ def test_a_failure_is_shown_to_the_user_and_does_not_trap_the_agent(
 
     assert (result.code, result.document.keys()) == (0, {"systemMessage"})
     assert words in result.document["systemMessage"]
-
-
-def test_the_command_that_init_installs_answers(vault):
-    vault.crewgate("init", "--hooks")
-    [entry] = json.loads((vault.folder / ".claude/settings.json").read_text())["hooks"]["Stop"]
-    vault.write({CACHE: OPENS})
-
-    command = [*COMMAND, *entry["hooks"][0]["command"].split()[1:]]
-    said = subprocess.check_output(command, cwd=vault.folder, input=b'{"hook_event_name": "Stop"}')
-
-    assert json.loads(said)["decision"] == "block"

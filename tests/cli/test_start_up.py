@@ -80,7 +80,9 @@ def below(package, modules):
     "arguments", ["judge", "judge --worktree --agent claude --format json", "hook claude"]
 )
 def test_a_small_judgement_imports_two_parsers_and_no_later_layer(folder, arguments):
-    modules = imported(folder, *arguments.split(), event={"hook_event_name": "Stop"})
+    write = {"file_path": "src/b.py", "content": "import socket\n\nsocket.socket()\n"}
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": write}
+    modules = imported(folder, *arguments.split(), event=event)
     packages = {
         name.split(".")[1]
         for name in modules

@@ -55,7 +55,7 @@ def test_hooks_join_the_users_own_once(vault):
     for path, theirs in THEIRS.items():
         document = json.loads((vault.folder / path).read_text())
         [(event, own)] = theirs["hooks"].items()
-        assert (len(document["hooks"]), document["hooks"][event][:-1]) == (4, own)
+        assert (len(document["hooks"]), document["hooks"][event][:-1]) == (5, own)
         assert document | {"hooks": None} == theirs | {"hooks": None}
 
 

@@ -1,133 +1,117 @@
-"""What Claude Code and Cursor send to a hook, and the answers that each understands."""
+"""What coding agents send to a hook, and the answers that each understands."""
 
 import json
+import os
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct, convert
 
-Client = Literal["claude", "cursor"]
-Step = Literal["prompt", "before", "after", "stop"]
+from crewgate.gate.clients import CLIENTS, Moment
 
-_STEPS: dict[Client, dict[str, Step]] = {
-    "claude": {
-        "UserPromptSubmit": "prompt",
-        "PreToolUse": "before",
-        "PostToolUse": "after",
-        "Stop": "stop",
-    },
-    "cursor": {
-        "beforeSubmitPrompt": "prompt",
-        "preToolUse": "before",
-        "postToolUse": "after",
-        "stop": "stop",
-    },
-}
-_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete")
-# Cursor does not document the arguments of its writing tools, so each usual name is read.
-_SYNONYMS = {
-    "conversation_id": "session_id",
-    "path": "file_path",
-    "notebook_path": "file_path",
-    "contents": "content",
-}
-
-
-class _Replacement(Struct, kw_only=True):
-    old_string: str | None = None
-    new_string: str = ""
-    replace_all: bool = False
-
-
-class FileWrite(_Replacement, kw_only=True):
-    file_path: str
-    content: str | None = None
-    edits: list[_Replacement] = []
-
-    def applied_to(self, data: bytes) -> bytes:
-        if self.content is not None:
-            return _encoded(self.content)
-        for edit in self.edits or [self]:
-            old, new = _encoded(edit.old_string or ""), _encoded(edit.new_string)
-            if old not in data:  # the tools match line feeds in a file that has CRLF
-                old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
-            if edit.old_string is None or old not in data:
-                return data + b"\n"  # the result is unknown, but the path can still be judged
-            data = data.replace(old, new, -1 if edit.replace_all and old else 1)
-        return data
+# Clients run each other's settings, so every client's tools are known.
+_WRITING_TOOLS = "|".join(client.writing_tools for client in CLIENTS.values())
+_COMMAND_TOOLS = "|".join(client.command_tools for client in CLIENTS.values())
 
 
 class HookEvent(Struct):
     hook_event_name: str
     session_id: str = ""
     cwd: str | None = None
-    workspace_roots: list[str] = []
-    prompt: str = ""
     tool_name: str = ""
     tool_input: Any = None
-    stop_hook_active: bool = False  # Claude Code's
+    tool_use_id: str = ""
+    agent_id: str = ""  # a subagent's
+    parent_agent_id: str = ""  # these two: Copilot's
+    timestamp: Any = None
     cursor_version: str | None = None  # the rest is Cursor's
+    conversation_id: str = ""
+    workspace_roots: list[str] = []
+    modified_files: list[str] | None = None
     status: str = "completed"
-    loop_count: int = 0
 
-    def step(self, client: Client) -> Step | None:
+    def sender(self, client: str) -> str:
+        """Cursor and Copilot also run the hooks in Claude Code's settings."""
         if client == "claude" and self.cursor_version:
-            return None  # Cursor may run Claude Code's hooks beside its own
-        return _STEPS[client].get(self.hook_event_name)
+            return "cursor"
+        return "copilot" if client == "claude" and self.timestamp else client
+
+    def moment(self, client: str) -> Moment | None:
+        moment = CLIENTS[client].events.get(self.hook_event_name)
+        return "subagent's stop" if moment == "stop" and self.agent_id else moment
+
+    @property
+    def session(self) -> str:
+        return self.parent_agent_id or self.conversation_id or self.session_id
+
+    @property
+    def call(self) -> str:
+        """The same before and after one use of a tool."""
+        return self.tool_use_id or json.dumps([self.agent_id, self.tool_input], sort_keys=True)
 
     @property
     def folder(self) -> Path:
+        """Where relative paths start."""
         return Path(self.cwd or next(iter(self.workspace_roots), ".")).absolute()
 
     @property
-    def write(self) -> FileWrite | None:
-        if self.tool_name not in _WRITING_TOOLS:
-            return None
-        return convert(_in_our_words(self.tool_input), FileWrite, strict=False)
+    def roots(self) -> list[Path]:
+        """The agent may have left its project's folder for another."""
+        named = [*self.workspace_roots, os.environ.get("CLAUDE_PROJECT_DIR")]
+        return [*(Path(name).absolute() for name in named if name), self.folder]
+
+    @property
+    def is_write(self) -> bool:
+        return bool(re.fullmatch(_WRITING_TOOLS, self.tool_name))
+
+    @property
+    def is_command(self) -> bool:
+        return bool(re.fullmatch(_COMMAND_TOOLS, self.tool_name))
+
+    @property
+    def has_finished_work(self) -> bool:
+        """Not if the user has interrupted it, or it is a subagent that changed nothing."""
+        return self.status == "completed" and self.modified_files != []
+
+    @property
+    def has_failed(self) -> bool:
+        return self.hook_event_name.endswith("Failure")
 
 
 def read_event(data: bytes) -> HookEvent:
-    return convert(_in_our_words(json.loads(data)), HookEvent, strict=False)
+    given = json.loads(data)
+    if isinstance(given, dict):
+        given = {key: value for key, value in given.items() if value is not None}
+    return convert(given, HookEvent, strict=False)
 
 
-def _in_our_words(given: object) -> object:
-    if not isinstance(given, dict):
-        return given
-    named = {_SYNONYMS.get(key, key): value for key, value in given.items() if value is not None}
-    if isinstance(named.get("edits"), list):
-        named["edits"] = list(map(_in_our_words, named["edits"]))
-    return named
-
-
-def reply(client: Client, step: Step | None, to_agent: str, to_user: str) -> dict[str, object]:
+def reply(client: str, event: HookEvent, to_agent: str, to_user: str) -> dict[str, object]:
     """With words for the agent, a write or a stop is refused."""
+    moment = event.moment(client)
     if client == "cursor":
-        return _cursor_reply(step, to_agent)
+        return _cursor_reply(moment, to_agent)
     answer: dict[str, object] = {"systemMessage": to_user} if to_user else {}
     if not to_agent:
         return answer  # never "allow", which would skip the user's own permission prompt
-    if step == "stop":
-        return answer | {"decision": "block", "reason": to_agent}
-    details = {"hookEventName": "PostToolUse", "additionalContext": to_agent}
-    if step == "before":
-        details = {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
-            "permissionDecisionReason": to_agent,
-        }
-    return answer | {"hookSpecificOutput": details}
+    details = {"hookEventName": event.hook_event_name}
+    if moment == "after":
+        context = {"additionalContext": to_agent}
+        if client == "copilot":
+            return answer | context
+        return answer | {"hookSpecificOutput": details | context}
+    if moment == "before" and client != "gemini":
+        details |= {"permissionDecision": "deny", "permissionDecisionReason": to_agent}
+        return answer | {"hookSpecificOutput": details}
+    return answer | {"decision": "deny" if moment == "before" else "block", "reason": to_agent}
 
 
-def _cursor_reply(step: Step | None, to_agent: str) -> dict[str, object]:
-    if step == "prompt":
+def _cursor_reply(moment: Moment | None, to_agent: str) -> dict[str, object]:
+    if moment == "prompt":
         return {"continue": True}
-    if step == "before" and to_agent:
+    if moment == "before" and to_agent:
         return {"permission": "deny", "user_message": to_agent, "agent_message": to_agent}
-    if step == "before":
-        return {"permission": "allow"}
-    key = "followup_message" if step == "stop" else "additional_context"
+    if moment == "before":
+        return {"permission": "allow"}  # it refuses the tool if this is missing
+    key = "additional_context" if moment == "after" else "followup_message"
     return {key: to_agent} if to_agent else {}
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode(errors="replace")

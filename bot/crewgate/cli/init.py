@@ -15,10 +15,10 @@ from crewgate.cli.output import say, show, table
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.forge.workflows import FILES, installed_from
 from crewgate.gate.backtest import Backtest, backtest
+from crewgate.gate.clients import CLIENTS
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter import Started, start
-from crewgate.starter.clients import CLAUDE_SETTINGS
 from crewgate.starter.drafting import STORY_TEMPLATE
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
@@ -33,13 +33,23 @@ def add_to(parent: Parser) -> None:
     parser.formats(Format.TEXT)
     parser.flag("--claude", "Also give Claude Code the MCP server, and a skill.")
     parser.flag("--gate", "Write only the policy and the workflow, and try them.")
-    parser.flag("--hooks", "Only add hooks to Claude Code's and Cursor's settings.")
+    parser.flag("--hooks", "Only add hooks, for each coding agent that the project uses.")
+    names = {"dest": "clients", "action": "append", "type": str, "choices": list(CLIENTS)}
+    parser.option("--client", "|".join(CLIENTS), "Add hooks for this one. Repeatable.", "", **names)
 
 
-def command(source: str | None, form: Format, claude: bool, gate: bool, hooks: bool) -> None:
+def command(
+    source: str | None,
+    form: Format,
+    claude: bool,
+    gate: bool,
+    hooks: bool,
+    clients: list[str] | None,
+) -> None:
     """Draft contracts and a crew that fit this repository, or the gate alone. Loses nothing."""
+    hooks = hooks or bool(clients)
     with Repository(Path.cwd()) as repository:
-        started = start(repository, source, claude, gate, hooks)
+        started = start(repository, source, claude, gate, hooks, clients or ())
         past = _recent_landings(repository) if gate else None
         tree = WorkTreeSnapshot(repository)
         is_drafted = SETTINGS_FILES[0] in started.written
@@ -108,7 +118,8 @@ def _steps(started: Started, has_crew: bool) -> Iterator[str]:
     if has_crew:
         yield f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it."
         yield "crewgate run --story stories/US-1.md"
-    elif CLAUDE_SETTINGS in [*started.written, *started.kept]:
+    elif hooked := [c for c in CLIENTS.values() if c.settings in started.written + started.kept]:
+        yield from (f"In {each.title}, {each.to_trust}." for each in hooked if each.to_trust)
         yield "Tell agents the rules beforehand: crewgate brief >> AGENTS.md"
     else:
-        yield "Stop Claude Code and Cursor before they commit: crewgate init --hooks"
+        yield "Stop coding agents before they commit: crewgate init --hooks"

@@ -45,6 +45,7 @@ class Request:
     pull_request: int | None = None
     cache: Cache = no_cache
     inherited: Sequence[PinnedPolicy] | None = None  # if given, nothing is fetched
+    change: Change | None = None  # for work that no commit holds; it stands for `base` and `head`
 
 
 def today() -> datetime.date:
@@ -79,11 +80,14 @@ def with_decisions(repository: Repository, ledger: Ledger, case: Case) -> Case:
 
 def read_case(repository: Repository, request: Request, ledger: Ledger | None = None) -> Case:
     """The case as if its workflow had no past."""
-    head = repository.commit(request.head)
-    base_name = _base_name(repository, request)
-    base = repository.commit(base_name)
-    change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
-    change = as_it_will_land(repository, change)
+    if change := request.change:
+        head, base, base_name = change.head, change.base, change.base
+    else:
+        head = repository.commit(request.head)
+        base_name = _base_name(repository, request)
+        base = repository.commit(base_name)
+        change = (read_whole_tree if request.whole_tree else read_change)(repository, base, head)
+        change = as_it_will_land(repository, change)
     policy = _policy_in_force(repository, change, request)
     head_ref = request.head_ref or _branch_behind(repository, request.head, head)
     claimed_by = request.agent and named(request.agent, "agent id")

@@ -11,7 +11,7 @@ from dataclasses import replace
 from crewgate.base.files import scratch_folder
 from crewgate.gate.cases import Request
 from crewgate.repository import branches
-from crewgate.repository.git import GitError, Repository
+from crewgate.repository.git import Git, GitError, Repository, decode
 
 _ROLES = ("AUTHOR", "COMMITTER")
 # With a fixed date, the same work is the same commit each time.
@@ -28,9 +28,20 @@ def tree_of_index(repository: Repository) -> str:
 
 def tree_of_work(repository: Repository) -> str:
     """What `git add --all` would stage."""
+    add = ("-c", "core.safecrlf=false", "add", "--all")
     with _copy_of_index(repository) as index:
-        repository.run("-c", "core.safecrlf=false", "add", "--all", variables=index)
+        if repository.attempt(*add, variables=index).returncode:
+            skipped = [f":(exclude,literal){path}" for path in _empty_repositories(repository)]
+            repository.run(*add, "--", *skipped, variables=index | {"GIT_LITERAL_PATHSPECS": "0"})
         return repository.text("write-tree", variables=index)
+
+
+def _empty_repositories(repository: Repository) -> list[str]:
+    """Folders where `git init` has run and nothing is committed. Git refuses to add them."""
+    untracked = decode(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
+    nested = (path for path in untracked.split("\0") if path.endswith("/"))
+    has_commit = ("rev-parse", "--verify", "HEAD")
+    return [path for path in nested if not Git(repository.folder / path).optional(*has_commit)]
 
 
 def as_committed(repository: Repository, request: Request, tree: str) -> Request:

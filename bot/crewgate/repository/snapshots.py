@@ -3,7 +3,7 @@
 import os
 import posixpath
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crewgate.base.text import digest
 from crewgate.records.change import Entry
@@ -79,6 +79,54 @@ class CommitSnapshot:
         return entries
 
 
+class EditedSnapshot:
+    """A commit's tree with some files set, or removed by None. Git is given nothing."""
+
+    def __init__(
+        self,
+        tree: CommitSnapshot,
+        edits: Mapping[str, Entry | None],
+        read: Callable[[Entry], bytes],
+    ) -> None:
+        self._tree = tree
+        self._edits = edits
+        self._read = read
+        self.fetch_policy = tree.fetch_policy
+        self._filled = _folders_of(path for path, entry in edits.items() if entry)
+        self._thinned = _folders_of(path for path, entry in edits.items() if not entry)
+        self._files: dict[str, dict[str, Entry]] = {}
+
+    def entry(self, path: str) -> Entry | None:
+        if path in self._filled:
+            return Entry("040000", path)
+        if path in self._edits:
+            return self._edits[path]
+        return None if self._is_emptied(path) else self._tree.entry(path)
+
+    def files(self, folder: str = "") -> dict[str, Entry]:
+        if folder not in self._files:
+            prefix = f"{folder}/" if folder else ""
+            edits = {path: entry for path, entry in self._edits.items() if path.startswith(prefix)}
+            entries = sorted({**self._tree.files(folder), **edits}.items())
+            self._files[folder] = {path: entry for path, entry in entries if entry}
+        return self._files[folder]
+
+    def folders(self) -> Sequence[str]:
+        kept = (folder for folder in self._tree.folders() if not self._is_emptied(folder))
+        return sorted(self._filled.union(kept))
+
+    def read(self, entry: Entry) -> bytes:
+        return self._read(entry)
+
+    def _is_emptied(self, folder: str) -> bool:
+        return folder in self._thinned and not self.files(folder)
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    parts = (path.split("/") for path in paths)
+    return {"/".join(path[:depth]) for path in parts for depth in range(1, len(path))}
+
+
 class WorkTreeSnapshot:
     """The user's files as they are now, less those that Git ignores. An entry's id is its path."""
 
@@ -100,8 +148,7 @@ class WorkTreeSnapshot:
         return {path: entry for path, entry in self._files.items() if path.startswith(prefix)}
 
     def folders(self) -> Sequence[str]:
-        parts = (path.split("/") for path in self._files)
-        return sorted({"/".join(path[:depth]) for path in parts for depth in range(1, len(path))})
+        return sorted(_folders_of(self._files))
 
     def read(self, entry: Entry) -> bytes:
         file = self._root / entry.oid

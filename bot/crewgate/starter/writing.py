@@ -1,6 +1,7 @@
 """Writes the drafted files into the work tree, and loses nothing that is there."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from crewgate.crews.loader import crew_paths
 from crewgate.forge.workflows import workflow_paths
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
-from crewgate.starter.clients import SERVERS, SKILL, hook_settings, servers_with_ours, skill
+from crewgate.starter.clients import SERVERS, SKILL, servers_with_ours, skill
 from crewgate.starter.drafting import STORY_TEMPLATE, draft_files
+from crewgate.starter.hooks import clients_in_use, hook_settings
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ def start(
     claude: bool = False,
     gate: bool = False,
     hooks: bool = False,
+    clients: Sequence[str] = (),
 ) -> Started:
     """`hooks` without `gate` drafts nothing: it must not bring a crew to whoever chose none."""
     root, tree = repository.folder, WorkTreeSnapshot(repository)
@@ -38,7 +41,7 @@ def start(
     ours = [*filter(is_contract_path, tree.files("contracts")), *crew_paths(tree), STORY_TEMPLATE]
     kept = [path for path in [*ours, *workflow_paths(tree)] if tree.entry(path)]
     # Each is the user's own file with crewgate added, or None if crewgate is in it.
-    merged = hook_settings(root) if hooks else {}
+    merged = hook_settings(root, clients or clients_in_use(root)) if hooks else {}
     if claude:
         merged[SERVERS] = servers_with_ours(root)
         merged[SKILL] = None if tree.entry(SKILL) else skill()

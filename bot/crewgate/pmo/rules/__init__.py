@@ -22,15 +22,16 @@ def apply_rules(case: Case) -> Iterator[Finding]:
 
 def static_findings(case: Case) -> list[Finding]:
     """They are the same before and after the checks have run."""
-    return _findings(case, [name for name in BUILT_IN_RULES if name not in _READ_EVIDENCE])
+    return findings_of(case, [name for name in BUILT_IN_RULES if name not in _READ_EVIDENCE])
 
 
 def contract_findings(case: Case) -> list[Finding]:
     """Those of the contracts alone, less their commands."""
-    return _findings(case, ["UNREADABLE", "INTERFACE"])
+    return findings_of(case, ["UNREADABLE", "INTERFACE"])
 
 
-def _findings(case: Case, names: Iterable[str]) -> list[Finding]:
+def findings_of(case: Case, names: Iterable[str]) -> list[Finding]:
+    """Those of the built-in rules with these names."""
     rules = _due(case, names)
     file_rules: list[FileRule[Any]] = [rule(case) for rule in rules if isinstance(rule, type)]
 
