@@ -33,7 +33,9 @@ if TYPE_CHECKING:  # a reader is imported only when its fact is asked for
     from crewgate.analysis.packages.names import Manifest, Need
     from crewgate.analysis.secrets import Secret
     from crewgate.analysis.tools.commands import RunnerCall
+    from crewgate.analysis.tools.generators import Header
     from crewgate.analysis.tools.linters import Demand
+    from crewgate.analysis.tools.migrations import Step
     from crewgate.analysis.tools.selection import RunnerSelection
 
 Value = TypeVar("Value")
@@ -112,6 +114,8 @@ class Facts:
 
     # Of any file.
     migration: Fact[str] = Fact("tools.migrations:statements")
+    migration_step: Fact[Step] = Fact("tools.migrations:step_of")
+    generated_header: Fact[Header | None] = Fact("tools.generators:header_of")
     conflict_markers: Fact[list[Use]] = Fact("code.validity:conflict_markers")
     tool_markup: Fact[list[Use]] = Fact("code.residue:tool_markup")
     listings: Fact[list[list[Use]]] = Fact("code.residue:listings")
@@ -153,6 +157,13 @@ class Facts:
         """The first line that spells `word`, whatever its case and separators."""
         line: int | None = self.ask("line", "files.settings:line_with", None, word)
         return line
+
+    def code_lines_with(self, words: Sequence[str]) -> dict[int, str]:
+        """By number, the lines that hold one of the words in any case, without their comments."""
+        lines: dict[int, str] = self.ask(
+            "lines", "code.comments:code_lines_with", None, tuple(words)
+        )
+        return lines
 
     @property
     def secrets(self) -> list[Secret]:

@@ -88,8 +88,16 @@ BUILT_IN_RULES = {
     ),
     "MIGRATION": BuiltInRule(
         "A change to an existing migration is a human's decision",
-        "paths:migrations",
+        "migrations:migrations",
         "agents' changes",
+    ),
+    "GENERATED": BuiltInRule(
+        "A generated file changes only with its source",
+        "generated:GeneratedFiles",
+        "agents' changes",
+    ),
+    "SAFEGUARD": BuiltInRule(
+        "What protects users and their data stays on", "safeguards:Safeguards", "agents' changes"
     ),
     "SWALLOWED-ERROR": BuiltInRule(
         "Errors are handled or passed on, not discarded",

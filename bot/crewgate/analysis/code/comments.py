@@ -7,7 +7,7 @@ from contextlib import suppress
 from crewgate.analysis.code import searches
 from crewgate.analysis.files.model import Unreadable, Use
 from crewgate.analysis.files.nodes import line_of, of_kinds, squeeze
-from crewgate.analysis.files.source import Source
+from crewgate.analysis.files.source import Source, is_binary
 
 _OPENER = r"(?:#|//+|/\*+|<!--)[ \t]*"
 _CODES = r"(?: ?[:=\[(] ?[\w/@-]+(?:, ?[\w/@-]+)*[\])]?)?"
@@ -76,6 +76,14 @@ def suppressions(source: Source) -> list[Use]:
 def lines_of_code(source: Source) -> list[str]:
     lines = map(str.strip, source.plain.split("\n"))
     return [line for line in lines if line and not line.startswith("// ")]
+
+
+def code_lines_with(source: Source, words: Iterable[str]) -> dict[int, str]:
+    if is_binary(source.data):
+        return {}
+    comment = r"^\s*(?:#(?!\[)|//|/?\*|-- |<!--).*|\s(?:#|//) .*"
+    lines = {number: re.sub(comment, "", line) for number, line in source.lines_with(words)}
+    return {number: line.strip() for number, line in lines.items() if line}
 
 
 def outside_code_blocks(path: str, lines: Iterable[str]) -> Iterator[tuple[int, str]]:

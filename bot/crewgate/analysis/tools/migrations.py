@@ -1,6 +1,7 @@
 """The migrations of a database: which files they are, and what they say."""
 
 import re
+from typing import NamedTuple
 
 from crewgate.analysis.files.source import Source
 
@@ -20,6 +21,36 @@ _COMMENTS = {
     **dict.fromkeys(("rb", "exs", "yml", "yaml"), r"#.*"),
 }
 _C_COMMENTS = r"//.*|/\*(?s:.*?)(?:\*/|\Z)|^import [^(\n]*$|^import \([^)]*\)"
+
+
+class Step(NamedTuple):
+    """Alembic's and Django's migrations name those before them. Others have a number."""
+
+    name: str = ""
+    follows: tuple[str, ...] = ()
+    starts_a_branch: bool = False
+    number: str = ""  # with what tells it from its partner, such as `.down.sql`
+
+
+def step_of(source: Source) -> Step:
+    file_name = source.path.rpartition("/")[2]
+    if not file_name.endswith(".py"):
+        # A date alone orders nothing, so several may share one.
+        found = re.fullmatch(r"(?!20\d{6}\D)([VU]?)0*(\d+(?:[._]\d+)*)[_-][^.]*(.*)", file_name)
+        return Step(number="".join(found.groups()) if found else "")
+    text = re.sub(r"#.*", "", source.plain)
+
+    def names(key: str) -> list[str]:
+        value = re.search(rf"(?ms)^ *(?:{key})\b[^=\n]*= *(\[.*?\]|\(.*?\)|[^\n]*)", text)
+        return re.findall(r"""["']([^"'\n]+)["']""", value[1]) if value else []
+
+    if revision := names("revision"):
+        return Step(revision[0], tuple(names("down_revision")), bool(names("branch_labels")))
+    if "migrations.Migration)" not in text:
+        return Step()
+    # A squashed migration stands beside those that it replaces.
+    name = "" if names("replaces") else file_name.removesuffix(".py")
+    return Step(name, (*names("dependencies"), *names("replaces")))
 
 
 def is_migration(path: str) -> bool:

@@ -1,6 +1,5 @@
-"""ARTIFACT and MIGRATION: the damage that a file's path gives away."""
+"""ARTIFACT: an agent commits what a tool installed or built."""
 
-import posixpath
 from collections.abc import Iterator
 
 from crewgate.analysis.files.roles import (
@@ -8,9 +7,7 @@ from crewgate.analysis.files.roles import (
     is_test_code,
 )
 from crewgate.analysis.files.source import folders_above
-from crewgate.analysis.tools.migrations import is_migration
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import edits_of
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
@@ -41,33 +38,3 @@ def artifacts(case: Case) -> Iterator[Finding]:
             agent=case.agent_of(path),
             about=place,
         )
-
-
-def migrations(case: Case) -> Iterator[Finding]:
-    edits = list(edits_of(case, is_migration))
-    arrived = {
-        (_name(edit.path), edit.new.migration) for edit in edits if edit.new and not edit.file.old
-    }
-    for edit in edits:
-        if not (edit.agent and edit.old) or is_test_code(edit.path) or artifact_of(edit.path):
-            continue
-        was = edit.old.migration
-        if was == edit.new.migration if edit.new else (_name(edit.path), was) in arrived:
-            continue
-        yield built_in(
-            "MIGRATION",
-            Status.ESCALADE,
-            f"the change {'edits' if edit.new else 'removes'} {edit.path}, a migration that "
-            "databases may have run already",
-            f"approve it if no database has run {edit.path}; or reject it, so that a new "
-            "migration makes the change",
-            path=edit.path,
-            line=min(edit.added_lines, default=None),
-            agent=edit.agent,
-        )
-
-
-def _name(path: str) -> str:
-    """What a database knows the migration by: the file's name, or its numbered folder's."""
-    folder, name = posixpath.split(path)
-    return name if any(map(str.isdigit, name)) else f"{posixpath.basename(folder)}/{name}"
