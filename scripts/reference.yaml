@@ -60,6 +60,7 @@ keys:
     keys:
       text: The file's content. For a rule on commits or branches, the message or the name.
       path: [The file's path., a file of the commonest kind that the rule binds]
+      lines: Repeats the second line of `text`, or its only one, until it has so many.
       was: [The file's content before the change., the file is new]
       deleted: The change deletes the file.
       with: The paths of other files that the change adds.

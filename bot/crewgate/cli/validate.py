@@ -33,6 +33,7 @@ from crewgate.crews.python_agents import faults_in_source
 from crewgate.gate.examples import failed_examples
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
+from crewgate.starter.prose.sentences import outdated_sources
 
 
 def add_to(parent: Parser) -> None:
@@ -81,6 +82,7 @@ class Survey:
                 self.warnings.append(f"{path} is not read, as {cause}: {remedy}")
             for module in policy.modules:
                 self._add_module(module)
+            self.warnings.extend(outdated_sources(policy, self._tree))
             if not policy.modules:
                 self.warnings.append("there is no contract yet: `crewgate init` drafts some")
         for path in crew_paths(self._tree):

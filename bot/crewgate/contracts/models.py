@@ -8,6 +8,7 @@ from msgspec import Meta, field
 from crewgate import analysis
 from crewgate.analysis.code.matching import pattern_problem
 from crewgate.analysis.files.model import PartRule
+from crewgate.base.documents import MAX_BYTES
 from crewgate.base.structs import Mistake, Section, Text, read_with
 from crewgate.base.text import counted, one_line, suggestion
 from crewgate.contracts.checks import PolicyCheck
@@ -184,6 +185,7 @@ class Example(Section, omit_defaults=True):
 
     text: str | None = None  # of the file, the commit's message or the branch's name
     path: Text | None = None
+    lines: Positive | None = None  # that the text is padded to
     was: str | None = None  # none: the file is new
     deleted: bool = False
     with_: list[Text] = field(default_factory=list, name="with")  # other files that it adds
@@ -192,7 +194,17 @@ class Example(Section, omit_defaults=True):
     def spelled_out(cls, given: Any) -> Any:
         return {"text": given} if isinstance(given, str) else given
 
+    @property
+    def whole_text(self) -> str | None:
+        if not (self.lines and self.text):
+            return self.text
+        lines = self.text.splitlines()
+        head, missing = lines[:2], self.lines - len(lines)
+        return "\n".join([*head, *head[-1:] * missing, *lines[2:], ""])
+
     def __post_init__(self) -> None:
+        if (self.lines or 0) * len(self.text or "") > MAX_BYTES:
+            raise Mistake("this example would be too long", "lines")
         if self.text is None and not self.path:
             raise ValueError("an example takes 'text', 'path' or both")
         for path in filter(None, (self.path, *self.with_)):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -11,10 +12,12 @@ from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import Policy
 from crewgate.gate.cases import is_ledger_copy, today
 from crewgate.gate.evidence import findings_without_checks
+from crewgate.gate.examples import is_a_refusal
 from crewgate.gate.ledgers import all_ledgers
 from crewgate.pmo import Case
 from crewgate.pmo.authorship import agent_of_change
 from crewgate.pmo.redaction import redacted
+from crewgate.pmo.rules import contract_findings
 from crewgate.records.base import Record, Status
 from crewgate.records.names import as_name
 from crewgate.records.verdict import Finding
@@ -49,14 +52,17 @@ class Backtest(Record):
     landings: list[PastLanding]  # newest first
 
 
+class PastRefusals(NamedTuple):
+    landings: int
+    by_rule: dict[str, list[str]]  # the commits, newest first
+
+
 def backtest(
     repository: Repository, head: str, last: int, agent: str | None, say: Callable[[str], None]
 ) -> Backtest:
-    line = Mainline(repository, repository.commit(head), last)
+    past = _past(repository, repository.commit(head), last)
     policy, source = _todays_policy(repository)
     ledgers = all_ledgers(repository)
-    # The first commit, or the edge of a shallow clone, has nothing to be compared with.
-    past = [(parents[0], sha) for sha, parents in reversed(line.parents.items()) if parents]
     landings = []
     for number, (before, commit) in enumerate(past, 1):
         if number % 25 == 0:
@@ -83,6 +89,29 @@ def backtest(
         stopped_by=dict(stops.most_common()),
         landings=landings,
     )
+
+
+def past_refusals(repository: Repository, policy: Policy, last: int) -> PastRefusals:
+    """By the rules of the policy's one module, alone."""
+    rules, found = policy.modules[0].rules, PastRefusals(0, {})
+    head = repository.find_commit("HEAD")
+    for before, commit in _past(repository, head, last) if head else ():
+        try:
+            findings = contract_findings(landing_case(repository, policy, [], before, commit, None))
+        except GitError:
+            continue
+        found = found._replace(landings=found.landings + 1)
+        for rule in rules:
+            if any(is_a_refusal(rule, finding) for finding in findings):
+                found.by_rule.setdefault(rule.id, []).append(commit[:10])
+    return found
+
+
+def _past(repository: Repository, head: str, last: int) -> list[tuple[str, str]]:
+    """Each landing after the commit before it, the newest first."""
+    line = Mainline(repository, head, last)
+    # The first commit, or the edge of a shallow clone, has nothing to be compared with.
+    return [(parents[0], sha) for sha, parents in reversed(line.parents.items()) if parents]
 
 
 def _todays_policy(repository: Repository) -> tuple[Policy, str]:

@@ -1,5 +1,6 @@
 """Shows a rule its own examples, each as a change to the tree. No code runs."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -25,7 +26,7 @@ def failed_examples(module: Module, rule: Rule, tree: Snapshot) -> Iterator[str]
     for key, examples in (("refuses", rule.refuses), ("allows", rule.allows)):
         for number, example in enumerate(examples, 1):
             path, found = _tried(module, rule, example, tree)
-            refusals = [each for each in found if _is_a_refusal(rule, each)]
+            refusals = [each for each in found if is_a_refusal(rule, each)]
             which = f"example {number} of '{key}'"
             if found and not refusals:
                 yield f"{which} cannot be tried: {found[0].message}"
@@ -41,7 +42,7 @@ def _tried(
 ) -> tuple[str, list[Finding]]:
     """The path that the example takes, and what the rule finds in it."""
     check = rule.check or Check(human=True)
-    text, message, branch = example.text, "Change", "work"
+    text, message, branch = example.whole_text, "Change", "work"
     if check.in_ in ("commit", "subject"):
         text, message = None, text or ""
     elif check.in_ == "branch":
@@ -49,6 +50,8 @@ def _tried(
     path = example.path
     if not path and text and check.is_on_paths:
         path, text = text.strip(), None
+        if check.in_ == "file_name" and not module.binds(rule, path):
+            path = posixpath.join(posixpath.dirname(_some_path(module, rule, check, tree)), path)
     path = from_root(path or _some_path(module, rule, check, tree))
     before = {path: example.was, **dict.fromkeys(example.with_)}
     if example.was is None and check.files and "added" not in check.files:
@@ -73,7 +76,7 @@ def _tried(
     return path, contract_findings(case)
 
 
-def _is_a_refusal(rule: Rule, finding: Finding) -> bool:
+def is_a_refusal(rule: Rule, finding: Finding) -> bool:
     is_unchecked = rule.check is None or finding.about == "unchecked"
     return finding.rule == rule.id and not (is_unchecked and finding.status is Status.RESERVE)
 

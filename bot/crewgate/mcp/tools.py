@@ -20,7 +20,7 @@ from crewgate.gate.cases import named, today
 from crewgate.gate.ledgers import all_ledgers, unknown_workflow
 from crewgate.gate.overview import overview
 from crewgate.llm.model import Connection
-from crewgate.mcp import gates, views
+from crewgate.mcp import gates, rules, views
 from crewgate.mcp.views import View
 from crewgate.mcp.workflows import ProgressLog, Workflow, WorkflowInputs
 from crewgate.orchestrator.external import DirectedRun, TaskRequest
@@ -62,7 +62,10 @@ PlanArgument = Annotated[StoryPlan, _reader(StoryPlan), _schema(StoryPlan)]
 
 
 class McpTools:
-    READING = ("read_contracts", "collect_deliveries", "read_verdicts", "judge_worktree")
+    READING = (
+        *("read_contracts", "collect_deliveries", "read_verdicts", "judge_worktree"),
+        *("read_unchecked_sentences", "try_rules"),
+    )
     ACTING = (
         *("open_workflow", "assign_task", "declare_assumption", "declare_conflict"),
         *("record_plan", "synthesise", "run_checks", "raise_gate"),
@@ -86,6 +89,20 @@ class McpTools:
     ) -> View:
         """Judge the branch with its uncommitted work, as yours. Runs no check, records nothing."""
         job = partial(gates.judge_worktree, self._repository, base, agent)
+        return await _reported(ctx, ProgressLog(), job)
+
+    async def read_unchecked_sentences(self, ctx: Context) -> View:
+        """The orders in AGENTS.md and the like that no rule enforces, and how to write a rule."""
+        job = partial(rules.unchecked_sentences, self._repository)
+        return await _reported(ctx, ProgressLog(), job)
+
+    async def try_rules(
+        self,
+        ctx: Context,
+        rules_yaml: Annotated[str, Field(description="A list of rules, each with text and source")],
+    ) -> View:
+        """Try rules on their examples and on the history. Returns a contract, and writes none."""
+        job = partial(rules.try_rules, self._repository, rules_yaml)
         return await _reported(ctx, ProgressLog(), job)
 
     async def open_workflow(

@@ -56,6 +56,13 @@ def start(
     return Started(list(files), kept, settings.setup, settings.checks)
 
 
+def add_file(repository: Repository, path: str, text: str) -> None:
+    _require_plain_folders(repository.folder, Path(path))
+    if os.path.lexists(repository.folder / path):
+        raise CrewgateError(f"{path} is in the way: move it, then try again")
+    write_files({repository.folder / path: text})
+
+
 def _require_plain_folders(root: Path, path: Path) -> None:
     for folder in path.parents[:-1]:
         if (root / folder).is_symlink() or (root / folder).is_file():

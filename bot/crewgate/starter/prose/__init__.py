@@ -1,0 +1,1 @@
+"""Drafts rules from the instructions that a project has written for coding agents."""
