@@ -232,7 +232,7 @@ def test_a_malformed_call_is_named_and_loses_nothing(project, client):
     assert offered == {
         *("read_contracts", "open_workflow", "assign_task", "collect_deliveries", "synthesise"),
         *("declare_assumption", "declare_conflict", "raise_gate", "read_verdicts"),
-        *("judge_worktree", "record_plan", "run_checks"),
+        *("judge_worktree", "record_plan", "run_checks", "read_unchecked_sentences", "try_rules"),
     }
 
 
@@ -271,3 +271,17 @@ def test_a_new_server_and_a_plain_run_carry_on(project):
 
     assert project.deliver().status == "GO"
     assert len(project.prompts("backend")) == 1
+
+
+def test_the_clients_own_rules_are_tried_and_never_written(project):
+    project.repo.write({"AGENTS.md": "Keep money exact.\n"})
+    rule = "- {text: Keep money exact., check: {regex: 'float'}, refuses: float(a), allows: %s}\n"
+
+    with connected(project) as client:
+        [sentence] = client.call("read_unchecked_sentences")["sentences"]
+        tried = client.call("try_rules", rules_yaml=rule % "floats" + rule % "Decimal(a)")
+
+    assert sentence["source"] == "AGENTS.md:1"
+    assert ["refuses example 1" in each["problems"][0] for each in tried["failed"]] == [True]
+    assert tried["contract"].count("id: R-") == 1
+    assert project.repo.git("status", "--porcelain", "contracts") == ""

@@ -30,6 +30,7 @@ COMMANDS = (
     "verify",
     "backtest",
     "hook",
+    "rules",
     "brief",
     "validate",
     "import",

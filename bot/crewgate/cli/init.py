@@ -12,6 +12,8 @@ from crewgate.cli.options import (
     Parser,
 )
 from crewgate.cli.output import say, show, table
+from crewgate.cli.rules import describe as describe_rules
+from crewgate.cli.rules import write_rules
 from crewgate.contracts.loader import SETTINGS_FILES
 from crewgate.forge.workflows import FILES, installed_from
 from crewgate.gate.backtest import Backtest, backtest
@@ -50,12 +52,12 @@ def command(
     hooks = hooks or bool(clients)
     with Repository(Path.cwd()) as repository:
         started = start(repository, source, claude, gate, hooks, clients or ())
+        is_first = SETTINGS_FILES[0] in started.written
+        rules = write_rules(repository) if is_first else None
+        started.written.extend([rules.draft.path] if rules and rules.checked else [])
         past = _recent_landings(repository) if gate else None
         tree = WorkTreeSnapshot(repository)
-        is_drafted = SETTINGS_FILES[0] in started.written
-        confuses_setuptools = is_drafted and finds_packages_by_itself(
-            Project(tree, Layout.of(tree))
-        )
+        confuses_setuptools = is_first and finds_packages_by_itself(Project(tree, Layout.of(tree)))
     if _wrote_workflow(started) and not (source or installed_from()):
         say(
             "warning: this crewgate came from no address that a runner could fetch, so the "
@@ -70,9 +72,13 @@ def command(
     if hooks and not shutil.which("crewgate"):
         say("warning: the hooks run `crewgate`, which is not on PATH: until it is, they do nothing")
     lines = list(_lines(started, has_crew=not (gate or hooks)))
+    if rules and (rules.checked or rules.unchecked):
+        lines += ["", *describe_rules(rules)]
+        lines += ["`crewgate rules` lists the rest, and can ask a model."] * bool(rules.unchecked)
     if past:
         lines += ["", f"The last {counted(len(past.landings), 'commit')}:", "", *describe(past)]
-    show(asdict(started) | ({"backtest": past.document()} if past else {}), lines, form)
+    document = asdict(started) | ({"rules": rules.document()} if rules else {})
+    show(document | ({"backtest": past.document()} if past else {}), lines, form)
 
 
 def _wrote_workflow(started: Started) -> bool:
@@ -120,6 +126,6 @@ def _steps(started: Started, has_crew: bool) -> Iterator[str]:
         yield "crewgate run --story stories/US-1.md"
     elif hooked := [c for c in CLIENTS.values() if c.settings in started.written + started.kept]:
         yield from (f"In {each.title}, {each.to_trust}." for each in hooked if each.to_trust)
-        yield "Tell agents the rules beforehand: crewgate brief >> AGENTS.md"
+        yield "Tell agents the rules beforehand: crewgate brief --write AGENTS.md"
     else:
         yield "Stop coding agents before they commit: crewgate init --hooks"

@@ -143,8 +143,8 @@ def add_allow_remote(parser: Parser) -> None:
     parser.flag("--allow-remote", "Let code leave this machine for the model.")
 
 
-def add_model_options(parser: Parser, timeout: float) -> None:
-    parser.option("--model", "M", "For all agents: an Ollama name, hf:OWNER/NAME or openai:NAME.")
+def add_model_options(parser: Parser, timeout: float, use: str = "For all agents") -> None:
+    parser.option("--model", "M", f"{use}: an Ollama name, hf:OWNER/NAME or openai:NAME.")
     add_timeout(parser, timeout)
     size = number(int, 1024)
     parser.option("--context", "TOKENS", "The size of the model's context.", type=size)

@@ -52,8 +52,8 @@ def describe(rules: WrittenRules) -> Iterator[str]:
     for entry in draft.entries:
         refused = f"would have refused {len(draft.refused_by(entry))} of {draft.past.landings}"
         state = refused + (", so it is off" if entry.get("status") == "OFF" else "")
-        text = one_line(entry["text"], 70)
-        rows.append((entry["id"], one_line(entry["source"]), text, state * bool(draft.past.landings)))
+        row = (entry["id"], one_line(entry["source"]), one_line(entry["text"], 70))
+        rows.append((*row, state) if draft.past.landings else row)
     yield from table(rows, "  ")
 
 

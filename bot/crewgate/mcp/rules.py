@@ -33,5 +33,5 @@ def try_rules(repository: Repository, text: str) -> View:
     return {
         "failed": [{"text": entry.get("text"), "problems": why} for entry, why in tried if why],
         "contract": draft.text() if sound else None,
-        "next": f"mend what failed. Then show the contract to the user, who saves it as {draft.path}",
+        "next": f"mend what failed. Then give the user the contract, to save as {draft.path}",
     }

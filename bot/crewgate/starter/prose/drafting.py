@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from crewgate.base.text import one_line
 from crewgate.contracts.policy import Policy
 from crewgate.llm.model import Model, ModelUnavailable
 from crewgate.records.change import Snapshot
@@ -27,10 +26,6 @@ class WrittenRules:
         rules = [each | {"refused": self.draft.refused_by(each)} for each in self.draft.entries]
         rest = [{"source": each.source, "text": each.text} for each in self.unchecked]
         return {"landings": self.draft.past.landings, "drafted": rules, "unchecked": rest}
-
-
-def has_drafted_rules(policy: Policy) -> bool:
-    return any(rule.source for each in policy.modules for rule in (*each.rules, *each.rules_off))
 
 
 def sentences_without_rules(tree: Snapshot, policy: Policy) -> list[Sentence]:
