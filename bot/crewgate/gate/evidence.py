@@ -19,6 +19,7 @@ from crewgate.pmo.decisions import lacks_evidence
 from crewgate.pmo.redaction import redacted_command
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import CheckResult, Evidence
+from crewgate.records.old_tests import OldTestsRequest
 from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.records.verdict import Finding, Verdict
 
@@ -56,6 +57,14 @@ def proof_request(case: Case) -> ProofRequest | None:
     from crewgate.pmo.rules import proof
 
     return proof.proof_request(case)
+
+
+def old_tests_request(case: Case) -> OldTestsRequest | None:
+    if not any(case.agents_of(file.path) for file in case.files):
+        return None
+    from crewgate.pmo.rules import old_tests
+
+    return old_tests.old_tests_request(case)
 
 
 def cited_tests(case: Case) -> CitedTests | None:

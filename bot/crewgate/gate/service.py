@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -69,17 +70,21 @@ class GateService:
 
         settings, change = case.policy.settings, case.change
         commit = commit_to_check(self.repository, change.checked_base, change.head)
-        asked = commit, change.tree, pmo.required_commands(case), change.checked_base
-        baseline, proof = evidence.baseline_of(case), evidence.proof_request(case)
-        cited = evidence.cited_tests(case)
+        collect = partial(
+            evidence_with_proof,
+            commit=commit,
+            tree=change.tree,
+            commands=pmo.required_commands(case),
+            base=change.checked_base,
+            baseline=evidence.baseline_of(case),
+            proof=evidence.proof_request(case),
+            cited=evidence.cited_tests(case),
+            old_tests=evidence.old_tests_request(case),
+        )
         # A resumed run may be judged by another policy than the one that its sandbox was made for.
         if self.sandbox and self.sandbox.follows(settings):
-            found = evidence_with_proof(
-                self.sandbox, *asked, baseline=baseline, proof=proof, cited=cited
-            )
+            found = collect(self.sandbox)
         else:
             with Sandbox.under(self.repository, settings, self.say) as own:
-                found = evidence_with_proof(
-                    own, *asked, baseline=baseline, proof=proof, cited=cited, is_last_use=True
-                )
+                found = collect(own, is_last_use=True)
         return evidence.with_evidence(case, found)

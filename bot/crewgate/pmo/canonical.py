@@ -122,5 +122,9 @@ def _proved(case: Case, evidence: Evidence) -> Iterator[str]:
     failed = [run.name for run in evidence.on_base or () if run.exit_code and run.name != SETUP]
     if has_passed_acceptance(case):
         yield from (f"{name} fails without the change and passes with it" for name in failed)
+    for strength in (run.strength for run in evidence.old_tests or ()):
+        if strength and not strength.missed:
+            mutants = counted(strength.mutants, "mutant")
+            yield f"the edited tests notice all that the old ones do, of {mutants}"
     if evidence.proof:
         yield printable(evidence.proof.summary)

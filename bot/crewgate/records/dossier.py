@@ -8,6 +8,7 @@ from msgspec import structs
 
 from crewgate.records.base import Record
 from crewgate.records.cost import Cost
+from crewgate.records.old_tests import OldTests
 from crewgate.records.plan import Claim, StoryPlan, TriedTest
 from crewgate.records.proof import Proof
 from crewgate.records.search import Search
@@ -48,6 +49,7 @@ class Evidence(Record):
     on_base: list[CheckResult] | None = None
     before: list[CheckResult] | None = None  # the set-up or checks that failed, run on the base
     proof: Proof | None = None
+    old_tests: list[OldTests] | None = None  # for each check that may run them
     tests: list[TriedTest] | None = None  # those that are cited as proof of a story's criteria
 
     @property

@@ -29,7 +29,7 @@ _DROPPED = (
     *("raise_statement", "throw_statement", "continue_statement", "delete_statement"),
     *("assignment_statement", "inc_statement", "dec_statement", "send_statement", "go_statement"),
 )
-_TEXT = ("string", "template_string", "concatenated_string", "interpreted_string_literal")
+TEXT = ("string", "template_string", "concatenated_string", "interpreted_string_literal")
 _EMPTY = ("None", "null", "undefined", "NotImplemented")
 _BOUNDS = ("<", "<=", ">", ">=")
 _EQUALITY = ("==", "!=", "===", "!==", "is", "is not", "in", "not in")
@@ -74,15 +74,15 @@ def is_arrow_value(node: SgNode) -> bool:
 
 def _of_the_whole(node: SgNode, grammar: Grammar) -> Iterator[Mutant]:
     kind, inner = node.kind(), parts(node)
-    dropped = _replaced(node, grammar.no_statement.format(node.text()))._replace(new=None)
+    dropped = replaced(node, grammar.no_statement.format(node.text()))._replace(new=None)
     if is_arrow_value(node):
         yield from _other_result(node, grammar)
     elif kind in _CONDITIONAL and (condition := _bare(node.field("condition") or node)):
         if condition.text() not in grammar.swaps and not go.checks_for_an_error(node):
-            yield _replaced(condition, grammar.negation.format(condition.text()))
+            yield replaced(condition, grammar.negation.format(condition.text()))
     elif kind == "return_statement" and grammar is GO:
         if other := go.other_result(node):
-            yield _replaced(other[0], other[1])._replace(new=squeeze(other[2]))
+            yield replaced(other[0], other[1])._replace(new=squeeze(other[2]))
     elif kind == "return_statement" and inner:
         yield from _other_result(inner[0], grammar)
     elif kind in _DROPPED:
@@ -105,11 +105,11 @@ def _other_result(value: SgNode, grammar: Grammar) -> Iterator[Mutant]:
     text = value.text()
     is_test = _operator_of(_bare(value)) in (*_BOUNDS, *_EQUALITY) or text.startswith(("not ", "!"))
     if text in grammar.swaps:
-        yield _replaced(value, grammar.swaps[text])
+        yield replaced(value, grammar.swaps[text])
     elif is_test:
-        yield _replaced(value, grammar.negation.format(text))
+        yield replaced(value, grammar.negation.format(text))
     elif text not in _EMPTY:
-        yield _replaced(value, grammar.nothing)
+        yield replaced(value, grammar.nothing)
 
 
 def _of_a_part(node: SgNode, grammar: Grammar) -> Iterator[tuple[Mutant, SgNode]]:
@@ -121,14 +121,14 @@ def _of_a_part(node: SgNode, grammar: Grammar) -> Iterator[tuple[Mutant, SgNode]
         other = grammar.swaps[operator]
         yield Mutant(line_of(left), *span, f" {other} ", operator, other), node
     elif node.kind() in ("true", "false") and parent.kind() not in _CONDITIONAL:
-        yield _replaced(node, grammar.swaps[node.text()]), parent
+        yield replaced(node, grammar.swaps[node.text()]), parent
     elif node.kind() in ("integer", "number", "int_literal") and node.text().isdecimal():
         # Moving a bound by one is the same fault as swapping its operator.
         if _operator_of(parent) not in (*_BOUNDS, "+", "-"):
-            yield _replaced(node, str(int(node.text()) + 1)), parent
+            yield replaced(node, str(int(node.text()) + 1)), parent
     elif node.kind() in ("conditional_expression", "ternary_expression"):
         condition = node.field("condition") or parts(node)[1]
-        yield _replaced(condition, grammar.negation.format(condition.text())), condition
+        yield replaced(condition, grammar.negation.format(condition.text())), condition
 
 
 def _is_worth_swapping(node: SgNode, operator: str) -> bool:
@@ -140,7 +140,7 @@ def _is_worth_swapping(node: SgNode, operator: str) -> bool:
         return holder.kind() not in whole
     if operator in _BOUNDS:
         return not _picks_the_larger(node, holder)
-    return not any(side.kind() in _TEXT for side in parts(node))
+    return not any(side.kind() in TEXT for side in parts(node))
 
 
 def _picks_the_larger(comparison: SgNode, holder: SgNode) -> bool:
@@ -164,7 +164,7 @@ def _bare(node: SgNode) -> SgNode:
     return node
 
 
-def _replaced(node: SgNode, text: str) -> Mutant:
+def replaced(node: SgNode, text: str) -> Mutant:
     return Mutant(
         line_of(node), start_of(node), end_of(node), text, squeeze(node.text()), squeeze(text)
     )

@@ -10,11 +10,12 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.code.renamings import OldNames
 from crewgate.analysis.files.model import Unreadable
-from crewgate.analysis.files.nodes import end_of, parent_of, parts, start_of
+from crewgate.analysis.files.nodes import end_of, field_text, parent_of, parts, start_of
 from crewgate.analysis.files.source import Source
 from crewgate.analysis.mutation import go
 from crewgate.analysis.mutation.grammars import GO, GRAMMARS, Grammar
 from crewgate.analysis.mutation.mutants import Mutant, is_arrow_value, mutants_of, put_back
+from crewgate.analysis.mutation.near_misses import near_misses
 from crewgate.analysis.mutation.statements import Statement, changed, statements_of
 
 _SCRIPT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
@@ -38,6 +39,7 @@ class Target(NamedTuple):
     line: int
     probe: Insertion | None
     mutants: list[Mutant]
+    function: str = ""  # the name of the nearest one around it
 
 
 @dataclass
@@ -89,6 +91,32 @@ def targets_in(
                 file.targets.append(Target(number, beside.line, probe, [mutant]))
         file.targets.sort(key=lambda target: target.line)
     return files
+
+
+def all_targets(sources: Iterable[Source]) -> list[TargetFile]:
+    """Every statement that a probe can follow, with its near misses among its mutants."""
+    names, numbers, files = OldNames(), count(), []
+    for source in sources:
+        grammar = GRAMMARS[source.language or ""]
+        files.append(file := TargetFile(source.path, source.text, grammar))
+        for statements in _readable(source, names).values():
+            for statement, number in zip(statements, numbers, strict=False):
+                if probe := probe_for(statement.node, grammar, number):
+                    near = near_misses(statement.node, grammar)
+                    mutants = [*near, *mutants_of(statement, grammar, "")]
+                    function = _function_around(statement.node)
+                    file.targets.append(Target(number, statement.line, probe, mutants, function))
+    return [file for file in files if file.targets]
+
+
+def _function_around(node: SgNode) -> str:
+    """One with no name has that of the variable or the property that holds it."""
+    for each in node.ancestors():
+        if each.field("parameters") or each.field("parameter"):
+            names = (field_text(parent_of(each), field) for field in ("name", "left", "key"))
+            if name := field_text(each, "name") or next(filter(None, names), ""):
+                return name.rpartition(".")[2]
+    return ""
 
 
 def _file(

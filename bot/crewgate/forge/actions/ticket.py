@@ -16,6 +16,7 @@ from crewgate.forge.api.models import Sha
 from crewgate.records.base import Gate, Record
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Delivery, Dossier, Evidence, ExceptionRequest
+from crewgate.records.old_tests import OldTestsRequest
 from crewgate.records.plan import StoryPlan
 from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.repository.git import Repository
@@ -39,6 +40,7 @@ class Checks(Record):
     baseline: Baseline | None = None
     proof: ProofRequest | None = None
     cited: CitedTests | None = None
+    old_tests: OldTestsRequest | None = None
     trusted: bool  # the repository's own branch, or a fork's commit that a maintainer vouched for
 
 

@@ -49,6 +49,7 @@ def with_checks(pr: PullState, ticket: Ticket, trusted: bool) -> Ticket:
         baseline=evidence.baseline_of(case),
         proof=evidence.proof_request(case),
         cited=evidence.cited_tests(case),
+        old_tests=evidence.old_tests_request(case),
         trusted=trusted,
     )
     return structs.replace(ticket, checks=checks)

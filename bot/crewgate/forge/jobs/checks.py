@@ -45,6 +45,7 @@ def _run_checks(repository: Repository, checks: Checks) -> str:
         baseline=checks.baseline,
         proof=checks.proof,
         cited=checks.cited,
+        old_tests=checks.old_tests,
         base=checks.base,
         say=lambda line: runner.say(redact(line)),
     )

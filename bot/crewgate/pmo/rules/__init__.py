@@ -15,7 +15,11 @@ _READ_EVIDENCE = ("CHECK", "NOT-DONE", "UNPROVEN")
 
 
 def apply_rules(case: Case) -> Iterator[Finding]:
-    yield from static_findings(case) if case.static_findings is None else case.static_findings
+    found = static_findings(case) if case.static_findings is None else case.static_findings
+    evidence = case.dossier.evidence
+    if evidence and evidence.old_tests and evidence.tree == case.change.tree:
+        found = load(__name__, "old_tests:weighed")(case, found, evidence.old_tests)
+    yield from found
     for rule in _due(case, _READ_EVIDENCE):
         yield from rule(case)
 

@@ -44,9 +44,9 @@ def proof_request(case: Case) -> ProofRequest | None:
     return ProofRequest(check=wanted.check, paths=paths, seconds=wanted.seconds)
 
 
-def check_to_prove(request: ProofRequest, evidence: Evidence) -> CheckResult | None:
+def check_to_prove(name: str, evidence: Evidence) -> CheckResult | None:
     """Its result, unless the change makes it fail. Tests that fail anyway are left out."""
-    check = next((each for each in evidence.checks if each.name == request.check), None)
+    check = next((each for each in evidence.checks if each.name == name), None)
     if check is None or check.passed:
         return check
     return check if compare(evidence.before_change(check.name), check).kind == "alike" else None
@@ -56,7 +56,7 @@ def tests_pin_the_change(case: Case) -> Iterator[Finding]:
     request, evidence = proof_request(case), case.dossier.evidence
     if not (request and evidence and evidence.tree == case.change.tree):
         return
-    check = check_to_prove(request, evidence)
+    check = check_to_prove(request.check, evidence)
     if check is None:
         return  # CHECK says so
     gaps = _gaps(evidence.proof, check.passed) if evidence.proof else [_not_collected(request)]

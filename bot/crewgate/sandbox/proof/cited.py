@@ -16,8 +16,6 @@ from crewgate.sandbox.proof.suite import SuiteCommand, text_of
 from crewgate.sandbox.reads import ReadWatch
 from crewgate.sandbox.session import Sandbox, SetupFailed
 
-# The base's code may loop for ever. Tests that take this much longer there have failed.
-_SLOWER, _SPARE_SECONDS = 4, 30
 _BETWEEN_TITLES = re.compile(r"::| > ")
 _SEPARATORS = re.compile(r"(?:::|[\s.>\u203a])+")
 _PARAMETERS = re.compile(r"\[.*\]$|\(\)$")
@@ -134,10 +132,9 @@ def _on_change(suite: SuiteCommand, citations: Sequence[_Citation]) -> _Trial:
 
 def _tried(trial: _Trial, citations: Sequence[_Citation]) -> list[TriedTest]:
     suite = trial.suite
-    timeout = min(suite.sandbox.timeout, _SLOWER * trial.run.seconds + _SPARE_SECONDS)
     try:
         with suite.copy_with_base_code({citation.path for citation in citations}) as copy:
-            on_base = SuiteRunner(copy, suite.check.command).run(timeout, files=trial.files)
+            on_base = SuiteRunner(copy, suite.check.command).run(suite.patience, files=trial.files)
     except SetupFailed as failure:
         why = f"on the base, {failure}"
         return [TriedTest(test=citation.text, not_measured=why) for citation in citations]

@@ -17,12 +17,11 @@ from crewgate.analysis.mutation.targets import TargetFile, targets_in
 from crewgate.base.text import one_line
 from crewgate.records.change import Snapshot
 from crewgate.records.proof import MeasuredFile, NewTest, Proof, ProofRequest
-from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.proof.facts import file_of
 from crewgate.sandbox.proof.mutating import Mutator
 from crewgate.sandbox.proof.runner import HarnessFailure, SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.steadiness import Clock
-from crewgate.sandbox.proof.suite import SuiteCommand
+from crewgate.sandbox.proof.suite import SuiteCommand, source_of
 from crewgate.sandbox.session import SetupFailed
 from crewgate.sandbox.workspace import SandboxCopy
 
@@ -41,7 +40,7 @@ class Material:
 def read_material(
     before: Snapshot, after: Snapshot, changed: Iterable[str], measured: Iterable[str]
 ) -> Material:
-    sides = {path: (_source(before, path), _source(after, path)) for path in changed}
+    sides = {path: (source_of(before, path), source_of(after, path)) for path in changed}
     pairs = [(old, new) for old, new in (sides[path] for path in measured if path in sides) if new]
     gone = [old for path, (old, new) in sides.items() if old and not new and is_product(path)]
     tests = {path: pair for path, pair in sides.items() if is_test_code(path)}
@@ -54,7 +53,8 @@ def read_material(
 
 def _new_tests(pairs: Iterable[tuple[Source | None, Source | None]]) -> Iterator[NewTest]:
     suites = [
-        (_tests(old), new.path, _tests(new)) if new else (_tests(old), "", []) for old, new in pairs
+        (tests_in(old), new.path, tests_in(new)) if new else (tests_in(old), "", [])
+        for old, new in pairs
     ]
     # A test that only moved, or got another name, is not new.
     known = {(test.words, test.cases) for old, _, _ in suites for test in old if test.assertions}
@@ -71,23 +71,18 @@ def _checks(test: Test) -> int:
     return test.runs * sum(assertion.weight for assertion in test.assertions)
 
 
-def _tests(source: Source | None) -> list[Test]:
+def tests_in(source: Source | None) -> list[Test]:
     with suppress(Unreadable):
         if source:
             return Facts(source.path, source.data).suite.tests
     return []
 
 
-def _source(tree: Snapshot, path: str) -> Source | None:
-    entry = tree.entry(path)
-    return Source(path, tree.read(entry)) if entry and entry.is_file else None
-
-
 def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
     sandbox, commit, base, _ = suite
-    before, after = (CommitSnapshot(sandbox.repository, each) for each in (base, commit))
-    material = read_material(before, after, sandbox.changed(base, commit), request.paths)
-    seconds = request.seconds or _usual_seconds(suite, material)
+    material = read_material(*suite.trees, sandbox.changed(base, commit), request.paths)
+    statements = sum(len(file.targets) for file in material.files)
+    seconds = request.seconds or usual_seconds(suite, statements)
     proof = Proof(check=request.check, seconds=seconds, new_tests=material.new_tests)
     if not material.files:
         return proof
@@ -102,9 +97,8 @@ def collect_proof(request: ProofRequest, suite: SuiteCommand) -> Proof:
     return structs.replace(proof, **facts)
 
 
-def _usual_seconds(suite: SuiteCommand, material: Material) -> int:
+def usual_seconds(suite: SuiteCommand, statements: int) -> int:
     """A feature has many more statements to prove than a fix, however quick its suite."""
-    statements = sum(len(file.targets) for file in material.files)
     by_size = min(_SECONDS_A_STATEMENT * statements, _MOST_FOR_STATEMENTS)
     return max(_LEAST_SECONDS, by_size, math.ceil(_TIMES_THE_SUITE * suite.seconds))
 

@@ -1,4 +1,4 @@
-"""All the evidence that a verdict needs: the checks, then the cited tests and the proof."""
+"""All that a verdict needs: the checks, then the old tests, the cited ones and the proof."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,6 +6,7 @@ from msgspec import structs
 
 from crewgate.records.baseline import Baseline
 from crewgate.records.dossier import Evidence
+from crewgate.records.old_tests import OldTestsRequest
 from crewgate.records.proof import CitedTests, ProofRequest
 from crewgate.repository.git import Repository
 from crewgate.sandbox.session import Sandbox
@@ -21,13 +22,19 @@ def evidence_with_proof(
     baseline: Baseline | None,
     proof: ProofRequest | None,
     cited: CitedTests | None = None,
+    old_tests: OldTestsRequest | None = None,
     is_last_use: bool = False,
 ) -> Evidence:
-    is_last_use = is_last_use and not (proof or cited)
+    is_last_use = is_last_use and not (proof or cited or old_tests)
     evidence = sandbox.evidence(
         commit, tree, commands, base, baseline=baseline, is_last_use=is_last_use
     )
     # The imports below bring the parsers, which plain checks do not need.
+    if old_tests and base:
+        from crewgate.sandbox.proof.old_tests import try_old_tests
+
+        runs = try_old_tests(old_tests, sandbox, commit, base, evidence)
+        evidence = structs.replace(evidence, old_tests=runs or None)
     if cited:
         from crewgate.sandbox.proof.cited import try_cited
 
@@ -39,7 +46,7 @@ def evidence_with_proof(
     from crewgate.sandbox.proof.collector import collect_proof
     from crewgate.sandbox.proof.suite import SuiteCommand
 
-    check = check_to_prove(proof, evidence)
+    check = check_to_prove(proof.check, evidence)
     if check is None:
         return evidence
     suite = SuiteCommand(sandbox, commit, base, check)
@@ -60,6 +67,7 @@ def collect_evidence(
     base: str | None = None,
     proof: ProofRequest | None = None,
     cited: CitedTests | None = None,
+    old_tests: OldTestsRequest | None = None,
 ) -> Evidence:
     with Sandbox(repository, setup=setup, timeout=timeout, memory=memory, say=say) as sandbox:
         return evidence_with_proof(
@@ -71,5 +79,6 @@ def collect_evidence(
             baseline=baseline,
             proof=proof,
             cited=cited,
+            old_tests=old_tests,
             is_last_use=True,
         )

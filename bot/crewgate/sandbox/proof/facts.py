@@ -3,7 +3,7 @@
 from crewgate.records.base import Record
 
 
-class Fact(Record):
+class RunFact(Record):
     """One line of a hook's report. A test is named `path::name`."""
 
     family: str

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from crewgate.sandbox import overlay
-from crewgate.sandbox.proof.facts import Fact, file_of
+from crewgate.sandbox.proof.facts import RunFact, file_of
 from crewgate.sandbox.startup import reports_in
 from crewgate.sandbox.workspace import SandboxCopy
 
@@ -47,9 +47,9 @@ def ask(
     (reports / "go-asked").write_text("".join(lines), encoding="utf-8")
 
 
-def facts(copy: SandboxCopy, reports: Path) -> Iterator[Fact]:
+def facts(copy: SandboxCopy, reports: Path) -> Iterator[RunFact]:
     if (reports / "go-started").exists():
-        yield Fact(family=_FAMILY, started=True, failed=(reports / "go-failed").exists())
+        yield RunFact(family=_FAMILY, started=True, failed=(reports / "go-failed").exists())
     for log in sorted(reports.glob("go-log.*")):
         text = b"".join(reports_in(reports, log.name)).decode(errors="replace")
         folder, _, output = text.partition("\n")
@@ -58,12 +58,12 @@ def facts(copy: SandboxCopy, reports: Path) -> Iterator[Fact]:
             if name in files:
                 cause = _cause(name, output) if ending == "FAIL" else None
                 test = f"{files[name]}::{name}"
-                yield Fact(family=_FAMILY, test=test, passed=_PASSED[ending], cause=cause)
+                yield RunFact(family=_FAMILY, test=test, passed=_PASSED[ending], cause=cause)
         # Tests run side by side, so all that is known is which package reached a probe.
         numbers = b"".join(reports_in(reports, f"go-probes{log.suffix}"))
         for number in set(re.findall(rb"\d+", numbers)):
             for file in set(files.values()):
-                yield Fact(family=_FAMILY, probe=int(number), by=file)
+                yield RunFact(family=_FAMILY, probe=int(number), by=file)
 
 
 def _files_of_tests(copy: SandboxCopy, folder: str) -> dict[str, str]:

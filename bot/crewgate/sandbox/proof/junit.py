@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from crewgate.analysis.files.languages import is_code
 from crewgate.analysis.files.roles import is_test_code
-from crewgate.sandbox.proof.facts import Fact
+from crewgate.sandbox.proof.facts import RunFact
 from crewgate.sandbox.startup import reports_in
 from crewgate.sandbox.workspace import SandboxCopy
 
@@ -25,7 +25,7 @@ class JUnitReports:
         self._copy = copy
         self._old = self._written(self._paths())
 
-    def facts(self) -> Iterator[Fact]:
+    def facts(self) -> Iterator[RunFact]:
         paths = self._paths()
         sources: dict[str, list[str]] = {}
         for path in paths:
@@ -50,7 +50,7 @@ class JUnitReports:
         return {path: (self._copy.copy / path).lstat().st_ctime_ns for path in reports}
 
 
-def _cases(root: ElementTree.Element, sources: Mapping[str, list[str]]) -> Iterator[Fact]:
+def _cases(root: ElementTree.Element, sources: Mapping[str, list[str]]) -> Iterator[RunFact]:
     for suite in root.iter("testsuite"):
         for case in suite.findall("testcase"):
             group = case.get("classname") or suite.get("name") or ""
@@ -59,9 +59,11 @@ def _cases(root: ElementTree.Element, sources: Mapping[str, list[str]]) -> Itera
             if faults := [*case.findall("failure"), *case.findall("error")]:
                 said = faults[0].get("message") or (faults[0].text or "").strip()
                 cause = ": ".join(filter(None, [faults[0].get("type"), said]))
-                yield Fact(family="junit", test=test, passed=False, cause=cause)
+                yield RunFact(family="junit", test=test, passed=False, cause=cause)
             else:
-                yield Fact(family="junit", test=test, passed=case.find("skipped") is None or None)
+                yield RunFact(
+                    family="junit", test=test, passed=case.find("skipped") is None or None
+                )
 
 
 def _source(place: str, sources: Mapping[str, list[str]]) -> str | None:

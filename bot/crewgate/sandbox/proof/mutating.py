@@ -73,7 +73,7 @@ class Mutator:
             each.survivor = None if each.tests else each.survivor
         while waiting := [gap for gap in gaps if gap.tests and gap.alive and not gap.survivor]:
             for each in waiting:
-                if not self._try_next(each, _SLOWER * probed.seconds + _SPARE_SECONDS):
+                if not self._try_next(each, patience_after(probed)):
                     return
         self._is_complete = is_whole_suite
 
@@ -106,13 +106,15 @@ class Mutator:
             path=file.path,
             proved=[each.target.line for each in own if each.is_proved],
             not_run=[each.target.line for each in known if not each.is_run],
-            survivors=[
-                MissedFault(line=gap.line, old=_cut(gap.old), new=gap.new and _cut(gap.new))
-                for gap in survivors
-            ],
+            survivors=list(map(missed_fault, survivors)),
             not_reached=[] if self._is_complete else [gap.target.line for gap in gaps],
         )
 
 
-def _cut(code: str) -> str:
-    return one_line(code, 80)
+def patience_after(probed: SuiteRun) -> float:
+    return _SLOWER * probed.seconds + _SPARE_SECONDS
+
+
+def missed_fault(mutant: Mutant) -> MissedFault:
+    old, new = one_line(mutant.old, 80), mutant.new and one_line(mutant.new, 80)
+    return MissedFault(line=mutant.line, old=old, new=new)

@@ -18,7 +18,7 @@ from crewgate.base.text import one_line
 from crewgate.records.dossier import CheckResult
 from crewgate.sandbox import overlay
 from crewgate.sandbox.proof import go
-from crewgate.sandbox.proof.facts import Fact, file_of
+from crewgate.sandbox.proof.facts import RunFact, file_of
 from crewgate.sandbox.proof.junit import JUnitReports
 from crewgate.sandbox.startup import load_at_python_start, reports_in
 from crewgate.sandbox.workspace import SandboxCopy
@@ -162,9 +162,9 @@ class SuiteRunner:
         overlay.clear(self._copy.home, f"{_FOLDER}/reports", make_folders=True)
         self._reports.mkdir()
 
-    def _facts(self) -> Iterator[Fact]:
+    def _facts(self) -> Iterator[RunFact]:
         yield from go.facts(self._copy, self._reports)
         for report in reports_in(self._reports, "*.jsonl"):
             for line in report.splitlines():
                 with suppress(ValueError):  # cut off by the timeout
-                    yield msgspec.json.decode(line, type=Fact)
+                    yield msgspec.json.decode(line, type=RunFact)

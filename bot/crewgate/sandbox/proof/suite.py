@@ -1,16 +1,23 @@
 """The command that runs the tests, and the copies that it runs in: the change's and the base's."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from crewgate.analysis.files.languages import is_code
 from crewgate.analysis.files.roles import is_lock_file, is_test_code
+from crewgate.analysis.files.source import Source
 from crewgate.analysis.packages.paths import is_manifest
+from crewgate.records.change import Snapshot
 from crewgate.records.dossier import CheckResult
 from crewgate.repository.snapshots import CommitSnapshot
 from crewgate.sandbox.session import Sandbox
 from crewgate.sandbox.workspace import SandboxCopy
+
+Texts = Mapping[str, str | None]  # by path. None removes the file
+
+# Tests may loop for ever on code that they were not written for. This much slower is a failure.
+_SLOWER, _SPARE_SECONDS = 4, 30
 
 
 class SuiteCommand(NamedTuple):
@@ -23,15 +30,23 @@ class SuiteCommand(NamedTuple):
     def seconds(self) -> float:
         return self.sandbox.seconds[self.check.command]
 
+    @property
+    def patience(self) -> float:
+        return min(self.sandbox.timeout, _SLOWER * self.seconds + _SPARE_SECONDS)
+
+    @property
+    def trees(self) -> tuple[CommitSnapshot, CommitSnapshot]:
+        """The base's and the change's."""
+        repository = self.sandbox.repository
+        return CommitSnapshot(repository, self.base), CommitSnapshot(repository, self.commit)
+
     def copy(self) -> AbstractContextManager[SandboxCopy]:
         return self.sandbox.copy_of(self.commit, base=self.base)
 
     @contextmanager
     def copy_with_base_code(self, test_files: Collection[str] = ()) -> Iterator[SandboxCopy]:
         """The tests keep the packages that they came with. Raises `SetupFailed`."""
-        before, after = (
-            CommitSnapshot(self.sandbox.repository, sha) for sha in (self.base, self.commit)
-        )
+        before, after = self.trees
         changed = {path for path, _ in before.files().items() ^ after.files().items()}
         kept = {
             path
@@ -46,6 +61,11 @@ class SuiteCommand(NamedTuple):
         # The set-up built something from the change's code, so only the base's own will do.
         with self.sandbox.copy_of(self.base, _texts(after, kept)) as copy:
             yield copy
+
+
+def source_of(tree: Snapshot, path: str) -> Source | None:
+    entry = tree.entry(path)
+    return Source(path, tree.read(entry)) if entry and entry.is_file else None
 
 
 def text_of(tree: CommitSnapshot, path: str) -> str | None:
