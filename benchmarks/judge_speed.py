@@ -10,7 +10,6 @@ import json
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,26 +80,6 @@ def contenders(folder: Path, targets: list[str], peers: Path) -> list[rig.Conten
     ]
 
 
-def time_hooks(scratch: Path, sources: Mapping[str, Path], runs: int) -> None:
-    """Claude Code's hooks around a write that adds one forbidden line to a file."""
-    folder = rig.build_repository(scratch / "hooks", sources, rig.FIVE_FILES[:1])
-    rig.git(folder, "branch", "-f", "main", "work")
-    rig.refresh_index(folder)
-    file = folder / EDITED
-    edited = file.read_text() + "\nKEYS = open('keys')\n"
-    write = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": edited}}
-    rows = []
-    for event in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"):
-        if event == "PostToolUse":
-            file.write_text(edited)
-        (scratch / "event").write_text(json.dumps({"hook_event_name": event, **write}))
-        command = ["/bin/sh", "-c", 'exec "$0" hook claude < "$1"', rig.CREWGATE, scratch / "event"]
-        hook = rig.Contender(event, command, folder, exit_codes=[0])
-        rig.race([hook], runs)
-        rows.append([*hook.cells(), str(hook.output.count(b"FORB-01"))])
-    rig.print_table("The hooks, on a one-file edit that the cache has seen", ["findings"], rows)
-
-
 def versions() -> str:
     listed = []
     for package in PEERS:
@@ -145,7 +124,6 @@ def main() -> None:
             ]
             title = f"{len(added)} files added, {lines:,} lines"
             rig.print_table(title, ["against semgrep", "against checkwash", "findings"], rows)
-        time_hooks(Path(scratch), sources, options.runs)
 
 
 if __name__ == "__main__":
