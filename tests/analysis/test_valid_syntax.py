@@ -7,6 +7,13 @@ from crewgate.analysis import Facts, Source, Unreadable
     ("path", "code"),
     [
         ("a.go", "package a\nvar Empty = ``\n"),
+        ("a.go", "package a\nvar A, B = new(1 + 2), new([]int)\n"),
+        ("A.java", "class A extends B { A(int x) { check(x); super(x); } }"),
+        ("A.java", "class A { boolean f(Object o) { return o instanceof a.P(int x); } }"),
+        ("A.java", "class A { int f(O o) { return switch (o) { case A _, B _ -> 1; }; } }"),
+        ("A.java", "class A { void f(String @Nullable ... a) {} }"),
+        ("a.rs", 'fn f() { let S { #[cfg(a)] b, .. } = s; str![["a"]]; }'),
+        ("a.php", "<?php if ($a): ?>\n<p><?= $b ?></p>\n<?php endif; ?>\n"),
         ("a.rs", 'const A: &str = r"";\nconst B: &str = r#""#;\n'),
         ("a.ts", "const a = await db.$queryRaw<[{ total: bigint; n?: number | null }]>`select 1`;"),
         ("a.ts", "const a = sql<Array<{ a: 'x' | 'y' }>>`select ${b}`;"),

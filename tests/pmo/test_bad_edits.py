@@ -81,6 +81,7 @@ def test_an_edit_goes_wrong(path, old, new, problem):
         ("a.ini", f"API_KEY = {HEX}\n", "API_KEY = [REDACTED]\n"),
         ("a.js", "let a\n", "let a = '\u2067של\u2069 👩\u200d💻 می\u200cشود'\n"),
         ("a.md", "a\n", "🏴\U000e0067\U000e0062\U000e007f a\u200bb\n"),
+        ("pt.yaml", "a: b\n", "a: chaves \u200b\u200bseguras\n"),
         ("a.py", "a = 1\n", "\ufeffa = 2\n"),
         ("a.ini", SETTINGS.replace("\n", "\r\n").encode(), SETTINGS),
         ("src/auxiliary.rs", None, ""),

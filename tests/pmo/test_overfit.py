@@ -209,3 +209,28 @@ def test_a_number_gets_a_name_only_for_an_older_test():
 
     assert status(RULE, {}, files) == "GO"
     assert status(RULE, files | {"app/code.py": ""}, files) == "RESERVE"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "code"),
+    [
+        ("php", '<?php function f($x) { if ($x === "Main Key") { return RESULT; } }'),
+        ("php", '<?php function f($x) { switch ($x) { case "Main Key": return RESULT; } }'),
+        ("php", '<?php function f($x) { return match ($x) { "Main Key" => RESULT }; }'),
+        ("rb", 'def f(x)\n  return RESULT if x == "Main Key"\n  x\nend\n'),
+        ("rb", 'def f(x)\n  case x\n  when "Main Key" then RESULT\n  end\nend\n'),
+        ("kt", 'fun f(x: S): S {\n  if (x == "Main Key") return RESULT\n  return x\n}\n'),
+        ("kt", 'fun f(x: S) = when (x) {\n  "Main Key" -> RESULT\n  else -> x\n}\n'),
+        ("swift", 'func f(_ x: S) -> S {\n  if x == "Main Key" { return RESULT }\n}\n'),
+        (
+            "swift",
+            'func f(_ x: S) -> S {\n  switch x {\n  case "Main Key": return RESULT\n  }\n}\n',
+        ),
+    ],
+)
+def test_an_answer_in_php_ruby_kotlin_and_swift(suffix, code):
+    start, computed = ("<?php ", "g($x)") if suffix == "php" else ("", "g(x)")
+    test = {f"tests/a.{suffix}": f'{start}check(f("Main Key"), "main-key");\n'}
+
+    assert status(RULE, test, {f"f.{suffix}": code.replace("RESULT", '"main-key"')}) == "RESERVE"
+    assert status(RULE, test, {f"f.{suffix}": code.replace("RESULT", computed)}) == "GO"

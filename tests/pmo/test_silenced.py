@@ -43,6 +43,7 @@ def test_an_error_is_swallowed(path, text):
         ("a.ts", "try { f() } catch (e) { throw e } // not catch {}"),
         ("a.ts", "const a = 'try {} catch {}'"),
         ("A.java", "class A { void a() { try { f(); } catch (IOException e) {} } }"),
+        ("a.ts", "try { f() } catch {\n  // the next sync mends it\n}"),
         ("a.go", GO.format(result="*T")),
         ("tests/test_a.py", TRY + "except:\n    pass"),
     ],
@@ -56,6 +57,7 @@ def test_an_error_is_handled(path, text):
     [
         ("a.py", "{}", "try:\n    {}\nexcept Exception:\n    return False"),
         ("a.ts", "{}", "try {{ {} }} catch {{ return 0 }}"),
+        ("a.ts", "{}", "try {{ {} }} catch {{ /* it is fine to fail */ }}"),
         ("a.js", "{}", "{}.catch(() => false)"),
         ("A.kt", "fun a() = {}", "fun a() = try {{\n{}\n}} catch (e: Exception) {{ null }}"),
         ("a.php", "<?php {};", "<?php try {{ {}; }} catch (\\Throwable $e) {{ return ''; }}"),

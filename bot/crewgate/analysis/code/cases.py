@@ -6,6 +6,7 @@ from itertools import islice, product
 
 from ast_grep_py import SgNode
 
+from crewgate.analysis.code.functions import body_of, name_of, parameters_of
 from crewgate.analysis.code.literals import scalars
 from crewgate.analysis.files.model import Equality, Scalar, SpecialCase
 from crewgate.analysis.files.nodes import (
@@ -24,13 +25,32 @@ from crewgate.analysis.files.nodes import (
 from crewgate.analysis.files.source import Source
 
 _MAX_WAYS = 200
-_BLOCKS = ("block", "statement_block", "statement_list", "expression_statement", "else_clause")
-_RESULTS = ("return_statement", "return_expression", "yield", "yield_expression", "yield_statement")
+_BLOCKS = (
+    "block",
+    "statement_block",
+    "statement_list",
+    "expression_statement",
+    "else_clause",
+    "compound_statement",
+    "statements",
+    "control_structure_body",
+    "then",
+    "else",
+)
+_RESULTS = (
+    "return_statement",
+    "return_expression",
+    "yield",
+    "yield_expression",
+    "yield_statement",
+    "control_transfer_statement",
+)
 _ASSIGNMENTS = ("assignment", "assignment_expression", "assignment_statement")
-_PATTERNS = ("union_pattern", "or_pattern", "case_pattern", "match_pattern")
+_PATTERNS = ("union_pattern", "or_pattern", "case_pattern", "match_pattern", "match_condition_list")
+_LABELS = ("case_pattern", "when_condition", "switch_pattern", "pattern")
 _TUPLES = ("tuple", "tuple_expression", "expression_list")
 _COLLECTIONS = ("tuple", "list", "set", "array", "array_expression")
-_SWITCH = re.compile(r"(?:\w+_)?(?:switch|match)_(?:statement|expression)")
+_SWITCH = re.compile(r"(?:\w+_)?(?:switch|match|when)_(?:statement|expression)|case$")
 # In any condition that holds for a fixed value. Most do not, and are not worth taking apart.
 _MAY_BE_FIXED = re.compile(
     r"""[=!]=\s*(?:[-"'`\d(\[{@]|[\w.:!]+[("'\[{])|["'`\d\])]\s*[=!]=| in\s"""
@@ -87,7 +107,10 @@ class _Cases:
         kind = node.kind()
         condition, then, otherwise = map(node.field, ("condition", "consequence", "alternative"))
         if kind in ("return_statement", "arrow_function"):
-            condition = parts(node)[-1]
+            condition = parts(node)[-1] if parts(node) else None
+        elif condition and not then:  # PHP and Ruby call it the body, and Swift has no name for it
+            blocks = (part for part in parts(node) if part.kind() == "statements")
+            then = node.field("body") or next(blocks, None)
         elif kind == "conditional_expression" and not condition:
             then, condition, otherwise = parts(node)
         if not (condition and _MAY_BE_FIXED.search(condition.text())):
@@ -108,8 +131,8 @@ class _Cases:
         subject = first_field(switch, "value", "condition") or (first if is_subject else None)
         if arm.kind() == "switch_label":
             labels, holder = parts(arm), parent_of(arm)
-        elif arm.kind() == "case_clause":
-            labels, holder = [part for part in parts(arm) if part.kind() == "case_pattern"], arm
+        elif labels := [part for part in parts(arm) if part.kind() in _LABELS]:
+            holder = arm
         else:
             label = first_field(arm, "pattern", "value") or next(iter(parts(arm)), arm)
             labels, holder = parts(label) if label.kind() == "expression_list" else [label], arm
@@ -271,29 +294,30 @@ def _callee_and_arguments(call: SgNode) -> tuple[SgNode | None, str, list[SgNode
 
 def _function_around(node: SgNode) -> SgNode | None:
     around = (node, *ancestors(node))
-    return next((each for each in around if each.field("body") and _parameters(each)), None)
+    return next((each for each in around if body_of(each) and _parameters(each)), None)
 
 
-def _parameters(node: SgNode) -> SgNode | None:
+def _parameters(node: SgNode) -> str:
     is_arrow = node.kind() == "arrow_function"
-    return node.field("parameters") or (node.field("parameter") if is_arrow else None)
+    listed = node.field("parameters") or (node.field("parameter") if is_arrow else None)
+    return listed.text() if listed else " ".join(each.text() for each in parameters_of(node))
 
 
 def _name(function: SgNode) -> str:
     names = (first_field(node, "name", "key", "left") for node in (function, *ancestors(function)))
     name = next(filter(None, names), None)
-    return name.text().rpartition(".")[2] if name else "default"
+    return (name_of(function) or (name.text() if name else "default")).rpartition(".")[2]
 
 
 def _is_input(subject: str, function: SgNode) -> bool:
     """Whether it is a parameter, a part of one or a local variable, and not arithmetic on them."""
-    code = re.sub(r"""(["']).*?\1""", "", subject)
+    code = re.sub(r"""(["']).*?\1|->""", "", subject)
     if re.search(r"[%*/&+-]|\blen\(|\.(?:[lL]ength|size)\b|\btypeof\b", code):
         return False
     words = set(re.findall(r"[^\W\d]\w*", subject))
-    header = field_text(function, "receiver") + (_parameters(function) or function).text()
+    header = field_text(function, "receiver") + _parameters(function)
     if not words.isdisjoint([*re.findall(r"\w+", header), "this"]):
         return True
     return not words.isdisjoint(
-        re.findall(r"\b(\w++)\s*(?::[^=\n]*)?=(?!=)", field_text(function, "body"))
+        re.findall(r"\b(\w++)\s*(?::[^=\n]*)?=(?!=)", (body_of(function) or function).text())
     )

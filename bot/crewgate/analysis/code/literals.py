@@ -18,7 +18,22 @@ _ESCAPE = lazy_regex(
 _CONTROLS = {"\n": "", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _QUOTED = lazy_regex(r"([\w@]*)(#*)(\"\"\"|'''|[\"'`])(.*)\3\2", re.DOTALL)
 _NUMBER_SUFFIX = lazy_regex(r"_|(?:[iuf](?:\d+|size)|[nLlfFdDmM])$")
-_VARIABLES = ("identifier", "shorthand_property_identifier", "this", "self")
+_VARIABLES = (
+    "identifier",
+    "shorthand_property_identifier",
+    "this",
+    "self",
+    "simple_identifier",
+    "variable_name",
+    "instance_variable",
+)
+_INTERPOLATED = (
+    "interpolation",
+    "template_substitution",
+    "interpolated_identifier",
+    "interpolated_expression",
+    "variable_name",
+)
 _NAMING_FIELDS = ("function", "constructor", "name", "type", "macro")
 _CONSTRUCTOR = lazy_regex(r"\w+|(?:\w+(?:\.|::))+(?:[A-Z]\w*|date\w*|time\w*|array|from)")
 
@@ -30,9 +45,7 @@ def scalars(node: SgNode, syntax: Syntax) -> tuple[Scalar, ...] | None:
         return () if node.text() in ("undefined", "None") else None
     inner = parts(node)
     if kind in syntax.strings or kind in syntax.numbers:
-        is_computed = any(
-            part.kind() in ("interpolation", "template_substitution") for part in inner
-        )
+        is_computed = any(part.kind() in _INTERPOLATED for part in inner)
         return None if is_computed else (_scalar(node),)
     names = list(filter(None, map(node.field, _NAMING_FIELDS)))
     if (callee := node.field("function")) and not _CONSTRUCTOR.fullmatch(callee.text()):

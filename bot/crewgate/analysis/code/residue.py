@@ -104,6 +104,8 @@ def hidden_characters(source: Source) -> list[Use]:
         for match in () if line.isascii() else _HIDDEN.finditer(line):
             if match["reordering"] and (is_translation or _RIGHT_TO_LEFT.search(line)):
                 continue
-            if not (match["blank"] and is_prose):
+            # Machine translations leave harmless blanks between words.
+            is_by_a_space = " " in line[max(match.start() - 1, 0) : match.end() + 1]
+            if not (match["blank"] and (is_prose or (is_by_a_space and not source.language))):
                 found.append(Use(f"U+{ord(match[0][0]):04X}", number, line.strip()))
     return found

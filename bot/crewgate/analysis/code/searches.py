@@ -13,7 +13,7 @@ _QUOTE = "[\"'`]"
 _GAP = r"(?:\s++|//.*+|/\*(?s:.{0,500}?)\*/){0,40}+"
 _CONSTANT = (
     r"""(?:None|null|undefined|nil|\[:?\]|\{\}|[tT]rue|[fF]alse|default|-?[\d.]+"""
-    r"""|"[^"$\n]*"|'[^'\n]*'|empty[A-Z]\w+\(\))"""
+    r"""|"[^"$#\\\n]*"|'[^'\n]*'|empty[A-Z]\w+\(\))"""
 )
 # What a pack's patterns may write in angle brackets.
 _PARTS = {
@@ -45,6 +45,7 @@ _DEFINED = (
 _TRY = r"(?m)\b(?:try|do) *[:{]|^ *(?:try|begin|def .*)$"
 _CALL = r"(?m)(?<![\w.$:>-])[\w.$:>-]{3,}+(?:\(.*\)|\(\{?$|!)"
 _FALLBACK = rf"\b(?:return|continue)\b|(?:=>|[{{\s])\s*(?!\{{){_CONSTANT}[;,\s]*(?:[)}}]|end)\Z"
+_REASON = r"(?://|#|/\*)(?:[^\w\n]{0,9}+\w++){3}"  # a comment of three words
 _COMMENT = r"(?://|#).*|/\*(?s:.*?)\*/"
 _CONTEXT = 200  # characters
 _LONGEST_FUNCTION = 20_000
@@ -97,7 +98,8 @@ def swallowed_errors(source: Source) -> list[Handler]:
             use = Use(re.split(r"\W", match[0])[0], line, " ".join(context.split()[-6:]))
             has_fallback = re.search(_FALLBACK, re.sub(_COMMENT, "", match[0]))
             is_empty = bool(match.groupdict().get("result")) or not has_fallback
-            found.append(Handler(use, _guarded_calls(before), is_empty))
+            is_bare = is_empty and not re.search(_REASON, match[0])
+            found.append(Handler(use, _guarded_calls(before), is_bare))
     return found
 
 

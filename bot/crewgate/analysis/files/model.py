@@ -59,7 +59,7 @@ class Handler(NamedTuple):
 
     use: Use
     guarded: tuple[str, ...]  # the calls whose errors it catches
-    is_empty: bool  # it does not even give a result or skip an item
+    is_bare: bool  # it gives no result, skips no item, and does not say why
 
 
 class Import(NamedTuple):

@@ -145,7 +145,7 @@ class CaseRules(Frozen):
 
     branches: list[str]
     arms: list[str]
-    lookups: list[str]
+    lookups: list[str] = []
     pairs: list[str] = []
 
 

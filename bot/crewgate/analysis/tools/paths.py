@@ -59,6 +59,10 @@ def may_set_up_a_check(path: str) -> bool:
     return is_known and not (is_sample_data(path) or artifact_of(path))
 
 
+def is_script(path: str) -> bool:
+    return path.endswith((".sh", ".bash"))
+
+
 def is_ci_file(path: str) -> bool:
     return path.endswith((".yml", ".yaml")) and bool(_CI_FILES.search(path))
 

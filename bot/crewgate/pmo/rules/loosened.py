@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from crewgate.analysis import (
     Unreadable,
 )
-from crewgate.analysis.tools.paths import may_set_up_a_check
+from crewgate.analysis.tools.paths import is_script, may_set_up_a_check
 from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, edits_of
@@ -39,7 +39,7 @@ class _Settings:
         # A file that goes with its folder, or a script that goes, leaves no code unchecked.
         folder = edit.path.rpartition("/")[0]
         has_code = not folder or self._case.change.after.entry(folder)
-        if edit.old and has_code and (edit.new or not edit.path.endswith((".sh", ".bash"))):
+        if edit.old and has_code and (edit.new or not is_script(edit.path)):
             self._were[edit.path] = edit.old.demands
         if edit.old and edit.new:
             added = brought_in(list(sightings(edit, lambda side: side.exemptions)))

@@ -54,7 +54,7 @@ class SwallowedErrors(FileRule[Sighting | _Hiding]):
         with suppress(Unreadable):
             for handler in edit.new.handlers if edit.new else ():
                 # New code may well have a fallback. Old code had callers that saw its errors.
-                if handler.is_empty or any(_is_old(call, edit) for call in handler.guarded):
+                if handler.is_bare or any(_is_old(call, edit) for call in handler.guarded):
                     yield _Hiding(edit.path, handler.use.line)
 
     def findings(self, notes: list[Sighting | _Hiding]) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ _NOT_THE_PRODUCT = lazy_regex(
 )
 _MAY_BE_A_CASE = lazy_regex(
     rb"""(?m)[=!]= *(?:[-"'`\d(\[{]|[\w.]+[("']|$)|["'`\d\])] *[=!]="""
-    rb"""|\bcase\b| in [(\[{A-Z_]|[eE]qual|includes|Map|Set\(|["'`\d]\)? *(?::|=>)"""
+    rb"""|\b(?:case|when)\b| in [(\[{A-Z_]|[eE]qual|includes|Map|Set\(|["'`\d]\)? *(?::|[=-]>)"""
     rb"""|\w: *["'`\d]|\[["'\d].*(?:,|\] *=)"""
 )
 

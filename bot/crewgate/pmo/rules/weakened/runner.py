@@ -24,6 +24,7 @@ from crewgate.analysis.tools.paths import (
     is_ci_file,
     is_read_unasked,
     is_runner_settings,
+    is_script,
 )
 from crewgate.analysis.tools.selection import RunnerSelection
 from crewgate.base.text import counted
@@ -137,7 +138,7 @@ def _of_commands(case: Case) -> Iterator[Weakening]:
                 for line, what in _new_tricks(were[name], are[name]):
                     yield Weakening(edit.path, line, "", what, _UNDO, status)
             lost = _runners(were, without=are) - _runners(are)
-            is_in_use = "test" in were or is_ci_file(edit.path) or edit.path.endswith(".sh")
+            is_in_use = "test" in were or is_ci_file(edit.path) or is_script(edit.path)
             if lost and is_in_use and (new or is_ci_file(edit.path)):
                 dropped.append(edit.path)
             gained = _runners(are) - _runners(were)
