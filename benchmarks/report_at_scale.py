@@ -110,7 +110,7 @@ def record(folder: Path, verdict: Verdict, proposals: list[Proposal]) -> None:
             made=Authorship(
                 agents=["claude"], people=[], commits=2, title=title_digest(f"Notes {number}")
             ),
-            tips={"main": base},
+            seen=seals.CloneView(tips={"main": base}, pushed=False),
         )
         path = f"verdicts/US-{number}/001.yaml"
         content, seal = seals.sealed(path, own.document(), previous)

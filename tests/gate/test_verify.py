@@ -188,3 +188,9 @@ def test_exceptions_rejections_and_lapses_replay(vault):
 
 def test_with_no_ledger_it_says_how_to_fetch_one(vault):
     vault.crewgate("verify").assert_refused("git fetch")
+
+
+def test_a_record_that_names_other_authors_is_caught(origin):
+    forge_last(origin, lambda verdict: verdict["made"].update(agents=["claude"], people=[]))
+
+    assert faults(origin) == {("wrong", LAST)}

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from crewgate.records.base import Record
-from crewgate.records.seals import Link
+from crewgate.records.seals import CloneView, Link
 
 
 class Choice(StrEnum):
@@ -71,6 +71,6 @@ class Decision(Record):
     format: Literal[1] = 1
     covers: list[Covered]
     files: dict[str, str] = {}  # a digest of each bound file's old and new content
-    tips: dict[str, str] | None = None  # as in a verdict
+    seen: CloneView | None = None
     previous: Link | None = None
     seal: str | None = None

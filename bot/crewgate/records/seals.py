@@ -16,6 +16,13 @@ class Link(Record):
     seal: str
 
 
+class CloneView(Record):
+    """What the clone saw when it made a record. Git does not keep when a branch moved."""
+
+    tips: dict[str, str]  # by name, where the base and the default branch stood
+    pushed: bool  # the judged commit was on a remote, where it may have landed since the last fetch
+
+
 def sealed(path: str, document: dict[str, object], previous: Link | None) -> tuple[bytes, str]:
     """The file for `document` at `path`, and the seal that is its last line."""
     fields = {key: value for key, value in document.items() if key not in ("previous", "seal")}

@@ -11,7 +11,7 @@ from crewgate.records.decision import Lapse, RequiredApprovers, Ruling
 from crewgate.records.dossier import Dossier, ExceptionRequest
 from crewgate.records.pinned import PinnedPolicy
 from crewgate.records.plan import CheckedCriterion
-from crewgate.records.seals import Link
+from crewgate.records.seals import CloneView, Link
 
 
 class Finding(Record):
@@ -136,9 +136,7 @@ class Verdict(Record):
     inherited: list[PinnedPolicy] | None = None  # what the policy extends, for the replay
     abandoned: bool | None = None  # the last verdict again: its pull request closed unmerged
     issue: str | None = None  # on a forge: the address of the workflow's escalation issue
-    # The ledger sets these three. Git does not keep when a branch moved, so `tips` says where the
-    # base and the default branch stood: by name, the commit.
-    tips: dict[str, str] | None = None
+    seen: CloneView | None = None  # the ledger sets these three
     previous: Link | None = None
     seal: str | None = None
 

@@ -163,21 +163,23 @@ class Ledger:
         message = f"Record a decision on {ruling.workflow}\n\nWorkflow: {ruling.workflow}\n"
         return self._append(decision, self.read(ruling.escalation).subject, free_path, message)[1]
 
-    def _tips(self, subject: Subject) -> dict[str, str]:
-        """Where the base and the default branch stand. For a pull request, the forge knows."""
+    def _seen(self, subject: Subject) -> seals.CloneView | None:
+        if subject.pull_request:
+            return None  # the forge knows when it lands
         tips = {}
-        for name in () if subject.pull_request else dict.fromkeys([None, subject.base_ref]):
+        for name in dict.fromkeys([None, subject.base_ref]):
             with suppress(GitError):  # there is no such branch here
                 ref = branches.base_branch(self._repository, name)
                 tips[branches.without_remote(self._repository, ref)] = self._repository.commit(ref)
-        return tips
+        holders = ("for-each-ref", "--count=1", f"--contains={subject.head}", "refs/remotes/")
+        return seals.CloneView(tips=tips, pushed=bool(self._repository.optional(*holders)))
 
     def _append(
         self, record: R, subject: Subject, find_path: Callable[[], str], message: str
     ) -> tuple[str, R]:
         """Of racing writers one wins, and the others start again from its commit."""
         self._repository.require_identity()
-        record = structs.replace(record, tips=self._tips(subject) or None)
+        record = structs.replace(record, seen=self._seen(subject))
         document = record.document()
         for attempt in range(_APPEND_ATTEMPTS):
             self._refresh()

@@ -1,6 +1,7 @@
 """Whether a record was made before a change landed. Git does not always tell."""
 
 import datetime
+import math
 from bisect import bisect_left
 from enum import Enum
 from typing import Any, Literal, NamedTuple
@@ -37,6 +38,12 @@ class Timeline:
         seen += [(s.time, s.record.subject.base) for s in verdicts if self.is_base_of(s.record)]
         # By the time of a record, a commit that the branch held then.
         self.sightings = sorted((time, tip) for time, tip in seen if tip)
+        # Where in its ledger each workflow first says that the forge merged a commit.
+        self._merges = {
+            (stored.workflow, stored.record.merged.commit): stored.position
+            for stored in reversed(verdicts)
+            if stored.record.merged
+        }
         # A commit cannot have landed before its parent, nor in the future, whatever its date says.
         tonight = datetime.datetime.combine(today(), datetime.time.max, datetime.UTC).timestamp()
         self.times: dict[str, int] = {}
@@ -63,15 +70,17 @@ class Timeline:
 
     def tip_at(self, stored: Stored[Any]) -> str | None:
         """Where the branch stood when the record was made, if it says."""
-        tip = (stored.record.tips or {}).get(self._branch)
+        seen = stored.record.seen
+        tip = seen.tips.get(self._branch) if seen else None
         return tip if tip in self._graph.positions else None
 
     def follows(self, stored: Stored[Any], commit: str) -> bool:
         """Whether the record itself says that `commit` had landed, whatever the clocks say."""
         if tip := self.tip_at(stored):
             return self._graph.contains(tip, commit)
-        record = stored.record
-        return isinstance(record, Verdict) and bool(record.merged or record.gate is Gate.CLOSURE)
+        if stored.position >= self._merges.get((stored.workflow, commit), math.inf):
+            return True
+        return isinstance(stored.record, Verdict) and stored.record.gate is Gate.CLOSURE
 
     def when(self, stored: Stored[Any], moment: Moment) -> Timing:
         if self.follows(stored, moment.commit):
@@ -80,4 +89,5 @@ class Timeline:
             return Timing.AFTER if stored.time > moment.time else Timing.BEFORE
         was_open = isinstance(stored.record, Verdict) and stored.record.subject.pull_request
         is_older = moment.how != "fast-forward" and stored.time < moment.time
-        return Timing.BEFORE if is_older or was_open or self.tip_at(stored) else Timing.UNKNOWN
+        was_here_only = self.tip_at(stored) and not stored.record.seen.pushed
+        return Timing.BEFORE if is_older or was_open or was_here_only else Timing.UNKNOWN

@@ -74,6 +74,8 @@ def _difference(recorded: Verdict, again: Verdict) -> str | None:
         return "other findings"
     if again.basis != recorded.basis:
         return "another basis"
+    if recorded.made not in (None, again.made):
+        return "other authors"
     keys = set(recorded.subject.__struct_fields__) - _LABELS
     then, now = (verdict.subject.view(keys) for verdict in (recorded, again))
     return next((f"another subject.{key}" for key in then if then[key] != now[key]), None)
