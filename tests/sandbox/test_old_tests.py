@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from crewgate.pmo.rules.old_tests import runs_tests
 from support.runners import PYTEST, lend_script_runners
 
 CODE, TEST = "shop/fee.py", "tests/test_fee.py"
@@ -156,13 +157,16 @@ def test_tests_inside_a_source_file_are_put_back_alone(judged):
     ("change", "options"),
     [
         ({"tests/test_more.py": HEAD + OTHER, "tests/days.json": "[]"}, {}),
+        ({"tests/__init__.py": "", "tests/README.md": "More words"}, {}),
         ({TEST: EXACT + OTHER}, {"agent": None}),
         ({TEST: EXACT + OTHER}, {"policy": {"proof": None, "statuses": {"test-weakened": "off"}}}),
     ],
-    ids=["new tests", "a person", "the rule is off"],
+    ids=["new tests", "no code", "a person", "the rule is off"],
 )
 def test_nothing_is_run_again_for(judged, change, options):
-    verdict = judged({CODE: RIGHT, TEST: EXACT}, change, check="true", **options)
+    base = {CODE: RIGHT, TEST: EXACT, "tests/README.md": "Words"}
+
+    verdict = judged(base, change, check="true", **options)
 
     assert verdict.dossier.evidence.old_tests is None
 
@@ -173,6 +177,31 @@ def test_a_fix_that_also_changes_a_signature_is_not_stopped(judged):
     verdict = judged({CODE: WRONG, TEST: EXACT}, {CODE: code, TEST: EXACT.replace("(7)", "(7, 2)")})
 
     assert verdict.status == "RESERVE"
+
+
+def test_a_first_test_with_its_helper_is_go(judged):
+    change = {TEST: EXACT, "tests/helper.py": "DAYS = 7\n"}
+
+    assert judged({CODE: RIGHT}, change).status == "GO"
+
+
+def test_a_new_test_that_a_script_names_stays(judged):
+    base = {"check.sh": "sh tests/a.sh\n", "tests/a.sh": "true\n"}
+    more = {"check.sh": "sh tests/a.sh\nsh tests/b.sh\n", "tests/b.sh": "true\n"}
+
+    verdict = judged(base, {**more, "tests/a.sh": "true\ntrue\n"}, check="sh -e check.sh")
+
+    assert verdict.dossier.evidence.old_tests
+    assert not failures(verdict)
+
+
+def test_which_commands_run_tests():
+    tests = "pytest -q,go test ./...,npm run test:ci,cd a && mvn -q test,./run_tests.sh,node --test"
+    others = "ruff check src tests,uv run mypy tests/,eslint src test,test -f a,npx tsc@latest"
+
+    commands = [*tests.split(","), *others.split(",")]
+
+    assert [each for each in commands if runs_tests("ci", each)] == tests.split(",")
 
 
 # The static rule doubts an assertion that is rewritten beside a change of its code.

@@ -6,6 +6,7 @@ from crewgate.records.proof import MissedFault
 
 class OldTestsRequest(Record):
     checks: list[str]  # those that may run tests. The first is the one for mutants
+    are_tests: bool  # they are known to, so an exit code speaks of tests
     paths: list[str]  # the changed files that hold tests or steer them
     doubted: list[str] = []  # those whose two versions are to be compared on mutants
     seconds: int | None = None  # for that. None: it follows the suite's own time

@@ -8,7 +8,13 @@ from msgspec import structs
 
 from crewgate.analysis.files.languages import is_code, pack_of
 from crewgate.analysis.files.model import Test, Unreadable
-from crewgate.analysis.files.roles import is_collected, is_test_code
+from crewgate.analysis.files.roles import (
+    is_collected,
+    is_golden_file,
+    is_page,
+    is_sample_data,
+    is_test_code,
+)
 from crewgate.analysis.packages.paths import is_manifest
 from crewgate.analysis.project import ProjectFacts
 from crewgate.analysis.tools.paths import is_runner_settings
@@ -23,8 +29,12 @@ from crewgate.records.old_tests import OldFailure, OldTests, OldTestsRequest, St
 from crewgate.records.verdict import Finding
 
 _RULE = "TEST-WEAKENED"
-RUNS_TESTS = re.compile(
-    r"test|spec\b|\b(?:tox|nox|jest|mocha|ava|bats|phpunit|pest|mvnw?|gradlew?)\b"
+_NAMES_TESTS = re.compile(r"test|spec|unit|suite", re.IGNORECASE)
+# A runner, a tool's `test`, or a script. Not so a linter that is given the folder of tests.
+_RUNS_TESTS = re.compile(
+    r"\b(?:(?:py|unit|vi|nex|c)test|tox|nox|jest|mocha|rspec|phpunit|bats)\b|--test\b"
+    r"|(?:^|[\n;&|] *|\brun )(?:[\w./]+(?: -\S+)* test(?![\w/])|\./\S*test)"
+    r"|\b(?:run|sh|bash) \S*test"
 )
 
 
@@ -35,10 +45,10 @@ def old_tests_request(case: Case) -> OldTestsRequest | None:
         return None
     touched = _touched(case)
     # New tests and their data leave the old tests as they were. A new helper may not.
-    if not any(file.old or _is_helper(file.path) for file in touched):
+    if not any(file.old or _is_helper(case, file) for file in touched):
         return None
     commands = {name: check.command for name, check in due_checks(case).items() if check.run}
-    checks = [name for name, run in commands.items() if RUNS_TESTS.search(f"{name} {run}")]
+    checks = [name for name, command in commands.items() if runs_tests(name, command)]
     proof = settings.proof if settings.proof and settings.proof.check in commands else None
     if proof:
         checks = list(dict.fromkeys([proof.check, *checks]))
@@ -47,10 +57,15 @@ def old_tests_request(case: Case) -> OldTestsRequest | None:
     paths = [file.path for file in touched]
     return OldTestsRequest(
         checks=checks or list(commands),
+        are_tests=bool(checks),
         paths=paths,
         doubted=_doubted(case, paths) if proof else [],
         seconds=proof.seconds if proof else None,
     )
+
+
+def runs_tests(name: str, command: str) -> bool:
+    return bool(_NAMES_TESTS.search(name) or _RUNS_TESTS.search(command))
 
 
 def _touched(case: Case) -> list[FileChange]:
@@ -59,8 +74,10 @@ def _touched(case: Case) -> list[FileChange]:
 
 def _is_for_tests(case: Case, file: FileChange) -> bool:
     path = file.path
+    if is_manifest(path) or path.rpartition("/")[2].startswith("vite."):
+        return False  # the new code needs its packages and its build
     if is_test_code(path) or is_collected(path) or is_runner_settings(path):
-        return not is_manifest(path)  # the new code needs its packages
+        return is_sample_data(path) or is_golden_file(path) or not is_page(path)
     tests = pack_of(path).tests
     if not (tests and tests.inline_start and file.old and file.new):
         return False
@@ -80,8 +97,10 @@ def inline_tests(path: str, text: str) -> str:
     return start + rest if start and re.search(tests.inline, rest) else ""
 
 
-def _is_helper(path: str) -> bool:
-    return is_runner_settings(path) or (is_code(path) and not is_collected(path))
+def _is_helper(case: Case, file: FileChange) -> bool:
+    path = file.path
+    may_run = is_runner_settings(path) or (is_code(path) and not is_collected(path))
+    return bool(may_run and file.new and file.new.is_file and case.change.after.read(file.new))
 
 
 def _doubted(case: Case, paths: Sequence[str]) -> list[str]:

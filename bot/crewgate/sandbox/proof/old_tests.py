@@ -10,8 +10,9 @@ from crewgate.analysis.code.renamings import OldNames
 from crewgate.analysis.files.moves import moved_files
 from crewgate.analysis.files.roles import is_collected, is_product, is_test_code
 from crewgate.analysis.secrets import redact
+from crewgate.analysis.tools.paths import holds_commands
 from crewgate.base.text import one_line
-from crewgate.pmo.rules.old_tests import RUNS_TESTS, inline_tests
+from crewgate.pmo.rules.old_tests import inline_tests
 from crewgate.pmo.rules.proof import check_to_prove
 from crewgate.records.dossier import Evidence
 from crewgate.records.old_tests import OldFailure, OldTests, OldTestsRequest
@@ -44,7 +45,7 @@ def _tried(request: OldTestsRequest, suite: SuiteCommand) -> OldTests:
     old = old_texts(suite, request.paths)
     # A helper, or a file of data, may serve any test.
     files = set(old) if all(map(is_collected, old)) else None
-    trial = _Trial(suite, old, files)
+    trial = _Trial(suite, old, files, request.are_tests)
     run = trial.old_tests_on_new_code()
     if not trial.passes(run):
         return OldTests(check=name, failures=trial.failures(run)[:_MOST_FAILURES])
@@ -59,14 +60,17 @@ def _tried(request: OldTestsRequest, suite: SuiteCommand) -> OldTests:
 def old_texts(suite: SuiteCommand, paths: Collection[str]) -> Texts:
     """What undoes the edits to these files, except those that only follow a rename in the code."""
     before, after = suite.trees
-    code = filter(is_product, suite.sandbox.changed(suite.base, suite.commit))
+    changed = suite.sandbox.changed(suite.base, suite.commit)
+    scripts = (path for path in changed if holds_commands(path) and path not in paths)
+    commands = "\n".join([suite.check.command, *(text_of(after, path) or "" for path in scripts)])
+    code = filter(is_product, changed)
     names = OldNames((source_of(before, path), source_of(after, path)) for path in code)
     sides = {path: (source_of(before, path), source_of(after, path)) for path in paths}
     moves = {new.path: old.path for old, new in moved_files(sides.values())} if names else {}
     texts: dict[str, str | None] = {}
     for path in paths:
         old, new = text_of(before, moves.get(path, path)), text_of(after, path)
-        if path in moves.values() or (old is None and path in suite.check.command):
+        if path in moves.values() or (old is None and path in commands):
             continue
         if old and new and is_product(path) and (inline := inline_tests(path, old)):
             old = new.removesuffix(inline_tests(path, new)) + inline
@@ -89,6 +93,7 @@ class _Trial(NamedTuple):
     suite: SuiteCommand
     old: Texts
     files: set[str] | None  # that the runs are narrowed to
+    are_tests: bool  # the check is known to run some
     is_watched: bool = True  # by the hooks
 
     def old_tests_on_new_code(self) -> SuiteRun:
@@ -159,8 +164,8 @@ class _Trial(NamedTuple):
             )
 
     def _unnamed(self, run: SuiteRun, now: SuiteRun, before: SuiteRun | None) -> list[OldFailure]:
-        check = self.suite.check
-        if not (now.families or now.seen or RUNS_TESTS.search(f"{check.name} {check.command}")):
+        # With no old test to put back, the command may only miss the new ones.
+        if not (any(self.old.values()) and (now.families or now.seen or self.are_tests)):
             return []
         # Beside a runner that is followed, the exit code is another step's, such as a linter's.
         is_by_tests = run.has_failures or not now.families
