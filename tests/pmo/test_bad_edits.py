@@ -77,6 +77,8 @@ def test_an_edit_goes_wrong(path, old, new, problem):
         ("a.tsv", None, numbered(SETTINGS, "\t")),
         ("a.yaml", None, numbered("a\nb\nc", ": ")),
         ("a.py", "a = 1\n", "a = 1\nMASK = '[REDACTED]'\n"),
+        ("a.py", "log(f'as {token}')\n", "log(f'as [REDACTED]')\n"),
+        ("a.py", "log(f'as {token}')\n", "log(f'as {redacted}')\n"),
         ("a.py", "MASK = '***'\n", "MASK = '[REDACTED]'\n"),
         ("a.ini", f"API_KEY = {HEX}\n", "API_KEY = [REDACTED]\n"),
         ("a.js", "let a\n", "let a = '\u2067של\u2069 👩\u200d💻 می\u200cشود'\n"),

@@ -34,9 +34,9 @@ _NOT_ON_WINDOWS = lazy_regex(
     r'(?i)(?:^|/)(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:[./]|$)|[<>:"|?*\\\x01-\x1f]|[. ](?:/|$)'
 )
 _REDACTION = lazy_regex(
-    r"(?i)[*\[<«_]+(?:redacted|masked|secret.hidden)[\w :-]*[*\]>»]*|\bREDACTED\b"
+    r"(?:[*\[<«]{1,3}|__)(?i:redacted|masked|secret.hidden)[\w :-]{0,40}[*\]>»]{0,3}|\bREDACTED\b"
 )
-_STARS = lazy_regex(r"""(?<=[=:"' ])(?:\w{2,8}-?)?\*{3,}(?=["'@]|,?$)""")
+_STARS = lazy_regex(r"""(?<=[=:"' ])(?:\w{2,8}-?)?\*{3,}+(?=["'@]|,?$)""")
 
 
 class _Slip(NamedTuple):
@@ -197,7 +197,9 @@ def _redacted(old: Facts, new: Facts) -> Iterator[_Slip]:
         if not mark:
             continue
         start, end = re.escape(line[: mark.start()]), re.escape(line[mark.end() :])
-        if re.search(r"\w", start) and re.search(rf"(?m)^{start}.+{end}$", lost):
+        # Code that used to print a variable hides it on purpose.
+        value = r"[^{}$\n]+" if new.language else ".+"
+        if re.search(r"\w", start) and re.search(rf"(?m)^{start}{value}{end}$", lost):
             remedy = f"put back the value at {new.path}:{number}"
             yield _Slip("has a redaction mark in place of a value", remedy, number)
             return
