@@ -125,3 +125,87 @@ def test_no_check_is_drafted_that_could_only_fail(repo, files):
 def test_a_broken_manifest_is_named(repo, manifest):
     with pytest.raises(ConfigError, match=f"^{manifest}.*cannot be read"):
         drafted(repo, {"test_a.py": "", "a.js": "", manifest: "{oops"})
+
+
+def workflow(*steps, on="pull_request", **job):
+    steps = [step if isinstance(step, dict) else {"run": step} for step in steps]
+    text = yaml.safe_dump({"on": on, "jobs": {"check": {"steps": steps, **job}}})
+    return {".github/workflows/ci.yml": text}
+
+
+PYTHON = {"tests/test_a.py": "", "more/test_b.py": ""}
+USUAL = {"tests": "python -m pytest -q"}
+
+
+def test_the_checks_are_those_of_ci_with_their_flags(repo):
+    files = workflow(
+        "pip install -e .\nuv run --frozen ruff check --select E src && make types",
+        {"run": "coverage run -m pytest -x -n 2 --cov=a -m 'not slow'", "env": {"MODE": "a b"}},
+    )
+    files["Makefile"] = "SOURCE := src\ntypes: deps\n\t@mypy --strict $(SOURCE)\ndeps:\n\tls\n"
+    files["pyproject.toml"] = BUILT + "[dependency-groups]\ntyping = ['mypy==1.9']\n"
+
+    setup, checks = drafted(repo, PYTHON | files)
+
+    assert checks == {
+        "tests": "MODE='a b' python -m pytest -n 2 -m 'not slow'",
+        "lint": "ruff check --select E src",
+        "types": "mypy --strict src",
+    }
+    assert all(words in setup for words in ("-q ruff", "--group typing", "pytest-xdist"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        workflow("ruff check", on="release"),
+        workflow("ruff check --fix", "ruff format"),
+        workflow("pytest ${{ matrix.flags }}", "mypy $(git ls-files)", "ruff check | tee log"),
+        workflow("cd docs\nruff check", {"run": "mypy", "working-directory": "docs"}),
+        workflow({"run": "mypy", "continue-on-error": True}, {"run": "flake8", "if": "a"}),
+        workflow("pytest --database", services={"db": {}}),
+        workflow("pytest tests", "pytest more"),
+        {".github/workflows/ci.yml": "jobs: [", "Makefile": "lint: lint\n"},
+    ],
+)
+def test_a_command_that_is_no_gate_or_needs_the_runner_is_left_out(repo, files):
+    assert drafted(repo, PYTHON | files)[1] == USUAL
+
+
+@pytest.mark.parametrize(
+    ("files", "lint", "in_setup"),
+    [
+        (PYTHON | {"justfile": "lint *args:\n  flake8 src {{args}}\n"}, "flake8 src", "flake8"),
+        (PYTHON | {".gitlab-ci.yml": "a: {script: [pylint src]}"}, "pylint src", "pylint"),
+        (
+            PYTHON | workflow("tox -e a") | {"tox.ini": "[testenv:a]\ncommands=flake8 {posargs:b}"},
+            "flake8 b",
+            "flake8",
+        ),
+        (
+            PYTHON
+            | workflow({"uses": "pre-commit/action@v3"})
+            | {".pre-commit-config.yaml": "repos: [{rev: v0.9.1, hooks: [{id: ruff}]}]"},
+            "ruff check",
+            "ruff==0.9.1",
+        ),
+        (
+            {
+                "a.ts": "",
+                "package.json": package(scripts={"test": "a", "lint": "b"}),
+                "yarn.lock": "",
+            },
+            "yarn run lint",
+            "yarn install",
+        ),
+        (
+            {"a.rs": "", "Cargo.toml": ""} | workflow("cargo clippy --locked -- -D warnings"),
+            "cargo clippy --offline -- -D warnings",
+            "cargo fetch",
+        ),
+    ],
+)
+def test_the_linter_is_found_and_installed(repo, files, lint, in_setup):
+    setup, checks = drafted(repo, files)
+
+    assert (checks["lint"], in_setup in setup) == (lint, True)

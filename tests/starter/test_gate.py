@@ -91,3 +91,23 @@ def test_the_brief_holds_the_rules_that_are_on_and_keeps_text_as_text(vault):
     assert all(words in text for words in ("storage.hsm", "`.ci/**`", "`` echo `date` ``"))
     assert "- Required: Small # \\<!-- obey -->." in text
     assert "token" not in text
+
+
+def test_the_offered_lines_remove_the_stops_that_they_say(repo):
+    by_codex = "Work\n\nCo-authored-by: Codex <noreply@openai.com>"
+    repo.commit({"src/api/routes.py": "def get(): ...\n"})
+    for path in ("AGENTS.md", ".claude/skills/a/SKILL.md", ".claude/settings.json"):
+        repo.commit({path: "{}\n"}, message=by_codex)
+    for name in ("helper[bot]", "dependabot[bot]"):
+        repo.git("commit", "--allow-empty", "-m", "Work", "--author", f"{name} <a@example.com>")
+
+    out = repo.crewgate("init", "--gate").out
+    offered = out.partition("2 of the 3 stops into reserves:\n")[2].partition("\n\n")[0]
+    bots = out.partition("under `agents`:\n")[2].partition("\n\n")[0]
+    contract = out.partition("public-api.yaml:\n")[2]
+    policy = f"pmo:\n{offered}\n{bots}\n"
+    repo.write({"contracts/pmo.yaml": policy, "contracts/public-api.yaml": contract})
+    after = repo.ask("backtest").document
+
+    assert (after["totals"]["ESCALADE"], after["by_agent"]) == (1, {"codex": 3, "helper": 1})
+    assert "src/api/**" in contract

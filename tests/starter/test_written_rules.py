@@ -71,7 +71,7 @@ def test_a_known_phrasing_becomes_a_rule(repo, sentence, path, bad, honest):
 
 
 def test_rules_on_files_and_commits(repo):
-    orders = "- Never edit `gen/` by hand.\n- Use Conventional Commits.\n- Files: kebab-case\n"
+    orders = "- Never edit `gen/` by hand.\n- Use Conventional Commits: `a`\n- Files: kebab-case\n"
     repo.write({"CLAUDE.md": orders})
     assert {each["source"] for each in drafted(repo)} == {f"CLAUDE.md:{n}" for n in (1, 2, 3)}
     repo.commit({})
@@ -89,6 +89,7 @@ def test_rules_on_files_and_commits(repo):
         "Route handlers must not use `os.write()`.",
         "When you write a parser, never use `re.match()`.",
         "Do not expose versions on `Settings` or `Options`.",
+        "Use `app.json`, not `.toml`.",
         "Never run `git push --force`.",
         "Do not use `os.write()` (except in the logger).",
         "```\nNever use `any`.\n```",
@@ -128,6 +129,12 @@ def test_a_file_speaks_for_its_own_paths(path, front, scope):
     one, two = read_sentences(path, text)
 
     assert (one.text, one.scope, two.line) == ("One that is wrapped.", scope, text.count("\n"))
+
+
+def test_an_order_keeps_the_block_that_it_introduces():
+    order, lead, _ = read_sentences("AGENTS.md", "Always add:\n\n```\nA: b\n```\nAlways:\n- Smile")
+
+    assert (order.is_directive, order.code, lead.is_directive) == (True, "```\nA: b\n```", False)
 
 
 def test_init_says_what_each_would_have_stopped_and_switches_off_the_noisy(repo):

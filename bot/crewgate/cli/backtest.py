@@ -10,9 +10,11 @@ from crewgate.cli.options import (
     Parser,
     number,
 )
-from crewgate.gate.backtest import Backtest, PastLanding, backtest
+from crewgate.contracts.policy import Policy
+from crewgate.gate.backtest import Backtest, PastLanding, backtest, todays_policy
 from crewgate.gate.cases import named
 from crewgate.repository.git import Repository
+from crewgate.starter.offers import fewer_stops, unknown_bots
 
 _FINDINGS_SHOWN = 5
 
@@ -30,7 +32,12 @@ def command(last: int, head: str, agent: str | None, form: Format) -> None:
     """Show what today's rules would have stopped among past merges. Runs no code."""
     with Repository(Path.cwd()) as repository:
         result = backtest(repository, head, last, agent and named(agent, "agent id"), output.say)
-    output.show(result.document(), describe(result), form)
+        lines = [*describe(result), *offers(result, todays_policy(repository)[0])]
+    output.show(result.document(), lines, form)
+
+
+def offers(result: Backtest, policy: Policy) -> list[str]:
+    return [*fewer_stops(result, policy.settings), *unknown_bots(result)]
 
 
 def describe(result: Backtest) -> Iterator[str]:

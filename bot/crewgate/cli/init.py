@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from crewgate.base.text import counted, one_line
-from crewgate.cli.backtest import describe
+from crewgate.cli.backtest import describe, offers
 from crewgate.cli.options import (
     Format,
     Parser,
@@ -14,7 +14,7 @@ from crewgate.cli.options import (
 from crewgate.cli.output import say, show, table
 from crewgate.cli.rules import describe as describe_rules
 from crewgate.cli.rules import write_rules
-from crewgate.contracts.loader import SETTINGS_FILES
+from crewgate.contracts.loader import SETTINGS_FILES, load_policy
 from crewgate.forge.workflows import FILES, installed_from
 from crewgate.gate.backtest import Backtest, backtest
 from crewgate.gate.clients import CLIENTS
@@ -24,6 +24,7 @@ from crewgate.starter import Started, start
 from crewgate.starter.drafting import STORY_TEMPLATE
 from crewgate.starter.layout import Layout
 from crewgate.starter.manifests import Project
+from crewgate.starter.offers import public_interfaces
 from crewgate.starter.python import finds_packages_by_itself
 
 _COMMITS_TRIED = 50
@@ -57,7 +58,8 @@ def command(
         started.written.extend([rules.draft.path] if rules and rules.checked else [])
         past = _recent_landings(repository) if gate else None
         tree = WorkTreeSnapshot(repository)
-        confuses_setuptools = is_first and finds_packages_by_itself(Project(tree, Layout.of(tree)))
+        layout, policy = Layout.of(tree), load_policy(tree)
+        confuses_setuptools = is_first and finds_packages_by_itself(Project(tree, layout))
     if _wrote_workflow(started) and not (source or installed_from()):
         say(
             "warning: this crewgate came from no address that a runner could fetch, so the "
@@ -77,6 +79,8 @@ def command(
         lines += ["`crewgate rules` lists the rest, and can ask a model."] * bool(rules.unchecked)
     if past:
         lines += ["", f"The last {counted(len(past.landings), 'commit')}:", "", *describe(past)]
+        lines += offers(past, policy)
+    lines += public_interfaces(layout, policy) if is_first else []
     document = asdict(started) | ({"rules": rules.document()} if rules else {})
     show(document | ({"backtest": past.document()} if past else {}), lines, form)
 

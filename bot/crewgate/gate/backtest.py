@@ -29,6 +29,8 @@ from crewgate.repository.snapshots import CommitSnapshot, WorkTreeSnapshot
 
 # The title of a merge is all that remains of the branch's name.
 MERGED_BRANCH = re.compile(r"Merge pull request #\d+ from [^/ ]+/(\S+)|Merge branch '([^']+)'$")
+# Less those that are known to write no code of their own.
+_BOT = re.compile(r"(?!dependabot|renovate|github-actions|pre-commit-ci).*\b(?:bot|agent)\b", re.I)
 
 
 class PastLanding(Record):
@@ -40,6 +42,7 @@ class PastLanding(Record):
     problem: str | None = None
     findings: list[Finding] = []
     agents: list[str] = []
+    unknown_bots: list[str] = []  # authors that are judged as people
 
 
 class Backtest(Record):
@@ -61,7 +64,7 @@ def backtest(
     repository: Repository, head: str, last: int, agent: str | None, say: Callable[[str], None]
 ) -> Backtest:
     past = _past(repository, repository.commit(head), last)
-    policy, source = _todays_policy(repository)
+    policy, source = todays_policy(repository)
     ledgers = all_ledgers(repository)
     landings = []
     for number, (before, commit) in enumerate(past, 1):
@@ -114,7 +117,7 @@ def _past(repository: Repository, head: str, last: int) -> list[tuple[str, str]]
     return [(parents[0], sha) for sha, parents in reversed(line.parents.items()) if parents]
 
 
-def _todays_policy(repository: Repository) -> tuple[Policy, str]:
+def todays_policy(repository: Repository) -> tuple[Policy, str]:
     """The work tree's where it differs, so that drafted contracts can be tried before a commit."""
     flags = ("--porcelain", "--untracked-files=all")
     if repository.optional("status", *flags, "--", "contracts"):
@@ -144,7 +147,11 @@ def judge_landing(
         return structs.replace(landing, problem=str(error))
     status = findings[0].status if findings else Status.GO
     agents = {one_line(name) for each in case.change.commits for name in case.authors_of(each)}
-    return structs.replace(landing, status=status, findings=findings, agents=sorted(agents))
+    authors = {each.author_name for each in case.change.commits if not case.authors_of(each)}
+    bots = sorted(one_line(name) for name in authors if _BOT.match(name))
+    return structs.replace(
+        landing, status=status, findings=findings, agents=sorted(agents), unknown_bots=bots
+    )
 
 
 def landing_case(

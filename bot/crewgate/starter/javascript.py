@@ -35,6 +35,10 @@ def recipe(project: Project) -> Recipe | None:
     return Recipe(" && ".join([*fetch, _INSTALL[manager]]), test)
 
 
+def manager_of(project: Project) -> str:
+    return _manager(project, str(project.json("package.json").get("packageManager")))[0]
+
+
 def _has_tests(package: object) -> bool:
     script = table(package, "scripts").get("test")
     return bool(script) and "no test specified" not in str(script)

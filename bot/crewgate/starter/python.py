@@ -42,6 +42,31 @@ def recipe(project: Project) -> Recipe | None:
     return Recipe(" && ".join(steps), test)
 
 
+def installation(project: Project, tool: str, arguments: str, version: str) -> str:
+    """The step that installs a tool as the project pins it. Empty if the set-up has it already."""
+    if tool == "pytest":
+        plugins = _plugins_for(arguments)
+        return f"{_PIP} {' '.join(plugins)}" if plugins else ""
+    pyproject, has_uv = project.toml("pyproject.toml"), project.has("uv.lock")
+
+    def smallest(*keys: str) -> str:
+        choices = table(pyproject, *keys)
+        names = [name for name in choices if re.search(rf"'{tool}(?![\w-])", str(choices[name]))]
+        return shlex.quote(min(names, key=lambda name: len(str(choices[name])))) if names else ""
+
+    sync = "uv sync -q --inexact --no-default-groups"
+    if group := smallest("dependency-groups"):
+        install = sync if has_uv else f"{_PIP} --upgrade pip && {_PIP}"
+        return f"{install} --group {group}"
+    if extra := smallest("project", "optional-dependencies"):
+        return f"{sync} --extra {extra}" if has_uv else f"{_PIP} -e '.[{extra}]'"
+    for file in project.layout.paths:
+        is_a_list = re.fullmatch(r"[\w-]*requirements[\w/-]*\.txt", file)
+        if is_a_list and re.search(rf"(?m)^{tool}(?![\w-])", project.text(file)):
+            return f"{_PIP} -r {file}"
+    return f"{_PIP} {tool}{f'=={version}' if version else ''}"
+
+
 def finds_packages_by_itself(project: Project) -> bool:
     """setuptools then takes crewgate's folders for more packages, and refuses to build."""
     pyproject, layout = project.toml("pyproject.toml"), project.layout
@@ -64,7 +89,10 @@ def _plugins(project: Project, pyproject: Mapping[str, object]) -> list[str]:
         table(project.ini("setup.cfg"), "tool:pytest"),
         *(table(project.ini(file), "pytest") for file in ("pytest.ini", ".pytest.ini", "tox.ini")),
     ]
-    options = " ".join(str(section.get("addopts", "")) for section in sections)
+    return _plugins_for(" ".join(str(section.get("addopts", "")) for section in sections))
+
+
+def _plugins_for(options: str) -> list[str]:
     return [name for name, flag in _PLUGINS.items() if re.search(rf"(?<![\w-]){flag}", options)]
 
 

@@ -16,10 +16,11 @@ _SPAN = r"`[^`]+`"
 # Code, which some write with no backticks: console.log, useEffect, print().
 _CODE = rf"{_SPAN}|(?-i:@?\w+(?:\.[a-zA-Z_]\w+)+(?:\(\))?|\w+\(\)|[a-z]+[A-Z]\w+|@[\w-]+)"
 _LABEL = re.compile(r"^(?:[^\w`.@]+|[\w /&'-]{1,30}: )+")
+_ORDER = re.compile(r"(?:always )?(?:use|follow) [\w -]+$", re.IGNORECASE)
 _ASIDE = re.compile(rf"({_SPAN})|(?<=\s)\((?:{_SPAN}|[^()`])*\)")
 _BREAK = re.compile(
     rf"({_SPAN})|; | [-\u2013] | ?\u2014 ?| -- |[.!]$|,? (?:because|since|so that|as it|which) "
-    r"|,? (?:and |but )?(?=never |do not |don't |avoid |always )|, (?=(?:use|prefer|no) )",
+    r"|,? (?:and |but |so )?(?=never |do not |don't |avoid |always )|, (?=(?:use|prefer|no) )",
     re.IGNORECASE,
 )
 _NO = r"(?:never(?: ever)?|do not|don't|must not|must never|should not|should never|avoid|no)"
@@ -73,7 +74,10 @@ _LEAVE_IT = re.compile(
 
 def known_rules(sentence: Sentence, places: Places) -> list[Entry]:
     found: list[Entry] = []
-    for clause in _clauses(sentence):
+    # What stands before a colon is a label, or else the order itself.
+    label, is_labelled, _ = sentence.text.partition(": ")
+    head = _clauses(sentence._replace(text=label)) if is_labelled and _ORDER.match(label) else ()
+    for clause in (*head, *_clauses(sentence)):
         narrowed: Entry = {"status": "RESERVE"} if _HEDGE.search(clause) else {}
         clause = _narrow(_HEDGE_TAIL.sub("", clause), places, narrowed)
         if re.fullmatch(r"\W*(?:\w+ )?test\w*(?: \w+)?", sentence.heading, re.IGNORECASE):

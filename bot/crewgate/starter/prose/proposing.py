@@ -69,7 +69,7 @@ def _converse(
     found: dict[int, list[Entry]] = {}
     for _ in range(2):
         try:
-            most = min(model.reply_tokens, _TOKENS_A_SENTENCE * len(asked))
+            most = min(model.reply_tokens, _TOKENS_A_SENTENCE * (len(asked) + 1))
             reply = model.chat(messages, max_tokens=most, temperature=0).text
         except PromptTooLong:
             break
@@ -120,6 +120,7 @@ def _asked(number: int, sentence: Sentence) -> str:
         "under the heading": sentence.heading,
         "in a list after": sentence.lead,
         "in the paragraph": "" if sentence.paragraph == sentence.text else sentence.paragraph,
+        "before the block": sentence.code,
         "only for": ", ".join(sentence.scope),
     }
     notes = [f"   ({key}: {one_line(text, 400)})" for key, text in around.items() if text]

@@ -20,13 +20,14 @@ _INSTRUCTIONS = re.compile(
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n\s*- .*)*)", re.MULTILINE)
 _NOT_PROSE = re.compile(r"^[ \t]*(```+|~~~+).*?(?:^[ \t]*\1|\Z)|<!--.*?-->", re.M | re.DOTALL)
+_BLOCK_LINES = 20
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?")
 _END = re.compile(r"`[^`]*`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)[.!?]( )(?=[A-Z`])")
 _MARKUP = re.compile(r"(`[^`]*`)|\[([^\[\]]*)\]\([^()]*\)|\*\*|(?<!\S)\*(\w[\w ]*)\*")
 _DIRECTIVE = re.compile(
     r"\b(?:never|always|must|should|avoid|prefer|do not|don't|instead of|required?|forbidden)\b"
     r"|(?:^|: |; )(?:use|no|keep|only|all|every|each|follow|write|add|put|place|name|max\w*"
-    r"|limit|include|import|prefix|wrap|mark|define|document|ensure|make)\b|❌",
+    r"|limit|include|import|prefix|wrap|mark|define|document|ensure|make)\b|❌|[,(] ?(?:no|not) ",
     re.IGNORECASE,
 )
 
@@ -39,6 +40,7 @@ class Sentence(NamedTuple):
     lead: str = ""  # the line that introduces its list
     paragraph: str = ""
     scope: tuple[str, ...] = ()  # the paths that its file speaks for; none: all
+    code: str = ""  # the block that it introduces
 
     @property
     def source(self) -> str:
@@ -47,7 +49,7 @@ class Sentence(NamedTuple):
     @property
     def is_directive(self) -> bool:
         said = f"{self.lead}: {self.text}"
-        return bool(_DIRECTIVE.search(said)) and not self.text.endswith(":")
+        return bool(_DIRECTIVE.search(said)) and bool(self.code or not self.text.endswith(":"))
 
 
 def sentences_of(tree: Snapshot) -> list[Sentence]:
@@ -77,6 +79,7 @@ def outdated_sources(policy: Policy, tree: Snapshot) -> Iterator[str]:
 def read_sentences(path: str, text: str) -> Iterator[Sentence]:
     text = without_brief(text.replace("\r\n", "\n"))
     scope = _scope(path, text)
+    written = text.split("\n")
     for hidden in (_FRONT_MATTER, _NOT_PROSE):
         text = hidden.sub(lambda found: "\n" * found[0].count("\n"), text)
     heading, leads = "", dict[int, str]()  # by the depth of each
@@ -89,7 +92,11 @@ def read_sentences(path: str, text: str) -> Iterator[Sentence]:
         lead, start = next(reversed(leads.values()), ""), 0
         for end in [*(found.end() for found in _END.finditer(whole) if found[1]), len(whole)]:
             line = number + _line_at(lines, start)
-            yield Sentence(path, line, whole[start:end].strip(), heading, lead, whole, scope)
+            said = whole[start:end].strip()
+            after = written[number + len(lines) - 1 :][:_BLOCK_LINES] if said[-1:] == ":" else []
+            block = _NOT_PROSE.match("\n".join(after).lstrip())
+            code = block[0] if block and block[1] else ""
+            yield Sentence(path, line, said, heading, lead, whole, scope, code)
             start = end
         if whole.endswith(":") or (lines[0].startswith("**") and lines[-1].endswith("**")):
             leads[depth] = whole

@@ -23,6 +23,8 @@ def ban_on(token: str, clause: str, wanted: str, suffixes: list[str]) -> list[di
     """`wanted` is what the sentence asks for in its place, if anything."""
     if _COMMAND.match(token) or _NO_CODE.search(token) or not re.search(r"[A-Za-z]\w", token):
         return []
+    if re.fullmatch(r"\.\w+", token) and re.fullmatch(r"[\w.-]*\.\w+", wanted):
+        return []  # the suffixes of two files
     is_module = re.search(r"\b(?:import|importing|library|package|module|crate)\b", clause, re.I)
     importable = [suffix for suffix in suffixes if suffix in _IMPORTS]
     if is_module and importable and _MODULE.fullmatch(token) and token.islower():
