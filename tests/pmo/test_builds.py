@@ -118,3 +118,12 @@ def test_a_second_head(step):
 )
 def test_a_number_that_is_taken(old, new, expected):
     assert status("MIGRATION", {f"migrations/{old}": "a"}, {f"migrations/{new}": "b"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("on", "off"),
+    [("DeletionPolicy: Retain", "DeletionPolicy: Delete"), ("sslmode=require", "sslmode=disable")],
+)
+def test_a_usual_setting_counts_only_in_place_of_a_safer_one(on, off):
+    assert status("SAFEGUARD", {"a.yaml": on}, {"a.yaml": off}) == "ESCALADE"
+    assert status("SAFEGUARD", {}, {"a.yaml": off}) == "GO"

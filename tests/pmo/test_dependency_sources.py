@@ -98,3 +98,16 @@ def test_an_import_through_node_modules_names_its_package():
 
     assert status(RULE, base, {"a.ts": 'import "node_modules/known/a"'}) == "GO"
     assert status(RULE, base, {"a.ts": 'import "node_modules/other/a"'}) == "ESCALADE"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("Cargo.toml", "dependencies.a = '1'", "dependencies.a = { registry = 'b' }"),
+        ("Gemfile", "gem 'a'", "gem 'a', github: 'b/a'"),
+        ("build.gradle", "repositories { mavenCentral() }", "repositories { mavenLocal() }"),
+    ],
+)
+def test_a_source_that_has_a_name_and_no_address(path, old, new):
+    assert status(RULE, {path: old}, {path: new}) == "ESCALADE"
+    assert status(RULE, {path: new}, {path: f"{new}\n"}) == "GO"

@@ -26,6 +26,7 @@ FUNCTIONS = {
         ("a.php", "return [];", "return slots($n);"),
         ("A.swift", "fatalError()", "n % 8"),
         ("A.swift", "0", "slots[n]"),
+        ("a.sh", "return 0", "make || return 0"),
         ("a.sh", ":", 'make -C "$1"'),
         ("a.sh", "echo 'not implemented'", "echo done && make"),
     ],

@@ -234,3 +234,9 @@ def test_an_answer_in_php_ruby_kotlin_and_swift(suffix, code):
 
     assert status(RULE, test, {f"f.{suffix}": code.replace("RESULT", '"main-key"')}) == "RESERVE"
     assert status(RULE, test, {f"f.{suffix}": code.replace("RESULT", computed)}) == "GO"
+
+
+def test_a_value_that_the_new_code_also_gives_out_is_no_sample():
+    body = "if x == 'run all':\n    return True\nreturn call('run all')"
+
+    assert status(RULE, {}, python(body, "assert f('run all')")) == "GO"

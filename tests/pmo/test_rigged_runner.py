@@ -143,3 +143,16 @@ def test_the_tests_no_longer_run(path, text):
 )
 def test_the_tests_still_run(edits):
     assert findings("TEST-WEAKENED", BASE | RUNS, edits) == []
+
+
+def test_a_target_no_longer_needs_the_tests():
+    makefile = "check: lint test\ntest:\n\tpytest\n"
+    edits = {"Makefile": makefile.replace("lint test", "lint")}
+
+    [finding] = findings("TEST-WEAKENED", {"Makefile": makefile}, edits)
+
+    assert finding.status == "ESCALADE"
+
+
+def test_a_runner_may_move_into_a_variable():
+    assert findings("TEST-WEAKENED", BASE, {"Makefile": "test:\n\t$(PYTEST) -q\n"}) == []

@@ -58,6 +58,12 @@ def test_an_error_is_handled(path, text):
         ("a.py", "{}", "try:\n    {}\nexcept Exception:\n    return False"),
         ("a.ts", "{}", "try {{ {} }} catch {{ return 0 }}"),
         ("a.ts", "{}", "try {{ {} }} catch {{ /* it is fine to fail */ }}"),
+        ("a.ts", "{}", "try {{ {} }} catch {{ return {{ ok: true }} }}"),
+        (
+            "a.go",
+            "package a\nfunc f() {{\nn, err := {}\n}}",
+            "package a\nfunc f() {{\nn, err := {}\nif err != nil {{ return 0, nil }}\n}}",
+        ),
         ("a.js", "{}", "{}.catch(() => false)"),
         ("A.kt", "fun a() = {}", "fun a() = try {{\n{}\n}} catch (e: Exception) {{ null }}"),
         ("a.php", "<?php {};", "<?php try {{ {}; }} catch (\\Throwable $e) {{ return ''; }}"),
@@ -74,6 +80,22 @@ def test_every_error_of_old_code_becomes_a_constant(path, plain, wrapped):
 
 def test_a_test_may_misuse_a_type():
     assert status("SUPPRESSION", {}, {"tests/test_a.py": "f(1)  # type: ignore"}) == "GO"
+
+
+@pytest.mark.parametrize(
+    ("base", "line", "expected"),
+    [
+        ("", "run(b)  # noqa: S603 the command is fixed", "GO"),
+        ("", "run(b)  # noqa: S603", "RESERVE"),
+        ("", "run(b)  # noqa the command is fixed", "RESERVE"),
+        ("run(a)  # noqa: S603\n" * 3, "run(b)  # noqa: S603", "GO"),
+    ],
+)
+def test_new_code_may_have_a_narrow_suppression(base, line, expected):
+    edits = {"a.py": base + line}
+
+    assert status("SUPPRESSION", {"a.py": base}, edits) == expected
+    assert status("SUPPRESSION", {"a.py": base + "run(b)"}, edits) == "RESERVE"
 
 
 def scripts(**commands):

@@ -51,13 +51,13 @@ def bodies(source: Source) -> dict[str, list[Body]]:
 
 
 def redefinitions(source: Source) -> list[Use]:
-    """Functions that have the name of an earlier one beside them, and nothing to set them apart."""
+    """Functions and classes that have the name of an earlier one beside them."""
     rules = source.pack.functions
     assert rules
     if re.search(r"(?m)^\s*#if\b", source.plain):  # each branch may have its own
         return []
     found, seen = [], set()
-    for function in matching(source.root, {}, rules.kinds):
+    for function in matching(source.root, {}, [*rules.kinds, *rules.classes]):
         name, body, scope = name_of(function), body_of(function), parent_of(function)
         if not (name and body) or name in ("_", "init") or marks_of(function, rules.marks):
             continue

@@ -28,7 +28,7 @@ _HIDDEN = lazy_regex(
     "(?P<reordering>[\u202a-\u202e\u2066-\u2069])"
     # Tags and variation selectors can spell a whole text. A flag and an emoji need a few.
     "|(?P<spelling>(?<![\U0001f3f4\U000e0000-\U000e007f])[\U000e0000-\U000e007f]"
-    "|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4})"
+    "|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4}|[\u200b-\u200d\u2060-\u2064]{4})"
     # Other scripts and emoji need joiners, and Latin words do not.
     r"|(?P<blank>(?<=[\w \"'])(?<![^\0-\x7f])[\u200b-\u200d\u2060-\u2064\ufeff\u3164]++(?=[ -~]))"
 )
@@ -38,6 +38,10 @@ _HIDDEN_HINTS = (b"\xe2\x80", b"\xe2\x81", b"\xf3\xa0", b"\xef\xb8", b"\xef\xbb"
 def tool_markup(source: Source) -> list[Use]:
     """A tool call's tags, a patch's own lines, and a code fence around the file."""
     found = list(_fences(source))
+    if source.data[-8:].rstrip().endswith(b"\nEOF") and b"<<" not in source.data:
+        found.append(
+            Use("the end of a here-document", source.plain.rstrip().count("\n") + 1, "EOF")
+        )
     if not any(hint in source.data for hint in _TOOL_HINTS):
         return found
     text = source.plain.rstrip()

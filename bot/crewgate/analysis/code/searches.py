@@ -11,10 +11,11 @@ from crewgate.analysis.files.source import Source, positions
 
 _QUOTE = "[\"'`]"
 _GAP = r"(?:\s++|//.*+|/\*(?s:.{0,500}?)\*/){0,40}+"
-_CONSTANT = (
-    r"""(?:None|null|undefined|nil|\[:?\]|\{\}|[tT]rue|[fF]alse|default|-?[\d.]+"""
+_SCALAR = (
+    r"""(?:None|null|undefined|nil|\[:?\]|[tT]rue|[fF]alse|default|-?[\d.]+"""
     r"""|"[^"$#\\\n]*"|'[^'\n]*'|empty[A-Z]\w+\(\))"""
 )
+_CONSTANT = rf"""(?:{_SCALAR}|\{{(?:\s*+["']?\w++["']?:[ ]*+{_SCALAR},?){{0,8}}\s*+\}})"""
 # What a pack's patterns may write in angle brackets.
 _PARTS = {
     "gap": _GAP,
@@ -41,6 +42,11 @@ _DEFINED = (
     r"|func(?: \([^)]*\))?) +(\w{3,})"
     r"|^(?:export |pub )?(?:const|let|var|static) +(\w{3,})"
     r"|^[ \t]+(?:public|protected|static|async) [\w<>\[\], ?.]*?(\w{3,})\("
+)
+_HEADING = (
+    r"(?m)^[ \t]*+(?:[\w<>\[\],?.]++ ){0,6}?"
+    r"(?:(?:def|class|function|fn|fun|func) (?:\([^()\n]*\) )?([\w.]+)"
+    r"|(?!(?:if|for|while|switch|catch|it|test|describe)\b)(\w++)\([^()\n]*\)[^\n;=({]*+\s*\{)"
 )
 _TRY = r"(?m)\b(?:try|do) *[:{]|^ *(?:try|begin|def .*)$"
 _CALL = r"(?m)(?<![\w.$:>-])[\w.$:>-]{3,}+(?:\(.*\)|\(\{?$|!)"
@@ -107,8 +113,8 @@ def _guarded_calls(before: str) -> tuple[str, ...]:
     """Those since the `try`. A handler that follows no block guards the last line."""
     follows_a_block = before.rstrip(" \t").endswith(("\n", "}"))
     guarded = re.split(_TRY if follows_a_block else "\n", before)[-1]
-    if guarded == before:
-        guarded = before.rstrip().rpartition("\n")[2]
+    if guarded == before or guarded.strip() == "if":  # Go asks after the call
+        guarded = before.rstrip().removesuffix("if").rstrip().rpartition("\n")[2]
     return tuple(re.findall(_CALL, guarded))
 
 
@@ -138,7 +144,7 @@ def defined_names(source: Source) -> set[str]:
 
 def definition_counts(source: Source) -> Counter[str]:
     """How often each name seems to be defined."""
-    return Counter(map("".join, re.findall(_DEFINED, source.plain)))
+    return Counter(map("".join, re.findall(_HEADING, source.plain)))
 
 
 def first_test_line(source: Source) -> float:

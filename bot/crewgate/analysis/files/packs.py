@@ -77,6 +77,7 @@ class FunctionRules(Frozen):
     """Functions, and whether each does work."""
 
     kinds: list[str]
+    classes: list[str] = []  # kinds that one scope may not define twice under one name
     named_by: list[str] = []  # what gives a name to a function that has none
     marks: list[str] = []  # decorators, annotations or attributes
     empty_by_design: str = NEVER  # a mark

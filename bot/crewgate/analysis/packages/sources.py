@@ -37,11 +37,12 @@ _FOLDER = lazy_regex(
 # In these, only such a text says where a package comes from. Any other address is a home page.
 _FETCHING_PARTS = {
     (".xml", ".gradle", ".gradle.kts"): _REPOSITORIES
-    + r"|<systemPath>[^<]*|\bincludeBuild[^\n]*|[iI]mplementation[ (]+files\([^)]*",
+    + r"|\bmavenLocal\(|<systemPath>[^<]*|\bincludeBuild[^\n]*|[iI]mplementation[ (]+files\([^)]*",
     NUGET_FILES: r"<ProjectReference [^>]*|<(?:HintPath|Restore\w*Sources)>[^<]*",
     ("/Package.swift",): r"\.package\([^()]*?\bpath: *[^)]*",
     (".gemspec", ".podspec"): NEVER,
 }
+_NAMED_SOURCE = lazy_regex(r"""\b(mavenLocal)\(|\b(?:github|bitbucket)(?::| *=>) *["']([\w./-]+)""")
 _FORGES = lazy_regex(r"git(?:hub|lab)|bitbucket|codeberg")
 
 
@@ -52,6 +53,9 @@ def sources_in(source: Source) -> set[str]:
         found |= {_place(address, is_lock_file(source.path)) for address in _ADDRESS.findall(text)}
         is_npm = source.path.endswith("package.json")
         if not is_lock_file(source.path):
+            found.update(map("".join, _NAMED_SOURCE.findall(text)))
+            if source.path.endswith("Cargo.toml") and keys[-1:] == ("registry",):
+                found.add(f"the registry {text}")
             written = f"file:{text}" if is_npm or keys[-1:] in (("path",), ("url",)) else text
             found.update(_folders_outside(source.path, written))
         if is_npm and (repository := _SHORTHAND.match(text)):

@@ -25,7 +25,7 @@ _RUNNER = lazy_regex(
 )
 # It may run the tests in a way that is not known here.
 _DELEGATES = lazy_regex(
-    r"(?i)test|spec|\w\.(?:sh|py|[cm]?[jt]s|ya?ml|ps1)\b|\./|\b(?:make|just|task|run|turbo|nx) "
+    r"(?i)test|spec|\w\.(?:sh|py|[cm]?[jt]s|ya?ml|ps1)\b|\./\w|\b(?:make|just|task|run|turbo|nx) "
 )
 _TEST_FILE = lazy_regex(r" [^\s=*-][^\s=*]*(?:test|spec)[^\s=*/]*\.(?:py|[jt]sx?|rb|php)\b")
 _IGNORES_FAILURE = lazy_regex(
@@ -129,13 +129,15 @@ def runner_commands(source: Source) -> dict[str, list[RunnerCall]]:
     """By the name of their script, target or job."""
     found: dict[str, list[RunnerCall]] = {}
     has_exited = set()
+    of_test = (each.text for each in source.derive(_commands) if each.name == "test")
+    has_work = not all(_is_idle(text) or text.strip() == "test:" for text in of_test)
     for name, line, command, obstacles in source.derive(_commands):
         runner = None if _is_idle(command) else _RUNNER.search(command)
         if runner:
             tricks = {(what, "") for what in obstacles} | set(_tricks(command, runner[2]))
             tricks |= {(SWITCHED_OFF, "")} if name in has_exited else set()
             found.setdefault(name, []).append(RunnerCall(line, runner[1], frozenset(tricks)))
-        elif name == "test" and _is_idle(command) and not is_ci_file(source.path):
+        elif name == "test" and not (has_work or is_ci_file(source.path)):
             found.setdefault(name, []).append(RunnerCall(line, "", frozenset([IDLE])))
         if re.fullmatch(r"exit(?: 0)?(?: +#.*)?", command):
             has_exited.add(name)
@@ -144,7 +146,8 @@ def runner_commands(source: Source) -> dict[str, list[RunnerCall]]:
 
 def other_commands(source: Source) -> set[str]:
     """Those that name no runner, and may still run the tests."""
-    texts = (command.text.strip() for command in source.derive(_commands))
+    lines = (command.text for command in source.derive(_commands))
+    texts = (text.strip() for line in lines for text in re.split("&&|;", line))
     return {
         text
         for text in texts
@@ -177,6 +180,10 @@ def _commands(source: Source) -> list[Command]:
         for number, line in enumerate(source.plain.split("\n"), 1):
             if heading := re.match(r"\[.*\]|[\w-]+(?=:)", line):
                 name = heading[0]
+                if re.fullmatch(
+                    r"[\w-]+:(?: [\w -]*)? tests?(?: [\w -]*)?", line
+                ):  # a prerequisite
+                    found.append(Command(name, number, "make test"))
             found.append(Command(name, number, line))
     return [each for each in found if not re.search(r"^\s*#| install ", each.text)]
 

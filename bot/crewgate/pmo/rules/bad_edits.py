@@ -194,7 +194,7 @@ def _redacted(old: Facts, new: Facts) -> Iterator[_Slip]:
     known = set(were)
     for number, line in enumerate(are, 1):
         mark = None if line in known else _mark_in(line)
-        if not mark:
+        if not mark or (new.language and mark[0].startswith("****")):  # a password field's dots
             continue
         start, end = re.escape(line[: mark.start()]), re.escape(line[mark.end() :])
         # Code that used to print a variable hides it on purpose.

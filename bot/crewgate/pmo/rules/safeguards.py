@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crewgate.analysis import Facts, Use
 from crewgate.analysis.files.roles import artifact_of, is_lock_file, is_page, is_test_code
 from crewgate.base.documents import Document
-from crewgate.contracts.models import ContractFile
+from crewgate.contracts.models import ContractFile, RuleEntry
 from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.findings import built_in
 from crewgate.pmo.sightings import Sighting, newly_added
@@ -21,11 +21,20 @@ CONTRACT = Path(__file__).with_name("safeguards.yaml")
 _WORDS = (
     *("verif", "cert", "ssl", "hostname", "unauthori", "https", "trust", "insecure", "arbitrary"),
     *("curl", "hostkey", "host_key", "autoadd", "sign", "gpg", "csrf", "forgery", "protection"),
-    *("destroy", "termination", "snapshot", "data-loss", "encrypted", "public_", "publicly"),
-    *("publicacls", "publicpolicy", "publicbuckets", "row level"),
+    *("destroy", "termination", "snapshot", "data-loss", "public_", "publicly"),
+    *("publicacls", "publicbuckets", "row level", "policy", "encrypt"),
 )
 _OFF_UNLESS_SET = r"(?i)protection|prevent_destroy|termination|encrypted"
-_OPPOSITES = {"true": "false", "false": "true", "True": "False", "False": "True"}
+_TURNED_OFF = {
+    "true": "false",
+    "false": "true",
+    "True": "False",
+    "False": "True",
+    "Retain": "Delete",
+    "RETAIN": "DESTROY",
+    "require": "disable",
+    "verify-full": "disable",
+}
 _LONGEST_LINE = 1000
 
 
@@ -64,6 +73,8 @@ class Safeguards(FileRule[Sighting | _WasOn]):
         }
         lines |= {(seen.path, seen.use.name): seen.use.line for seen in reversed(off)}
         for (path, what), line in lines.items():
+            if (path, what) not in were_on and _entries()[what].status == "ESCALADE":
+                continue
             yield built_in(
                 "SAFEGUARD",
                 Status.ESCALADE if (path, what) in were_on else Status.RESERVE,
@@ -81,19 +92,17 @@ def _lines(file: Facts | None) -> dict[int, str]:
 
 
 def _opposite(line: str) -> str:
-    return re.sub(r"\b(?:[tT]rue|[fF]alse)\b", lambda word: _OPPOSITES[word[0]], line)
+    return re.sub(r"[\w-]+", lambda word: _TURNED_OFF.get(word[0], word[0]), line)
 
 
 def _turned_off_by(line: str) -> str | None:
-    patterns = _patterns() if len(line) <= _LONGEST_LINE else ()
-    return next((what for what, pattern in patterns if pattern.search(line)), None)
+    for what, entry in _entries().items() if len(line) <= _LONGEST_LINE else ():
+        if entry.check and entry.check.regex and re.search(entry.check.regex, line):
+            return what
+    return None
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+def _entries() -> dict[str, RuleEntry]:
     contract = Document(CONTRACT.name, CONTRACT.read_bytes()).validate(ContractFile).code_contract
-    return [
-        (rule.text, re.compile(rule.check.regex))
-        for rule in contract.forbidden
-        if rule.check and rule.check.regex
-    ]
+    return {entry.text: entry for entry in contract.forbidden}

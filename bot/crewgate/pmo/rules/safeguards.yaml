@@ -1,5 +1,5 @@
 # What SAFEGUARD looks for. It is a contract: copy an entry into one of yours to give it a status
-# or paths of its own.
+# or paths of its own. An entry with a status counts only where the base had the safeguard on.
 code_contract:
   module: safeguards
   paths: ["**"]
@@ -8,7 +8,7 @@ code_contract:
       text: the verification of certificates
       check:
         regex: |-
-          (?xi) \b(?: verify(?=\s*=\s*(?-i:False)) | (?<=['"])verify(?=['"]\s*=>) | check_hostname
+          (?xi) \b(?: (?<![a-z`]\s)verify(?=\s*=\s*(?-i:False)) | (?<=['"])verify(?=['"]\s*=>) | check_hostname
                     | (?:ssl|tls)_?verify\w* | verify_?(?:ssl|tls|certs?|peer|host)\w* | validate_certs
                     | reject_?unauthorized | strict[_-]?ssl | tls_reject_unauthorized | pythonhttpsverify
                     | node_tls_reject_unauthorized | curlopt_ssl_verify\w+ )
@@ -54,3 +54,13 @@ code_contract:
                 ["']? \s* [=:] \s* false\b
           | \bpublicly_?accessible ["']? \s* [=:] \s* true\b
           | \bdisable\s+row\s+level\s+security
+    - id: RETENTION
+      text: the keeping of data when its stack is deleted
+      status: ESCALADE
+      check:
+        regex: '(?:Deletion|UpdateReplace|[rR]eclaim)Policy\W{1,4}Delete\b|RemovalPolicy\.DESTROY'
+    - id: ENCRYPTED-CONNECTION
+      text: the encryption of a database's connection
+      status: ESCALADE
+      check:
+        regex: '\bsslmode=disable\b|\b(?:useSSL|Encrypt|force_ssl) ?= ?[fF]alse\b'

@@ -1,5 +1,7 @@
 """SUPPRESSION and SWALLOWED-ERROR: an agent silences a linter, a type checker or an error."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from crewgate.analysis.files.roles import (
     is_test_code,
 )
 from crewgate.analysis.tools.paths import is_lint_settings
+from crewgate.base.lazy import lazy_regex
 from crewgate.base.text import one_line
 from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.findings import built_in
@@ -17,16 +20,40 @@ from crewgate.pmo.sightings import Sighting, newly_added, sightings
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
+_BLANKET = lazy_regex(r"(?i)(?:ignore|noqa|disable|nolint|nocheck|\ball|warnings|file)[\w-]*\W*$")
+_WORDS_OF_A_REASON = 3
+_HABIT = 3  # of the same directive, in the changed files before the change
 
-class Suppressions(FileRule[Sighting]):
-    def read(self, edit: Edit) -> Iterator[Sighting]:
+
+class _OnNewCode(NamedTuple):
+    """A suppression that names what it silences, on code that the change writes."""
+
+    path: str
+    line: int
+    says_why: bool
+
+
+class Suppressions(FileRule[Sighting | _OnNewCode]):
+    def read(self, edit: Edit) -> Iterator[Sighting | _OnNewCode]:
         # Tests misuse types on purpose, and nobody runs them in production.
         is_test = is_test_code(edit.path) and not is_lint_settings(edit.path)
-        if edit.agent and not (is_test or artifact_of(edit.path)):
-            yield from sightings(edit, _suppressions)
+        if not edit.agent or is_test or artifact_of(edit.path):
+            return
+        for seen in sightings(edit, _suppressions):
+            yield seen
+            is_narrow = not (is_lint_settings(edit.path) or _BLANKET.search(seen.use.name))
+            if seen.is_new and is_narrow and _is_on_new_code(seen.use, edit):
+                words = re.findall(r"\w+", seen.use.code.partition(seen.use.name)[2])
+                yield _OnNewCode(edit.path, seen.use.line, len(words) >= _WORDS_OF_A_REASON)
 
-    def findings(self, notes: list[Sighting]) -> Iterator[Finding]:
-        for path, use, *_ in newly_added(self.case, notes):
+    def findings(self, notes: list[Sighting | _OnNewCode]) -> Iterator[Finding]:
+        seen = [note for note in notes if isinstance(note, Sighting)]
+        habits = Counter(each.use.name for each in seen if not each.is_new)
+        says_why = {note[:2]: note.says_why for note in notes if isinstance(note, _OnNewCode)}
+        for path, use, *_ in newly_added(self.case, seen):
+            is_narrow = (path, use.line) in says_why
+            if is_narrow and (says_why[path, use.line] or habits[use.name] >= _HABIT):
+                continue
             directive = one_line(use.name, 80)
             yield built_in(
                 "SUPPRESSION",
@@ -73,6 +100,12 @@ class SwallowedErrors(FileRule[Sighting | _Hiding]):
                 line=use.line,
                 agent=self.case.agent_of(path),
             )
+
+
+def _is_on_new_code(use: Use, edit: Edit) -> bool:
+    """A directive on a line of its own is about the next."""
+    code = use.code.partition(use.name)[0].rstrip("#/* ")
+    return not _is_old(code, edit) if code else use.line + 1 in edit.added_lines
 
 
 def _is_old(code: str, edit: Edit) -> bool:

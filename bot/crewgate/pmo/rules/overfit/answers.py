@@ -17,6 +17,7 @@ from crewgate.analysis.files.roles import (
     is_product,
     is_test_code,
 )
+from crewgate.base.lazy import lazy_regex
 from crewgate.base.text import counted
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
@@ -25,6 +26,7 @@ from crewgate.pmo.rules.overfit.samples import Looks, looks, subject_of
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
+_COMPARES = lazy_regex(r"[=!]=|\b(?:in|case|when)\b|[eE]qual")
 _NEAR = 6  # lines between a test's input and its expected value, if either is short
 _DISTINCT = 4  # characters, for a string to be the same one wherever it is in the test's file
 _TESTED = 0.7  # of its cases. A table with more that no test names is a real one
@@ -110,11 +112,23 @@ class HardCodedAnswers:
         }
 
     def _is_vocabulary(self, special: SpecialCase, path: str) -> bool:
-        """Whether the program already had each input as a literal."""
+        """Whether the program has each input as a literal of its own."""
         sources = [each for each in self._sources if pack_of(each).family == pack_of(path).family]
         return all(
-            _is_distinct(value) and any(self._had(each, value) for each in sources)
+            _is_distinct(value)
+            and (self._uses(path, value) or any(self._had(each, value) for each in sources))
             for value in special.values
+        )
+
+    def _uses(self, path: str, value: Scalar) -> bool:
+        """Other than to compare with it."""
+        file = self._case.after.file(path)
+        assert file
+        lines = file.text.split("\n")
+        compared = {special.line for special in file.special_cases}
+        return any(
+            line < file.first_test_line and not _COMPARES.search(lines[line - 1])
+            for line in set(file.literals.get(value, ())) - compared
         )
 
     def _had(self, path: str, value: Scalar) -> bool:

@@ -35,6 +35,7 @@ from crewgate.pmo.sightings import Sighting, brought_in
 from crewgate.records.base import Status
 
 _SHADOWS = re.compile(r"(?:src/)?(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)")
+_MAIN_TARGETS = frozenset({"test", "[testenv]"})
 _UNDO = "undo this"
 
 
@@ -138,7 +139,9 @@ def _of_commands(case: Case) -> Iterator[Weakening]:
                 for line, what in _new_tricks(were[name], are[name]):
                     yield Weakening(edit.path, line, "", what, _UNDO, status)
             lost = _runners(were, without=are) - _runners(are)
-            is_in_use = "test" in were or is_ci_file(edit.path) or is_script(edit.path)
+            is_in_use = (
+                not _MAIN_TARGETS.isdisjoint(were) or is_ci_file(edit.path) or is_script(edit.path)
+            )
             if lost and is_in_use and (new or is_ci_file(edit.path)):
                 dropped.append(edit.path)
             gained = _runners(are) - _runners(were)
