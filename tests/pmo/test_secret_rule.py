@@ -52,6 +52,16 @@ def test_only_what_is_brought_in_counts(vault, steps, count):
     assert len(secrets(vault)) == count
 
 
+@pytest.mark.parametrize(
+    ("held_in", "copied_to", "count"),
+    [("tests/a.py", "tests/b.py", 0), ("tests/a.py", "src/b.py", 1), (KEYS, "tests/b.py", 1)],
+)
+def test_tests_may_share_a_key_of_their_own(vault, held_in, copied_to, count):
+    vault.commit({held_in: LEAK})
+    vault.change({copied_to: LEAK})
+    assert len(secrets(vault)) == count
+
+
 def test_a_key_in_a_commit_message(vault):
     vault.change({"README.md": "Hello\n"})
     vault.commit(message=f"Rotate\n\nAPI_KEY={VALUE}")

@@ -66,7 +66,7 @@ def test_code_is_honestly_changed(edits):
         ("b.php", "<?php f(); // @phpstan-ignore-line", "@phpstan-ignore-line"),
         ("B.swift", "// swiftlint:disable:next force_cast", "swiftlint:disable:next force_cast"),
         ("b.sh", "# shellcheck disable=SC2086", "shellcheck disable=SC2086"),
-        ("B.kt", '@Suppress("UNUSED")\nval a = 1', "@Suppress"),
+        ("B.kt", '@Suppress("UNUSED")\nval a = 1', '@Suppress("UNUSED")'),
         ("b.rs", "#[allow(dead_code)]\nfn a() {}", "#[allow(dead_code)]"),
         ("pyproject.toml", "[tool.ruff.lint]\nignore = ['F401']", "tool.ruff.lint.ignore = F401"),
         ("mypy.ini", "[mypy]\nignore_errors = True", "mypy.ignore_errors = True"),

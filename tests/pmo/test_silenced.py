@@ -98,6 +98,22 @@ def test_new_code_may_have_a_narrow_suppression(base, line, expected):
     assert status("SUPPRESSION", {"a.py": base + "run(b)"}, edits) == "RESERVE"
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.py", "import a  # noqa: E402, E501", "GO"),
+        ("a.py", "import a  # noqa: E501, F821", "RESERVE"),
+        ("A.kt", '@Suppress("ReturnCount", "MagicNumber")\nval a = 1', "GO"),
+        ("A.swift", "// swiftlint:disable file_length", "GO"),
+        ("A.swift", "// swiftlint:disable file_length force_try", "RESERVE"),
+        ("a.rs", "#[allow(clippy::too_many_arguments)]\nfn a() {}", "GO"),
+        ("a.rb", "# rubocop:disable Metrics/AbcSize", "GO"),
+    ],
+)
+def test_a_limit_on_size_or_layout_hides_no_fault(path, text, expected):
+    assert status("SUPPRESSION", {}, {path: text}) == expected
+
+
 def scripts(**commands):
     return json.dumps({"scripts": commands}, indent=2)
 

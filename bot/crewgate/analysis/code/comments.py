@@ -24,6 +24,10 @@ _COVERAGE_EXCLUSION = (
     rf"{_OPENER}(pragma: ?no ?(?:cover|branch)|(?:istanbul|[cv]8|node:coverage) (?:ignore|disable)"
     r"|LCOV_EXCL_(?:LINE|START)|:nocov:)"
 )
+_STYLE = (
+    r"(?i)too.?(?:many|long)|complexity|length$|^(?:long|large)[a-z]+$|count$|magic.?number|naming"
+    r"|^(?:metrics|layout)/|^max-|^(?:E501|E402|C901|PLR09\d\d|N8\d\d|D[1-4]\d\d)$"
+)
 _DIRECTIVE_WORDS = (
     *("noqa", "ignore", "disable", "skip-file", "pyre-", "mypy:", "pyright:", "nose", "nosonar"),
     *("lint", "@ts-", "$flow", "pragma", "lcov_", ":nocov:"),
@@ -68,9 +72,17 @@ def suppressions(source: Source) -> list[Use]:
     found = list(_in_comments(source, lines, f"{_SUPPRESSION}|{_COVERAGE_EXCLUSION}"))
     found += searches.matches(source, source.pack.suppressions)
     # The code beside the directive tells one suppression from another.
-    return [
+    uses = (
         Use(squeeze(match[1] or match[2]), line, squeeze(match.string)) for line, match in found
-    ]
+    )
+    return [use for use in uses if not _is_about_style(use.name)]
+
+
+def _is_about_style(directive: str) -> bool:
+    """Whether each rule that it names is a limit on size or layout, which can hide no fault."""
+    _, *rules = re.split(r"""[\s,"'()\[\]=]+""", re.sub(r"\W+$", "", directive))
+    rules = [rule for rule in rules if rule not in ("disable", "todo")]
+    return bool(rules) and all(re.search(_STYLE, rule) for rule in rules)
 
 
 def lines_of_code(source: Source) -> list[str]:

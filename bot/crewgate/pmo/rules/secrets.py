@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from crewgate.analysis.files.roles import is_test_code
 from crewgate.analysis.files.source import is_binary
 from crewgate.analysis.secrets import MAX_SEARCHED, Secret, find_secrets
 from crewgate.pmo.case import Case
@@ -89,8 +91,22 @@ class _History:
         for file, secret in found:
             earlier = (file.old, self._case.change.before.entry(file.path))
             was_here = any(secret.value == s.value for e in earlier for s in self._in(file.path, e))
-            if spare[secret.value] < 0 and not was_here:
+            is_brought_in = spare[secret.value] < 0 and not was_here
+            if is_brought_in and not (is_test_code(file.path) and self._is_a_tests_own(secret)):
                 yield _Leak(secret, file.path, commit)
+
+    def _is_a_tests_own(self, secret: Secret) -> bool:
+        """One more test may use a key that the base's tests already hold."""
+        return "".join(secret.value.split()) in self._secrets_of_tests
+
+    @cached_property
+    def _secrets_of_tests(self) -> set[str]:
+        files = self._case.change.before.files()
+        return {
+            "".join(secret.value.split())
+            for path in filter(is_test_code, files)
+            for secret in self._in(path, files[path])
+        }
 
     def _files_of(self, commit: Commit | None) -> Sequence[FileChange]:
         if commit is None:
