@@ -2,8 +2,10 @@
 
 import pytest
 
+from support.crews import CACHE, crew
+from support.crews import LIMITS as CREWS_LIMITS
 from support.ledgers import LANDINGS, OPENS_A_FILE, REVIEWED
-from support.repos import VAULT
+from support.repos import VAULT, Repo
 from vscode.rig.history import approve, day, days_ago, merge, propose
 
 LIMITS = {"src/api/limits.py": "LIMIT = 3\n"}
@@ -285,3 +287,127 @@ def test_a_merged_history_with_a_root_of_its_own_is_accounted_for(vault):
     vault.git("merge", "-q", "--allow-unrelated-histories", "-m", "Import", "library")
 
     assert outcomes(vault) == {"Import": "unjudged"}
+
+
+def test_taking_in_a_squash_from_main_does_not_split_the_branch(vault):
+    propose(vault, "US-1", LIMITS)
+    propose(vault, "US-2", MORE)
+    vault.git("merge", "-q", "--squash", "us-2")
+    vault.commit(message="Squash")
+    on(vault, "us-1", "merge", "-q", "--no-edit", "main")
+    merge(vault, "US-1", "Land")
+
+    assert outcomes(vault) == {"Squash": "as judged", "Land": "as judged"}
+
+
+@pytest.mark.parametrize("is_judged_again", [True, False])
+def test_a_conflict_that_was_settled_needs_a_verdict_of_its_own(vault, is_judged_again):
+    propose(vault, "US-1", LIMITS)
+    vault.commit({"src/api/limits.py": "LIMIT = 5\n"}, message="Push")
+    vault.git("switch", "-q", "us-1")
+    vault.git("merge", "-q", "main", check=False)
+    vault.commit({"src/api/limits.py": "LIMIT = 4\n"}, message="Settle")
+    if is_judged_again:
+        judge(vault, "us-1")
+    vault.git("switch", "-q", "main")
+    merge(vault, "US-1", "Land")
+
+    outcome = "as judged" if is_judged_again else "partly judged"
+    assert outcomes(vault) == {"Push": "unjudged", "Land": outcome}
+
+
+def test_part_of_a_judged_change_is_not_covered(vault):
+    vault.change(OPENS_A_FILE)
+    vault.change({"src/storage/cache.py": "SIZE = 8\n"})
+    assert judge(vault, "work") == "GO"
+    vault.git("switch", "-q", "main")
+    vault.git("merge", "-q", "--no-ff", "-m", "Land", "work^")
+
+    assert (outcomes(vault), attested(vault)) == ({"Land": "unjudged"}, "FAILED")
+
+
+def test_a_commit_that_landed_before_the_rest_was_judged_is_not_covered(vault):
+    start = vault.git("rev-parse", "main")
+    vault.commit(OPENS_A_FILE, message="Push")
+    vault.git("switch", "-qc", "work")
+    vault.commit({"src/storage/cache.py": "SIZE = 8\n"}, message="Mend")
+    assert judge(vault, "work", "--base", start) == "GO"
+    LANDINGS["fast-forward"](vault)
+
+    assert outcomes(vault)["Push"] == "unjudged"
+
+
+def test_a_later_refusal_of_the_same_commits_counts(vault):
+    propose(vault, "US-1", LIMITS)
+    assert judge(vault, "us-1", "--workflow", "AGAIN", "--agent", "backend") == "NON_CONFORME"
+    merge(vault, "US-1", "Land")
+
+    assert outcomes(vault) == {"Land": "against its verdict"}
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--ff-only", "--squash"])
+def test_a_crews_work_lands_as_judged(project, story_needs_no_test, how):
+    repo, project.repo = project.repo, Repo(project.repo.folder)
+    project.set_up(crew(build="backend", expose="cloud"))
+    project.script("backend", CACHE)
+    project.script("cloud", CREWS_LIMITS)
+    assert project.run().status == "GO"
+    repo.git("merge", "-q", how, "-m", "Land", "synthesis/US-12")
+    if how == "--squash":
+        repo.commit(message="Land")
+
+    [row] = [row for row in rows(repo).values() if row["workflow"]]
+
+    assert (row["outcome"], row["agents"], row["people"]) == ("as judged", ["backend", "cloud"], [])
+    assert attested(repo) == "PASSED"
+
+
+def test_another_branch_has_a_history_of_its_own(vault):
+    vault.git("branch", "release")
+    propose(vault, "US-1", LIMITS)
+    judge(vault, "us-1", "--base", "release")
+    on(vault, "release", "merge", "-q", "--ff-only", "us-1")
+
+    assert vault.ask("why", "us-1", "--base", "release").document["outcome"] == "as judged"
+    assert vault.ask("why", "us-1").document["state"] == "not landed"
+
+
+def test_a_name_that_is_used_again_inherits_no_approval(vault):
+    propose(vault, "US-1", KEYS)
+    approve(vault, "US-1", "Agreed")
+    merge(vault, "US-1", "First")
+    vault.git("branch", "-qD", "us-1")
+    propose(vault, "US-1", LIMITS)
+    merge(vault, "US-1", "Second")
+
+    assert [len(rows(vault)[title]["decisions"]) for title in ("First", "Second")] == [1, 0]
+    assert "Agreed" not in vault.crewgate("why", "main").out
+
+
+@pytest.mark.parametrize("is_interrupted", [True, False])
+def test_a_merge_may_have_waited_while_its_approval_was_revoked(vault, is_interrupted):
+    with days_ago(5):
+        propose(vault, "US-1", KEYS)
+        approve(vault, "US-1", "Agreed")
+        vault.git("branch", "staging")
+        on(vault, "staging", "merge", "-q", "--no-ff", "-m", "Land", "us-1")
+    with days_ago(4):
+        vault.crewgate("resolve", "US-1", "revoke", "--reason", "A mistake")
+    if is_interrupted:
+        vault.git("branch", "-f", "pmo/verdicts", "pmo/verdicts^")
+    vault.git("merge", "-q", "--ff-only", "staging")
+
+    assert (outcomes(vault), attested(vault)) == ({"Land": "unknown"}, "FAILED")
+
+
+def test_a_long_report_says_how_far_it_is(vault, monkeypatch):
+    for module in ("records", "changes"):
+        monkeypatch.setattr(f"crewgate.gate.history.{module}.PROGRESS_STEP", 2)
+    for number in range(3):
+        propose(vault, f"US-{number}", {f"src/api/part_{number}.py": "SIZE = 8\n"})
+        merge(vault, f"US-{number}", "Land")
+
+    said = vault.ask("report", "--since", "2000-01-01").err
+
+    assert "Read 2 of 3 workflows" in said
+    assert "Traced 4 changes" in said

@@ -117,6 +117,7 @@ class Change:
         self.status = team.random.choice(["GO", "GO", "NON_CONFORME", "ESCALADE", "ESCALADE"])
         self.agents = ["claude"] * team.chance(0.5)
         self.approval, self.last_day, self.is_revoked = None, None, False
+        self.needs_review = self.status == "ESCALADE"
 
     def steps(self):
         team = self.team
@@ -133,6 +134,10 @@ class Change:
             if self.is_waived() and team.chance(0.3):
                 self.revoke()
                 yield
+        elif is_open and team.chance(0.5):
+            team.crewgate("resolve", self.name, "reject", "--reason", "No")
+            self.status, is_open = "NON_CONFORME", False
+            yield
         slipped = is_judged and team.chance(0.15)
         extra = slipped and team.on(self.name, {f"docs/{self.number}.md": "More\n"}, "Slip it in")
         landing = self.land(is_judged, extra)
@@ -191,6 +196,10 @@ class Change:
         git, team, before = self.git, self.team, self.git("rev-parse", "main")
         ways = ["merge", "squash", "fast-forward" if before == self.start else "rebase"]
         how = team.random.choice(ways)
+        if how in ("merge", "squash") and team.chance(0.3):  # the branch takes main in first
+            git("switch", "-q", self.name)
+            git("merge", "-q", "--no-edit", "main")
+            git("switch", "-q", "main")
         if how == "merge":
             git("merge", "-q", "--no-ff", "-m", f"Land {self.number}", self.name)
         elif how == "squash":
@@ -215,6 +224,8 @@ class Change:
         if self.is_waived():
             landing.reasons = [self.approval]
             landing.since = ["waiver ended"] * (self.last_day is not None)
+        elif self.needs_review and self.status == "NON_CONFORME":
+            landing.reasons = ["No"]
         landing.may_be_unknown = self.last_day is not None and how in ("rebase", "fast-forward")
         team.landings.append(landing)
         return landing

@@ -151,8 +151,9 @@ class Arrivals(ExitStack):
         """Whether judged work was merged into this side of a merge, which was then not judged."""
         while top and top in side and top not in self._by_head:
             if self._graph.is_merge(top):
-                is_judged = any(sha in self._by_head for sha in self._graph.brought_by(top))
-                if is_judged or self._same(digest(self.files(top)), top):
+                brought = self._graph.brought_by(top)  # none, if it only took the branch in
+                is_judged = any(sha in self._by_head for sha in brought)
+                if is_judged or (brought and self._same(digest(self.files(top)), top)):
                     return True
             elif self._copy(top).alike:
                 return True

@@ -97,8 +97,11 @@ class Outcomes:
         if verdict.waived:
             last_day = max(self._timeline.last_day(cover.moment), change.date)
             doubt = why_lapsed(verdict, counted(Timing.BEFORE, Timing.UNKNOWN), last_day)
-        if cover.when is Timing.UNKNOWN or cover.passes != possible.passes:
+        if cover.when is Timing.UNKNOWN:
             found = LandingOutcome.UNKNOWN, f"{_UNTIMED}, so its verdict may have come later"
+        elif cover.passes != possible.passes:
+            other = possible.stored.record.status
+            found = LandingOutcome.UNKNOWN, f"{_UNTIMED}, so its later {other} may have come first"
         elif not cover.passes:
             found = LandingOutcome.AGAINST, f"Its verdict was {verdict.status} when it landed"
         elif lapse := why_lapsed(verdict, counted(Timing.BEFORE), change.date):

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from crewgate.gate.cases import today
 from crewgate.gate.history.records import Stored, WorkflowRecords, day_of
 from crewgate.records.base import Gate
+from crewgate.records.decision import Choice, Decision
 from crewgate.records.verdict import ForgeMerge, Verdict
 from crewgate.repository.graph import CommitGraph
 
@@ -85,9 +86,20 @@ class Timeline:
     def when(self, stored: Stored[Any], moment: Moment) -> Timing:
         if self.follows(stored, moment.commit):
             return Timing.AFTER
+        if moment.is_exact and stored.time <= moment.time:
+            return Timing.BEFORE
         if moment.is_exact:
-            return Timing.AFTER if stored.time > moment.time else Timing.BEFORE
+            # The record's clone did not see it on the branch, so it may have waited for its push.
+            may_have_waited = self.tip_at(stored) and _holds_back(stored.record)
+            return Timing.UNKNOWN if may_have_waited else Timing.AFTER
         was_open = isinstance(stored.record, Verdict) and stored.record.subject.pull_request
         is_older = moment.how != "fast-forward" and stored.time < moment.time
         was_here_only = self.tip_at(stored) and not stored.record.seen.pushed
         return Timing.BEFORE if is_older or was_open or was_here_only else Timing.UNKNOWN
+
+
+def _holds_back(record: Verdict | Decision) -> bool:
+    """Doubt about a date counts against a change, and never for it."""
+    if isinstance(record, Verdict):
+        return not record.status.may_merge
+    return record.pmo_decision.choice is not Choice.APPROVE
