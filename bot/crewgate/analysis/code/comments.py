@@ -80,7 +80,7 @@ def suppressions(source: Source) -> list[Use]:
 
 def _is_about_style(directive: str) -> bool:
     """Whether each rule that it names is a limit on size or layout, which can hide no fault."""
-    _, *rules = re.split(r"""[\s,"'()\[\]=]+""", re.sub(r"\W+$", "", directive))
+    _, *rules = re.split(r"""[\s,"'()\[\]=]+""", re.sub(r"^\W+|\W+$", "", directive))
     rules = [rule for rule in rules if rule not in ("disable", "todo")]
     return bool(rules) and all(re.search(_STYLE, rule) for rule in rules)
 
