@@ -152,6 +152,12 @@ def test_init_says_what_each_would_have_stopped_and_switches_off_the_noisy(repo)
     assert drafted(repo) == []
 
 
+def test_what_is_said_twice_is_one_rule(repo):
+    repo.write({"AGENTS.md": "- Never use `eval()`.\r- Avoid `eval()`.\r"})
+
+    assert [len(drafted(repo)), len(drafted(repo))] == [1, 0]
+
+
 def test_validate_says_when_a_sentence_has_changed_but_not_when_it_has_moved(repo):
     repo.write({"AGENTS.md": "Never use `eval()`.\n"})
     drafted(repo)

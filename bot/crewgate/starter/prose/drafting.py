@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from crewgate.contracts.policy import Policy
+from crewgate.contracts.policy import Policy, Rule
 from crewgate.llm.model import Model, ModelUnavailable
 from crewgate.records.change import Snapshot
 from crewgate.repository.git import Repository
@@ -13,7 +13,7 @@ from crewgate.starter.prose.phrasings import known_rules
 from crewgate.starter.prose.places import Places
 from crewgate.starter.prose.proposing import proposed_rules
 from crewgate.starter.prose.sentences import Sentence, sentences_of
-from crewgate.starter.prose.trial import Draft, Entry, problems_of
+from crewgate.starter.prose.trial import Draft, Entry, module_of, problems_of
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class WrittenRules:
 
 
 def sentences_without_rules(tree: Snapshot, policy: Policy) -> list[Sentence]:
-    cited = {rule.text for each in policy.modules for rule in (*each.rules, *each.rules_off)}
+    cited = {rule.text for rule in _rules_of(policy)}
     return [sentence for sentence in sentences_of(tree) if sentence.text not in cited]
 
 
@@ -41,10 +41,26 @@ def draft_rules(
     say: Callable[[str], None],
 ) -> WrittenRules:
     found = dict(rules_for(sentences_without_rules(tree, policy), tree, model, say))
-    entries = [entry for rules in found.values() for entry in rules]
-    checked = [sentence for sentence, rules in found.items() if rules]
+    meanings = [_meaning(rule) for rule in _rules_of(policy)]
+    entries, checked = [], {}
+    for sentence, rules in found.items():
+        for entry in rules:
+            # A project often says one thing twice, and one fault should be one finding.
+            [rule] = _rules_of(Policy(modules=(module_of([entry], tree),)))
+            if _meaning(rule) not in meanings:
+                meanings.append(_meaning(rule))
+                entries.append(entry)
+                checked[sentence] = True
     unchecked = [sentence for sentence, rules in found.items() if not rules]
-    return WrittenRules(Draft(entries, repository, tree, policy), checked, unchecked)
+    return WrittenRules(Draft(entries, repository, tree, policy), list(checked), unchecked)
+
+
+def _rules_of(policy: Policy) -> list[Rule]:
+    return [rule for module in policy.modules for rule in (*module.rules, *module.rules_off)]
+
+
+def _meaning(rule: Rule) -> object:
+    return rule.check, rule.paths and rule.paths.patterns, rule.excepted.patterns, rule.tests
 
 
 def rules_for(

@@ -77,7 +77,7 @@ def outdated_sources(policy: Policy, tree: Snapshot) -> Iterator[str]:
 
 
 def read_sentences(path: str, text: str) -> Iterator[Sentence]:
-    text = without_brief(text.replace("\r\n", "\n"))
+    text = without_brief(re.sub(r"\r\n?", "\n", text))
     scope = _scope(path, text)
     written = text.split("\n")
     for hidden in (_FRONT_MATTER, _NOT_PROSE):
