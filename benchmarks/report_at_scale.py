@@ -149,7 +149,8 @@ def main() -> None:
         parser.error(f"give at least {len(WAYS)} changes and 1 run")
     compile_crewgate()
     commands = {"git log --raw": PEER, "report, JSON": report("json"), "HTML": report("html")}
-    print(f"| Changes | {' | '.join(commands)} | JSON to git log |\n|-|-|-|-|-|")
+    commands["why, one commit"] = (sys.executable, "-m", "crewgate", "why", "main")
+    print(f"| Changes | {' | '.join(commands)} | JSON to git log |\n|-|-|-|-|-|-|")
     for changes in options.changes:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "repository")

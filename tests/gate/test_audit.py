@@ -139,6 +139,8 @@ def test_landing_after_a_waivers_last_day_is_against_the_verdict(vault):
     merge(vault, "US-1", "Land")
 
     assert outcomes(vault) == [("against its verdict", "US-1")]
+    page = vault.crewgate("report", "--since", day(60)).out
+    assert f"The waiver of vault/INV-01 ended on <time>{until}</time>, before it landed" in page
 
 
 def test_a_commit_with_an_old_date_is_still_listed(vault):

@@ -411,3 +411,19 @@ def test_a_long_report_says_how_far_it_is(vault, monkeypatch):
 
     assert "Read 2 of 3 workflows" in said
     assert "Traced 4 changes" in said
+
+
+def test_an_old_commit_that_a_pull_brings_is_in_the_pulls_period(vault):
+    vault.git("switch", "-qc", "laptop")
+    with days_ago(40):
+        vault.commit(OPENS_A_FILE, message="Old")
+    vault.git("switch", "-q", "main")
+    with days_ago(30):
+        vault.commit(NOTES, message="Earlier")
+    on(vault, "laptop", "merge", "-q", "-m", "Merge branch 'main' of example.com:vault", "main")
+    vault.git("merge", "-q", "--ff-only", "laptop")
+
+    changes = vault.ask("report", "--since", day(7)).document["changes"]
+
+    assert [row["outcome"] for row in changes] == ["unjudged", "nothing new"]
+    assert changes[0]["title"] == "Old"

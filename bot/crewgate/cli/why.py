@@ -44,7 +44,9 @@ def command(commit: str, base: str | None, form: WhyFormat) -> None:
 def _lines(found: Provenance) -> Iterator[str]:
     yield f"{found.commit[:10]} {found.title}"
     yield _headline(found)
-    if found.cause and found.outcome is not LandingOutcome.UNJUDGED:
+    was_refused = found.verdict and not found.verdict.status.may_merge
+    is_in_headline = was_refused and found.outcome is LandingOutcome.AGAINST
+    if found.cause and found.outcome is not LandingOutcome.UNJUDGED and not is_in_headline:
         yield f"{found.cause}."
     if not found.searched:
         yield "This clone has no ledger. If the forge has one, fetch it and ask again."

@@ -45,6 +45,26 @@ class Arrival(NamedTuple):
     is_pull: bool = False  # a merge of two copies of the branch, which each have their own changes
 
 
+def pulls(graph: CommitGraph, branch: str | None) -> dict[str, str]:
+    """By each merge whose title says that it took the branch in: where the branch stood."""
+    merges = filter(graph.is_merge, graph.order)
+    titles = ((merge, _PULLED.match(graph.nodes[merge].title)) for merge in merges)
+    return {
+        merge: graph.nodes[merge].parents[1]
+        for merge, named in titles
+        if named and named[1] == branch
+    }
+
+
+def carriers(graph: CommitGraph, branch: str) -> dict[str, str]:
+    """By each commit that was made beside the branch: the first of those merges that holds it."""
+    return {
+        commit: merge
+        for merge, tip in reversed(pulls(graph, branch).items())
+        for commit in graph.between(graph.nodes[merge].parents[0], tip)
+    }
+
+
 class Arrivals(ExitStack):
     """Use it in `with`."""
 
@@ -70,11 +90,7 @@ class Arrivals(ExitStack):
             for each in self._by_head[head]:
                 self._rebased[each.title] = max(each.commits, self._rebased.get(each.title, 1))
         self._longest = max(self._rebased.values(), default=1)
-        self._pulled = {
-            sha: node.parents[1]
-            for sha, node in graph.nodes.items()
-            if len(node.parents) > 1 and (named := _PULLED.match(node.title)) and named[1] == branch
-        }
+        self._pulled = pulls(graph, branch)
         self._tips = {*tips, *self._pulled.values()}
         self._taken: set[str] = set()
         self._files: dict[str, list[FileChange]] = {}
@@ -87,18 +103,6 @@ class Arrivals(ExitStack):
                 arrival = self._fast_forward(commit) or as_it_looks(commit)
                 self._taken.update(arrival.commits)
                 yield arrival
-
-    @cached_property
-    def pulled_onto(self) -> dict[str, str]:
-        """For each commit that was made beside the branch and then merged with it: its tip then."""
-        newest_first = sorted(self._pulled, key=self._graph.positions.__getitem__, reverse=True)
-        return {
-            commit: self._pulled[merge]
-            for merge in newest_first
-            for commit in self._graph.between(
-                self._graph.nodes[merge].parents[0], self._pulled[merge]
-            )
-        }
 
     def files(self, commit: str) -> list[FileChange]:
         """What it changes against its first parent, as the judge would list it."""

@@ -64,12 +64,18 @@ class BranchHistory:
     def of_period(self, since: datetime.date, until: datetime.date) -> list[LandedChange]:
         # A commit may land long after it was made, and only a record then tells.
         recent = [commit for commit, time in self._timeline.times.items() if day_of(time) >= since]
+        # An older commit may have reached the branch only with a pull of the period.
+        pulled = {
+            commit
+            for commit, merge in self._timeline.carriers.items()
+            if since <= day_of(self._timeline.times[merge]) <= until
+        }
         for stored in self._verdicts:
             if day_of(stored.time) >= since:
                 merged = stored.record.merged
                 recent.append(merged.commit if merged else stored.record.subject.head)
-        changes = self._changes(self._first_of(recent), lambda _: True)
-        return [change for change in changes if since <= change.date <= until]
+        changes = self._changes(self._first_of([*recent, *pulled]), lambda _: True)
+        return [each for each in changes if since <= each.date <= until or each.commit in pulled]
 
     def of_workflow(self, name: str) -> list[LandedChange]:
         """A name may have served several changes."""

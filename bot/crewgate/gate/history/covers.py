@@ -143,8 +143,9 @@ class Covers:
         unseen: dict[Judged, list[str]] = {}
         for stored, moment in moments.items():
             verdict, onto = stored.record, arrival.before or arrival.after
-            if moment.how == "fast-forward":
-                onto = arrivals.pulled_onto.get(arrival.after, onto)
+            carrier = self._timeline.carriers.get(arrival.after)
+            if carrier and moment.how == "fast-forward":
+                onto = self._graph.nodes[carrier].parents[1]
             has_rules = self._has_rules_of(verdict, onto)
             is_ours = has_rules or self._timeline.is_base_of(verdict)
             if is_ours or self._graph.contains(onto, verdict.subject.base):

@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Any, Literal, NamedTuple
 
 from crewgate.gate.cases import today
+from crewgate.gate.history.arrivals import carriers
 from crewgate.gate.history.records import Stored, WorkflowRecords, day_of
 from crewgate.records.base import Gate
 from crewgate.records.decision import Choice, Decision
@@ -34,6 +35,7 @@ class Moment(NamedTuple):
 class Timeline:
     def __init__(self, graph: CommitGraph, branch: str, workflows: list[WorkflowRecords]) -> None:
         self._graph, self._branch = graph, branch
+        self.carriers = carriers(graph, branch)
         verdicts = [stored for workflow in workflows for stored in workflow.verdicts]
         seen = [(stored.time, self.tip_at(stored)) for stored in verdicts]
         seen += [(s.time, s.record.subject.base) for s in verdicts if self.is_base_of(s.record)]
