@@ -427,3 +427,16 @@ def test_an_old_commit_that_a_pull_brings_is_in_the_pulls_period(vault):
 
     assert [row["outcome"] for row in changes] == ["unjudged", "nothing new"]
     assert changes[0]["title"] == "Old"
+
+
+def test_work_that_comes_back_after_a_revert_is_not_its_workflows(vault):
+    propose(vault, "US-1", LIMITS)
+    merge(vault, "US-1", "Land")
+    landed = vault.git("rev-parse", "main")
+    vault.git("revert", "--no-edit", "-m1", "main")
+    vault.git("revert", "--no-edit", "main")
+
+    [workflow] = vault.ask("status", "US-1").document["workflows"]
+
+    assert [row["commit"] for row in workflow["landings"]] == [landed]
+    assert vault.ask("why", "main").document["outcome"] == "unjudged"

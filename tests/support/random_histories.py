@@ -129,7 +129,7 @@ class Change:
             yield
         is_open = is_judged and self.status == "ESCALADE"
         if is_open and team.chance(0.75):
-            self.approve(team.random.choice([None, None, 0, 1, 30]))
+            self.approve(team.random.choice([None, None, None, None, 0, 1, 30]))
             yield
             if self.is_waived() and team.chance(0.3):
                 self.revoke()
@@ -149,7 +149,7 @@ class Change:
         elif is_open and not self.approval and team.chance(0.7):
             self.approve(None)
             landing.since.append("approve")
-        elif self.is_waived() and not self.last_day and team.chance(0.5):
+        elif self.is_waived() and not self.last_day and team.chance(0.8):
             self.revoke()
             landing.since.append("revoke")
 

@@ -86,7 +86,8 @@ class BranchHistory:
         def is_wanted(arrival: Arrival) -> bool:
             return not heads.isdisjoint([*arrival.commits, *(each.head for each in arrival.alike)])
 
-        return self._changes(min(forks, default=len(self._graph.order)), is_wanted)
+        changes = self._changes(min(forks, default=len(self._graph.order)), is_wanted)
+        return [change for change in changes if change.workflow]  # not a revert's revert
 
     def of_proposal(self, head: str) -> LandedChange | None:
         """What would hold if `head` landed now. None if it was never judged."""
