@@ -19,7 +19,7 @@ from crewgate.llm.model import Connection
 def add_to(parent: Parser) -> None:
     steps = parent.group("github", "The steps of the crewgate workflow, on GitHub or Gitea.")
     steps.command("intake", intake)
-    _add_ticket(steps.command("fetch", fetch))
+    _add_ticket(steps.command("fetch", fetch), required=False)
     _add_ticket(steps.command("checks", checks))
 
     parser = steps.command("crew", crew)
@@ -34,13 +34,15 @@ def add_to(parent: Parser) -> None:
     parser.option("--model", "M", meaning, "CREWGATE_MODEL", dest="name", required=True)
 
     parser = steps.command("verdict", verdict)
-    _add_ticket(parser)
+    _add_ticket(parser, required=False)
     parser.option("--report", "REPORT", "The checks job's output.", "CREWGATE_REPORT", default="")
 
 
-def _add_ticket(parser: Parser) -> None:
-    meaning = "The intake job's output."
-    parser.option("--ticket", "PACKED", meaning, "CREWGATE_TICKET", dest="packed", required=True)
+def _add_ticket(parser: Parser, required: bool = True) -> None:
+    meaning = "The intake job's output." + ("" if required else " A push needs none.")
+    parser.option(
+        "--ticket", "PACKED", meaning, "CREWGATE_TICKET", dest="packed", required=required
+    )
 
 
 def intake() -> None:
@@ -49,10 +51,10 @@ def intake() -> None:
         run()
 
 
-def fetch(packed: str) -> None:
+def fetch(packed: str | None) -> None:
     """Fetch the commits that a crew or the checks need, with a token that only reads."""
     with _step("fetch") as run:
-        run(unpack(packed, Ticket))
+        run(unpack(packed, Ticket) if packed else None)
 
 
 def checks(packed: str) -> None:
@@ -75,10 +77,10 @@ def model(name: str) -> None:
         run(name, PlainProgress())
 
 
-def verdict(packed: str, report: str) -> None:
+def verdict(packed: str | None, report: str) -> None:
     """Check what the other jobs made, then judge, record and show."""
     with _step("verdict") as run:
-        run(unpack(packed, Ticket), report)
+        run(unpack(packed, Ticket) if packed else None, report)
 
 
 @contextmanager

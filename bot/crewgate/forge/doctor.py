@@ -146,7 +146,8 @@ def _commit(repository: Repository, tip: str, name: str) -> str:
 def _await_verdict(forge: Forge, pull: Pull, seconds: float) -> Diagnosis:
     deadline = time.monotonic() + seconds
     while True:
-        state, text = forge.latest_status(pull.head, CONTEXT)
+        statuses = forge.statuses(pull.head, CONTEXT)
+        state, text = (statuses[-1].state, statuses[-1].description) if statuses else ("", "")
         told = f"{pull.html_url}: {one_line(text)}"
         if state == "error":
             return Diagnosis("rehearsal", "problem", told)

@@ -17,10 +17,10 @@ from crewgate.pmo.authorship import agent_of_change
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, FileChange
 from crewgate.records.decision import Choice
-from crewgate.records.dossier import Dossier, ExceptionRequest
+from crewgate.records.dossier import Dossier
 from crewgate.records.names import as_name, checked_name, is_ledger_path
 from crewgate.records.pinned import PinnedPolicy
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change, read_whole_tree
 from crewgate.repository.git import Repository
@@ -181,15 +181,9 @@ def _ledger_copies(
     return frozenset(file.path for file in claimed if is_ledger_copy(file, ledgers))
 
 
-def open_exceptions(verdict: Verdict | None) -> dict[str, ExceptionRequest]:
-    """By each finding's binding, and by its fingerprint, which edits leave alone."""
+def open_exceptions(verdict: Verdict | None) -> list[Finding]:
     findings = [*verdict.findings, *verdict.waived] if verdict else []
-    return {
-        key: finding.exception
-        for finding in findings
-        if finding.exception
-        for key in (finding.binding, finding.fingerprint)
-    }
+    return [finding for finding in findings if finding.exception]
 
 
 def dossier_so_far(

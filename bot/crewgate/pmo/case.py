@@ -1,7 +1,7 @@
 """All that the judge is told, and the facts that follow from it directly."""
 
 import datetime
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from crewgate.pmo.authorship import agents_of_commit
 from crewgate.records.base import Gate
 from crewgate.records.change import Change, Commit, FileChange
 from crewgate.records.decision import Decision
-from crewgate.records.dossier import Dossier, ExceptionRequest
+from crewgate.records.dossier import Dossier
 from crewgate.records.verdict import Finding
 
 # Like `map`, but free to work elsewhere meanwhile, or to decline with None.
@@ -35,8 +35,8 @@ class Case:
     pull_request: int | None = None
     decisions: Sequence[Decision] = ()  # the workflow's, oldest first
     unsigned: Collection[str] = ()  # the `escalation` of each approval that lacks its signature
-    # Requests to waive a finding that no human has refused, by its binding and its fingerprint.
-    open_exceptions: Mapping[str, ExceptionRequest] = field(default_factory=dict)
+    # The last verdict's findings with a request to waive them that no human has refused.
+    open_exceptions: Sequence[Finding] = ()
     # What the rules that read no evidence found, if they have run on this case already.
     static_findings: Sequence[Finding] | None = None
     spread: Spread | None = None  # makes a large change quicker, and its verdict no different

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Collection, Iterable, Sequence
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -77,17 +78,20 @@ def apply_decisions(
     earlier = _by_topic(
         each for each in case.decisions if each.pmo_decision.workflow == case.workflow
     )
+    findings = with_approvers(case, findings, rulings)
+    requests = _open_requests(case.open_exceptions, findings)
     standing, waived = [], []
-    for finding in with_approvers(case, findings, rulings):
-        ruling = ruling_on(finding, rulings)
+    for finding in findings:
+        ruling, request = ruling_on(finding, rulings), requests.get(finding.fingerprint)
         if not can_be_waived(finding):
             standing.append(finding)
         elif ruling is None:
-            lapse = _lapse(finding, earlier.get(_topic(finding), []), bindings, case)
-            standing.append(_with_exception(case, structs.replace(finding, lapsed=lapse)))
+            lapse = _lapse(finding, earlier.get(topic_of(finding), []), bindings, case)
+            if request := _new_request(case, finding) or request:
+                finding = structs.replace(finding, status=Status.ESCALADE, exception=request)
+            standing.append(structs.replace(finding, lapsed=lapse))
         elif ruling.choice is Choice.APPROVE and not awaited_task(finding):  # which has yet to run
             # The request stays with the finding, to be asked again if the approval lapses.
-            request = _open_request(case, finding)
             waived.append(structs.replace(finding, decision=ruling, exception=request))
         else:
             rejected = {"status": Status.NON_CONFORME, "required_action": ruling.reason}
@@ -95,19 +99,25 @@ def apply_decisions(
     return standing, waived
 
 
-def _with_exception(case: Case, finding: Finding) -> Finding:
-    request = _new_request(case, finding) or _open_request(case, finding)
-    if request is None:
-        return finding
-    return structs.replace(finding, status=Status.ESCALADE, exception=request)
+def _open_requests(
+    asked: Sequence[Finding], findings: Sequence[Finding]
+) -> dict[str, ExceptionRequest | None]:
+    """By fingerprint. Each request follows its one finding, so it covers no later violation.
 
-
-def _open_request(case: Case, finding: Finding) -> ExceptionRequest | None:
-    """A person's request outlasts edits. After an edit, a crew has its rounds of rework again."""
-    if request := case.open_exceptions.get(finding.binding):
-        return request
-    request = case.open_exceptions.get(finding.fingerprint)
-    return request if request and request.by != _CREW else None
+    A person's request outlasts edits. After an edit, a crew has its rounds of rework again.
+    """
+    requests: dict[str, ExceptionRequest | None] = {}
+    # From the surest sign of being the same finding to the loosest: the rule and the file.
+    for identity in (attrgetter("binding"), attrgetter("fingerprint"), topic_of):
+        waiting: dict[object, list[Finding]] = {}
+        for old in asked:
+            waiting.setdefault(identity(old), []).append(old)
+        for new in findings if waiting else ():
+            if new.fingerprint not in requests and (same := waiting.get(identity(new))):
+                requests[new.fingerprint] = same.pop(0).exception
+        left = (old for same in waiting.values() for old in same)
+        asked = [old for old in left if old.exception and old.exception.by != _CREW]
+    return requests
 
 
 def _new_request(case: Case, finding: Finding) -> ExceptionRequest | None:
@@ -116,7 +126,7 @@ def _new_request(case: Case, finding: Finding) -> ExceptionRequest | None:
     return next((r for r in reversed(requests) if r.rule in (finding.rule, finding.name)), None)
 
 
-def _topic(finding: Finding | Covered) -> tuple[str | None, ...]:
+def topic_of(finding: Finding | Covered) -> tuple[str | None, ...]:
     if is_bound_by_name(finding):
         return finding.rule, finding.about
     return finding.rule, finding.module, finding.path, None if finding.path else finding.about
@@ -126,7 +136,7 @@ def _by_topic(decisions: Iterable[Decision]) -> dict[object, list[tuple[Decision
     topics: dict[object, list[tuple[Decision, Covered]]] = {}
     for decision in decisions:
         for covered in decision.covers:
-            topics.setdefault(_topic(covered), []).append((decision, covered))
+            topics.setdefault(topic_of(covered), []).append((decision, covered))
     return topics
 
 

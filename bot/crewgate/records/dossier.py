@@ -95,6 +95,9 @@ class StoryReference(Record):
     bullets: list[str] | None = None  # each asks for something
 
 
+BY_PROGRAM = "program"  # in `assigned_by`
+
+
 class PlannedTask(Record):
     """Who builds what, behind which interfaces."""
 

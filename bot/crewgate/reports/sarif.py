@@ -45,7 +45,10 @@ def _result(finding: Finding, indexes: dict[str, int]) -> dict[str, Any]:
         "level": "warning" if finding.status is Status.RESERVE else "error",
         "message": _message(f"{finding.message}. To do: {finding.required_action}"),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"crewgate/v1": finding.fingerprint},
+        # Code scanning reads only the second.
+        "partialFingerprints": dict.fromkeys(
+            ("crewgate/v1", "primaryLocationLineHash"), finding.fingerprint
+        ),
         "properties": {"status": finding.status.value}
         | ({"agent": finding.agent} if finding.agent else {}),
     }

@@ -157,7 +157,7 @@ def test_a_labelled_issue_comes_back_as_a_pull_request_and_review_comments_as_re
 
     pull.review("reader", "COMMENT", "Hm", {("src/api/limits.py", 1): "Drop it"}, run=False)
     remarks = {("src/storage/cache.py", 1): "Make it 16", ("stories/issue-1.md", 2): "A typo"}
-    pull.review("maintainer", "COMMENT", "Two things", remarks, run=False)
+    pull.review("maintainer", "COMMENT", "", remarks, run=False)
     pull.say("maintainer", "/pmo run")
 
     prompt = site.ollama.requests_of("backend")[-1].prompt

@@ -1,13 +1,12 @@
-"""A real Gitea, with an account for each role and a listener for its webhooks."""
+"""A real Gitea, with an account for each role. Its Actions queue runs, and no runner takes them."""
 
 import json
 import os
 import socket
+import sqlite3
 import subprocess
-import threading
 import time
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing, contextmanager, suppress
 
 import requests
 
@@ -27,15 +26,12 @@ DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
+PATH = {folder}/gitea.db
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
-[webhook]
-ALLOWED_HOST_LIST = loopback
-[actions]
-ENABLED = false
 [queue]
 TYPE = channel
 [indexer]
@@ -56,11 +52,16 @@ def wait_for(find, what, seconds=120):
 
 
 class Gitea:
-    def __init__(self, url, listener):
-        self.url, self.api = url, f"{url}/api/v1"
-        self.hook = f"http://127.0.0.1:{listener.server_address[1]}"
-        self.events = listener.events
+    def __init__(self, url, folder):
+        self.url, self.api, self._database = url, f"{url}/api/v1", folder / "gitea.db"
         self.tokens = {}
+
+    def queued(self, repository_id):
+        """The events that started crewgate.yml, newest first. No API shows a run's payload."""
+        query = "SELECT event_payload FROM action_run WHERE repo_id = ? AND workflow_id = ?"
+        with closing(sqlite3.connect(f"file:{self._database}?mode=ro", 30, uri=True)) as database:
+            rows = database.execute(f"{query} ORDER BY id DESC", (repository_id, "crewgate.yml"))
+            return [json.loads(payload) for [payload] in rows]
 
     def is_up(self):
         with suppress(requests.ConnectionError):
@@ -74,15 +75,24 @@ class Gitea:
         return made.json()["sha1"]
 
 
-class _Listener(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+class Runner:
+    """Speaks the runner's protocol, to end the relay's runs: that is what wakes crewgate.yml."""
 
-    def do_POST(self):
-        payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.events.append((self.headers["X-Gitea-Event"], payload))
-        self.send_response(204)
-        self.end_headers()
+    def __init__(self, gitea, registration_token):
+        self._url, self._headers = f"{gitea.url}/api/actions/runner.v1.RunnerService", {}
+        fields = {"name": "runner", "token": registration_token, "labels": ["ubuntu-latest"]}
+        runner = self._call("Register", fields)["runner"]
+        self._headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+
+    def end_the_reviews_relay(self):
+        while task := self._call("FetchTask", {}).get("task"):
+            if task["context"]["event"].get("review"):
+                self._call("UpdateTask", {"state": {"id": task["id"], "result": "RESULT_SUCCESS"}})
+
+    def _call(self, method, fields):
+        reply = requests.post(f"{self._url}/{method}", json=fields, headers=self._headers)
+        assert reply.ok, reply.text
+        return reply.json()
 
 
 @contextmanager
@@ -92,10 +102,7 @@ def real_gitea(folder):
         port = probe.getsockname()[1]
     (folder / "app.ini").write_text(_SETTINGS.format(folder=folder, port=port))
     command = [program("gitea"), "--config", str(folder / "app.ini")]
-    listener = ThreadingHTTPServer(("127.0.0.1", 0), _Listener)
-    listener.events = []
-    threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
-    gitea = Gitea(f"http://127.0.0.1:{port}", listener)
+    gitea = Gitea(f"http://127.0.0.1:{port}", folder)
     # Gitea runs `git config --global`, which replaces the file that GIT_CONFIG_GLOBAL names.
     # The tests set that to the null device, so Gitea must not inherit it.
     alone = {"cwd": folder, "env": {"PATH": os.environ["PATH"], "HOME": str(folder)}}
@@ -116,5 +123,3 @@ def real_gitea(folder):
     finally:
         server.kill()
         server.wait()
-        listener.shutdown()
-        listener.server_close()

@@ -8,8 +8,9 @@ import uuid
 import requests
 import yaml
 
+from crewgate.forge.workflows import draft_workflows
 from support.forges import github_state
-from support.forges.gitea_server import wait_for
+from support.forges.gitea_server import Runner, wait_for
 from support.forges.jobs import Run
 from support.forges.tools import sample_events
 from support.repos import VAULT, Repo
@@ -215,6 +216,9 @@ class GitHubSite(Site):
     def label(self, number, name, by="maintainer"):
         self.call(by, "POST", f"/issues/{number}/labels", {"labels": [name]})
 
+    def add_writer(self, login):
+        self.state.permissions[login] = "write"
+
     def add_team(self, *members):
         self.state.teams["acme/keepers"] = members
         return "acme/keepers"
@@ -268,17 +272,15 @@ class GiteaSite(Site):
         self.home = f"maintainer/{self._name}"
         fields = {"name": self._name, "private": private, "default_branch": "main"}
         headers = {"Authorization": f"token {self.token('maintainer')}"}
-        requests.post(f"{self.api}/user/repos", json=fields, headers=headers).raise_for_status()
+        self._id = requests.post(f"{self.api}/user/repos", json=fields, headers=headers).json()[
+            "id"
+        ]
         for role, right in (("author", "write"), ("pmo", "admin"), ("reader", "read")):
             self.call("maintainer", "PUT", f"/collaborators/{role}", {"permission": right})
-        hook = {"url": gitea.hook, "content_type": "json"}
-        kinds = ["pull_request", "issue_comment", "issues"]
-        hooked = {"type": "gitea", "active": True, "config": hook, "events": kinds}
-        self.call("maintainer", "POST", "/hooks", hooked)
         super().__init__(folder, ollama)
 
     def govern(self, files=None, **settings):
-        super().govern(files, **settings)
+        super().govern(draft_workflows(".") | (files or {}), **settings)
         wait_for(lambda: not self.get("")["empty"], "the first push")
         return self
 
@@ -307,6 +309,9 @@ class GiteaSite(Site):
     def label(self, number, name, by="maintainer"):
         made = self.call("maintainer", "POST", "/labels", {"name": name, "color": "#cccccc"})
         self.call(by, "POST", f"/issues/{number}/labels", {"labels": [made["id"]]})
+
+    def add_writer(self, login):
+        self.call("maintainer", "PUT", f"/collaborators/{login}", {"permission": "write"})
 
     def add_team(self, *members):
         def send(verb, path, body=None):
@@ -342,12 +347,11 @@ class GiteaSite(Site):
         return self._sent(is_wanted)
 
     def review_event(self, pull, role, body):
-        return self._sent(
-            lambda sent: (
-                (sent["action"], sent["sender"]["login"]) == ("reviewed", role)
-                and (sent["number"], sent["review"]["content"]) == (pull.number, body)
-            )
-        )
+        """A review comes through the relay."""
+        token = self.call("maintainer", "POST", "/actions/runners/registration-token")["token"]
+        earlier = self.queued
+        Runner(self._gitea, token).end_the_reviews_relay()
+        return self._sent(lambda sent: "workflow_run" in sent and sent not in earlier)
 
     def merge(self, number, method):
         def answer():
@@ -359,7 +363,7 @@ class GiteaSite(Site):
         return reply.ok
 
     def pull_event(self, number, action, **_):
-        """What Gitea itself sent."""
+        """What Gitea itself queued."""
         action, head = (
             self._ACTIONS.get(action, action),
             self.get(f"/pulls/{number}")["head"]["sha"],
@@ -375,10 +379,8 @@ class GiteaSite(Site):
         return self._sent(lambda sent: sent.get("comment", {}).get("id") == comment["id"])
 
     def _sent(self, is_wanted):
-        def find():
-            ours = (
-                e for _, e in self._gitea.events[::-1] if e["repository"]["full_name"] == self.home
-            )
-            return next(filter(is_wanted, ours), None)
+        return wait_for(lambda: next(filter(is_wanted, self.queued), None), "the run", 20)
 
-        return wait_for(find, "the webhook")
+    @property
+    def queued(self):
+        return self._gitea.queued(self._id)

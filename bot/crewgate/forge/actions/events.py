@@ -11,6 +11,8 @@ from crewgate.base.text import one_line
 from crewgate.forge.actions.runner import setting
 from crewgate.forge.api.models import CREW_LABEL, Account, Comment, Issue, Payload, Pull, Sha
 
+RERUN = "crewgate-rerun"  # the type of the event that a run sends, to start another
+
 
 @dataclass(frozen=True)  # as it is part of a ticket too, which is no pydantic model
 class MergeGroup:
@@ -34,17 +36,18 @@ class Relay(Payload):
     """A run of the unprivileged workflow that wakes this one."""
 
     head_sha: Sha
-    head_branch: str
+    head_branch: str = ""  # Gitea tells neither this nor the owner
     event: str = ""  # that started it
     display_title: str = ""  # "Relay: " and that event's action
-    owner: str = Field(validation_alias=AliasPath("head_repository", "owner", "login"))
+    owner: str = Field("", validation_alias=AliasPath("head_repository", "owner", "login"))
 
 
 class Rerun(Payload):
-    """Asked for by a run whose evidence went stale."""
+    """Asked for by a run that found work for which it has no job left."""
 
     pull: int
-    count: int
+    count: int = 0  # of the reruns in a row whose checks went stale
+    crew: bool = False  # a push has changed the story
 
 
 class Event(Payload):
@@ -61,15 +64,15 @@ class Event(Payload):
     sender: Account = Account()
     before: Sha | None = None  # of a push
     label: str | None = Field(None, validation_alias=AliasPath("label", "name"))
-    old_description: str | None = Field(None, validation_alias=AliasPath("changes", "body", "from"))
-    old_title: str = Field("", validation_alias=AliasPath("changes", "title", "from"))
+    changes: dict[str, object] | None = None  # of an edit. Gitea and the relay do not tell them
 
     @property
-    def is_start(self) -> bool:
-        """Whether the pull request may be new to the crew. A relay may have missed its start."""
-        was_draft = self.old_title.upper().startswith(("WIP:", "[WIP]"))  # as Gitea marks one
-        is_opening = self.action in ("opened", "reopened", "ready_for_review")
-        return is_opening or was_draft or bool(self.workflow_run)
+    def is_edit(self) -> bool:
+        return self.action in ("edited", "labeled", "label_updated")
+
+    @property
+    def may_change_base(self) -> bool:
+        return self.action == "edited" and (not self.changes or "base" in self.changes)
 
     @property
     def is_review(self) -> bool:
@@ -81,11 +84,17 @@ class Event(Payload):
         return self.action in ("synchronize", "synchronized")  # GitHub's word, and Gitea's
 
     @property
+    def pushed_to(self) -> int:
+        """The pull request, for a job that was given no ticket."""
+        if not (self.pull_request and self.is_push):
+            raise CrewgateError("this job has no ticket, and only a push needs none")
+        return self.pull_request.number
+
+    @property
     def labels_a_crew(self) -> bool:
-        # Gitea does not say which label it was.
-        return self.action == "label_updated" or (
-            self.action == "labeled" and (self.label or "").startswith(CREW_LABEL)
-        )
+        # Gitea and the relay do not say which label it was.
+        is_labelling = self.action in ("labeled", "label_updated")
+        return is_labelling and (self.label or CREW_LABEL).startswith(CREW_LABEL)
 
 
 def read_event() -> Event:

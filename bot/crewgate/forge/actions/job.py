@@ -14,13 +14,15 @@ from crewgate.contracts.loader import SETTINGS_FILES, load_settings
 from crewgate.contracts.models import PolicyFile, Settings
 from crewgate.forge.actions import runner
 from crewgate.forge.api import Forge, connect
-from crewgate.forge.api.models import State
+from crewgate.forge.api.forge import still_pending
+from crewgate.forge.api.models import Pull, State
 from crewgate.repository.git import Git, Repository
 from crewgate.repository.ledger import Ledger
 from crewgate.repository.remotes import Remote
 from crewgate.repository.snapshots import CommitSnapshot
 
 CONTEXT = "crewgate/pmo"
+CREW_CONTEXT = "crewgate/crew"
 _LEDGER_REF = "refs/heads/forge/ledger"
 
 
@@ -64,17 +66,23 @@ class JobContext:
             self._ledger_tip = ledger.tip
         return has_won
 
-    def set_status(self, commit: str, base: str, state: State, text: str, url: str) -> None:
-        self.forge.set_status(commit, self._context(base), state, text, url)
+    def set_status(
+        self, commit: str, base: str, state: State, text: str, url: str, context: str = CONTEXT
+    ) -> None:
+        self.forge.set_status(commit, self._for_base(context, base), state, text, url)
 
     def has_seen(self, commit: str, base: str) -> bool:
         """Whether `commit` has been the head of a pull request into `base`."""
-        state, _ = self.forge.latest_status(commit, self._context(base))
-        return bool(state)
+        return bool(self.forge.statuses(commit, self._for_base(CONTEXT, base)))
 
-    def _context(self, base: str) -> str:
+    def crews_at_work(self, pull: Pull) -> list[str]:
+        """What each run that has started a crew on the head said of itself, oldest first."""
+        statuses = self.forge.statuses(pull.head, self._for_base(CREW_CONTEXT, pull.base_ref))
+        return [status.description for status in still_pending(statuses)]
+
+    def _for_base(self, context: str, base: str) -> str:
         """A status belongs to a commit, so a pass under one base's rules needs its own name."""
-        return CONTEXT if base == self.default_branch else f"{CONTEXT} ({base})"
+        return context if base == self.default_branch else f"{context} ({base})"
 
 
 @contextmanager

@@ -45,6 +45,15 @@ def is_disposable() -> bool:
     return os.environ.get("RUNNER_ENVIRONMENT") == "github-hosted"
 
 
+def runs_crews() -> bool:
+    """The workflow of `init --gate` has no job for them."""
+    return os.environ.get("CREWGATE_GATE_ONLY") != "true"
+
+
+def run_id() -> str:
+    return os.environ.get("GITHUB_RUN_ID", "")
+
+
 def require_no_token() -> None:
     if name := next((name for name in _TOKENS if os.environ.get(name)), None):
         raise CrewgateError(f"{name} is set in a step that runs judged code: remove it from there")

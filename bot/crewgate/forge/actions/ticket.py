@@ -53,6 +53,14 @@ class Remark(Record):
     text: str
 
 
+class GeneralRemark(Record):
+    """A review's own text, or a plain comment, that waits for the crew."""
+
+    key: str  # such as "review-12"
+    login: str
+    text: str
+
+
 class CrewRequest(Record):
     story: Story
     crew: str | None
@@ -63,6 +71,7 @@ class CrewRequest(Record):
     kept: list[Delivery] = []  # of an earlier run, whose tasks need not run again
     story_plan: StoryPlan | None = None  # of that run, or that a human has approved
     remarks: list[Remark] = []
+    general_remarks: list[GeneralRemark] = []
 
 
 class Origin(Record):
@@ -83,6 +92,7 @@ class Ticket(Record):
     as_pushed: bool = False  # judge the head, even if a crew's work waits to join it
     group: MergeGroup | None = None
     origin: Origin | None = None
+    review: int | None = None  # that asked for changes
     exception: ExceptionRequest | None = None
     checks: Checks | None = None
     crew: CrewRequest | None = None
@@ -92,6 +102,8 @@ class Ticket(Record):
         """What asked for the crew's run: an event that comes twice names the same one."""
         if self.origin:
             return f"comment-{self.origin.comment}"
+        if self.review:
+            return f"review-{self.review}"
         assert self.crew
         return f"story-{self.crew.story.reference.digest[:12]}"
 

@@ -14,6 +14,8 @@ from crewgate.base.text import one_line
 _ATTEMPTS = 5
 _TIMEOUT_SECONDS = 60
 _LONGEST_WAIT_SECONDS = 3600  # GitHub counts requests by the hour
+# The next version has no `merge_commit_sha`. GitHub keeps this one until March 2028 at least.
+_API_VERSION = "2022-11-28"
 _PAGE = {"per_page": 100}
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ class Api:
         self._requester = github.Github(
             base_url=url,
             auth=auth,
+            api_version=_API_VERSION,
             retry=None,
             timeout=_TIMEOUT_SECONDS,
             seconds_between_requests=None,

@@ -13,6 +13,7 @@ from crewgate.forge.api.client import Api, RequestRefused
 from crewgate.forge.api.models import (
     CiResult,
     Comment,
+    CommitStatus,
     Issue,
     Label,
     Pull,
@@ -143,12 +144,11 @@ class Forge(ABC):
         fields["description"] = one_line(text, _MAX_DESCRIPTION)
         self._api.send("POST", f"{self._root}/statuses/{commit}", fields)
 
-    def latest_status(self, commit: str, context: str) -> tuple[str, str]:
-        """Its state and its description. Both are empty if there is none."""
+    def statuses(self, commit: str, context: str) -> list[CommitStatus]:
+        """Oldest first."""
         rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
-        named = (row for row in rows if row["context"] == context)
-        last: dict[str, Any] = max(named, key=lambda row: row["id"], default={})
-        return last.get("state") or last.get("status", ""), last.get("description") or ""
+        named = (CommitStatus.model_validate(row) for row in rows if row["context"] == context)
+        return sorted(named, key=lambda status: status.id)
 
     def dispatch(self, event_type: str, payload: object) -> bool:
         """Start the workflows that listen for this event. False if the forge has no such events."""
@@ -156,14 +156,11 @@ class Forge(ABC):
 
     def ci_results(self, commit: str, name: str) -> list[CiResult]:
         """The latest under this name, of each CI run that reports one."""
-        rows = self._api.pages(f"{self._root}/commits/{commit}/statuses")
-        named = sorted((row for row in rows if row["context"] == name), key=lambda row: -row["id"])
-        if not named:
+        if not (statuses := self.statuses(commit, name)):
             return []
-        states = [row.get("state") or row["status"] for row in named]  # GitHub's key, and Gitea's
-        first = named[len(list(takewhile("pending".__eq__, states[1:])))]  # of the latest run
-        url = named[0]["target_url"] or None
-        return [CiResult(state=states[0], url=url, started=first["created_at"])]
+        *earlier, last = statuses
+        first = [*still_pending(earlier), last][0]
+        return [CiResult(state=last.state, url=last.target_url or None, started=first.created_at)]
 
     def comment(self, identifier: int) -> Comment | None:
         with ignoring(404):
@@ -171,11 +168,13 @@ class Forge(ABC):
             return Comment.model_validate(found) if found else None
         return None
 
-    def own_comments(self, number: int) -> list[Comment]:
+    def comments(self, number: int) -> list[Comment]:
         """Oldest first."""
         found = map(Comment.model_validate, self._api.pages(self._thread(number)))
-        own = (comment for comment in found if comment.user.is_called(self.login))
-        return sorted(own, key=lambda comment: comment.id)
+        return sorted(found, key=lambda comment: comment.id)
+
+    def own_comments(self, number: int) -> list[Comment]:
+        return [comment for comment in self.comments(number) if comment.user.is_called(self.login)]
 
     def add_comment(self, number: int, body: str, find: Callable[[], Comment | None]) -> Comment:
         return Comment.model_validate(self._api.create(self._thread(number), {"body": body}, find))
@@ -209,6 +208,11 @@ class Forge(ABC):
 
     def _thread(self, number: int) -> str:
         return f"{self._root}/issues/{number}/comments"
+
+
+def still_pending(statuses: list[CommitStatus]) -> list[CommitStatus]:
+    """Those since the last that ended a run."""
+    return list(takewhile(lambda status: status.state == "pending", reversed(statuses)))[::-1]
 
 
 def part(text: str) -> str:

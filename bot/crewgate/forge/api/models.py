@@ -99,6 +99,14 @@ class Pull(Payload):
         return not self.is_fork or self.merged
 
 
+class CommitStatus(Payload):
+    id: int
+    state: str = Field(validation_alias=AliasChoices("state", "status"))  # GitHub's, and Gitea's
+    description: Body = ""
+    target_url: str | None = None
+    created_at: datetime.datetime
+
+
 class CiResult(Payload):
     """A commit status, or one of GitHub's check runs."""
 
@@ -128,6 +136,11 @@ class PullReview(Payload):
     @property
     def approves(self) -> bool:
         return self.state == "APPROVED" and not self.dismissed
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether its text asks for nothing."""
+        return self.dismissed or self.state in ("APPROVED", "DISMISSED")
 
     @property
     def requests_changes(self) -> bool:

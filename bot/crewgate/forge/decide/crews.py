@@ -5,44 +5,47 @@ from msgspec import structs
 from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import is_workflow_path
 from crewgate.crews import Crew, Story
+from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import Event
-from crewgate.forge.actions.ticket import CrewRequest, Remark
+from crewgate.forge.actions.job import JobContext
+from crewgate.forge.actions.ticket import CrewRequest, GeneralRemark, Remark
 from crewgate.forge.read import stories
 from crewgate.forge.read.people import Authors
 from crewgate.forge.read.state import PullState
 from crewgate.orchestrator.planning.plan import independent_tasks, upstream
-from crewgate.orchestrator.planning.refactorings import BY_PROGRAM
 from crewgate.pmo.rules.dossier import awaited_task, is_before_work
 from crewgate.records.base import Status
 from crewgate.records.decision import Choice, Decision
-from crewgate.records.dossier import Delivery, Dossier
+from crewgate.records.dossier import BY_PROGRAM, Delivery, Dossier
 from crewgate.records.verdict import Finding
 
 
-def story_to_start(pr: PullState, event: Event, is_edited: bool) -> Story | None:
+def story_to_start(job: JobContext, pr: PullState, event: Event) -> Story | None:
     """The story that this event brings, unless a crew has had it. Forks wait for `/pmo run`."""
-    pull, change = pr.pull, pr.case.change
-    if not pull.is_open or pull.draft or pull.is_fork:
+    pull, change, story = pr.pull, pr.case.change, pr.story
+    if not (pull.is_open and runner.runs_crews()) or pull.draft or pull.is_fork:
         return None
     is_labelled = stories.labelled_crew(pull) is not None
-    is_new_label = is_labelled and event.labels_a_crew
-    story = pr.story
-    if story and (is_labelled or stories.changed_stories(change) == [story.path]):
-        # A run that was made on a laptop arrives with its story, and needs no second crew.
-        was_published = stories.holds_crew_commits(change) and not has_run(pr)
-        is_due = is_edited or is_new_label or (event.is_start and not was_published)
-    elif is_labelled:
-        story = stories.described_story(pull, pr.case.workflow)
-        is_due = event.is_start or is_new_label or event.old_description is not None
-    else:
+    if not (story and (is_labelled or stories.changed_stories(change) == [story.path])):
+        is_due = is_labelled and not event.is_push
+        story = stories.described_story(pull, pr.case.workflow) if is_due else None
+        return story if story and not has_run(pr, story) else None
+    if has_run(pr, story):
         return None
-    return story if is_due and not has_run(pr, story) else None
+    if event.is_push:
+        return story if stories.was_different(job, pull, change, story, event.before) else None
+    # A run that was made on a laptop arrives with its story, and needs no second crew.
+    was_published = stories.holds_crew_commits(change) and not has_run(pr)
+    is_asked_for = event.rerun or (is_labelled and event.labels_a_crew)
+    return story if is_asked_for or not was_published else None
 
 
 def story_to_run(pr: PullState) -> Story:
     """For `/pmo run`."""
     if not pr.pull.is_open:
         raise CrewgateError("the pull request is closed")
+    if not runner.runs_crews():
+        raise CrewgateError("this workflow is the gate alone: `crewgate init` adds a crew to it")
     touched = (file.path for commit in pr.case.change.commits for file in commit.files)
     if pr.pull.is_fork and any(map(is_workflow_path, touched)):
         # The crew's branches hold the fork's commits, and a branch's workflows get the secrets.
@@ -68,9 +71,16 @@ def crew_name(pr: PullState, story: Story) -> str | None:
 
 
 def crew_request(
-    pr: PullState, story: Story, crew: Crew, remarks: list[Remark], advice: str
+    pr: PullState,
+    story: Story,
+    crew: Crew,
+    remarks: list[Remark],
+    general_remarks: list[GeneralRemark],
+    answer: str,
 ) -> CrewRequest:
-    """With no advice, only the tasks that a decision or a review comment is about run again."""
+    """Unless words are about the whole, only the tasks that they are about run again."""
+    advice = [f"A reviewer wrote: {remark.text}" for remark in general_remarks]
+    advice += [f"A human answered: {answer}"] if answer else []
     dossier = pr.case.dossier
     is_same = dossier.story and dossier.story.digest == story.reference.digest
     targets = [_tasks_of(pr, finding) for finding in _sent_back(pr)]
@@ -88,11 +98,12 @@ def crew_request(
         crew=crew_name(pr, story),
         base=pr.case.change.base,
         ledger=pr.ledger.tip,
-        advice=[f"A human answered: {text}" for text in [*_answers(pr), advice] if text],
+        advice=[*(f"A human answered: {text}" for text in _answers(pr)), *advice],
         tasks=tasks if len(tasks) > 1 else [],
         kept=kept,
         story_plan=story_plan,
         remarks=remarks,
+        general_remarks=general_remarks,
     )
 
 

@@ -142,6 +142,8 @@ def _named(command: Command, findings: list[Finding]) -> tuple[str, ...]:
 
 def _why_nothing_waits(pr: PullState) -> str:
     verdict = None if pr.is_observing else pr.latest
+    if verdict and verdict.waived and verdict.status.may_merge and not verdict.abandoned:
+        return "nothing waits for a decision here. To take an approval back: `/pmo revoke <reason>`"
     if verdict is None or verdict.abandoned or verdict.status.may_merge:
         return "nothing waits for a decision here"
     return (

@@ -60,6 +60,15 @@ def needs_checks(pr: PullState) -> bool:
     return not is_settled and pr.awaits_evidence
 
 
+def is_outdated_by_an_edit(pr: PullState) -> bool:
+    """Whether a new base, description or draft state has changed what the last verdict is about."""
+    if (last := pr.latest) is None:
+        return False
+    lacks_its_issue = bool(last.escalated) and not (pr.issue or pr.pull.draft or pr.is_observing)
+    then = last.subject.base_ref, last.dossier.undelivered
+    return lacks_its_issue or then != (pr.pull.base_ref, pr.case.dossier.undelivered)
+
+
 def ci_to_wait_for(pr: PullState) -> list[str]:
     """The pending statuses, unless the work must be redone whatever they say."""
     pending = [result.status for result in pr.case.dossier.statuses or () if result.is_pending]

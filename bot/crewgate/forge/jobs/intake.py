@@ -13,14 +13,14 @@ from msgspec import structs
 from crewgate.base.errors import CrewgateError
 from crewgate.crews import Story, find_crew
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.events import Event, Relay, read_event
+from crewgate.forge.actions.events import RERUN, Event, Relay, read_event
 from crewgate.forge.actions.job import JobContext, open_job
 from crewgate.forge.actions.ticket import MAX_PACKED, Ticket, pack
 from crewgate.forge.api import Forge, RequestRefused
-from crewgate.forge.api.models import Issue, Pull
+from crewgate.forge.api.models import Issue, Pull, PullReview
 from crewgate.forge.decide import crews, verdicts
 from crewgate.forge.decide.rulings import DecisionSource
-from crewgate.forge.read import conversation, stories
+from crewgate.forge.read import conversation
 from crewgate.forge.read.commands import DECISIONS, Command, CommandRefused, parse_command
 from crewgate.forge.read.conversation import Posted
 from crewgate.forge.read.people import Authors
@@ -47,8 +47,9 @@ def run() -> None:
 
 def _handle(job: JobContext, event: Event) -> Ticket | None:
     """Finds the pull request that the event is about, and the step that it asks for."""
-    if event.rerun:
-        return _serve(job, PullTarget(event.rerun.pull), _judge)
+    if rerun := event.rerun:
+        step: Step = partial(_on_change, event) if rerun.crew else _judge
+        return _serve(job, PullTarget(rerun.pull), step)
     if group := event.merge_group:
         target = PullTarget(group.pull_number, as_pushed=True, group=group)
         return _serve(job, target, _on_merge_group, group.head_sha, group.base_branch)
@@ -83,6 +84,9 @@ def _carry_out(job: JobContext, pr: PullState, ticket: Ticket) -> Ticket | None:
         return None
     if len(pack(ticket)) > MAX_PACKED:
         raise CrewgateError("the story is too long to pass between jobs: shorten it")
+    if ticket.crew and not display.claim_crew(job, pr.pull, ticket):
+        runner.say("Another run has started the crew for this.")
+        return None
     if not ticket.group:
         text = "The crew is at work" if ticket.crew else "The checks are running"
         display.show_pending(job, pr, text)
@@ -99,14 +103,18 @@ def _with_crew(
 ) -> Ticket:
     base = CommitSnapshot(job.repository, pr.case.change.base)
     crew = find_crew(base, crews.crew_name(pr, story), runner.say)
-    remarks = conversation.open_remarks(job.forge, pr) if crews.has_run(pr) else []
-    return structs.replace(ticket, crew=crews.crew_request(pr, story, crew, remarks, advice))
+    remarks, general = [], []
+    if crews.has_run(pr):
+        remarks = conversation.open_remarks(job.forge, pr)
+        general = conversation.open_general_remarks(job.forge, pr.pull.number)
+    request = crews.crew_request(pr, story, crew, remarks, general, advice)
+    return structs.replace(ticket, crew=request)
 
 
 def _is_our_own_doing(job: JobContext, event: Event, pull: Pull) -> bool:
-    """The run that opened a pull request, or answered a review, goes on by itself."""
+    """The run that opened or labelled a pull request, or answered a review, goes on by itself."""
     is_from_issue = pull.head_ref.startswith(from_issue.BRANCH)
-    may_be = event.is_review or (event.action == "opened" and is_from_issue)
+    may_be = event.is_review or event.is_edit or (event.action == "opened" and is_from_issue)
     return may_be and event.sender.is_called(job.forge.login)
 
 
@@ -114,22 +122,51 @@ def _relayed(job: JobContext, event: Event, relay: Relay) -> Pull | None:
     """The relay ran the pull request's own workflow, so only the forge's API is trusted."""
     forge, branch = job.forge, relay.head_branch
     # The run of a review may name the base as the home of a fork's branch.
-    pulls = forge.open_pulls() if event.is_review else forge.pulls_from(relay.owner, branch)
-    return next((p for p in pulls if (p.head_ref, p.head) == (branch, relay.head_sha)), None)
+    is_named = branch and not event.is_review
+    pulls = forge.pulls_from(relay.owner, branch) if is_named else forge.open_pulls()
+    return next((p for p in pulls if p.head == relay.head_sha and branch in ("", p.head_ref)), None)
 
 
 def _on_change(event: Event, job: JobContext, pr: PullState) -> Ticket | None:
-    is_edited = False
-    if event.is_push and pr.story:
-        is_edited = stories.was_different(job, pr.pull, pr.case.change, pr.story, event.before)
-    if story := crews.story_to_start(pr, event, is_edited):
+    if story := crews.story_to_start(job, pr, event):
         return _carry_out(job, pr, _with_crew(job, pr, verdicts.ticket_for(pr), story))
+    if event.is_edit and _can_wait(job, pr, event):
+        runner.say("This edit changes nothing that is judged.")
+        return None
     return _judge(job, pr)
 
 
+def _can_wait(job: JobContext, pr: PullState, edit: Event) -> bool:
+    """An edit must not overtake a crew at work, nor run the checks for nothing."""
+    if job.crews_at_work(pr.pull):
+        return True
+    if not verdicts.needs_checks(pr) or verdicts.is_outdated_by_an_edit(pr):
+        return False
+    return not edit.may_change_base or job.has_seen(pr.pull.head, pr.pull.base_ref)
+
+
 def _on_review(job: JobContext, pr: PullState) -> Ticket | None:
+    is_crews = pr.pull.is_open and crews.has_run(pr)
+    if is_crews and (review := conversation.request_for_changes(job.forge, pr.pull.number)):
+        return _on_request_for_changes(job, pr, review)
     decided = recording.record_reviews(job, pr)
     return _judge(job, decided) if len(decided.case.decisions) > len(pr.case.decisions) else None
+
+
+def _on_request_for_changes(job: JobContext, pr: PullState, review: PullReview) -> Ticket | None:
+    ticket, text = None, "the crew reworks this now, and will answer here."
+    try:
+        if job.crews_at_work(pr.pull):
+            raise CommandRefused("it is at work already. Comment `/pmo run` once it has ended")
+        asked = structs.replace(verdicts.ticket_for(pr), review=review.id)
+        ticket = _run_crew(
+            job, pr, asked, "", pr.pull.is_trusted or review.commit_id == pr.pull.head
+        )
+    except CommandRefused as refusal:
+        text = f"the crew does not start: {refusal}."
+    text = f"{comments.mentions([review.user.login])} {comments.as_markdown(text)}"
+    comments.reply(job.forge, pr.pull.number, f"review {review.id}", text)
+    return ticket
 
 
 def _on_merge_group(job: JobContext, pr: PullState) -> Ticket | None:
@@ -153,7 +190,7 @@ def _on_story_from_issue(job: JobContext, pr: PullState) -> Ticket | None:
 
 
 def _on_new_day(job: JobContext) -> None:
-    """Judges again what has expired. A failure on one must not leave the others green."""
+    """Judges what has expired or was missed. A failure on one must not leave the others green."""
     failure = None
     for number in list(expired_pulls(job.fetch_ledger())):
         try:
@@ -161,6 +198,9 @@ def _on_new_day(job: JobContext) -> None:
         except CrewgateError as error:
             runner.say(f"warning: pull request {number} was not judged again: {error}")
             failure = error
+    for pull in job.forge.open_pulls():  # GITHUB_TOKEN's pull requests start no workflow
+        if pull.user.is_bot and not pull.is_fork and not job.has_seen(pull.head, pull.base_ref):
+            job.forge.dispatch(RERUN, {"pull": pull.number})
     if failure:
         raise failure
 

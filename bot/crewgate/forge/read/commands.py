@@ -24,7 +24,11 @@ _COMMAND = re.compile(r"(?:[ \t]*\n)* {0,3}/pmo:?(?!\S)\s*(\S*)\s*(.*)", re.DOTA
 _ELSEWHERE = re.compile(
     r"^ {0,3}/pmo(?!\S)|^ {0,3}[^\s>].*\s/pmo (approve|reject)\b", re.MULTILINE | re.IGNORECASE
 )
-_MISSPELT = re.compile(rf"\s{{0,3}}(?:/pom |/pmo|pmo )({_VERBS})\b", re.IGNORECASE)
+# The last is a command alone on its line, in the backticks that the manual puts around it.
+_MISSPELT = re.compile(
+    rf"\s{{0,3}}(?:/pom |/pmo|@?pmo:? |`+\s*/pmo (?=[^`]*`+[ \t]*$))({_VERBS})\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BARE = re.compile(rf"\s{{0,3}}/({_VERBS})\b", re.IGNORECASE)
 _CODE = re.compile(r"^(```|~~~).*?(^\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 # A reply by e-mail quotes the whole conversation below it, with the reader's own links.
@@ -88,7 +92,9 @@ def parse_command(body: str) -> Command:
     match = _COMMAND.match(body)
     if match is None:
         if slip := _MISSPELT.match(body) or _BARE.match(body):
-            raise CommandRefused(f"a command starts with `/pmo`: `{USAGE[slip[1].lower()]}`")
+            raise CommandRefused(
+                f"a command starts with `/pmo`, in plain text: `{USAGE[slip[1].lower()]}`"
+            )
         raise CommandRefused("a command must be the first line of its comment")
     verb = match[1].lower().rstrip(":,") or "help"
     text = _MAIL_HISTORY.sub("", "\n" + match[2].replace("\r\n", "\n")).strip()
@@ -115,7 +121,7 @@ def parse_command(body: str) -> Command:
 def _with_arguments(verb: str, text: str) -> Command:
     if verb == "exception":
         rule, text = [*text.split(maxsplit=1), "", ""][:2]
-        return Command(verb, text, rule)
+        return Command(verb, text, rule.strip("`'\":,;."))
     until, ids = None, []
     while True:  # the ids and the last day come first, in either order
         named = _FINDINGS.match(text)

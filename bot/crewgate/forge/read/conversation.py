@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -12,9 +13,9 @@ import msgspec
 from crewgate.analysis.secrets import redact
 from crewgate.base.text import digest, one_line, printable, shorten
 from crewgate.forge.actions.events import Event
-from crewgate.forge.actions.ticket import Origin, Remark
+from crewgate.forge.actions.ticket import GeneralRemark, Origin, Remark
 from crewgate.forge.api import Forge
-from crewgate.forge.api.models import Comment, Issue, PullReview, ReviewThread
+from crewgate.forge.api.models import Account, Comment, Issue, PullReview, ReviewThread
 from crewgate.forge.read.commands import CommandRefused, addresses_the_pmo
 from crewgate.forge.read.state import PullState
 from crewgate.records.base import Record
@@ -24,6 +25,8 @@ PREFIX = "<!-- crewgate"
 HIDDEN = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # what a page does not show
 _LINE = re.compile(rf"{PREFIX} (\{{.*?\}}) -->")
 _MAX_REMARK = 2000
+_MAX_GENERAL_REMARKS = 20
+HEARD = "heard"  # starts the key of a reply that settles the general remarks which it lists
 
 
 class ShownSince(Record):
@@ -150,27 +153,21 @@ def unanswered_reviews(forge: Forge, number: int) -> list[tuple[PullReview, OnDi
         if review.approves or review.requests_changes or addresses_the_pmo(review.body)
     }
     own = forge.own_comments(number)
-    answered = {_first_line(comment.body) for comment in own}
+    answered, heard = {_first_line(comment.body) for comment in own}, _heard(own)
     return [
         (review, shown_at(_first_marker(own), review.submitted_at))
         for review in sorted(last.values(), key=lambda review: review.id)
-        if reply_line(f"review {review.id}") not in answered
+        if reply_line(f"review {review.id}") not in answered and f"review-{review.id}" not in heard
     ]
 
 
 def open_remarks(forge: Forge, pr: PullState) -> list[Remark]:
     """One for each review thread in which a writer has spoken since crewgate last settled it."""
-    threads, may_write = forge.review_threads(pr.pull.number), cache(forge.may_write)
+    threads, is_writer = forge.review_threads(pr.pull.number), _is_writer(forge)
     answered = own_replies(forge, pr.pull.number, threads) if threads else set()
     remarks = []
     for thread in threads:
-        # Only a writer's words reach a model.
-        said = [
-            comment
-            for comment in thread.comments
-            if not (comment.user.is_bot or comment.user.is_called(forge.login))
-            if may_write(comment.user.login)
-        ]
+        said = [comment for comment in thread.comments if is_writer(comment.user)]
         if not said or reply_line(f"line {said[-1].id}") in answered:
             continue
         place = f"{thread.path}:{thread.line}" if thread.line else thread.path
@@ -183,12 +180,46 @@ def open_remarks(forge: Forge, pr: PullState) -> list[Remark]:
     return remarks
 
 
+def open_general_remarks(forge: Forge, number: int) -> list[GeneralRemark]:
+    """What writers said of the whole pull request, and no crew has settled. The latest only."""
+    comments, is_writer = forge.comments(number), _is_writer(forge)
+    reviews = [review for review in forge.reviews(number) if not review.is_settled]
+    said: dict[str, Comment | PullReview] = {f"comment-{each.id}": each for each in comments}
+    said |= {f"review-{review.id}": review for review in reviews}
+    heard = _heard([comment for comment in comments if comment.user.is_called(forge.login)])
+    remarks = []
+    for key, each in said.items():
+        text = shorten(HIDDEN.sub("", each.body).strip(), _MAX_REMARK)
+        if text and key not in heard and not addresses_the_pmo(text) and is_writer(each.user):
+            text = printable(redact(text))
+            remarks.append(GeneralRemark(key=key, login=each.user.login, text=text))
+    return remarks[-_MAX_GENERAL_REMARKS:]
+
+
+def request_for_changes(forge: Forge, number: int) -> PullReview | None:
+    """A writer's that has had no answer."""
+    is_writer = _is_writer(forge)
+    reviews = (review for review, _ in unanswered_reviews(forge, number) if review.requests_changes)
+    return next((r for r in reviews if not addresses_the_pmo(r.body) and is_writer(r.user)), None)
+
+
 def own_replies(forge: Forge, number: int, threads: list[ReviewThread]) -> set[str]:
     """The hidden first line of each, in these threads or in the conversation."""
     inline = (comment for thread in threads for comment in thread.comments)
     bodies = [comment.body for comment in inline if comment.user.is_called(forge.login)]
     bodies += [comment.body for comment in forge.own_comments(number)]
     return set(map(_first_line, bodies))
+
+
+def _is_writer(forge: Forge) -> Callable[[Account], bool]:
+    """Only a writer's words reach a model."""
+    may_write = cache(forge.may_write)
+    return lambda user: not (user.is_bot or user.is_called(forge.login)) and may_write(user.login)
+
+
+def _heard(own: list[Comment]) -> set[str]:
+    lines = (_first_line(comment.body).split() for comment in own)
+    return {key for words in lines if words[1:3] == ["crewgate-reply", HEARD] for key in words}
 
 
 def _first_marker(own: list[Comment]) -> Marker | None:

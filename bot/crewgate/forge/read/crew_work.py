@@ -37,7 +37,7 @@ def read_work(job: JobContext, start: str, wanted: CrewRequest) -> CrewWork:
     work = read_artifact(job.repository, runner.scratch("incoming"), CREW, CrewWork)
     if work is None or work.problem:
         problem = work.problem if work else "its job handed nothing over, and its log tells why"
-        raise CrewgateError(f"the crew did not finish: {problem}. Comment `/pmo run` to try again")
+        raise CrewgateError(f"the crew did not finish: {problem}")
     return work
 
 

@@ -81,10 +81,11 @@ def labelled_crew(pull: Pull | Issue) -> str | None:
 def was_different(
     job: JobContext, pull: Pull, change: Change, story: Story, before: str | None
 ) -> bool:
-    """Whether the story was another at `before`, the head before a push."""
-    if before is None:  # Gitea does not tell it
-        earlier = [commit.sha for commit in change.commits[-2::-1][:_COMMITS_SEARCHED]]
-        before = next((sha for sha in earlier if job.has_seen(sha, pull.base_ref)), None)
+    """Whether the story was another at the last head that was judged before this push."""
+    # Gitea does not tell `before`, and this push may have cancelled the run that was to judge it.
+    earlier = [commit.sha for commit in change.commits[-2::-1][:_COMMITS_SEARCHED]]
+    heads = dict.fromkeys(filter(None, [before, *earlier]))
+    before = next((sha for sha in heads if job.has_seen(sha, pull.base_ref)), None)
     if before is None:
         return True
     try:

@@ -29,7 +29,7 @@ def receive(job: JobContext, pr: PullState, ticket: Ticket, wanted: CrewRequest)
             return
         is_late = verdicts.is_superseded(ticket, current) or not current.pull.is_open
         if current.case.workflow != wanted.story.id and not is_late:
-            raise CrewgateError(f"another pull request took the id {wanted.story.id}: `/pmo run`")
+            raise CrewgateError(f"another pull request took the id {wanted.story.id}")
         rounds = crew_work.checked_rounds(job.repository, current.case.policy, ticket, wanted, work)
         received = _pushed_and_recorded(job, current, rounds, work, ticket.head, is_late)
         # After the crew's late rounds, the latest verdict must again be about the head.
@@ -39,7 +39,7 @@ def receive(job: JobContext, pr: PullState, ticket: Ticket, wanted: CrewRequest)
         _say_it_came_late(job, ticket, received)
     else:
         recording.show_latest(job, received, [])
-        display.answer_remarks(job, received, wanted.remarks)
+        display.answer_remarks(job, received, wanted)
 
 
 def _pushed_and_recorded(
@@ -96,4 +96,4 @@ def _show_again(job: JobContext, pr: PullState, ticket: Ticket, wanted: CrewRequ
     if pr.withheld or not pr.awaits_evidence:
         recording.give_verdict(job, pr, verdicts.ticket_for(pr))
     if pr.latest and pr.latest.dossier.run == ticket.run_name:
-        display.answer_remarks(job, pr, wanted.remarks)
+        display.answer_remarks(job, pr, wanted)

@@ -12,12 +12,19 @@ from crewgate.base.errors import CrewgateError
 from crewgate.base.text import one_line
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import MergeGroup
-from crewgate.forge.actions.job import JobContext
-from crewgate.forge.actions.ticket import Remark
+from crewgate.forge.actions.job import CREW_CONTEXT, JobContext
+from crewgate.forge.actions.ticket import CrewRequest, Remark, Ticket
 from crewgate.forge.api import Forge, ForgeError, RequestRefused, ignoring
-from crewgate.forge.api.models import VERDICT_LABELS, Issue, Pull
+from crewgate.forge.api.models import VERDICT_LABELS, Issue, Pull, State
 from crewgate.forge.decide import verdicts
-from crewgate.forge.read.conversation import mark, own_replies, question_of, read_marker, reply_line
+from crewgate.forge.read.conversation import (
+    HEARD,
+    mark,
+    own_replies,
+    question_of,
+    read_marker,
+    reply_line,
+)
 from crewgate.forge.read.people import Approvers
 from crewgate.forge.read.state import PullState
 from crewgate.forge.write import comments, views
@@ -65,6 +72,37 @@ def show_pending(job: JobContext, pr: PullState, text: str) -> None:
         job.set_status(commit, base, "pending", text, pull.html_url)
 
 
+def claim_crew(job: JobContext, pull: Pull, ticket: Ticket) -> bool:
+    """Says that this run starts the crew. False if another run said so first, for the same cause.
+
+    A commit's statuses are only added to, so of two runs that race, both see which came first.
+    """
+    cause = f"At work on {ticket.run_name} of #{pull.number}, in run "
+    own = f"{cause}{runner.run_id()}"
+
+    def first() -> str | None:
+        return next((said for said in job.crews_at_work(pull) if said.startswith(cause)), None)
+
+    if not (said := first()):
+        job.set_status(pull.head, pull.base_ref, "pending", own, pull.html_url, CREW_CONTEXT)
+    return (said or first() or own) == own
+
+
+@contextmanager
+def crew_ended(job: JobContext, ticket: Ticket) -> Iterator[None]:
+    """Ends the claim, whatever happens."""
+    state: State = "error"
+    try:
+        yield
+        state = "success"
+    finally:
+        text = "The crew has ended" if state == "success" else "The crew's work was not received"
+        with suppress(ForgeError):
+            job.set_status(
+                ticket.head, ticket.base_ref, state, text, runner.home_url(), CREW_CONTEXT
+            )
+
+
 def show_issue(job: JobContext, pr: PullState) -> Issue | None:
     """Opens, updates or closes it. Returns it while it is open."""
     report = views.VerdictView(pr)
@@ -82,10 +120,19 @@ def reopen_issue(job: JobContext, pr: PullState, issue: Issue) -> None:
         job.forge.set_issue(issue.number, state="open")
 
 
-def answer_remarks(job: JobContext, pr: PullState, remarks: list[Remark]) -> None:
-    """In each review thread, with what the run that `pr` last recorded did about it."""
-    if not remarks:
-        return
+def answer_remarks(job: JobContext, pr: PullState, asked: CrewRequest) -> None:
+    """With what the run that `pr` last recorded did about them."""
+    verdict = pr.history[-1].verdict
+    if general := asked.general_remarks:
+        is_settled = verdict.status is not Status.NON_CONFORME and not verdict.dossier.missing
+        keys = [HEARD, *(remark.key for remark in general)] if is_settled else []
+        key = " ".join(keys) or f"unsettled in {verdict.dossier.run}"
+        comments.reply(job.forge, pr.pull.number, key, views.general_answer(job, pr, general))
+    if asked.remarks:
+        _answer_threads(job, pr, asked.remarks)
+
+
+def _answer_threads(job: JobContext, pr: PullState, remarks: list[Remark]) -> None:
     forge, number, verdict = job.forge, pr.pull.number, pr.history[-1].verdict
     threads = forge.review_threads(number)
     answered = own_replies(forge, number, threads)
@@ -108,7 +155,7 @@ def answer_remarks(job: JobContext, pr: PullState, remarks: list[Remark]) -> Non
 
 @contextmanager
 def failure_shown(
-    job: JobContext, number: int, commit: str | None = None, base: str = ""
+    job: JobContext, number: int, commit: str | None = None, base: str = "", of_a_crew: bool = False
 ) -> Iterator[None]:
     """Whatever stops the judging becomes the status `error`, on `commit` or else on the head."""
     try:
@@ -116,7 +163,7 @@ def failure_shown(
     except Exception as error:
         is_ours = isinstance(error, CrewgateError)
         problem = str(error) if is_ours else "crewgate failed, and the job's log tells how"
-        text = views.failure_text(problem)
+        text = views.failure_text(problem, of_a_crew)
         runner.write_summary(text)
         pull = None
         with suppress(ForgeError):

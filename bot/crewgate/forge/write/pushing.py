@@ -24,7 +24,7 @@ def push_branch(job: JobContext, pr: PullState, branch: str, commit: str) -> str
         follows = old is None or job.repository.is_ancestor(old, commit)
         if follows and remote.advance(name, commit, old):
             return name
-    raise PushRefused(f"{branch} is taken by other work: delete it, then comment `/pmo run`")
+    raise PushRefused(f"{branch} is taken by other work: delete it")
 
 
 def update_pull(job: JobContext, pr: PullState) -> tuple[PullState, str | None]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 from urllib.parse import quote
 
 import jinja2
@@ -12,12 +13,12 @@ from crewgate.base.text import one_line
 from crewgate.contracts.policy import Rule, is_contract_path
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.job import JobContext
-from crewgate.forge.actions.ticket import Remark
+from crewgate.forge.actions.ticket import GeneralRemark, Remark
 from crewgate.forge.api.forge import MAX_BODY
 from crewgate.forge.read.conversation import HIDDEN
 from crewgate.forge.read.people import Approvers
 from crewgate.forge.read.state import PullState
-from crewgate.forge.write.comments import as_markdown
+from crewgate.forge.write.comments import as_markdown, mentions
 from crewgate.forge.write.excerpts import Excerpts, in_words
 from crewgate.gate.decisions import finding_id, is_question
 from crewgate.orchestrator.state.commit_messages import inert
@@ -58,6 +59,16 @@ class Links:
         return Markdown(f"{runner.home_url()}/{quote(place, errors='replace')}")
 
 
+class Part(NamedTuple):
+    """An agent's share of a story."""
+
+    agent: str
+    description: str
+    files: list[str]
+    is_written: bool
+    problem: str = ""
+
+
 @dataclass(frozen=True)
 class VerdictView:
     """All that is shown about a pull request's last verdict."""
@@ -86,6 +97,34 @@ class VerdictView:
             return None
         broken = (finding for finding in verdict.findings if finding.status is Status.NON_CONFORME)
         return next((fault for fault in filter(can_be_waived, broken) if not fault.decision), None)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Of the tasks that wrote something, or did not finish. Before any work, those planned."""
+        dossier = self.recorded.verdict.dossier
+        planned = (
+            {each.agent: each for each in dossier.story_plan.parts} if dossier.story_plan else {}
+        )
+        if not dossier.deliveries:
+            return [
+                Part(each.agent, each.description, each.files, False) for each in planned.values()
+            ]
+        parts = []
+        for task in dossier.plan:
+            own = [delivery for delivery in dossier.deliveries if delivery.task == task.task]
+            files = sorted({path for delivery in own for path in delivery.files})
+            problem = "" if own else "Not started"
+            if own and not own[-1].outcome.finished:
+                problem = ": ".join(filter(None, [own[-1].outcome.capitalize(), own[-1].note]))
+            if files or problem:
+                description = (planned.get(task.agent) or task).description
+                parts.append(Part(task.agent, description, files, True, problem))
+        return parts
+
+    @property
+    def idle_agents(self) -> list[str]:
+        called = {delivery.agent for delivery in self.recorded.verdict.dossier.deliveries}
+        return sorted(called - {part.agent for part in self.parts})
 
     def commit_with(self, path: str) -> str:
         """Only the base has a file that the change removes."""
@@ -154,6 +193,15 @@ def remark_answer(job: JobContext, pr: PullState, remark: Remark, said: str) -> 
     return _reply("remark", remark, said, delivery, verdict, Links(job))
 
 
+def general_answer(job: JobContext, pr: PullState, remarks: list[GeneralRemark]) -> str:
+    """The same for what was said of the whole pull request."""
+    verdict = pr.history[-1].verdict
+    deliveries = [] if pr.withheld else verdict.dossier.deliveries
+    worked = [each for each in deliveries if each.commit or each.prompt_tokens or each.questions]
+    names = mentions({remark.login for remark in remarks})
+    return f"{names} {_reply('general', remarks, worked, verdict, Links(job))}"
+
+
 def closing_text(pr: PullState) -> str:
     return _reply("closing", pr.pull.number, pr.history[-1].verdict)
 
@@ -162,8 +210,10 @@ def help_text() -> str:
     return _reply("help")
 
 
-def failure_text(problem: str) -> str:
-    return _templates().get_template("failure.md.j2").render(problem=problem[:4000])
+def failure_text(problem: str, is_of_a_crew: bool) -> str:
+    action = "comment `/pmo run`" if is_of_a_crew else "push again or comment `/pmo judge`"
+    template = _templates().get_template("failure.md.j2")
+    return template.render(problem=problem[:4000], action=action)
 
 
 def _subject_of(finding: Finding) -> str:
@@ -223,7 +273,7 @@ def _in_words(excerpts: Excerpts, finding: Finding) -> list[str]:
 def _templates() -> jinja2.Environment:
     templates = environment("crewgate.forge")
     templates.filters["message"] = lambda text: Markdown(as_markdown(text))
-    templates.filters.update(markdown=Markdown, id=finding_id)
+    templates.filters.update(markdown=Markdown, one_line=one_line, id=finding_id)
     templates.filters.update(subject=_subject_of, to_decide=_to_decide)
     templates.tests.update(question=is_question, tool_call=awaited_call)
     templates.globals["icons"] = ICONS

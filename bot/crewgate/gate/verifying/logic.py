@@ -9,13 +9,13 @@ from crewgate.gate.cases import open_exceptions
 from crewgate.gate.verifying.report import Fault
 from crewgate.pmo import evidence_must_wait
 from crewgate.pmo.canonical import sum_up
-from crewgate.pmo.decisions import can_be_waived, decision_on, ruling_on, rulings_in_force
+from crewgate.pmo.decisions import can_be_waived, decision_on, ruling_on, rulings_in_force, topic_of
 from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.evidence import NO_EVIDENCE
 from crewgate.records.base import Gate, Status
 from crewgate.records.decision import Choice, Decision, Ruling
 from crewgate.records.dossier import SETUP
-from crewgate.records.verdict import Verdict
+from crewgate.records.verdict import Finding, Verdict
 from crewgate.repository.ledger import Ledger, decision_path
 
 
@@ -40,7 +40,7 @@ class History:
         return [each for at, each in self._decisions.items() if _number(at) < _number(path)]
 
     def faults(self) -> Iterator[Fault]:
-        asked: set[str] = set()
+        asked: list[Finding] = []
         for path, verdict in self.verdicts.items():
             problems = [
                 *_summary(self._workflow, verdict),
@@ -48,7 +48,7 @@ class History:
                 *_decisions(verdict, self.decisions_before(path)),
                 *_exceptions(verdict, asked),
             ]
-            asked.update(open_exceptions(verdict))
+            asked += open_exceptions(verdict)
             yield from (Fault(path=path, kind="wrong", message=problem) for problem in problems)
         for path, decision in self._decisions.items():
             if problem := self._answer(path, decision):
@@ -132,9 +132,13 @@ def _quotes(quoted: Ruling | None, ruling: Ruling) -> bool:
     return quoted is not None and structs.replace(quoted, reason=ruling.reason) == ruling
 
 
-def _exceptions(verdict: Verdict, asked: set[str]) -> Iterator[str]:
+def _exceptions(verdict: Verdict, asked: list[Finding]) -> Iterator[str]:
     requests = verdict.dossier.exceptions if verdict.gate is Gate.EXCEPTION else []
+    known = {key for old in asked for key in (old.binding, old.fingerprint)}
+    edited = {(topic_of(old), old.exception.reason) for old in asked if old.exception}
     for finding in verdict.findings:
-        is_new = asked.isdisjoint((finding.binding, finding.fingerprint))
+        is_new = known.isdisjoint((finding.binding, finding.fingerprint))
+        if finding.exception and (topic_of(finding), finding.exception.reason) in edited:
+            continue
         if finding.exception and is_new and finding.exception not in requests:
             yield f"it softens {finding.name}, for which nobody asked an exception"

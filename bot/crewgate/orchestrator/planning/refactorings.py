@@ -7,11 +7,9 @@ from msgspec import structs
 from crewgate.base.text import printable
 from crewgate.orchestrator.team.context import Run
 from crewgate.orchestrator.team.renames import CommitTexts
-from crewgate.records.dossier import Delivery, Outcome, PlannedTask
+from crewgate.records.dossier import BY_PROGRAM, Delivery, Outcome, PlannedTask
 from crewgate.records.plan import StoryPlan
 from crewgate.refactoring import CannotRefactor, Changes, move_file, rename
-
-BY_PROGRAM = "program"  # in `assigned_by`
 
 
 def refactoring_tasks(run: Run, plan: StoryPlan) -> list[PlannedTask]:

@@ -6,7 +6,6 @@ from collections import Counter
 
 from crewgate.analysis.files.roles import is_test_code
 from crewgate.orchestrator.planning.plan import upstream
-from crewgate.orchestrator.planning.refactorings import BY_PROGRAM
 from crewgate.orchestrator.team.assignments import provers_of, summary_of
 from crewgate.orchestrator.team.context import Run
 from crewgate.orchestrator.team.renames import unfinished_renames
@@ -14,7 +13,7 @@ from crewgate.pmo.rules.dossier import awaited_task
 from crewgate.pmo.rules.proof import asks_for_better_tests
 from crewgate.pmo.rules.story import criterion_of
 from crewgate.records.base import Status
-from crewgate.records.dossier import COMMAND_NOT_FOUND, SETUP, CheckResult, PlannedTask
+from crewgate.records.dossier import BY_PROGRAM, COMMAND_NOT_FOUND, SETUP, CheckResult, PlannedTask
 from crewgate.records.plan import criteria_of
 from crewgate.records.verdict import Finding, Verdict
 
