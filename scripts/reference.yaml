@@ -98,6 +98,7 @@ keys:
       verdicts_branch: The branch of the [ledger](verdicts.md#the-ledger).
       signers: The public keys that [sign the ledger](verdicts.md#sign-the-ledger).
       signed_after: The last ledger commit that needs no signature.
+      sign_local: With `false`, an approval in a clone's own ledger needs no signature. It never counts on the forge.
 
   - heading: "### A check"
     at: policy.pmo.checks

@@ -159,7 +159,9 @@ def test_evidence_of_another_tree_is_not_believed(github):
     run = Run(github, pull.event).intake()
     run.outputs["report"] = good.outputs["report"]
 
-    assert (run.verdict().code, pull.status) == (2, "error")
+    run.verdict()
+
+    assert (pull.status, github.history("PR-2"), len(github.state.dispatches)) == ("pending", [], 1)
 
 
 def test_a_slow_run_leaves_a_newer_heads_result_alone(github):

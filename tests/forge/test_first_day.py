@@ -1,6 +1,5 @@
 """What `init` writes, where github.com and Gitea differ from the plain case."""
 
-import json
 import os
 import re
 import subprocess
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from crewgate.forge.workflows import FILES, draft_workflows
+from crewgate.forge.workflows import Workflows
 from support.crews import CACHE, STORY, crew
 from support.forges.jobs import Run
 from support.forges.tools import program
@@ -18,75 +17,96 @@ from support.ledgers import OPENS_A_FILE
 from support.quick_repos import QuickRepo
 from support.scripted_ollama import Hangs, ScriptedOllama
 
-SOURCE = "git+https://example.com/crewgate@0123456789abcdef0123456789abcdef01234567"
-MAIN, RELAY = map(yaml.safe_load, draft_workflows(SOURCE).values())
+MAIN, RELAY, NIGHTLY = map(yaml.safe_load, Workflows().files().values())
+SOLO = {"crews/team.yaml": crew(build="backend")}
+UNTOUCHED = {"untouched": "test ! -e src/storage/cache.py"}
+FINE = {"src/storage/cache.py": "SIZE = 8\n"}
 
 
-def starts(folder, job, event, payload, variables):
-    """Whether act runs a job that has this one's condition, as if on github.com."""
-    probe = {"if": job["if"], "runs-on": "ubuntu-latest", "steps": [{"run": "true"}]}
-    (folder / "probe.yml").write_text(yaml.safe_dump({"on": event, "jobs": {"probe": probe}}))
-    (folder / "event.json").write_text(json.dumps(payload))
-    command = [
-        *(program("act"), event, "-W", "probe.yml", "-e", "event.json", "-s", "GITHUB_TOKEN=none"),
-        *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
-        *("--container-daemon-socket", "-", "--action-cache-path", str(folder / "cache")),
-        "--env=GITHUB_REPOSITORY=acme/vault",
-        *(f"--var={name}={value}" for name, value in variables.items()),
-    ]
-    alone = {"PATH": os.environ["PATH"], "HOME": str(folder), "ACT_DISABLE_VERSION_CHECK": "1"}
-    done = subprocess.run(command, cwd=folder, env=alone, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return "Job succeeded" in done.stdout + done.stderr
+def relayed(github, pull, action, **facts):
+    return github.run(github.relayed(pull, action, **facts), GITHUB_EVENT_NAME="workflow_run")
 
 
-@pytest.mark.real
-@pytest.mark.parametrize(
-    ("private", "fork", "setting", "route"),
-    [
-        (False, False, None, "relay"),
-        (False, True, None, "relay"),
-        (True, False, None, "direct"),
-        (True, True, None, "direct"),
-        (True, True, "true", "relay"),
-        (False, True, "false", "direct"),
-    ],
-)
-def test_a_pull_request_reaches_the_judge_by_exactly_one_route(
-    tmp_path, private, fork, setting, route
-):
-    variables = {"CREWGATE_RELAY": setting} if setting else {}
-    home = {"repository": {"private": private, "default_branch": "main"}}
-    head = {"repo": {"full_name": "reader/vault" if fork else "acme/vault"}}
-    opened = home | {"action": "opened", "pull_request": {"head": head}}
-    intake = MAIN["jobs"]["intake"]
+def test_a_push_takes_two_jobs_and_an_edit_of_the_description_runs_no_check(github):
+    pull = github.govern(checks=UNTOUCHED).propose(FINE, run=False)
+    assert relayed(github, pull, "opened").jobs == ["intake", "checks", "verdict"]
 
-    ran = starts(
-        tmp_path, RELAY["jobs"]["relay"], "pull_request", opened, {} if fork else variables
+    pull.push({"README.md": "# The vault\n"}, run=False)
+    assert (relayed(github, pull, "synchronize").jobs, pull.status) == (
+        ["checks", "verdict"],
+        "failure",
     )
-    ended = {"event": "pull_request", "conclusion": "success" if ran else "skipped"}
-    relayed = starts(tmp_path, intake, "workflow_run", home | {"workflow_run": ended}, variables)
-    direct = starts(tmp_path, intake, "pull_request_target", opened, variables)
 
-    assert (relayed, direct) == (route == "relay", route == "direct")
-
-
-@pytest.mark.real
-@pytest.mark.parametrize("action", ["labeled", "closed"])
-def test_an_ordinary_issue_starts_no_job(tmp_path, action):
-    """Apart from the whole workflow, as act cannot compute the matrix once `intake` is skipped."""
-    food = {"name": "food"}
-    event = {"action": action, "label": food, "issue": {"labels": [food]}}
-
-    assert not starts(tmp_path, MAIN["jobs"]["intake"], "issues", event, {})
+    github.govern({"notes.md": "The base moves\n"}, checks=UNTOUCHED)
+    pull.edit("edited", run=False, body="Better words")
+    assert relayed(github, pull, "edited").jobs == ["intake"]
 
 
-def relayed(github, pull, action, **variables):
-    title = RELAY["run-name"].replace("${{ github.event.action }}", action)
-    origin = {"head_branch": pull.branch, "head_sha": pull.head, "event": "pull_request"}
-    origin |= {"display_title": title, "head_repository": {"owner": {"login": "maintainer"}}}
-    event = github.event("workflow_run", "completed", workflow_run=origin)
-    return github.run(event, GITHUB_EVENT_NAME="workflow_run", **variables)
+def test_a_push_whose_checks_job_dies_gets_no_verdict(github):
+    pull = github.govern(checks={"passes": "true"}).propose(FINE, run=False)
+
+    Run(github, github.relayed(pull, "synchronize")).verdict()
+
+    assert pull.status == "error"
+
+
+def test_the_late_relay_of_an_older_push_judges_the_head(github):
+    pull = github.govern().propose(FINE)
+    older = pull.head
+    pull.push(OPENS_A_FILE, run=False)
+
+    relayed(github, pull, "synchronize", head_sha=older)
+
+    assert pull.status == "failure"
+
+
+def test_the_relay_tells_two_pull_requests_of_one_branch_apart(github):
+    first = github.govern().propose(FINE, run=False)
+    github.git("push", "-q", "origin", "main:refs/heads/release")
+    second = {"title": "Also", "body": "", "head": first.branch, "base": "release"}
+    github.call("author", "POST", "/pulls", second)
+
+    relayed(github, first, "opened")
+
+    assert first.status == "success"
+
+
+def test_a_forks_run_that_awaits_approval_starts_nothing(github):
+    pull = github.govern().propose(FINE, run=False, fork=True)
+
+    for action in ("opened", "synchronize"):
+        assert relayed(github, pull, action, conclusion="action_required").code == 0
+
+    assert pull.status is None
+
+
+def test_a_pull_request_that_the_default_token_opened_is_judged_by_the_next_night(github):
+    github.govern(checks={"passes": "true"})
+    release = github.propose(FINE, run=False, by=github.bot)
+    persons = github.propose(FINE | {"notes.md": "Mine\n"}, run=False)
+
+    github.new_day()
+    github.new_day()
+
+    assert (github.statuses(release.head), persons.status) == (["pending", "success"], None)
+
+
+def test_the_nightly_run_wakes_the_gate_on_gitea(gitea):
+    gitea.govern()
+
+    run = gitea.new_day()
+
+    assert (run.code, "asks nothing" in run.log) == (0, False)
+
+
+def test_the_gate_alone_starts_no_crew_and_says_how_to_get_one(github):
+    pull = github.govern(SOLO).propose({STORY: "# Cache the keys\n"}, run=False)
+
+    github.run(pull.event, CREWGATE_GATE_ONLY="true")
+    pull.say("maintainer", "/pmo run", CREWGATE_GATE_ONLY="true")
+
+    assert (pull.status, github.ollama.requests) == ("pending", [])
+    assert "`crewgate init`" in pull.replies[-1]
 
 
 def test_only_a_run_on_the_pull_requests_commit_annotates(github):
@@ -136,12 +156,12 @@ def test_the_models_timeout_is_a_variable(github):
 
     assert "timed out" in run.log
     for name in ("agent", "crew"):
-        assert "vars.CREWGATE_MODEL_TIMEOUT" in MAIN["jobs"][name]["env"]["CREWGATE_MODEL_TIMEOUT"]
+        assert "vars.CREWGATE_MODEL_TIMEOUT" in str(MAIN["jobs"][name])
 
 
 def test_the_nightly_run_fetches_the_model_that_crews_restore(github):
     def caches(job):
-        steps = MAIN["jobs"][job]["steps"]
+        steps = (MAIN["jobs"] | NIGHTLY["jobs"])[job]["steps"]
         found = ((re.match(r"actions/cache/(\w+)", it.get("uses", "")), it) for it in steps)
         return {verb[1]: step["with"] for verb, step in found if verb}
 
@@ -155,7 +175,7 @@ def test_the_nightly_run_fetches_the_model_that_crews_restore(github):
 
 @pytest.mark.parametrize(
     ("theirs", "ours"),
-    [([], [".github"]), ([".gitea"], [".gitea"]), ([".gitea", ".github"], [".gitea", ".github"])],
+    [([], [".github"]), ([".gitea"], [".gitea"]), ([".gitea", ".github"], [".github", ".gitea"])],
 )
 def test_init_writes_where_the_forge_looks(tmp_path, theirs, ours):
     repo = QuickRepo(tmp_path / "repo")
@@ -163,7 +183,11 @@ def test_init_writes_where_the_forge_looks(tmp_path, theirs, ours):
 
     written = repo.ask("init", "--gate", "--source", ".").document["written"]
 
-    assert set(written[1:]) == {f"{folder}/workflows/{name}" for folder in ours for name in FILES}
+    folders = [f"{folder}/workflows" for folder in ours]
+    assert [path for path in written if "crewgate.yml" in path] == [
+        f"{folder}/crewgate.yml" for folder in folders
+    ]
+    assert f"{folders[0]}/crewgate/install.sh" in written
 
 
 @pytest.mark.real
@@ -181,17 +205,21 @@ def test_the_install_step_reads_a_private_source_with_its_token(gitea, tmp_path)
         "src/tool/__init__.py": "def main(): ...\n",
     }
     commit = gitea.govern(project).git("rev-parse", "HEAD")
-    [step] = [it for it in MAIN["jobs"]["intake"]["steps"] if it.get("name") == "Install crewgate"]
+    workflows = Workflows(f"git+{gitea.url}/{gitea.home}.git@{commit}")
+    runner = QuickRepo(tmp_path / "runner")
+    runner.write(workflows.installer_files() | {f"{workflows.installer}/pins.txt": ""})
     folders = [Path(program("uv")).parent, Path(sys.base_prefix, "bin"), os.environ["PATH"]]
     variables = {
         "PATH": ":".join(map(str, folders)),
-        "CREWGATE_SOURCE": f"git+{gitea.url}/{gitea.home}.git@{commit}",
         "UV_PYTHON_DOWNLOADS": "never",
-        **{f"UV_{name}_DIR": str(tmp_path / name) for name in ("CACHE", "TOOL", "TOOL_BIN")},
+        "UV_CACHE_DIR": str(tmp_path / "cache"),
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_PATH": str(tmp_path / "path"),
     }
 
     for token, is_installed in (("", False), (gitea.read_token, True)):
-        environment = os.environ | step["env"] | variables | {"CREWGATE_SOURCE_TOKEN": token}
-        done = subprocess.run(["bash", "-c", step["run"]], env=environment, capture_output=True)
-        assert (tmp_path / "TOOL_BIN/tool").exists() == is_installed, done.stderr
+        environment = os.environ | variables | {"CREWGATE_SOURCE_TOKEN": token}
+        command = ["sh", f"{workflows.installer}/install.sh"]
+        done = subprocess.run(command, cwd=runner.folder, env=environment, capture_output=True)
+        assert bool(list(tmp_path.glob("install-*/venv/bin/tool"))) == is_installed, done.stderr
     assert gitea.read_token.encode() not in done.stdout + done.stderr

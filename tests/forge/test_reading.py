@@ -1,7 +1,6 @@
 """Commands, payloads and addresses, with no forge."""
 
 import datetime
-import json
 
 import pytest
 
@@ -14,7 +13,6 @@ from crewgate.forge.read.commands import (
     addresses_the_pmo,
     parse_command,
 )
-from crewgate.forge.workflows import pinned_source
 from support.forges.tools import sample_events
 
 DAY = datetime.date(2099, 1, 31)
@@ -83,19 +81,6 @@ def test_a_remote_names_its_repository(url):
 def test_no_token_is_sent_to_a_guessed_host():
     with pytest.raises(CrewgateError, match="set GITHUB_API_URL"):
         locate("https://git.example.com/team/vault.git")
-
-
-def test_the_installed_source_is_pinned_without_its_login(repo):
-    def pinned(**origin):
-        return pinned_source(json.dumps(origin))
-
-    commit = repo.commit()
-    assert pinned() is None
-    assert pinned(url=repo.folder.as_uri()) is None
-    repo.git("remote", "add", "origin", "git@example.com:team/crewgate.git")
-    assert pinned(url=repo.folder.as_uri()) == f"git+https://example.com/team/crewgate.git@{commit}"
-    from_git = pinned(url="https://me:pass@example.com/c", vcs_info={"commit_id": commit})
-    assert from_git == f"git+https://example.com/c@{commit}"
 
 
 def test_a_step_outside_a_workflow_says_so(repo):

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from crewgate.forge.workflows import draft_workflows
 from crewgate.forge.write import recording
 from support.crews import CACHE, PYTHON, STORY, crew
 from support.forges.jobs import Run
@@ -73,7 +72,7 @@ def rerun(github):
 
 
 def test_the_workflow_starts_itself_again_but_not_for_ever(github):
-    pull = github.govern(draft_workflows("."), **APART).propose(FINE, run=False)
+    pull = github.govern(**APART).propose(FINE, run=False)
 
     def overtaken(event):
         run = Run(github, event).intake().work()
@@ -91,7 +90,7 @@ def test_the_workflow_starts_itself_again_but_not_for_ever(github):
 
 
 def test_a_crews_work_is_checked_again_if_the_base_moved_meanwhile(github):
-    github.govern(draft_workflows(".") | {"crews/team.yaml": crew(build="backend")}, **APART)
+    github.govern({"crews/team.yaml": crew(build="backend")}, **APART)
     github.ollama.script("backend", CACHE)
     pull = github.propose({STORY: "# Cache the keys\n"}, run=False)
     start, run = pull.head, Run(github, pull.event).intake().work()

@@ -32,8 +32,16 @@ from support.web import web_site
 
 DATA = Path(__file__).with_name("data")
 ROOT = Path(__file__).parents[2]
-# Removed on purpose, as CHANGELOG.md tells: the rules no longer have editions.
-WITHDRAWN = {"output of judge: .rules"}
+# Removed on purpose, as CHANGELOG.md tells.
+WITHDRAWN = {
+    "output of judge: .rules",  # the rules no longer have editions
+    "variable: CREWGATE_SOURCE",  # `init` commits a wheel
+    *(
+        f"{where}CREWGATE_{name}"
+        for where in ("variable: ", "workflow: vars.")
+        for name in ("RELAY", "CACHED_INSTALL")  # `init` chooses the route; the install is pinned
+    ),
+}
 
 
 def restored(bundle, folder):

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from crewgate.forge.wheel import WHEEL
 from crewgate.forge.workflows import WORKFLOWS
 from support.quick_repos import QuickRepo
 
-GATE = ["contracts/pmo.yaml", *WORKFLOWS]
+INSTALLER = ("install.sh", "pins.txt", ".gitignore", ".gitattributes", WHEEL)
+GATE = ["contracts/pmo.yaml", *WORKFLOWS, *(f".github/workflows/crewgate/{n}" for n in INSTALLER)]
 CLAUDE, CURSOR = ".claude/settings.json", ".cursor/hooks.json"
 THEIRS = {
     CLAUDE: {
@@ -23,7 +25,7 @@ def repo(tmp_path):
     return QuickRepo(tmp_path / "repo")
 
 
-def test_the_gate_is_three_files_and_ends_with_the_past(repo):
+def test_the_gate_is_a_policy_and_workflows_and_ends_with_the_past(repo):
     repo.commit({"tests/test_a.py": "def test_a():\n    assert 1 + 1 == 2\n"})
     repo.commit({"README.md": "Hello\n"})
     repo.commit(

@@ -106,13 +106,13 @@ def file_facts():
         yield from (f"{path.name}: {key}" for key in _schema_keys(schema, schema, "", ()))
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
         yield f"pre-commit: {hook['id']}"
-    workflows = "".join(path.read_text() for path in ROOT.glob(".github/workflows/crewgate*"))
+    workflows = "".join(path.read_text() for path in ROOT.glob(".github/workflows/crewgate*.yml"))
     yield from (f"workflow: {name}" for name in re.findall(r"\b(?:vars|secrets)\.\w+", workflows))
 
 
 def name_facts():
     """Environment variables and built-in rules."""
-    files = [*ROOT.glob("bot/crewgate/**/*.py"), *ROOT.glob(".github/workflows/crewgate*")]
+    files = [*ROOT.glob("bot/crewgate/**/*.py"), *ROOT.glob(".github/workflows/crewgate*.yml")]
     source = "".join(path.read_text() for path in files)
     yield from (f"variable: {name}" for name in re.findall(r"\bCREWGATE_\w+", source))
     schema = json.loads((ROOT / "schemas/policy.schema.json").read_text())

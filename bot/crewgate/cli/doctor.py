@@ -33,11 +33,11 @@ def add_to(parent: Parser) -> None:
     parser.option("--model", "M", "The model to look for.", default=DEFAULT_MODEL)
     add_allow_remote(parser)
     parser.formats(Format.TEXT)
-    parser.flag("--fix", "Require the status, and protect the ledger. Asks first.")
+    parser.flag("--fix", "Protect the ledger, rehearse, and require the status. Asks first.")
     parser.flag("--yes", "With --fix: do not ask.")
     parser.flag("--rehearse", "See a throwaway pull request get its verdict.")
     seconds = number(float, 0)
-    parser.option("--wait", "SECONDS", "How long --rehearse waits.", type=seconds, default=900)
+    parser.option("--wait", "SECONDS", "How long a rehearsal waits.", type=seconds, default=900)
 
 
 def command(
@@ -46,8 +46,7 @@ def command(
     """Check what crewgate needs, and say how to mend what is missing. Exit 2 on a problem."""
     found = [*_tried("git", _git), *_tried("repository", _repository)]
     if fix or rehearse:  # these are about the forge, whose jobs need nothing of this machine
-        seconds = wait if rehearse else None
-        found += _tried("token", lambda: doctor_forge.set_up(fix, yes, seconds))
+        found += _tried("token", lambda: doctor_forge.set_up(fix, yes, rehearse, wait))
     else:
         if model.startswith(OPENAI_PREFIX):
             found += _tried("server", lambda: _openai(model, allow_remote))

@@ -24,34 +24,50 @@ def examine() -> Iterator[Diagnosis]:
         yield from examine_forge(repository, forge_of(repository, "origin", say))
 
 
-def set_up(fix: bool, yes: bool, rehearsal_seconds: float | None) -> Iterator[Diagnosis]:
+def set_up(fix: bool, yes: bool, must_rehearse: bool, seconds: float) -> Iterator[Diagnosis]:
+    """The rehearsal tries the other repairs too, and the status is required only if it passes."""
     with Repository(Path.cwd()) as repository:
         forge = forge_of(repository, "origin", say)
-        found = list(examine_forge(repository, forge))
-        if fix and (repairs := [each.repair for each in found if each.repair]):
-            outcomes = list(_apply(forge, repairs, yes))
-            found = [*examine_forge(repository, forge), *outcomes]
-        yield from found
-        if rehearsal_seconds is not None:
-            try:
-                yield rehearse(repository, forge, rehearsal_seconds, say)
-            except CrewgateError as error:
-                yield Diagnosis("rehearsal", "problem", str(error))
+        found, outcomes = list(examine_forge(repository, forge)), []
+        repairs = [each.repair for each in found if fix and each.repair]
+        first = [repair for repair in repairs if not repair.needs_a_verdict]
+        last = [repair for repair in repairs if repair.needs_a_verdict]
+        if repairs and not _is_agreed(forge, first, last, yes):
+            outcomes = [Diagnosis("fix", "problem", "nothing was changed: answer y, or add --yes")]
+            first, last = [], []
+        outcomes += map(_apply, first)
+        if must_rehearse or last:
+            outcomes.append(rehearsal := _rehearse(repository, forge, seconds))
+            outcomes += map(_apply if rehearsal.state == "ok" else _leave_undone, last)
+        yield from examine_forge(repository, forge) if first or last else found
+        yield from outcomes
 
 
-def _apply(forge: Forge, repairs: list[SetupFix], yes: bool) -> Iterator[Diagnosis]:
+def _is_agreed(forge: Forge, first: list[SetupFix], last: list[SetupFix], yes: bool) -> bool:
     say(f"In {forge.repository} on {forge.name}, this will:")
-    for repair in repairs:
+    for repair in first:
         say(f"  - {repair.description}")
-    if not (yes or (sys.stdin.isatty() and confirm("Go on?"))):
-        yield Diagnosis("fix", "problem", "nothing was changed: answer y, or add --yes")
-        return
-    for repair in repairs:
-        try:
-            repair.apply()
-        except CrewgateError as error:
-            lacks_rights = isinstance(error, RequestRefused) and error.status in (403, 404)
-            hint = ". It takes the token of an administrator" if lacks_rights else ""
-            yield Diagnosis("fix", "problem", f"{error}{hint}")
-        else:
-            yield Diagnosis("fix", "ok", f"done: {repair.description}")
+    for repair in last:
+        say(f"  - open a throwaway pull request and, if it gets a verdict, {repair.description}")
+    return yes or (sys.stdin.isatty() and confirm("Go on?"))
+
+
+def _rehearse(repository: Repository, forge: Forge, seconds: float) -> Diagnosis:
+    try:
+        return rehearse(repository, forge, seconds, say)
+    except CrewgateError as error:
+        return Diagnosis("rehearsal", "problem", str(error))
+
+
+def _apply(repair: SetupFix) -> Diagnosis:
+    try:
+        left = repair.apply()
+    except CrewgateError as error:
+        lacks_rights = isinstance(error, RequestRefused) and error.status in (403, 404)
+        hint = ". It takes the token of an administrator" if lacks_rights else ""
+        return Diagnosis("fix", "problem", f"{error}{hint}")
+    return Diagnosis("fix", "ok", f"done: {repair.description}" + (f". Now {left}" if left else ""))
+
+
+def _leave_undone(repair: SetupFix) -> Diagnosis:
+    return Diagnosis("fix", "problem", f"not done, as no verdict came: {repair.description}")

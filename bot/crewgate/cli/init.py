@@ -15,7 +15,7 @@ from crewgate.cli.output import say, show, table
 from crewgate.cli.rules import describe as describe_rules
 from crewgate.cli.rules import write_rules
 from crewgate.contracts.loader import SETTINGS_FILES, load_policy
-from crewgate.forge.workflows import FILES, installed_from
+from crewgate.forge.workflows import GATE_ONLY, MAIN, main_workflow
 from crewgate.gate.backtest import Backtest, backtest
 from crewgate.gate.clients import CLIENTS
 from crewgate.repository.git import Repository
@@ -32,7 +32,7 @@ _COMMITS_TRIED = 50
 
 def add_to(parent: Parser) -> None:
     parser = parent.command("init", command)
-    parser.option("--source", "SPEC", "Where the workflows install crewgate from, as pip takes it.")
+    parser.option("--source", "SPEC", "Where the workflows install crewgate from, not a wheel.")
     parser.formats(Format.TEXT)
     parser.flag("--claude", "Also give Claude Code the MCP server, and a skill.")
     parser.flag("--gate", "Write only the policy and the workflow, and try them.")
@@ -60,10 +60,13 @@ def command(
         tree = WorkTreeSnapshot(repository)
         layout, policy = Layout.of(tree), load_policy(tree)
         confuses_setuptools = is_first and finds_packages_by_itself(Project(tree, layout))
-    if _wrote_workflow(started) and not (source or installed_from()):
+        kept = (path.rpartition("/")[0] for path in started.kept if path.endswith(f"/{MAIN}"))
+        gates = [folder for folder in kept if GATE_ONLY in main_workflow(tree, folder)]
+    for folder in gates if not (gate or hooks) else ():
         say(
-            "warning: this crewgate came from no address that a runner could fetch, so the "
-            "workflows need the repository variable CREWGATE_SOURCE; `--source` pins one instead"
+            f"warning: {folder}/{MAIN} runs no crew, and is kept as it differs from what init "
+            "writes. To run crews on the forge, delete it and the other crewgate files beside it, "
+            "then run init again"
         )
     if confuses_setuptools:
         say(
@@ -86,7 +89,7 @@ def command(
 
 
 def _wrote_workflow(started: Started) -> bool:
-    return any(path.endswith(f"/{FILES[0]}") for path in started.written)
+    return any(path.endswith(f"/{MAIN}") for path in started.written)
 
 
 def _recent_landings(repository: Repository) -> Backtest | None:
@@ -117,14 +120,15 @@ def _steps(started: Started, has_crew: bool) -> Iterator[str]:
     if started.written:
         # Whole folders such as .claude may hold files that the user keeps out of Git.
         tops = sorted({path.split("/")[0] for path in started.written})
-        paths = " ".join(tops if has_crew else started.written)
+        own = sorted({path.partition("/workflows/")[0] for path in started.written})
+        paths = " ".join(tops if has_crew else own)
         if has_crew:
             yield "Read the contracts: `crewgate validate` shows what each line checks."
         yield f"git add {paths} && git commit -m 'Adopt crewgate'"
         if started.checks:
             yield "See that the checks pass here: crewgate judge --base HEAD"
     if _wrote_workflow(started):
-        yield "Push, and require the status crewgate/pmo: crewgate doctor --fix --rehearse"
+        yield "Push. Then, with an administrator's GITHUB_TOKEN: crewgate doctor --fix"
     if has_crew:
         yield f"Copy {STORY_TEMPLATE} to stories/US-1.md, and write your story in it."
         yield "crewgate run --story stories/US-1.md"

@@ -380,6 +380,7 @@ class Settings(Section):
     verdicts_branch: Annotated[Text, read_with(_branch_name)] = "pmo/verdicts"
     signers: list[Annotated[Text, read_with(checked_signer)]] = []  # of the ledger
     signed_after: Annotated[Text, read_with(checked_commit)] | None = None
+    sign_local: bool = True  # whether a clone's own ledger needs signatures too
 
     @classmethod
     def spelled_out(cls, given: Any) -> Any:

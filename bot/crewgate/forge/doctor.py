@@ -1,5 +1,6 @@
 """What `crewgate doctor` checks, mends and rehearses on a forge."""
 
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,8 @@ from crewgate.forge.actions.job import CONTEXT
 from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.models import Pull
 from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of
-from crewgate.forge.workflows import FILES, GITEA_FOLDER, GITHUB_FOLDER, RELAYED
+from crewgate.forge.signing import sign_the_ledger
+from crewgate.forge.workflows import GITEA_FOLDER, GITHUB_FOLDER, MAIN, main_workflow
 from crewgate.records.base import Status
 from crewgate.records.change import Entry
 from crewgate.repository.git import Repository
@@ -25,15 +27,18 @@ _FREE_PLAN = (
     "GitHub Free protects no branch of a private repository. Verdicts are shown and recorded, but "
     "none stops a merge, and any writer can rewrite the ledger: make it public, or upgrade"
 )
+_DIRECT = re.compile(r"^[^#\n]*\bpull_request_target\b", re.MULTILINE)
+_INSTALLER_FILE = re.compile(r"\.\w+/workflows/crewgate/[\w.+-]+")
 _POLL_SECONDS = 5
 _TITLE = "Rehearse crewgate's set-up"
-_TEXT = "`crewgate doctor --rehearse` opened this to see it judged, and closes it. Do not merge.\n"
+_TEXT = "`crewgate doctor` opened this to see it judged, and closes it. Do not merge.\n"
 _OBSERVING = "Observing only. "
 
 
 class SetupFix(NamedTuple):
     description: str  # shown before anything is done
-    apply: Callable[[], None]
+    apply: Callable[[], str | None]  # returns what is left for the user to do
+    needs_a_verdict: bool = False  # without a working workflow, it would stop every merge
 
 
 class Diagnosis(NamedTuple):
@@ -57,17 +62,18 @@ def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
     tree = CommitSnapshot(repository, pushed or repository.commit("HEAD"))
     is_gitea = forge.name == "Gitea"
     folder = GITEA_FOLDER if is_gitea and tree.files(GITEA_FOLDER) else GITHUB_FOLDER
-    is_relayed = not details.get("private") and details["html_url"].startswith(
+    is_blocked = not details.get("private") and details["html_url"].startswith(
         "https://github.com/"
     )
-    yield (workflow := _workflow(tree, folder, branch, is_relayed))
-    ledger, protection = load_policy(tree).settings.verdicts_branch, protection_of(forge)
+    yield (workflow := _workflow(tree, folder, branch, is_gitea, is_blocked))
+    text, settings = main_workflow(tree, folder), load_policy(tree).settings
+    ledger, protection = settings.verdicts_branch, protection_of(forge)
     try:
         rules = {name: protection.read(name) for name in (branch, ledger)}
     except NotInPlan:
         yield Diagnosis("protection", "warning", _FREE_PLAN)
         return
-    can_pass = bool(pushed) and workflow.state == "ok"
+    can_pass = bool(pushed and text) and workflow.state != "problem"
     yield _required_status(protection, branch, rules[branch], can_pass, ledger)
     if rules[ledger].keeps_history:
         yield Diagnosis("ledger", "ok", f"{ledger} is protected")
@@ -76,6 +82,15 @@ def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
         repair = SetupFix(action, partial(protection.keep_history, ledger))
         detail = f"any writer can rewrite {ledger}: run `crewgate doctor --fix`"
         yield Diagnosis("ledger", "warning", detail, repair)
+    # Gitea has no environments, and `pull_request_target` may run from a branch that ours refuses.
+    if can_pass and not (settings.signers or is_gitea or _DIRECT.search(text)):
+        action = (
+            f"make a signing key that only the workflows of {branch} can read, "
+            f"and push a commit to {branch} that lists it in the policy"
+        )
+        repair = SetupFix(action, partial(sign_the_ledger, repository, forge, branch, ledger))
+        detail = "any writer can add a false approval to the ledger: run `crewgate doctor --fix`"
+        yield Diagnosis("signers", "warning", detail, repair)
     if rules[branch].wants_signatures:
         detail = f"{branch} takes only signed commits, and a crew's are not: sign them again first"
         yield Diagnosis("signatures", "warning", detail)
@@ -84,21 +99,38 @@ def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
         yield Diagnosis("signatures", "problem", detail)
 
 
-def _workflow(tree: CommitSnapshot, folder: str, branch: str, is_relayed: bool) -> Diagnosis:
-    main, relay = (tree.entry(f"{folder}/{name}") for name in FILES)
-    if not main and tree.entry(f"{GITHUB_FOLDER}/{FILES[0]}"):
+def _workflow(
+    tree: CommitSnapshot, folder: str, branch: str, is_gitea: bool, blocks_direct_runs: bool
+) -> Diagnosis:
+    text, path = main_workflow(tree, folder), f"{folder}/{MAIN}"
+    again = f"run `git rm -r {folder}/crewgate*` and `crewgate init --gate`, commit and push"
+    if not text and main_workflow(tree, GITHUB_FOLDER):
         detail = f"Gitea ignores {GITHUB_FOLDER} once {folder} exists: run `crewgate init --gate`"
         return Diagnosis("workflow", "problem", f"{detail}, commit and push")
-    if not main:
-        detail = f"{branch} has no {folder}/{FILES[0]}: run `crewgate init`, commit and push"
+    if not text:
+        detail = f"{branch} has no {path}: run `crewgate init`, commit and push"
         return Diagnosis("workflow", "warning", detail)
-    if is_relayed and not (relay and RELAYED.encode() in tree.read(relay)):
-        detail = (
-            "GitHub blocks `pull_request_target` in public repositories, and these workflows do "
-            f"not relay by default: delete {folder}/crewgate*.yml, and run `crewgate init --gate`"
-        )
+    if missing := _missing_to_install(tree, text):
+        detail = f"{path} installs crewgate with {missing}, which {branch} lacks: {again}"
+        return Diagnosis("workflow", "problem", detail)
+    if is_gitea and not _DIRECT.search(text):
+        detail = f"{path} was written for github.com, as init saw no other `origin`: {again}"
+        return Diagnosis("workflow", "problem", detail)
+    if blocks_direct_runs and _DIRECT.search(text):
+        detail = f"GitHub blocks `pull_request_target` in public repositories: {again}"
         return Diagnosis("workflow", "warning", detail)
-    return Diagnosis("workflow", "ok", f"{folder}/{FILES[0]} is on {branch}")
+    if "vars.CREWGATE_SOURCE" in text:
+        detail = f"{path} works only if the variable CREWGATE_SOURCE is set: {again}"
+        return Diagnosis("workflow", "warning", detail)
+    return Diagnosis("workflow", "ok", f"{path} is on {branch}")
+
+
+def _missing_to_install(tree: CommitSnapshot, workflow: str) -> str | None:
+    """The installer's script, or a file that the script reads."""
+    needed = _INSTALLER_FILE.findall(workflow)[:1]
+    if needed and (script := tree.entry(needed[0])):
+        needed = _INSTALLER_FILE.findall(tree.read(script).decode(errors="replace"))
+    return next((path for path in needed if not tree.entry(path)), None)
 
 
 def _required_status(
@@ -114,7 +146,8 @@ def _required_status(
     else:
         fix = f"require the status {CONTEXT} on {branch}, or run `crewgate doctor --fix`"
         action = f"require the status {CONTEXT} on {branch}; changes then need a pull request"
-        repair = SetupFix(action, partial(protection.require_status, branch, CONTEXT))
+        require = partial(protection.require_status, branch, CONTEXT)
+        repair = SetupFix(action, require, needs_a_verdict=True)
     return Diagnosis("protection", "warning", f"no verdict stops a merge: {fix}", repair)
 
 

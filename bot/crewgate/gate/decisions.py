@@ -175,7 +175,7 @@ def _append(repository: Repository, ledger: Ledger, shown: Verdict, ruling: Ruli
         )
     ledger.require_intact(path)
     if ruling.choice is Choice.APPROVE:
-        require_signer(repository)
+        require_signer(repository, ledger)
     masked = redacted(ruling, _secrets_of(repository, ledger, shown))
     return ledger.append_decision(decision_on(shown, masked))
 

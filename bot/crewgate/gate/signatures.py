@@ -33,11 +33,13 @@ def signed_by(
 
 def untrusted(repository: Repository, ledger: Ledger, paths: Collection[str]) -> Collection[str]:
     """Those of these records that the policy wants signed, and that are not."""
-    return check_signatures(repository, ledger, paths).missing if paths else ()
+    if paths and _needs_signatures(repository, ledger):
+        return check_signatures(repository, ledger, paths).missing
+    return ()
 
 
-def require_signer(repository: Repository) -> None:
-    if signing_settings(repository).signers and not own_signer(repository):
+def require_signer(repository: Repository, ledger: Ledger) -> None:
+    if _needs_signatures(repository, ledger) and not own_signer(repository):
         raise CrewgateError(
             "the policy lists signers, and an approval that none of them signed would not count: "
             f"give crewgate a listed key, in {KEY_VARIABLE} or `git config crewgate.signingKey`"
@@ -93,6 +95,12 @@ def signing_settings(repository: Repository) -> Settings:
             if entry and entry.is_file and b"signers" in (content := tree.read(entry)):
                 return Document(path, content).validate(PolicyFile).pmo
     return Settings()
+
+
+def _needs_signatures(repository: Repository, ledger: Ledger) -> bool:
+    settings = signing_settings(repository)
+    is_local = ledger.ref == f"refs/heads/{settings.verdicts_branch}"
+    return bool(settings.signers) and (settings.sign_local or not is_local)
 
 
 def _names_by_key(settings: Settings) -> dict[str, str]:

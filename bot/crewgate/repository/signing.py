@@ -24,7 +24,7 @@ def write_signed_commit(
     """Signed if a key is configured. A key that cannot sign is an error."""
     if not (key := configured_key(repository)):
         return repository.write_commit(tree, parents, message, author)
-    _require_ssh_keygen()
+    require_ssh_keygen()
     with _key_file(key) as file:
         try:
             return repository.write_commit(tree, parents, message, author, signing_key=file)
@@ -41,7 +41,7 @@ def signing_keys(
     """By commit, the one of these public keys that signed it. Other commits are left out."""
     if not (commits and keys):
         return {}
-    _require_ssh_keygen()
+    require_ssh_keygen()
     by_name = {f"key-{number}": key for number, key in enumerate(keys)}
     with scratch_folder() as scratch:
         allowed = scratch / "allowed_signers"
@@ -77,6 +77,6 @@ def _key_file(key: str) -> Iterator[Path]:
         yield file
 
 
-def _require_ssh_keygen() -> None:
+def require_ssh_keygen() -> None:
     if not shutil.which("ssh-keygen"):
         raise GitError("signatures need ssh-keygen, which is not on PATH: install OpenSSH's client")

@@ -10,7 +10,7 @@ import yaml
 from crewgate.base.text import one_line
 from crewgate.contracts.loader import SETTINGS_FILES, load_policy
 from crewgate.crews.loader import crew_paths, shipped_crew_path
-from crewgate.forge.workflows import draft_workflows, workflow_paths
+from crewgate.forge.workflows import workflows_for
 from crewgate.records.change import Snapshot
 from crewgate.records.names import as_name
 from crewgate.starter.areas import share_out
@@ -23,11 +23,14 @@ CREW = "crews/delivery.yaml"
 STORY_TEMPLATE = "stories/US-1.md.example"
 
 
-def draft_files(tree: Snapshot, source: str | None = None, gate: bool = False) -> dict[str, str]:
+def draft_files(
+    tree: Snapshot, source: str | None = None, gate: bool = False, origin: str | None = None
+) -> dict[str, str]:
     """The text of each file that `tree` lacks, by path. The same tree gives the same files.
 
-    `source` is where the forge's workflows install crewgate from. With `gate`, only the policy
-    and the workflows are drafted.
+    `source` is where the forge's workflows install crewgate from. Without one they need a
+    wheel, which `start` adds. With `gate`, only the policy and the workflows are drafted.
+    `origin` is the remote's address, which tells the forge.
     """
     layout = Layout.of(tree)
     files = {} if gate else dict(sorted(_contracts(tree, layout)))
@@ -41,7 +44,7 @@ def draft_files(tree: Snapshot, source: str | None = None, gate: bool = False) -
         if not crew_paths(tree):
             files[CREW] = shipped_crew_path("delivery").read_text(encoding="utf-8")
         files[STORY_TEMPLATE] = _render("story.md", example=example)
-    files |= draft_workflows(source, workflow_paths(tree))
+    files |= workflows_for(tree, source, not gate, origin).missing_from(tree)
     return {path: text for path, text in files.items() if not tree.entry(path)}
 
 

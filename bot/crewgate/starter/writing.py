@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crewgate.base.errors import CrewgateError
@@ -10,7 +10,8 @@ from crewgate.base.files import write_files
 from crewgate.contracts.loader import load_policy
 from crewgate.contracts.policy import is_contract_path
 from crewgate.crews.loader import crew_paths
-from crewgate.forge.workflows import workflow_paths
+from crewgate.forge.wheel import WHEEL, pack_wheel
+from crewgate.forge.workflows import Workflows, workflows_for
 from crewgate.repository.git import Repository
 from crewgate.repository.snapshots import WorkTreeSnapshot
 from crewgate.starter.clients import SERVERS, SKILL, servers_with_ours, skill
@@ -37,11 +38,20 @@ def start(
     """`hooks` without `gate` drafts nothing: it must not bring a crew to whoever chose none."""
     root, tree = repository.folder, WorkTreeSnapshot(repository)
     load_policy(tree)  # nothing is written beside a broken contract
-    files = {} if hooks and not gate else draft_files(tree, source, gate)
+    origin = repository.optional("config", "remote.origin.url")
+    workflows = workflows_for(tree, source, not gate, origin)
+    files: dict[str, str | bytes] = {}
+    if gate or not hooks:
+        files |= draft_files(tree, source, gate, origin)
+    if source is None and f"{workflows.installer}/install.sh" in files:
+        files[f"{workflows.installer}/{WHEEL}"] = pack_wheel()
+    grown = {} if gate or hooks else _gates_with_crews(tree, workflows)
     ours = [*filter(is_contract_path, tree.files("contracts")), *crew_paths(tree), STORY_TEMPLATE]
-    kept = [path for path in [*ours, *workflow_paths(tree)] if tree.entry(path)]
+    ours += [*workflows.paths, *tree.files(workflows.installer)]
+    kept = [path for path in ours if tree.entry(path) and path not in grown]
     # Each is the user's own file with crewgate added, or None if crewgate is in it.
     merged = hook_settings(root, clients or clients_in_use(root)) if hooks else {}
+    merged |= grown
     if claude:
         merged[SERVERS] = servers_with_ours(root)
         merged[SKILL] = None if tree.entry(SKILL) else skill()
@@ -61,6 +71,16 @@ def add_file(repository: Repository, path: str, text: str) -> None:
     if os.path.lexists(repository.folder / path):
         raise CrewgateError(f"{path} is in the way: move it, then try again")
     write_files({repository.folder / path: text})
+
+
+def _gates_with_crews(tree: WorkTreeSnapshot, workflows: Workflows) -> dict[str, str]:
+    """The new text of each workflow file that is still as `init --gate` wrote it."""
+    entries = {path: entry for path in workflows.paths if (entry := tree.entry(path))}
+    if not entries:
+        return {}
+    old, new = replace(workflows, crews=False).files(), workflows.files()
+    unedited = (path for path, entry in entries.items() if tree.read(entry) == old[path].encode())
+    return {path: new[path] for path in unedited if new[path] != old[path]}
 
 
 def _require_plain_folders(root: Path, path: Path) -> None:

@@ -176,7 +176,7 @@ def test_a_review_comment_waits_while_its_rework_fails_and_is_answered_if_its_li
     long = file_reply("src/storage/cache.py", "SIZE = 8\nA = 1\nB = 2\nC = 3")
     forge.govern(SOLO).ollama.script("backend", long, "QUESTION: all three?", CACHE)
     pull = forge.propose(A_STORY)
-    pull.review("maintainer", "COMMENT", "See", {("src/storage/cache.py", 4): "Unused"}, run=False)
+    pull.review("maintainer", "COMMENT", "", {("src/storage/cache.py", 4): "Unused"}, run=False)
     pull.say("maintainer", "/pmo run")
 
     pull.say("maintainer", "/pmo answer Yes")

@@ -75,7 +75,7 @@ def test_an_author_may_drop_the_crews_work(github, worked):
 
     pull.happened("synchronize", before=delivered)
 
-    assert (pull.head, "Who delivered what" in pull.comment) == (start, False)
+    assert (pull.head, "The plan" in pull.comment) == (start, False)
 
 
 def test_a_commit_that_only_claims_to_pass_is_judged_afresh(github, worked):
@@ -124,7 +124,8 @@ def test_a_dossier_cannot_drop_the_storys_acceptance_or_hide_a_task(github):
     run.verdict()
 
     rules = [each["rule"] for each in github.ledger()["US-12/001.yaml"]["findings"]]
-    assert (pull.status, rules) == ("failure", ["CHECK", "INCOMPLETE"])
+    assert rules == ["CHECK", "INCOMPLETE"]
+    assert github.statuses(pull.head) == ["pending", "failure", "pending"]  # the checks run again
 
 
 def test_work_that_holds_a_secret_is_never_pushed(github, worked):

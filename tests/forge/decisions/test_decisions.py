@@ -21,7 +21,7 @@ def test_bots_quotations_and_edits_count_for_nothing(github):
 
     pull.say("other[bot]", APPROVE)
     pull.say("maintainer", f"> {APPROVE}\n\nShould I?")
-    pull.say("maintainer", f"```\n{APPROVE}\n```")
+    pull.say("maintainer", f"I might write:\n```\n{APPROVE}\n```")
     event = github.say("maintainer", 1, APPROVE)
     github.run(event | {"action": "edited"})
     assert pull.replies == []

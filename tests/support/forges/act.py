@@ -11,16 +11,17 @@ from types import SimpleNamespace
 import yaml
 
 from support.forges.tools import program
-from support.keys import make_key
 
 WORKFLOW = ".github/workflows/crewgate.yml"
 _STAND_INS = {
-    "astral-sh/setup-uv": (
-        [
-            *("enable-cache", "save-cache", "cache-suffix", "cache-dependency-glob", "prune-cache"),
-            *("ignore-empty-workdir", "tool-dir", "tool-bin-dir"),
-        ],
-        'echo "$UV_TOOL_BIN_DIR" >> "$GITHUB_PATH"',
+    "actions/checkout": (
+        ["ref", "sparse-checkout", "persist-credentials"],
+        'git -C "$FORGE_FOLDER" archive ${{ inputs.ref }} ${{ inputs.sparse-checkout }} | tar -x',
+    ),
+    "astral-sh/setup-uv": (["version", "enable-cache"], "uv --version"),
+    "actions/setup-node": (
+        ["node-version", "package-manager-cache"],
+        'echo "Would install Node ${{ inputs.node-version }}"',
     ),
     "actions/cache/restore": (["path", "key"], "true"),
     "actions/cache/save": (["path", "key"], "true"),
@@ -34,51 +35,61 @@ _STAND_INS = {
         'cp "$ARTIFACTS"/${{ inputs.pattern }}/* "${{ inputs.path }}"',
     ),
 }
-_EVENTS = {"comment": "issue_comment", "issue": "issues", "schedule": "schedule"}  # by payload key
+_EVENTS = {"comment": "issue_comment", "issue": "issues", "workflow_run": "workflow_run"}  # by key
+_OFFLINE = (
+    *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"),
+    *("--container-daemon-socket", "-"),
+)
+
+
+def evaluate(folder, expression, payload):
+    """What act makes of a workflow's text for this event, as if on github.com."""
+    step = {"run": f'printf %s "$VALUE" > {folder / "value"}', "env": {"VALUE": expression}}
+    probe = {"on": "push", "jobs": {"probe": {"runs-on": "ubuntu-latest", "steps": [step]}}}
+    (folder / "probe.yml").write_text(yaml.safe_dump(probe))
+    (folder / "event.json").write_text(json.dumps(payload))
+    command = [program("act"), "-W", "probe.yml", "-e", "event.json", "-s", "GITHUB_TOKEN=none"]
+    command += [*_OFFLINE, "--action-cache-path", str(folder / "cache")]
+    alone = {"PATH": os.environ["PATH"], "HOME": str(folder), "ACT_DISABLE_VERSION_CHECK": "1"}
+    done = subprocess.run(command, cwd=folder, env=alone, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return (folder / "value").read_text()
 
 
 class Act:
     def __init__(self, folder):
         self._folder, self._act, self._runs = folder, program("act"), 0
-        self.key = make_key(folder, "pmo")
         (folder / "bin").mkdir()
         (folder / "bin/uv").symlink_to(program("uv"))
         for name in ("sudo", "curl"):  # the steps for hosted runners must never touch this machine
             (folder / "bin" / name).write_text("#!/bin/sh\nexit 1\n")
             (folder / "bin" / name).chmod(0o755)
-        dropped = ("GIT", "PYTHONDONTWRITEBYTECODE")
+        # The runner has no crewgate but the one that the workflow installs.
+        path = [each for each in os.get_exec_path() if not Path(each, "crewgate").exists()]
+        dropped = ("GIT", "PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "VIRTUAL_ENV")
         self._environment = {k: v for k, v in os.environ.items() if not k.startswith(dropped)} | {
-            "PATH": f"{folder / 'bin'}:{Path(sys.base_prefix, 'bin')}:{os.environ['PATH']}",
+            "PATH": os.pathsep.join([str(folder / "bin"), f"{sys.base_prefix}/bin", *path]),
             "ACT_DISABLE_VERSION_CHECK": "1",
             "XDG_CONFIG_HOME": str(folder / "config"),
             "UV_PYTHON_DOWNLOADS": "never",
-            "UV_TOOL_DIR": str(folder / "tools"),
-            "UV_TOOL_BIN_DIR": str(folder / "tools-bin"),
         }
-        build = [program("uv"), "build", "-q", "--wheel", "-o", folder, Path(__file__).parents[3]]
-        subprocess.run(build, env=self._environment, check=True)
-        [self.wheel] = folder.glob("*.whl")
 
     def run(self, site, payload):
         self._runs += 1
         folder = self._folder / f"run-{self._runs}"
         (folder / "artifacts").mkdir(parents=True)
         (folder / "event.json").write_text(json.dumps(payload))
-        text = site.git("show", f"main:{WORKFLOW}")
+        text = site.state.git("show", f"main:{WORKFLOW}")
         (folder / "crewgate.yml").write_text(text)
         variables = {k: v for k, v in site.variables.items() if k.startswith("GITHUB_")}
-        variables["ARTIFACTS"] = folder / "artifacts"
+        variables |= {"ARTIFACTS": folder / "artifacts", "FORGE_FOLDER": site.state.folder}
         command = [
-            *(
-                self._act,
-                next((_EVENTS[key] for key in _EVENTS if key in payload), "pull_request_target"),
-            ),
-            *("-W", "crewgate.yml", "-e", "event.json", "-P", "ubuntu-latest=-self-hosted"),
-            *("--action-offline-mode", "--no-cache-server", "--container-daemon-socket", "-"),
+            *(self._act, next(_EVENTS[key] for key in _EVENTS if key in payload)),
+            *("-W", "crewgate.yml", "-e", "event.json", *_OFFLINE, "--no-skip-checkout"),
             *("--action-cache-path", str(folder / "cache")),
             *("--github-instance", site.url.removeprefix("http://")),
             *("-s", f"GITHUB_TOKEN={site.read_token}", "-s", f"CREWGATE_TOKEN={site.pmo_token}"),
-            *("-s", f"CREWGATE_SIGNING_KEY={self.key.read_text()}"),
+            *(f"--secret={name}={value}" for name, value in site.secrets.items()),
             f"--var=OLLAMA_HOST={site.ollama.host}",
             *(f"--env={name}={value}" for name, value in variables.items()),
             *(self._stand_in(*use) for use in set(re.findall(r"uses: (\S+)@(\w+)", text))),
@@ -87,7 +98,7 @@ class Act:
         done = subprocess.run(command, cwd=folder, env=self._environment, **pipes)
         print(done.stdout)
         assert done.returncode == 0
-        jobs = re.findall(r"\[crewgate/([A-Za-z]+).*Job succeeded", done.stdout)
+        jobs = re.findall(r"\[crewgate/([a-z]+).*Job succeeded", done.stdout)
         return SimpleNamespace(log=done.stdout, jobs=jobs)
 
     def _stand_in(self, name, commit):

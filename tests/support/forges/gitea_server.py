@@ -84,9 +84,9 @@ class Runner:
         runner = self._call("Register", fields)["runner"]
         self._headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
 
-    def end_the_reviews_relay(self):
+    def end_runs(self, is_wanted):
         while task := self._call("FetchTask", {}).get("task"):
-            if task["context"]["event"].get("review"):
+            if is_wanted(task["context"]["event"]):
                 self._call("UpdateTask", {"state": {"id": task["id"], "result": "RESULT_SUCCESS"}})
 
     def _call(self, method, fields):

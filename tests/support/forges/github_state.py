@@ -1,5 +1,6 @@
 """The GitHub double's one repository. Each reply is GitHub's own example, with our facts in it."""
 
+import base64
 import datetime
 import itertools
 import os
@@ -7,6 +8,7 @@ import subprocess
 from functools import cache
 
 import jwt
+from nacl.public import PrivateKey, SealedBox
 
 from support.forges.openapi import Operation
 
@@ -14,6 +16,7 @@ HOME = "maintainer/vault"
 ACTIONS, APP = "github-actions[bot]", "crewgate-pmo[bot]"
 PERMISSIONS = {"maintainer": "admin", "author": "write", "reader": "read", "other[bot]": "write"}
 MAX_BODY = 65_536
+_ENVIRONMENT = "/environments/{environment_name}"
 _HANDLERS = []
 
 
@@ -34,6 +37,12 @@ def route(verb, path, root="/repos/{owner}/{repo}"):
 
 def token_of(login):
     return f"ghs_{login.encode().hex()}"
+
+
+def _found(things, name):
+    if name not in things:
+        raise Refusal(404, "Not Found")
+    return things[name]
 
 
 def _now():
@@ -59,6 +68,7 @@ class GitHubState:
         self.reviews, self.line_comments = [], []  # each with its pull request's number
         self.lists_collaborators = self.actions_open_pulls = True
         self.rulesets, self.has_rulesets, self.private = [], True, True
+        self.variables, self.environments, self._lock = {}, {}, PrivateKey.generate()
         self._ids = itertools.count(1000)
 
     def git(self, *arguments):
@@ -288,6 +298,65 @@ class GitHubState:
             raise Refusal(404, "Not Found")
         self.rulesets.append(body)
         return 201, operation.example(201) | body
+
+    @route("GET", "/actions/organization-variables")
+    def _(self, operation, login, given, body):
+        return 200, {"total_count": 0, "variables": []}
+
+    @route("GET", "/actions/variables/{name}")
+    def _(self, operation, login, given, body):
+        return 200, operation.example() | {"value": _found(self.variables, given["name"])}
+
+    @route("POST", "/actions/variables")
+    def _(self, operation, login, given, body):
+        self.variables[body["name"]] = body["value"]
+        return 201, {}
+
+    @route("GET", _ENVIRONMENT)
+    def _(self, operation, login, given, body):
+        return 200, operation.example() | self._environment(given)["settings"]
+
+    @route("PUT", _ENVIRONMENT)
+    def _(self, operation, login, given, body):
+        if self.permissions[login] != "admin":
+            raise Refusal(403, "Must have admin rights to Repository.")
+        made = {"settings": body, "branches": [], "secrets": {}}
+        self.environments[given["environment_name"]] = made
+        return 200, operation.example() | body
+
+    @route("GET", f"{_ENVIRONMENT}/deployment-branch-policies")
+    def _(self, operation, login, given, body):
+        found = [{"name": name} for name in self._environment(given)["branches"]]
+        return 200, {"total_count": len(found), "branch_policies": found}
+
+    @route("POST", f"{_ENVIRONMENT}/deployment-branch-policies")
+    def _(self, operation, login, given, body):
+        self._environment(given)["branches"].append(body["name"])
+        return 200, body
+
+    @route("GET", f"{_ENVIRONMENT}/secrets/public-key")
+    def _(self, operation, login, given, body):
+        return 200, {"key_id": "1", "key": base64.b64encode(bytes(self._lock.public_key)).decode()}
+
+    @route("GET", f"{_ENVIRONMENT}/secrets/{{secret_name}}")
+    def _(self, operation, login, given, body):
+        _found(self._environment(given)["secrets"], given["secret_name"])
+        return 200, operation.example()
+
+    @route("PUT", f"{_ENVIRONMENT}/secrets/{{secret_name}}")
+    def _(self, operation, login, given, body):
+        value = SealedBox(self._lock).decrypt(base64.b64decode(body["encrypted_value"]))
+        self._environment(given)["secrets"][given["secret_name"]] = value.decode()
+        return 201, {}
+
+    def _environment(self, given):
+        return _found(self.environments, given["environment_name"])
+
+    @property
+    def secrets(self):
+        """Those that the workflow's jobs which write are given."""
+        name = self.variables.get("CREWGATE_ENVIRONMENT")
+        return self.environments[name]["secrets"] if name else {}
 
     @route("POST", "/pulls")
     def _(self, operation, login, given, body):

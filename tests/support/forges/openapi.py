@@ -42,7 +42,7 @@ class Operation:
     def reply_faults(self, status, body):
         if str(status) not in self._spec["responses"]:
             # The description leaves out, for most operations, what any of them may answer.
-            if status not in (401, 403, 429, 502):
+            if status not in (401, 403, 404, 429, 502):
                 yield f"{self.name} never answers {status}"
             yield from self._faults({"$ref": "#/components/schemas/basic-error"}, body)
         elif content := _resolved(self._spec["responses"][str(status)]).get("content"):

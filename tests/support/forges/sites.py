@@ -4,11 +4,12 @@ import base64
 import itertools
 import json
 import uuid
+from functools import cache
 
 import requests
 import yaml
 
-from crewgate.forge.workflows import draft_workflows
+from crewgate.forge.workflows import Workflows
 from support.forges import github_state
 from support.forges.gitea_server import Runner, wait_for
 from support.forges.jobs import Run
@@ -18,8 +19,17 @@ from support.repos import VAULT, Repo
 CONTEXT = "crewgate/pmo"
 
 
+@cache
+def workflow_files(relayed=True):
+    """As `init --source .` writes them for github.com, or else for another forge."""
+    workflows = Workflows(".", relayed=relayed)
+    return workflows.files() | workflows.installer_files()
+
+
 class Site:
     """`home`, `url`, `api`, `bot` and the tokens come from the subclass."""
+
+    secrets = {}
 
     def __init__(self, folder, ollama):
         self.folder, self.ollama = folder, ollama
@@ -89,9 +99,6 @@ class Site:
         self.label(number, name, by)
         return self.issue_event(number, "labeled", by, label={"name": name})
 
-    def new_day(self):
-        return self.run({"schedule": "7 0 * * *", "repository": {"default_branch": "main"}})
-
     def statuses(self, commit, context=CONTEXT):
         found = sorted(self.get(f"/commits/{commit}/statuses"), key=lambda each: each["id"])
         return [each.get("state") or each["status"] for each in found if each["context"] == context]
@@ -127,7 +134,7 @@ class Site:
 
 class PullRequest:
     def __init__(self, site, number, branch, fork=False):
-        self.site, self.number, self.branch, self._fork = site, number, branch, fork
+        self.site, self.number, self.branch, self.is_fork = site, number, branch, fork
 
     def happened(self, action, run=True, **more):
         self.event = self.site.pull_event(self.number, action, **more)
@@ -139,7 +146,7 @@ class PullRequest:
         site.fetch()
         site.git("switch", "-qC", self.branch, before)
         site.repo.commit(files, message=message)
-        site.push(self.branch, self._fork)
+        site.push(self.branch, self.is_fork)
         return self.happened("synchronize", run, before=before)
 
     def say(self, role, text, on=None, **options):
@@ -207,6 +214,19 @@ class GitHubSite(Site):
         self.double, self.state, self.url, self.api = double, double.state, double.url, double.api
         super().__init__(folder, ollama)
 
+    def run(self, event, **options):
+        """With the runs that it dispatches."""
+        sent = len(self.state.dispatches)
+        run = super().run(event, **options)
+        for dispatch in self.state.dispatches[sent:]:
+            facts = {"client_payload": dispatch["client_payload"]}
+            self.run(self.event("repository_dispatch", dispatch["event_type"], **facts), **options)
+        return run
+
+    @property
+    def secrets(self):
+        return self.state.secrets
+
     def push(self, branch, fork=False):
         self.git("push", "-qf", "origin", f"{branch}:refs/{'forks' if fork else 'heads'}/{branch}")
 
@@ -232,6 +252,18 @@ class GitHubSite(Site):
     def issue_event(self, number, action, by, **more):
         issue, sender = self.state.issue(number), self.state.user(by)
         return self.event("issues", action, issue=issue, sender=sender, **more)
+
+    def relayed(self, pull, action, **facts):
+        """The end of the relay's run."""
+        origin = {"head_branch": pull.branch, "head_sha": pull.head, "event": "pull_request"}
+        origin |= {"display_title": f"Relay: {action} #{pull.number}", "conclusion": "skipped"}
+        owner = {"login": "reader" if pull.is_fork else "maintainer"}
+        origin |= {"head_repository": {"id": 1, "owner": owner}}
+        return self.event("workflow_run", "completed", workflow_run=origin | facts)
+
+    def new_day(self):
+        nightly = {"path": ".github/workflows/crewgate-nightly.yml", "event": "schedule"}
+        return self.run(self.event("workflow_run", "completed", workflow_run=nightly))
 
     def review_event(self, pull, role, body):
         """A review comes through the relay."""
@@ -280,7 +312,7 @@ class GiteaSite(Site):
         super().__init__(folder, ollama)
 
     def govern(self, files=None, **settings):
-        super().govern(draft_workflows(".") | (files or {}), **settings)
+        super().govern(workflow_files(relayed=False) | (files or {}), **settings)
         wait_for(lambda: not self.get("")["empty"], "the first push")
         return self
 
@@ -348,9 +380,18 @@ class GiteaSite(Site):
 
     def review_event(self, pull, role, body):
         """A review comes through the relay."""
+        return self._woken_by(lambda event: event.get("review"))
+
+    def new_day(self):
+        """Started by hand, as no test can wait for the night."""
+        path = "/actions/workflows/crewgate-nightly.yml/dispatches"
+        self.call("maintainer", "POST", path, {"ref": "main"})
+        return self.run(self._woken_by(lambda event: "workflow" in event and "inputs" in event))
+
+    def _woken_by(self, is_wanted):
         token = self.call("maintainer", "POST", "/actions/runners/registration-token")["token"]
         earlier = self.queued
-        Runner(self._gitea, token).end_the_reviews_relay()
+        Runner(self._gitea, token).end_runs(is_wanted)
         return self._sent(lambda sent: "workflow_run" in sent and sent not in earlier)
 
     def merge(self, number, method):

@@ -33,13 +33,28 @@ class MergeGroup:
 
 
 class Relay(Payload):
-    """A run of the unprivileged workflow that wakes this one."""
+    """A run of one of the unprivileged workflows that wake this one."""
 
     head_sha: Sha
     head_branch: str = ""  # Gitea tells neither this nor the owner
+    path: str = ""  # of its workflow file
     event: str = ""  # that started it
-    display_title: str = ""  # "Relay: " and that event's action
+    conclusion: str | None = None
+    display_title: str = ""  # such as "Relay: opened #12"
     owner: str = Field("", validation_alias=AliasPath("head_repository", "owner", "login"))
+
+    @property
+    def action(self) -> str:
+        return self.display_title.removeprefix("Relay: ").partition(" ")[0]
+
+    @property
+    def number(self) -> int | None:
+        found = re.fullmatch(r"Relay: \w+ #([0-9]{1,9})", self.display_title)
+        return int(found[1]) if found else None
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.conclusion == "action_required"
 
 
 class Rerun(Payload):
@@ -84,11 +99,9 @@ class Event(Payload):
         return self.action in ("synchronize", "synchronized")  # GitHub's word, and Gitea's
 
     @property
-    def pushed_to(self) -> int:
-        """The pull request, for a job that was given no ticket."""
-        if not (self.pull_request and self.is_push):
-            raise CrewgateError("this job has no ticket, and only a push needs none")
-        return self.pull_request.number
+    def is_nightly(self) -> bool:
+        relay = self.workflow_run
+        return "crewgate-nightly.yml" in relay.path if relay else bool(self.schedule)
 
     @property
     def labels_a_crew(self) -> bool:
@@ -106,5 +119,5 @@ def read_event() -> Event:
         problem = one_line(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}", 200)
         raise CrewgateError(f"{file} is no payload of an event: {problem}") from None
     if relay := event.workflow_run:
-        return event.model_copy(update={"action": relay.display_title.removeprefix("Relay: ")})
+        return event.model_copy(update={"action": relay.action})
     return event

@@ -23,7 +23,7 @@ from crewgate.repository.snapshots import CommitSnapshot
 
 CONTEXT = "crewgate/pmo"
 CREW_CONTEXT = "crewgate/crew"
-_LEDGER_REF = "refs/heads/forge/ledger"
+_DEFAULT_REF = "refs/remotes/origin/default"
 
 
 @dataclass
@@ -39,7 +39,11 @@ class JobContext:
 
     @cached_property
     def default_tree(self) -> CommitSnapshot:
-        return CommitSnapshot(self.repository, self.fetch_branch(self.default_branch))
+        tip = self.fetch_branch(self.default_branch)
+        # The gate reads `signers` from the default branch, which it finds as in any clone.
+        self.repository.run("update-ref", _DEFAULT_REF, tip)
+        self.repository.run("symbolic-ref", "refs/remotes/origin/HEAD", _DEFAULT_REF)
+        return CommitSnapshot(self.repository, tip)
 
     @cached_property
     def settings(self) -> Settings:
@@ -54,8 +58,9 @@ class JobContext:
     def fetch_ledger(self) -> Ledger:
         """The forge's ledger as it is now. Whatever was appended and not pushed is dropped."""
         self._ledger_tip = tip = self.remote.fetch_branch(self.settings.verdicts_branch)
-        self.repository.run("update-ref", *((_LEDGER_REF, tip) if tip else ("-d", _LEDGER_REF)))
-        return Ledger(self.repository, _LEDGER_REF)
+        ref = f"refs/heads/forge/{self.settings.verdicts_branch}"  # never that of a clone's own
+        self.repository.run("update-ref", *((ref, tip) if tip else ("-d", ref)))
+        return Ledger(self.repository, ref)
 
     def push_ledger(self, ledger: Ledger) -> bool:
         """By compare-and-swap. False if another run came first."""

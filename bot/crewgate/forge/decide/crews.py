@@ -5,9 +5,7 @@ from msgspec import structs
 from crewgate.base.errors import CrewgateError
 from crewgate.contracts.policy import is_workflow_path
 from crewgate.crews import Crew, Story
-from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import Event
-from crewgate.forge.actions.job import JobContext
 from crewgate.forge.actions.ticket import CrewRequest, GeneralRemark, Remark
 from crewgate.forge.read import stories
 from crewgate.forge.read.people import Authors
@@ -20,10 +18,10 @@ from crewgate.records.dossier import BY_PROGRAM, Delivery, Dossier
 from crewgate.records.verdict import Finding
 
 
-def story_to_start(job: JobContext, pr: PullState, event: Event) -> Story | None:
+def story_to_start(pr: PullState, event: Event, is_edited: bool) -> Story | None:
     """The story that this event brings, unless a crew has had it. Forks wait for `/pmo run`."""
     pull, change, story = pr.pull, pr.case.change, pr.story
-    if not (pull.is_open and runner.runs_crews()) or pull.draft or pull.is_fork:
+    if not (pull.is_open and pr.runs_crews) or pull.draft or pull.is_fork:
         return None
     is_labelled = stories.labelled_crew(pull) is not None
     if not (story and (is_labelled or stories.changed_stories(change) == [story.path])):
@@ -33,7 +31,7 @@ def story_to_start(job: JobContext, pr: PullState, event: Event) -> Story | None
     if has_run(pr, story):
         return None
     if event.is_push:
-        return story if stories.was_different(job, pull, change, story, event.before) else None
+        return story if is_edited else None
     # A run that was made on a laptop arrives with its story, and needs no second crew.
     was_published = stories.holds_crew_commits(change) and not has_run(pr)
     is_asked_for = event.rerun or (is_labelled and event.labels_a_crew)
@@ -44,8 +42,8 @@ def story_to_run(pr: PullState) -> Story:
     """For `/pmo run`."""
     if not pr.pull.is_open:
         raise CrewgateError("the pull request is closed")
-    if not runner.runs_crews():
-        raise CrewgateError("this workflow is the gate alone: `crewgate init` adds a crew to it")
+    if not pr.runs_crews:
+        raise CrewgateError("the workflow is the gate alone: run `crewgate init` without `--gate`")
     touched = (file.path for commit in pr.case.change.commits for file in commit.files)
     if pr.pull.is_fork and any(map(is_workflow_path, touched)):
         # The crew's branches hold the fork's commits, and a branch's workflows get the secrets.

@@ -5,7 +5,8 @@ from crewgate.forge.actions.events import read_event
 from crewgate.forge.actions.job import forge_remote, job_repository, open_job
 from crewgate.forge.actions.ticket import Ticket, pack
 from crewgate.forge.decide import crews, verdicts
-from crewgate.forge.read.state import PullTarget, read_pull_state
+from crewgate.forge.read.relay import pushed_pull
+from crewgate.forge.read.state import PullTarget, read_pull_state, story_was_edited
 from crewgate.forge.toolchains import wanted_versions
 from crewgate.repository.snapshots import CommitSnapshot
 
@@ -30,8 +31,10 @@ def _ticket_for_a_push() -> Ticket | None:
     """On GitHub a push skips the intake job, which saves a third of its jobs."""
     event = read_event()
     with open_job(event.default_branch) as job:
-        pr = read_pull_state(job, PullTarget(event.pushed_to, after_push=True))
-        if crews.story_to_start(job, pr, event):  # which runs the checks itself
+        if not (pull := pushed_pull(job.forge, event)):
             return None
+        pr = read_pull_state(job, PullTarget(pull.number, after_push=True))
+        if crews.story_to_start(pr, event, story_was_edited(job, pr, event)):
+            return None  # a crew runs the checks itself
         ticket = verdicts.with_checks(pr, verdicts.ticket_for(pr), pr.pull.is_trusted)
     return ticket if ticket.checks else None

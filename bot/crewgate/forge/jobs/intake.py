@@ -13,7 +13,7 @@ from msgspec import structs
 from crewgate.base.errors import CrewgateError
 from crewgate.crews import Story, find_crew
 from crewgate.forge.actions import runner
-from crewgate.forge.actions.events import RERUN, Event, Relay, read_event
+from crewgate.forge.actions.events import RERUN, Event, read_event
 from crewgate.forge.actions.job import JobContext, open_job
 from crewgate.forge.actions.ticket import MAX_PACKED, Ticket, pack
 from crewgate.forge.api import Forge, RequestRefused
@@ -24,7 +24,14 @@ from crewgate.forge.read import conversation
 from crewgate.forge.read.commands import DECISIONS, Command, CommandRefused, parse_command
 from crewgate.forge.read.conversation import Posted
 from crewgate.forge.read.people import Authors
-from crewgate.forge.read.state import PullState, PullTarget, expired_pulls, read_pull_state
+from crewgate.forge.read.relay import pull_of
+from crewgate.forge.read.state import (
+    PullState,
+    PullTarget,
+    expired_pulls,
+    read_pull_state,
+    story_was_edited,
+)
 from crewgate.forge.write import comments, display, from_issue, recording, views
 from crewgate.gate import evidence
 from crewgate.records.dossier import ExceptionRequest
@@ -55,12 +62,12 @@ def _handle(job: JobContext, event: Event) -> Ticket | None:
         return _serve(job, target, _on_merge_group, group.head_sha, group.base_branch)
     if posted := conversation.read_posted(job.forge, event):
         return _on_comment(job, posted)
-    if event.schedule:
+    if event.is_nightly:
         _on_new_day(job)
         return None
     if event.issue and not event.comment:
         return _on_issue(job, event, event.issue)
-    pull = event.pull_request or (event.workflow_run and _relayed(job, event, event.workflow_run))
+    pull = pull_of(job.forge, event)
     if pull and not _is_our_own_doing(job, event, pull):
         target = PullTarget(pull.number, after_push=event.is_push)
         step = _on_review if event.is_review else partial(_on_change, event)
@@ -118,17 +125,8 @@ def _is_our_own_doing(job: JobContext, event: Event, pull: Pull) -> bool:
     return may_be and event.sender.is_called(job.forge.login)
 
 
-def _relayed(job: JobContext, event: Event, relay: Relay) -> Pull | None:
-    """The relay ran the pull request's own workflow, so only the forge's API is trusted."""
-    forge, branch = job.forge, relay.head_branch
-    # The run of a review may name the base as the home of a fork's branch.
-    is_named = branch and not event.is_review
-    pulls = forge.pulls_from(relay.owner, branch) if is_named else forge.open_pulls()
-    return next((p for p in pulls if p.head == relay.head_sha and branch in ("", p.head_ref)), None)
-
-
 def _on_change(event: Event, job: JobContext, pr: PullState) -> Ticket | None:
-    if story := crews.story_to_start(job, pr, event):
+    if story := crews.story_to_start(pr, event, story_was_edited(job, pr, event)):
         return _carry_out(job, pr, _with_crew(job, pr, verdicts.ticket_for(pr), story))
     if event.is_edit and _can_wait(job, pr, event):
         runner.say("This edit changes nothing that is judged.")
@@ -206,7 +204,7 @@ def _on_new_day(job: JobContext) -> None:
 
 
 def _on_expiry(job: JobContext, pr: PullState) -> None:
-    """A scheduled run may write to the Actions cache, so it must not run the checks."""
+    """One run serves all pull requests, so it has no job for the checks of each."""
     if not pr.awaits_evidence:
         recording.give_verdict(job, pr, verdicts.ticket_for(pr))
     elif pr.pull.is_open and not pr.is_observing:

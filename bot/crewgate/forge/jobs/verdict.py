@@ -1,14 +1,13 @@
 """The last job. It takes what the others made, checks it, and gives the verdict."""
 
-import os
-
 from crewgate.base.errors import CrewgateError
 from crewgate.forge.actions import runner
 from crewgate.forge.actions.events import RERUN, Event, read_event
 from crewgate.forge.actions.job import JobContext, open_job
 from crewgate.forge.actions.ticket import CheckReport, CrewRequest, Ticket, unpack
 from crewgate.forge.decide import crews, verdicts
-from crewgate.forge.read.state import PullState, PullTarget, read_pull_state
+from crewgate.forge.read.relay import pushed_pull
+from crewgate.forge.read.state import PullState, PullTarget, read_pull_state, story_was_edited
 from crewgate.forge.write import crew_results, display, recording
 
 _MOST_RERUNS = 3  # in a row: a base that moves faster than the checks run needs a merge queue
@@ -28,13 +27,16 @@ def run(ticket: Ticket | None, packed_report: str) -> None:
 
 def _after_a_push(job: JobContext, event: Event, packed_report: str) -> None:
     """No intake job ran. The checks job is trusted with the evidence alone, so all is read here."""
-    number = event.pushed_to
+    if not (pull := pushed_pull(job.forge, event)):
+        runner.say("This event asks nothing of the PMO.")
+        return
+    number = pull.number
     with display.failure_shown(job, number):
         report = unpack(packed_report, CheckReport) if packed_report else None
         pr = read_pull_state(job, PullTarget(number, after_push=True, report=report))
         if not pr.pull.is_open:
             runner.say("The pull request has moved on, and a newer run judges it.")
-        elif crews.story_to_start(job, pr, event):
+        elif crews.story_to_start(pr, event, story_was_edited(job, pr, event)):
             display.show_pending(job, pr, "The crew is starting")
             job.forge.dispatch(RERUN, {"pull": number, "crew": True})
         elif report is None and verdicts.needs_checks(pr):
@@ -73,8 +75,6 @@ def _give_verdict(job: JobContext, event: Event, pr: PullState, ticket: Ticket) 
 
 def _start_rerun(job: JobContext, ticket: Ticket, event: Event) -> bool:
     """Starts the workflow again if the base moved under the checks. Whether it did."""
-    if os.environ.get("CREWGATE_CACHED_INSTALL") == "true":
-        return False  # a dispatched run's judged code could write to the cache
     count = event.rerun.count + 1 if event.rerun else 1
     would_be_lost = ticket.exception or ticket.as_pushed  # a rerun is told only the number
     if count > _MOST_RERUNS or would_be_lost:

@@ -9,9 +9,9 @@ from msgspec import structs
 from crewgate import pmo
 from crewgate.base.text import digest
 from crewgate.crews import Story
-from crewgate.forge.actions.events import MergeGroup
+from crewgate.forge.actions.events import Event, MergeGroup
 from crewgate.forge.actions.job import JobContext
-from crewgate.forge.actions.runner import say
+from crewgate.forge.actions.runner import runs_crews, say
 from crewgate.forge.actions.ticket import CheckReport
 from crewgate.forge.api.models import CiResult, Pull
 from crewgate.forge.read import stories
@@ -59,6 +59,7 @@ class PullState:
     history: list[Recorded]  # the workflow's verdicts, oldest first
     story: Story | None  # from a file
     case: Case
+    runs_crews: bool  # the workflow has jobs for them
     withheld: bool = False  # the last verdict is on crew work that holds a secret, and stands
 
     @cached_property
@@ -158,6 +159,13 @@ def with_ci(job: JobContext, pr: PullState, commit: str | None) -> PullState:
     return replace(pr, case=replace(pr.case, dossier=dossier))
 
 
+def story_was_edited(job: JobContext, pr: PullState, event: Event) -> bool:
+    """By the push that this event is about."""
+    if not (event.is_push and pr.story and pr.runs_crews):
+        return False
+    return stories.was_different(job, pr.pull, pr.case.change, pr.story, event.before)
+
+
 def holds_secret(verdict: Verdict) -> bool:
     return any(finding.rule == "SECRET" for finding in verdict.findings)
 
@@ -210,7 +218,7 @@ def _as_pushed(job: JobContext, target: PullTarget, ledger: Ledger, pull: Pull) 
         open_exceptions=open_exceptions(history[-1].verdict if history else None),
     )
     case = with_decisions(repository, ledger, case)
-    return PullState(target, pull, job.forge.login, ledger, history, story, case)
+    return PullState(target, pull, job.forge.login, ledger, history, story, case, runs_crews())
 
 
 def _story_and_name(case: Case, pull: Pull) -> tuple[Story | None, str]:
