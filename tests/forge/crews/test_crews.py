@@ -183,7 +183,7 @@ def test_a_crew_with_no_model_is_an_error_and_an_edited_story_runs_it_again(gith
     github.ollama.script("backend", CACHE)
     pull.push({STORY: "# Cache eight keys\n"})
 
-    assert (pull.status, "Who delivered what" in pull.comment) == ("success", True)
+    assert (pull.status, "The plan" in pull.comment) == ("success", True)
 
 
 def test_a_crew_that_delivers_nothing_does_not_pass_on_the_story_alone(github):
