@@ -53,7 +53,9 @@ def test_a_mistyped_command_is_explained(body, words):
         parse_command(body)
 
 
-@pytest.mark.parametrize("body", ["> /pmo judge", "`/pmo judge`", "    /pmo judge", "/pmos", ""])
+@pytest.mark.parametrize(
+    "body", ["> /pmo judge", "`/pmo judge` runs the checks", "    /pmo judge", "/pmos", ""]
+)
 def test_other_text_is_no_command(body):
     assert not addresses_the_pmo(body)
 

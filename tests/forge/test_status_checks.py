@@ -60,7 +60,7 @@ def test_a_base_that_moves_between_the_jobs_gives_no_go(github):
     run.verdict()
 
     assert "success" not in github.statuses(pull.head)
-    assert "the base moved" in run.log
+    assert "The base moved" in run.log
     assert pull.say("author", "/pmo judge").status == "failure"
 
 
@@ -109,7 +109,7 @@ def test_recorded_evidence_is_not_reused_once_the_base_has_moved(github):
     assert pull.status == "success"
     github.govern({"clash": "yes\n"}, **APART)
 
-    assert pull.edit("edited", title="Renamed").status == "failure"
+    assert pull.happened("reopened").status == "failure"
 
 
 def test_a_status_is_waited_for_and_nothing_runs_twice(site, meanwhile):

@@ -64,7 +64,7 @@ def test_a_later_signature_does_not_cover_a_forged_decision(signing, key, tmp_pa
     refused = resolve(signing, "approve")
     assert (refused.code, "the policy lists signers" in refused.err) == (2, True)
     with pytest.MonkeyPatch.context() as forger:
-        forger.setattr("crewgate.gate.decisions.require_signer", lambda repository: None)
+        forger.setattr("crewgate.gate.decisions.require_signer", lambda *_: None)
         resolve(signing, "approve")
     signing.git("config", "crewgate.signingKey", str(key))
     verdict = signing.judge("--record")
