@@ -49,6 +49,7 @@ LONG_FUNCTION = "def f():\n" + "    g()\n" * 20
         ("Use `log.info()` instead of `os.write()`.", "src/b.py", "os.write(a)", "# os.write(a)"),
         ("No console.log or `debugger`.", "web/b.ts", "console.log(1);", "console.logs;"),
         ("Do not import `requests` in `src/`.", "src/b.py", "import requests", "requests = 1"),
+        ("Don't use `ws`.", "web/b.ts", "import a from 'ws';", "ws.send('ws');"),
         ("Avoid `# noqa` comments.", "src/b.py", "a = 1  # noqa", "noqa = 1"),
         ("Never:\n- relative imports", "src/b.py", "from . import a", "from a import b"),
         ("Functions stay under 20 lines.", "src/b.py", LONG_FUNCTION, "f()\n" * 30),
@@ -150,6 +151,13 @@ def test_init_says_what_each_would_have_stopped_and_switches_off_the_noisy(repo)
     assert "would have refused 3 of 5, so it is off" in out
     assert [each.get("status") for each in rules] == ["OFF", None, None]
     assert drafted(repo) == []
+
+
+@pytest.mark.parametrize("order", ["Prefer `a.b` over `c.dd`", "Use `a.b`, not `c.dd` for dates"])
+def test_a_preference_or_a_purpose_only_gives_a_reserve(repo, order):
+    repo.write({"AGENTS.md": order})
+
+    assert [rule["status"] for rule in drafted(repo)] == ["RESERVE"]
 
 
 def test_what_is_said_twice_is_one_rule(repo):

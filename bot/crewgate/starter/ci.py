@@ -28,23 +28,23 @@ _WRAPPER = re.compile(
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 
 
-class Step(NamedTuple):
+class CiStep(NamedTuple):
     words: list[str]
     env: dict[str, str]
     source: str  # the file that says to run it
     version: str = ""  # of the tool, where that file names one
 
 
-def steps_in_ci(project: Project) -> list[Step]:
+def steps_in_ci(project: Project) -> list[CiStep]:
     found = [*_of_workflows(project), *_of_gitlab(project)]
     return [step for each in found for step in _expanded(project, each)]
 
 
-def steps_in_tasks(project: Project) -> list[Step]:
+def steps_in_tasks(project: Project) -> list[CiStep]:
     """Those of the tasks that bear the usual names."""
     files = {"npm": "package.json"} | {name: _task_file(project, name) for name in _TASK_FILES}
     found = (
-        Step([program, *["run"] * (program == "npm"), task], {}, file)
+        CiStep([program, *["run"] * (program == "npm"), task], {}, file)
         for program, file in files.items()
         for task in _USUAL_TASKS
         if file and (program != "npm" or task in scripts_of(project))
@@ -56,7 +56,7 @@ def scripts_of(project: Project) -> dict[str, Any]:
     return table(project.json("package.json"), "scripts")
 
 
-def _of_workflows(project: Project) -> Iterator[Step]:
+def _of_workflows(project: Project) -> Iterator[CiStep]:
     for path in (path for folder in _WORKFLOWS for path in project.layout.files(folder)):
         workflow = _yaml(project, path)
         events = workflow.get("on") or []
@@ -70,7 +70,7 @@ def _of_workflows(project: Project) -> Iterator[Step]:
                 yield from _of_job(workflow, job, path)
 
 
-def _of_job(workflow: dict[str, Any], job: dict[str, Any], path: str) -> Iterator[Step]:
+def _of_job(workflow: dict[str, Any], job: dict[str, Any], path: str) -> Iterator[CiStep]:
     defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
     for step in map(table, as_list(job.get("steps", []))):
         folder = (defaults | step).get("working-directory", ".")
@@ -90,7 +90,7 @@ def _of_job(workflow: dict[str, Any], job: dict[str, Any], path: str) -> Iterato
         yield from (each._replace(version=version) for each in _steps_of(script, own, path))
 
 
-def _of_gitlab(project: Project) -> Iterator[Step]:
+def _of_gitlab(project: Project) -> Iterator[CiStep]:
     for name, job in _yaml(project, ".gitlab-ci.yml").items():
         job = table(job)
         if not (_NOT_A_GATE.search(name) or job.keys() & {"services", "allow_failure", "when"}):
@@ -102,7 +102,7 @@ def _may_fail(part: dict[str, Any]) -> bool:
     return part.get("continue-on-error") == "true"
 
 
-def _steps_of(script: str, env: dict[str, str], source: str) -> Iterator[Step]:
+def _steps_of(script: str, env: dict[str, str], source: str) -> Iterator[CiStep]:
     """Up to the first line that moves to another folder, or opens a condition or a loop."""
     for line in re.split(r"\n|&&", script.replace("\\\n", " ")):
         if re.match(r"\s*(?:cd|pushd|if|for|while|case)\b|.*<<", line):
@@ -116,10 +116,10 @@ def _steps_of(script: str, env: dict[str, str], source: str) -> Iterator[Step]:
             while wrapper := _WRAPPER.match(text):
                 text = text[wrapper.end() :]
             if text and not re.search(r"[$`|<>;{}]", text):
-                yield Step(shlex.split(text), env | own, source)
+                yield CiStep(shlex.split(text), env | own, source)
 
 
-def _expanded(project: Project, step: Step, depth: int = 0) -> Iterator[Step]:
+def _expanded(project: Project, step: CiStep, depth: int = 0) -> Iterator[CiStep]:
     """Each tool apart, so that its failures can be compared with those of the base."""
     program, *arguments = step.words
     if program in _TASK_FILES and not any(word.startswith("-") for word in arguments):
@@ -165,14 +165,14 @@ def _tox_commands(project: Project, arguments: list[str]) -> str:
     return re.sub(r"\{posargs:?([^{}]*)\}", r"\1", "\n".join(lines) or str(written or ""))
 
 
-def _hooks(project: Project, step: Step) -> Iterator[Step]:
+def _hooks(project: Project, step: CiStep) -> Iterator[CiStep]:
     """pre-commit needs the network to run a hook, so the tool is called by itself."""
     commands = {"ruff": "ruff check", "ruff-check": "ruff check", "flake8": "flake8"}
     commands |= {"ruff-format": "ruff format --check", "black": "black --check ."}
     for source in map(table, as_list(_yaml(project, ".pre-commit-config.yaml").get("repos", []))):
         for hook in map(table, as_list(source.get("hooks", []))):
             if (command := commands.get(str(hook.get("id")))) and "files" not in hook:
-                yield Step(command.split(), {}, step.source, str(source.get("rev")))
+                yield CiStep(command.split(), {}, step.source, str(source.get("rev")))
 
 
 def _filled(text: str, variable: str, values: Mapping[str, Any]) -> str:

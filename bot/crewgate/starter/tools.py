@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewgate.starter.ci import PACKAGE_MANAGERS, Step, scripts_of, steps_in_ci, steps_in_tasks
+from crewgate.starter.ci import PACKAGE_MANAGERS, CiStep, scripts_of, steps_in_ci, steps_in_tasks
 from crewgate.starter.manifests import Project
 
 # By language and purpose: how the command starts.
@@ -45,7 +45,7 @@ class OwnCheck(NamedTuple):
     language: str
     purpose: str
     command: str
-    step: Step
+    step: CiStep
 
 
 def own_checks(project: Project, manager: str) -> list[OwnCheck]:
@@ -72,7 +72,7 @@ def _are_shards(project: Project, ways: list[OwnCheck]) -> bool:
     return ways[0].purpose == "tests" and bool(first) and any(paths(each) != first for each in ways)
 
 
-def _checks(project: Project, steps: list[Step], manager: str) -> Iterator[OwnCheck]:
+def _checks(project: Project, steps: list[CiStep], manager: str) -> Iterator[OwnCheck]:
     for step in steps:
         command = _DROPPED.sub("", shlex.join(step.words))
         if step.words[0] in PACKAGE_MANAGERS:

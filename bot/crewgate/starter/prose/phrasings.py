@@ -41,7 +41,7 @@ _CONTRAST = re.compile(
     rf"(?:we )?(?:(?:use |import |call |(?=`))((?:{_SPAN}|[^:`])+?),? "
     r"(?:instead of|rather than|over|not)"
     r"|(?:prefer|favou?r) (.+?),? (?:instead of|rather than|over|to|not))"
-    r" (?:using )?(.+?)(?: (?:for|to) [^`]+)?",
+    r" (?:using )?(.+?)( (?:for|to) [^`]+)?",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(r"\b(?:prefer|favou?r|try to|unless|(?:where|when|if)\w* possible)\b", re.I)
@@ -136,7 +136,9 @@ def _entries(clause: str, sentence: Sentence, places: Places) -> Iterator[Entry]
     yield from shapes.namings(clause, sentence, next(iter(places.suffixes), ""))
     if contrast := _CONTRAST.fullmatch(clause):
         wanted = re.search(_SPAN, contrast[1] or contrast[2])
-        yield from _banned(contrast[3], clause, places, wanted[0].strip("`") if wanted else "")
+        rules = _banned(contrast[3], clause, places, wanted[0].strip("`") if wanted else "")
+        # With a purpose, other uses may be allowed.
+        yield from (rule | {"status": "RESERVE"} if contrast[4] else rule for rule in rules)
     elif ban := _BANS.fullmatch(clause) or _BANNED.fullmatch(clause):
         yield from _banned(ban[1], clause, places, "")
 

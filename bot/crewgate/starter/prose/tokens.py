@@ -16,6 +16,7 @@ _KEYWORDS = r"(?:as|async|await|class|def|except|export|from|import|let|new|rais
 _COMMAND = re.compile(rf"-|\.?/|(?!{_KEYWORDS} )[a-z][\w/-]* [\w./<-]|(?:pip|git|npx|sudo)$")
 _NO_CODE = re.compile(r"^(?:camel|Pascal|snake_|kebab-)[cC]ase$|/.*\.\w{1,4}$|\w/$")
 _PIECES = re.compile(r"\((?:\.\.\.|…)?\)$|\.\.\.|…|(?<=[\w.:-])\*|\s+|['\"]|.")
+_SHORT_NAME = 3  # letters: `ws.send()` is likelier a variable than the package
 _MODULE = re.compile(r"[\w@][\w@./:*-]*")
 
 
@@ -40,7 +41,9 @@ def ban_on(token: str, clause: str, wanted: str, suffixes: list[str]) -> list[di
         check = {"in": "code_and_strings", "regex": _expression(token)}
     elif token.isalpha() and token.islower():
         # It may be a package, and a variable of that name is no use of it.
-        uses = rf"(?<![\w.$]){token}(?:[.(!<]| ?\{{)|\b(?:import|from|require)\W+{token}\b(?!-)"
+        follows = "[(!]" if len(token) <= _SHORT_NAME else r"(?:[.(!<]| ?\{)"
+        imports = rf'\b(?:import|from|require|use)\W+{token}\b(?!-)|^\t"{token}"$'
+        uses = rf"(?<![\w.$]){token}{follows}|{imports}"
         check, refused = {"in": "code_and_strings", "regex": uses}, f"{token}(a)"
     else:
         check = {"in": "code", "regex": _expression(token)}
