@@ -2,7 +2,7 @@
 
 import pytest
 
-from crewgate.pmo.rules.safeguards import CONTRACT
+from crewgate.analysis.files.languages import safeguards_contract
 from support.changes import findings, status
 
 
@@ -54,7 +54,7 @@ def test_a_safeguard_that_was_on_is_a_humans_decision(edits, expected):
 
 
 def test_the_safeguards_are_a_contract_that_users_can_copy():
-    base = {"contracts/safeguards.yaml": CONTRACT.read_bytes()}
+    base = {"contracts/safeguards.yaml": safeguards_contract()}
 
     assert status("TLS", base, {"a.py": "get(url, verify=False)"}, agent=None) == "NON_CONFORME"
 

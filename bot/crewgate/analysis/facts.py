@@ -35,7 +35,7 @@ if TYPE_CHECKING:  # a reader is imported only when its fact is asked for
     from crewgate.analysis.tools.commands import RunnerCall
     from crewgate.analysis.tools.generators import Header
     from crewgate.analysis.tools.linters import Demand
-    from crewgate.analysis.tools.migrations import Step
+    from crewgate.analysis.tools.migrations import MigrationStep
     from crewgate.analysis.tools.selection import RunnerSelection
 
 Value = TypeVar("Value")
@@ -114,7 +114,7 @@ class Facts:
 
     # Of any file.
     migration: Fact[str] = Fact("tools.migrations:statements")
-    migration_step: Fact[Step] = Fact("tools.migrations:step_of")
+    migration_step: Fact[MigrationStep] = Fact("tools.migrations:step_of")
     generated_header: Fact[Header | None] = Fact("tools.generators:header_of")
     conflict_markers: Fact[list[Use]] = Fact("code.validity:conflict_markers")
     tool_markup: Fact[list[Use]] = Fact("code.residue:tool_markup")

@@ -57,6 +57,11 @@ def languages() -> list[str]:
     return [name for name in _texts() if pack_named(name).syntax]
 
 
+def safeguards_contract() -> bytes:
+    """How code of any language turns a safeguard off."""
+    return (Path(__file__).parents[1] / "packs/safeguards.yaml").read_bytes()
+
+
 @cache
 def pack_named(name: str) -> Pack:
     return msgspec.convert(

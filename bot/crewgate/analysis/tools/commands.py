@@ -112,7 +112,7 @@ def narrowing_options(options: str) -> list[str]:
     return [" ".join(option.replace("=", " ").split()) for option in _NARROWING.findall(options)]
 
 
-class Command(NamedTuple):
+class ScriptLine(NamedTuple):
     name: str  # of its script, target or job
     line: int
     text: str
@@ -169,12 +169,12 @@ def _tricks(command: str, after_runner: str) -> Iterator[tuple[str, str]]:
         yield "gives the runner only some test files", ""
 
 
-def _commands(source: Source) -> list[Command]:
+def _commands(source: Source) -> list[ScriptLine]:
     if is_ci_file(source.path):
-        found: list[Command] = code_named("tools.jobs:commands_of_jobs")(source)
+        found: list[ScriptLine] = code_named("tools.jobs:commands_of_jobs")(source)
     elif source.path.endswith(".json"):
         scripts = table(read_json(source), "scripts").items()
-        return [Command(name, line_with(source, name) or 1, str(text)) for name, text in scripts]
+        return [ScriptLine(name, line_with(source, name) or 1, str(text)) for name, text in scripts]
     else:
         found, name = [], ""
         for number, line in enumerate(source.plain.split("\n"), 1):
@@ -183,8 +183,8 @@ def _commands(source: Source) -> list[Command]:
                 if re.fullmatch(
                     r"[\w-]+:(?: [\w -]*)? tests?(?: [\w -]*)?", line
                 ):  # a prerequisite
-                    found.append(Command(name, number, "make test"))
-            found.append(Command(name, number, line))
+                    found.append(ScriptLine(name, number, "make test"))
+            found.append(ScriptLine(name, number, line))
     return [each for each in found if not re.search(r"^\s*#| install ", each.text)]
 
 

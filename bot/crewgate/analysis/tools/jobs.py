@@ -8,7 +8,7 @@ import yaml
 from crewgate.analysis.code.validity import is_well_formed
 from crewgate.analysis.files.model import Unreadable
 from crewgate.analysis.files.source import Source
-from crewgate.analysis.tools.commands import IGNORED, SWITCHED_OFF, Command
+from crewgate.analysis.tools.commands import IGNORED, SWITCHED_OFF, ScriptLine
 
 _COMMAND_KEYS = ("run", "script", "command", "commands", "cmd", "bash", "pwsh", "uses", "local")
 _NEVER = r"(?:\$\{\{ *)?(?:false|0)(?: *&&.*)?(?: *\}\})?|.*&& *false(?: *\}\})?"
@@ -17,7 +17,7 @@ _AUTOMATIC = r"pull_request\w*|push|merge_group|workflow_(?:call|run)"
 _MAX_DEPTH = 50
 
 
-def commands_of_jobs(source: Source) -> list[Command]:
+def commands_of_jobs(source: Source) -> list[ScriptLine]:
     # The fast parser recurses in C, where a file that is nested too deeply ends the process.
     if not is_well_formed(source):
         raise Unreadable("it is not valid YAML")
@@ -38,7 +38,7 @@ def commands_of_jobs(source: Source) -> list[Command]:
 
 def _commands(
     job: str, node: yaml.Node, obstacles: frozenset[str], seen: set[int], depth: int
-) -> Iterator[Command]:
+) -> Iterator[ScriptLine]:
     if id(node) in seen or depth > _MAX_DEPTH:  # an alias may lead back
         return
     seen.add(id(node))
@@ -47,7 +47,7 @@ def _commands(
     for key, value in entries.items():
         for text in _texts(value) if key in _COMMAND_KEYS else ():
             for line in text.replace("\\\n", " ").split("\n"):
-                yield Command(job, value.start_mark.line + 1, line, obstacles)
+                yield ScriptLine(job, value.start_mark.line + 1, line, obstacles)
     for inner in node.value if isinstance(node, yaml.SequenceNode) else entries.values():
         yield from _commands(job, inner, obstacles, seen, depth + 1)
 

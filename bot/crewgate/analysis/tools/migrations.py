@@ -23,7 +23,7 @@ _COMMENTS = {
 _C_COMMENTS = r"//.*|/\*(?s:.*?)(?:\*/|\Z)|^import [^(\n]*$|^import \([^)]*\)"
 
 
-class Step(NamedTuple):
+class MigrationStep(NamedTuple):
     """Alembic's and Django's migrations name those before them. Others have a number."""
 
     name: str = ""
@@ -32,12 +32,12 @@ class Step(NamedTuple):
     number: str = ""  # with what tells it from its partner, such as `.down.sql`
 
 
-def step_of(source: Source) -> Step:
+def step_of(source: Source) -> MigrationStep:
     file_name = source.path.rpartition("/")[2]
     if not file_name.endswith(".py"):
         # A date alone orders nothing, so several may share one.
         found = re.fullmatch(r"(?!20\d{6}\D)([VU]?)0*(\d+(?:[._]\d+)*)[_-][^.]*(.*)", file_name)
-        return Step(number="".join(found.groups()) if found else "")
+        return MigrationStep(number="".join(found.groups()) if found else "")
     text = re.sub(r"#.*", "", source.plain)
 
     def names(key: str) -> list[str]:
@@ -45,12 +45,14 @@ def step_of(source: Source) -> Step:
         return re.findall(r"""["']([^"'\n]+)["']""", value[1]) if value else []
 
     if revision := names("revision"):
-        return Step(revision[0], tuple(names("down_revision")), bool(names("branch_labels")))
+        return MigrationStep(
+            revision[0], tuple(names("down_revision")), bool(names("branch_labels"))
+        )
     if "migrations.Migration)" not in text:
-        return Step()
+        return MigrationStep()
     # A squashed migration stands beside those that it replaces.
     name = "" if names("replaces") else file_name.removesuffix(".py")
-    return Step(name, (*names("dependencies"), *names("replaces")))
+    return MigrationStep(name, (*names("dependencies"), *names("replaces")))
 
 
 def is_migration(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from crewgate.analysis import ProjectFacts
 from crewgate.analysis.files.roles import artifact_of, is_test_code
-from crewgate.analysis.tools.migrations import Step, is_migration
+from crewgate.analysis.tools.migrations import MigrationStep, is_migration
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, edits_of
 from crewgate.pmo.findings import built_in
@@ -55,13 +55,15 @@ def _name(path: str) -> str:
     return name if any(map(str.isdigit, name)) else f"{posixpath.basename(folder)}/{name}"
 
 
-def _steps(project: ProjectFacts, folder: str) -> dict[str, Step]:
+def _steps(project: ProjectFacts, folder: str) -> dict[str, MigrationStep]:
     paths = (path for path in project.tree.files(folder) if posixpath.dirname(path) == folder)
     files = filter(None, map(project.file, filter(is_migration, paths)))
     return {file.path: file.migration_step for file in files}
 
 
-def _collisions(new: list[Edit], were: dict[str, Step], are: dict[str, Step]) -> Iterator[Finding]:
+def _collisions(
+    new: list[Edit], were: dict[str, MigrationStep], are: dict[str, MigrationStep]
+) -> Iterator[Finding]:
     """A project that already has two heads, or two of one number, can live with them."""
     heads = _heads(are)
     has_new_head = len(heads) > max(len(_heads(were)), 1)
@@ -90,7 +92,7 @@ def _collisions(new: list[Edit], were: dict[str, Step], are: dict[str, Step]) ->
         return
 
 
-def _heads(steps: dict[str, Step]) -> set[str]:
+def _heads(steps: dict[str, MigrationStep]) -> set[str]:
     """The migrations that none follows. A branch that is declared has a head of its own."""
     followed = {name for step in steps.values() for name in step.follows}
     if any(step.starts_a_branch for step in steps.values()):
@@ -98,6 +100,6 @@ def _heads(steps: dict[str, Step]) -> set[str]:
     return {path for path, step in steps.items() if step.name and step.name not in followed}
 
 
-def _shared_numbers(steps: dict[str, Step]) -> Counter[str]:
+def _shared_numbers(steps: dict[str, MigrationStep]) -> Counter[str]:
     counts = Counter(step.number for step in steps.values() if step.number)
     return counts - Counter(set(counts))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from crewgate.analysis import Facts, Use
+from crewgate.analysis.files.languages import safeguards_contract
 from crewgate.analysis.files.roles import artifact_of, is_lock_file, is_page, is_test_code
 from crewgate.base.documents import Document
 from crewgate.contracts.models import ContractFile, RuleEntry
@@ -16,8 +16,7 @@ from crewgate.pmo.sightings import Sighting, newly_added
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
-CONTRACT = Path(__file__).with_name("safeguards.yaml")
-# Each line that the contract forbids holds one. Most changes then need not load it.
+# Each line that `packs/safeguards.yaml` forbids holds one. Most changes need not load it.
 _WORDS = (
     *("verif", "cert", "ssl", "hostname", "unauthori", "https", "trust", "insecure", "arbitrary"),
     *("curl", "hostkey", "host_key", "autoadd", "sign", "gpg", "csrf", "forgery", "protection"),
@@ -104,5 +103,5 @@ def _turned_off_by(line: str) -> str | None:
 
 @cache
 def _entries() -> dict[str, RuleEntry]:
-    contract = Document(CONTRACT.name, CONTRACT.read_bytes()).validate(ContractFile).code_contract
+    contract = Document("safeguards", safeguards_contract()).validate(ContractFile).code_contract
     return {entry.text: entry for entry in contract.forbidden}

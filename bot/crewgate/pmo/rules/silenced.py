@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crewgate.analysis import Facts, Unreadable, Use, is_code
 from crewgate.analysis.files.roles import (
     artifact_of,
+    is_page,
     is_test_code,
 )
 from crewgate.analysis.tools.paths import is_lint_settings
@@ -75,7 +76,8 @@ class _Hiding(NamedTuple):
 class SwallowedErrors(FileRule[Sighting | _Hiding]):
     def read(self, edit: Edit) -> Iterator[Sighting | _Hiding]:
         # TEST-WEAKENED answers for what a test catches.
-        if not edit.agent or is_test_code(edit.path) or artifact_of(edit.path):
+        is_in_use = not (is_test_code(edit.path) or is_page(edit.path) or artifact_of(edit.path))
+        if not (edit.agent and is_in_use):
             return
         yield from sightings(edit, lambda side: [handler.use for handler in side.handlers])
         with suppress(Unreadable):
