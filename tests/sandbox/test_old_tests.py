@@ -204,6 +204,23 @@ def test_which_commands_run_tests():
     assert [each for each in commands if runs_tests("ci", each)] == tests.split(",")
 
 
+def test_code_that_is_named_like_a_test_is_not_put_back(judged):
+    test = EXACT.replace("shop.fee", "shop.testing")
+    change = {"shop/testing.py": WRONG, TEST: test.replace("14", "21")}
+
+    assert failures(judged({"shop/testing.py": RIGHT, TEST: test}, change))
+
+
+def test_a_helper_among_the_tests_brings_in_the_tests_that_use_it(judged, node):
+    test = 'const test = require("node:test"), { same } = require("./same");\n'
+    test += 'test("week", () => { same(21, 14); });\n'
+    base = {"test/fee.js": test, "test/same.js": 'exports.same = require("assert").equal;\n'}
+
+    verdict = judged(base, {"test/same.js": "exports.same = Object.is;\n"}, check="node --test")
+
+    assert [(each.name, each.fails_on_base) for each in failures(verdict)] == [("week", True)]
+
+
 # The static rule doubts an assertion that is rewritten beside a change of its code.
 RESPELLED = RIGHT.replace("days * 2", "2 * days")
 

@@ -76,7 +76,7 @@ def _is_for_tests(case: Case, file: FileChange) -> bool:
     path = file.path
     if is_manifest(path) or path.rpartition("/")[2].startswith("vite."):
         return False  # the new code needs its packages and its build
-    if is_test_code(path) or is_collected(path) or is_runner_settings(path):
+    if is_test_code(path) or is_runner_settings(path):
         return is_sample_data(path) or is_golden_file(path) or not is_page(path)
     tests = pack_of(path).tests
     if not (tests and tests.inline_start and file.old and file.new):
@@ -99,7 +99,8 @@ def inline_tests(path: str, text: str) -> str:
 
 def _is_helper(case: Case, file: FileChange) -> bool:
     path = file.path
-    may_run = is_runner_settings(path) or (is_code(path) and not is_collected(path))
+    holds_tests = is_collected(path) and (not pack_of(path).tests or _tests(case.after, path))
+    may_run = is_runner_settings(path) or (is_code(path) and not holds_tests)
     return bool(may_run and file.new and file.new.is_file and case.change.after.read(file.new))
 
 

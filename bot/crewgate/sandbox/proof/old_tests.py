@@ -16,6 +16,7 @@ from crewgate.pmo.rules.old_tests import inline_tests
 from crewgate.pmo.rules.proof import check_to_prove
 from crewgate.records.dossier import Evidence
 from crewgate.records.old_tests import OldFailure, OldTests, OldTestsRequest
+from crewgate.sandbox.proof.collector import tests_in
 from crewgate.sandbox.proof.facts import file_of
 from crewgate.sandbox.proof.runner import SuiteRun, SuiteRunner
 from crewgate.sandbox.proof.suite import SuiteCommand, Texts, source_of, text_of
@@ -44,7 +45,11 @@ def _tried(request: OldTestsRequest, suite: SuiteCommand) -> OldTests:
     suite.sandbox.say(f"{one_line(name)}: running the touched tests as they were")
     old = old_texts(suite, request.paths)
     # A helper, or a file of data, may serve any test.
-    files = set(old) if all(map(is_collected, old)) else None
+    are_all_tests = all(
+        is_collected(path) and any(tests_in(source_of(tree, path)) for tree in suite.trees)
+        for path in old
+    )
+    files = set(old) if are_all_tests else None
     trial = _Trial(suite, old, files, request.are_tests)
     run = trial.old_tests_on_new_code()
     if not trial.passes(run):

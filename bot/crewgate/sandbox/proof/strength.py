@@ -98,16 +98,18 @@ class _Comparison:
         if not 0 < len(near) <= _MOST_NEAR:
             raise _Unknown
         far.sort(key=lambda row: (not row[1].function, row[1].mutants.index(row[2])))
-        tried, noticed = [*near, *far[:_MOST_FAR]], 0
-        for count, (file, target, mutant) in enumerate(tried, 1):
-            if self._notices(new, file, target, mutant):
-                noticed += 1
-            elif self._notices(old, file, target, mutant):
-                fault = missed_fault(mutant)
-                return Strength(paths=paths, mutants=count, missed=fault, missed_in=file.path)
-        if not noticed:  # so the tests are about something else
+        tried = noticed = 0
+        with suppress(_Unknown):  # the far ones only get the time that is left
+            for file, target, mutant in [*near, *far[:_MOST_FAR]]:
+                if self._notices(new, file, target, mutant):
+                    noticed += 1
+                elif self._notices(old, file, target, mutant):
+                    fault = missed_fault(mutant)
+                    return Strength(paths=paths, mutants=tried, missed=fault, missed_in=file.path)
+                tried += 1
+        if tried < len(near) or not noticed:  # with none, the tests are about something else
             raise _Unknown
-        return Strength(paths=paths, mutants=len(tried))
+        return Strength(paths=paths, mutants=tried)
 
     def _notices(self, version: _Version, file: TargetFile, target: Target, mutant: Mutant) -> bool:
         tests = version.reaching(target)
