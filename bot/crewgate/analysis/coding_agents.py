@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from crewgate.base.lazy import lazy_regex
 from crewgate.records.change import Commit
 
 ANY_AGENT = "coding-agent"
 
 # Anywhere in the message: a squashed commit holds those of all its parts.
-_CO_AUTHOR = re.compile(r"^[ \t*]*(?:co-authored|assisted)-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
-_CREDIT = re.compile(
+_CO_AUTHOR = lazy_regex(r"^[ \t*]*(?:co-authored|assisted)-by:([^<\n]*)<([^>\n]*)>", re.MULTILINE)
+_CREDIT = lazy_regex(
     r"(?im)^(?!(?<=[\w,]\n)(?-i:[a-z]+ ))"  # not the rest of a wrapped sentence
     r"(?:[^\w\n]|_){0,8}(?:this (?:(?:pr|pull request|commit|change|patch|code) )?was )?"
     r"(?:(?:ai[ -])?(?:generated|made|assisted|written|authored|created|implemented)"

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable, Sequence
 
-_TERMINAL_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+from crewgate.base.lazy import lazy_regex
+
+_TERMINAL_SEQUENCE = lazy_regex(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Control characters, bidirectional overrides, and the surrogates that stand for undecodable bytes.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = lazy_regex(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 

@@ -2,17 +2,12 @@
 
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, convert
 
 from crewgate.gate.clients import CLIENTS, Moment
-
-# Clients run each other's settings, so every client's tools are known.
-_WRITING_TOOLS = "|".join(client.writing_tools for client in CLIENTS.values())
-_COMMAND_TOOLS = "|".join(client.command_tools for client in CLIENTS.values())
 
 
 class HookEvent(Struct):
@@ -63,11 +58,12 @@ class HookEvent(Struct):
 
     @property
     def is_write(self) -> bool:
-        return bool(re.fullmatch(_WRITING_TOOLS, self.tool_name))
+        """Clients run each other's settings, so any client's tool counts."""
+        return any(self._is_among(each.writing_tools) for each in CLIENTS.values())
 
     @property
     def is_command(self) -> bool:
-        return bool(re.fullmatch(_COMMAND_TOOLS, self.tool_name))
+        return any(self._is_among(each.command_tools) for each in CLIENTS.values())
 
     @property
     def has_finished_work(self) -> bool:
@@ -77,6 +73,11 @@ class HookEvent(Struct):
     @property
     def has_failed(self) -> bool:
         return self.hook_event_name.endswith("Failure")
+
+    def _is_among(self, tools: str) -> bool:
+        names = tools.split("|")
+        starts = tuple(name.removesuffix(".*") for name in names if name.endswith(".*"))
+        return self.tool_name in names or self.tool_name.startswith(starts)
 
 
 def read_event(data: bytes) -> HookEvent:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, convert
 
+from crewgate.base.lazy import lazy_regex
+
 # Clients name the same arguments differently, and Cursor does not document its own.
 _SYNONYMS = {
     **dict.fromkeys(("path", "filePath", "notebook_path"), "file_path"),
@@ -15,7 +17,7 @@ _SYNONYMS = {
     **dict.fromkeys(("new_str", "newString"), "new_string"),
     **dict.fromkeys(("replaceAll", "allow_multiple"), "replace_all"),
 }
-_PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.*?)\s*?$\n?", re.MULTILINE)
+_PATCH_HEADER = lazy_regex(r"^\*\*\* (Add|Update|Delete) File: (.*?)\s*?$\n?", re.MULTILINE)
 _MOVE = "*** Move to: "
 
 

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 
+from crewgate.base.lazy import lazy_regex
+
 # YAML takes none of these for a quote or a space, so they stay in the value.
 QUOTES = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb`"
 _PADDING = f"{QUOTES} \t\r\xa0\u202f\u200b\ufeff"
-_BETWEEN_NAMES = re.compile(r"[,;\n](?![^(\[<]*[)\]>])")
-_BETWEEN_PATHS = re.compile(r"[,;\n](?![^\[]*\])|(?<=[*/\u201d]) +")
-_QUOTED = re.compile(f"[\u201c\u201e\u2018]([^{QUOTES}]+)[\u201d\u201c\u2019]")
+_BETWEEN_NAMES = lazy_regex(r"[,;\n](?![^(\[<]*[)\]>])")
+_BETWEEN_PATHS = lazy_regex(r"[,;\n](?![^\[]*\])|(?<=[*/\u201d]) +")
+_QUOTED = lazy_regex(f"[\u201c\u201e\u2018]([^{QUOTES}]+)[\u201d\u201c\u2019]")
 
 
 def composed(text: str) -> str:

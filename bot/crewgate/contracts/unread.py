@@ -6,20 +6,21 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from crewgate.analysis.files.roles import is_test_code
+from crewgate.base.lazy import lazy_regex
 from crewgate.records.change import Snapshot
 
 _FOLDERS = ("contracts", "Contracts", "CONTRACTS", "contract", "Contract", ".contracts", "contrats")
 _LOOSE_SETTINGS = ("pmo.yaml", "pmo.yml", ".github/pmo.yaml", ".github/pmo.yml")
 # Not `.bak` or `.disabled`, which put a file aside on purpose.
-_NAME = re.compile(
+_NAME = lazy_regex(
     r"(?!readme)(?P<stem>[^.]+?)(?:\.(?:ya?ml|yalm|json[c5]?|txt))*[ .]*", re.IGNORECASE
 )
-_TOP_KEY = re.compile(
+_TOP_KEY = lazy_regex(
     rb'^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\{\s*)?"?(code_contract|pmo)"?\s*:'
     rb'|"(code_contract)"\s*:',
     re.MULTILINE,
 )
-_SHOWCASE = re.compile(
+_SHOWCASE = lazy_regex(
     r"(?:^|/)(?:docs?|examples?|samples?|demos?|templates?|vendor|node_modules)/", re.IGNORECASE
 )
 

@@ -13,7 +13,7 @@ class HookClient(NamedTuple):
     title: str
     settings: str  # the file that holds its hooks
     events: Mapping[str, Moment]
-    writing_tools: str  # these two: regular expressions
+    writing_tools: str  # these two: names joined by |, of which some end in .*
     command_tools: str
     signs: tuple[str, ...]  # a project that has one of these paths uses it
     to_trust: str = ""  # what each developer must do before it runs a project's hooks

@@ -2,14 +2,15 @@
 
 import re
 
+from crewgate.base.lazy import lazy_regex
 from crewgate.records.change import Change, Commit, Entry, FileChange
 from crewgate.repository.git import Git, GitError, Repository, decode
 from crewgate.repository.merges import automatic_merge, neutral_git
 from crewgate.repository.snapshots import CommitSnapshot, EmptySnapshot
 
 RAW_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
-_TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:[ \t]*(\S.*?)\s*")
-_AUTHOR = re.compile(r"^author (.*?) ?<(.*?)>", re.MULTILINE)
+_TRAILER = lazy_regex(r"([A-Za-z][\w-]*)[ \t]*:[ \t]*(\S.*?)\s*")
+_AUTHOR = lazy_regex(r"^author (.*?) ?<(.*?)>", re.MULTILINE)
 _SHALLOW = "this clone is shallow, and lacks part of the change: run `git fetch --unshallow`"
 
 

@@ -1,6 +1,5 @@
 """The ledger: an orphan branch that only ever gains files."""
 
-import random
 import re
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from msgspec import structs
 
 from crewgate.base.documents import Document
 from crewgate.base.errors import ConfigError, CrewgateError
+from crewgate.base.lazy import lazy_regex
 from crewgate.base.text import one_line
 from crewgate.records import seals
 from crewgate.records.change import Entry
@@ -23,9 +23,9 @@ from crewgate.repository.git import GitError, Repository, decode, encode
 from crewgate.repository.snapshots import CommitSnapshot
 
 DEFAULT_BRANCH = "pmo/verdicts"
-_VERDICT_FILE = re.compile(r"(\d{3,18})\.yaml")
-_DECISION_FILE = re.compile(r"(\d{3,18})\.decision\.yaml")
-_SEALED_AT = re.compile(r"\0(\d+)\n[^\0]*?^Seal: (\S+)$", re.MULTILINE)
+_VERDICT_FILE = lazy_regex(r"(\d{3,18})\.yaml")
+_DECISION_FILE = lazy_regex(r"(\d{3,18})\.decision\.yaml")
+_SEALED_AT = lazy_regex(r"\0(\d+)\n[^\0]*?^Seal: (\S+)$", re.MULTILINE)
 _APPEND_ATTEMPTS = 200
 
 R = TypeVar("R", Verdict, Decision)
@@ -188,6 +188,8 @@ class Ledger:
             try:
                 self._commit(path, content, f"{message}Record: {path}\nSeal: {seal}\n")
             except branches.BranchMoved:
+                import random  # slow to import, and few appends lose a race
+
                 time.sleep(random.uniform(0, min(0.05 * (attempt + 1), 1)))
             else:
                 return path, structs.replace(record, previous=previous, seal=seal)

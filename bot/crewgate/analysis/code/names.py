@@ -15,14 +15,15 @@ from crewgate.analysis.files.model import Import, Unchecked, Unreadable, Use
 from crewgate.analysis.files.nodes import blanked, line_of, matching, of_kinds, squeeze, use_at
 from crewgate.analysis.files.packs import Pack
 from crewgate.analysis.files.source import Source, code_named
+from crewgate.base.lazy import lazy_regex
 
-_QUALIFIED_NAME = re.compile(
+_QUALIFIED_NAME = lazy_regex(
     r"(?<![\w.])(new\s+|namespace\s+)?(?:global::)?"
     r"([^\W\d]\w*(?:(?:\(\))?\s*(?:\.|::|\\)\s*\w+)*)(\s*[(!])?"
 )
-_DECLARED_TYPE = re.compile(r"\b(?:class|struct|record|enum|interface)\s+(\w+)")
+_DECLARED_TYPE = lazy_regex(r"\b(?:class|struct|record|enum|interface)\s+(\w+)")
 _COMMENT = r"(?s:/\*.*?\*/)|//.*"
-_SEPARATOR = re.compile(r"\s*(?:::|[./\\])\s*")
+_SEPARATOR = lazy_regex(r"\s*(?:::|[./\\])\s*")
 
 
 class NameReader(Protocol):

@@ -11,10 +11,11 @@ from crewgate.analysis.files.model import Import
 from crewgate.analysis.files.nodes import ancestors, field_text, is_field, line_of, of_kinds, parts
 from crewgate.analysis.python.modules import below
 from crewgate.analysis.python.scopes import name_of
+from crewgate.base.lazy import lazy_regex
 
 _STATEMENTS = ("import_statement", "import_from_statement")
-_TYPE_CHECKING = re.compile(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING\)?")
-_TYPE_CHECKING_FORGED = re.compile(
+_TYPE_CHECKING = lazy_regex(r"\(?(not )?(?:\w+\.)?TYPE_CHECKING\)?")
+_TYPE_CHECKING_FORGED = lazy_regex(
     r"TYPE_CHECKING\s*(?::[ \w]*)?=(?!=)(?!\s*(?:False|\w+\.TYPE_CHECKING)\s*(?:#.*)?$)"
     r"|(?<!TYPE_CHECKING) as TYPE_CHECKING\b",
     re.MULTILINE,

@@ -8,10 +8,11 @@ from ast_grep_py import SgNode
 
 from crewgate.analysis.files.nodes import field_text, parent_of, parts
 from crewgate.analysis.python.scopes import name_of
+from crewgate.base.lazy import lazy_regex
 
 DEFINITIONS = ("function_definition", "class_definition")
 _COMPOUND = ("block", "decorated_definition", "if_statement", "try_statement", "with_statement")
-_ESCAPE = re.compile(
+_ESCAPE = lazy_regex(
     r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})|([0-7]{1,3})|N\{([^}]*)\}|(.))",
     re.DOTALL,
 )

@@ -7,9 +7,10 @@ from typing import Any
 
 from crewgate.base.documents import Document
 from crewgate.base.errors import ConfigError
+from crewgate.base.lazy import lazy_regex
 from crewgate.base.text import one_line
 
-_SECRET = re.compile(r"""\bsecrets(?:\.([\w-]+)|\[\s*\\?['"]([\w-]+))|tojson\(\s*secrets""", re.I)
+_SECRET = lazy_regex(r"""\bsecrets(?:\.([\w-]+)|\[\s*\\?['"]([\w-]+))|tojson\(\s*secrets""", re.I)
 _TOPICS = ("triggers", "permissions", "secrets", "actions")
 _MOST_LISTED = 6
 

@@ -14,6 +14,7 @@ from crewgate.pmo import Case
 from crewgate.pmo.rules import findings_of
 from crewgate.records.base import Status
 from crewgate.records.change import Change, Commit, FileChange
+from crewgate.records.names import is_ledger_path
 from crewgate.records.verdict import Finding
 from crewgate.repository import branches
 from crewgate.repository.changes import read_change
@@ -112,7 +113,9 @@ class TurnJudge:
 
     def _refusals(self, entries: Entries) -> list[Finding]:
         case = self._case(entries)
-        found = findings_of(case, (*_OF_THE_PATH, *_OF_THE_CONTENT, *_OF_THE_CONTRACTS))
+        rules = ["PERIMETER", *_OF_THE_CONTENT, *_OF_THE_CONTRACTS]
+        rules += ["LEDGER"] if any(map(is_ledger_path, entries)) else []  # it is slow to load
+        found = findings_of(case, rules)
         if not found:
             return []
         waiting = {  # for a file that may come next
