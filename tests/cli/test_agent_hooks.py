@@ -99,6 +99,8 @@ def test_a_write_through_a_link_or_in_a_linked_work_tree(vault):
     vault.git("worktree", "add", "-q", "-b", "other", "../linked")
 
     assert "contracts/api.yaml" in refusal(vault, "Write", "rules/api.yaml", content="")
+    (vault.folder / "api").symlink_to("contracts/api.yaml")
+    assert refusal(vault, "Delete", "api") is None
     assert "FORB-01" in refusal(vault, "Write", f"../linked/{CACHE}", content=OPENS)
 
 

@@ -126,6 +126,16 @@ def test_moving_the_users_work_about_is_not_writing_it(vault, coder, commands):
     assert "mine" in (vault.folder / HSM).read_text()
 
 
+def test_its_edit_to_a_file_that_the_user_had_not_added_is_its_own(vault, coder):
+    vault.write({CACHE: OPENS})
+    coder.run("git add -A")
+    coder.run(f"echo \"MORE = open('more')\" >> {CACHE}")
+
+    _, finding = coder.stop().splitlines()
+
+    assert f"{CACHE}:2" in finding
+
+
 def test_its_own_fault_is_still_its_own_after_a_stash(coder):
     for command in (FAULT, "git stash -u", "git stash pop"):
         coder.run(command)
@@ -244,7 +254,7 @@ def test_no_untracked_file_and_no_refused_write_is_copied(vault, coder):
     vault.write({"notes/private.txt": "Private\n", ".gitignore": ".env\n"})
     before = stored(vault)
 
-    coder.run("cat notes/private.txt")
+    coder.run("cat notes/private.txt; touch notes/*")
     coder.write(".env", f"ID={KEY}\n")
     assert "SECRET" in coder.refusal("Write", {"file_path": "env.sh", "content": f"ID={KEY}\n"})
     coder.run("head -c 3000000 /dev/urandom > data.bin")

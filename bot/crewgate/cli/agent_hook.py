@@ -200,7 +200,9 @@ class _Hook:
         """By work tree, and by path in it."""
         writes: dict[Path, dict[str, FileWrite]] = {}
         for write in file_writes(self.event.tool_name, self.event.tool_input):
-            file = (self.event.folder / write.path).resolve()
+            file = self.event.folder / write.path
+            # Writing to a link changes its target. Deleting it does not.
+            file = file.resolve() if write.edit else file.parent.resolve() / file.name
             root = None if ".git" in file.parts else work_tree_of(file.parent)
             if root and self._is_judged(root):
                 writes.setdefault(root, {})[file.relative_to(root).as_posix()] = write

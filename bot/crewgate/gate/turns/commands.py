@@ -9,7 +9,7 @@ import msgspec
 
 from crewgate.base.text import digest
 from crewgate.gate.turns.session import AgentSession, Stretch, load, save
-from crewgate.gate.turns.versions import Entries
+from crewgate.gate.turns.versions import Entries, is_copy
 from crewgate.records.change import Entry
 from crewgate.repository.changes import RAW_DIFF, parse_diffs
 from crewgate.repository.git import Repository
@@ -53,7 +53,10 @@ def after_command(session: AgentSession, call: str, writer: str) -> list[str]:
     def old(path: str) -> Entry | None:
         return before.uncommitted[path] if path in before.uncommitted else old_tree.entry(path)
 
-    changed = [path for path in sorted(candidates) if session.versions.glance(path) != old(path)]
+    # With no copy of what a file held, the user's lines cannot be told from the command's.
+    unknown = {path for path, entry in before.uncommitted.items() if entry and not is_copy(entry)}
+    comparable = sorted(candidates - unknown)
+    changed = [path for path in comparable if session.versions.glance(path) != old(path)]
     new = session.versions.keep(changed)
     fetched = _fetched(repository, before, new) if new else set()
     paths = [path for path in changed if new[path] != old(path) and path not in fetched]
