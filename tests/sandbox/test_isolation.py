@@ -126,6 +126,19 @@ def test_a_toolchain_works_without_showing_what_lies_beside_it(confined, home, m
     assert "private" not in check.output
 
 
+def test_rustup_can_add_a_toolchain_and_leaves_the_machines_alone(confined, home):
+    put(home / ".rustup/toolchains/stable/bin/rustc", "stable\n")
+    put(home / ".rustup/settings.toml", "default\n")
+
+    check = confined.check(
+        "cd $RUSTUP_HOME; mkdir toolchains/1.80; cat settings.toml toolchains/stable/bin/rustc;"
+        "(echo changed > toolchains/stable/bin/rustc) 2> /dev/null || ls toolchains"
+    )
+
+    assert check.output == "default\nstable\n1.80\nstable\n"
+    assert os.listdir(home / ".rustup/toolchains") == ["stable"]  # noqa: PTH208
+
+
 def test_what_is_lent_is_read_only(sandboxed, tmp_path, monkeypatch):
     put(tmp_path / "data/file", "lent\n")
     sandboxed.make_venv()

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -58,6 +58,9 @@ class SandboxCopy:
             "HOME": str(self.home_inside),
             "TMPDIR": "/tmp" if is_mounted else str(self._state / "tmp"),
         }
+        if rustup := self.variables.get("RUSTUP_HOME"):
+            _link_toolchains(Path(rustup), self.home / ".rustup")
+            self.variables["RUSTUP_HOME"] = str(self.home_inside / ".rustup")
         self.path = [self.relocated(folder) for folder in environment.listed_paths("PATH")]
         self._readable: dict[Path, Path] = {}
         if kind != "none":
@@ -187,6 +190,15 @@ def remove_folder(folder: Path) -> None:
     with TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as trash:
         if folder.exists():
             folder.rename(Path(trash, "used"))
+
+
+def _link_toolchains(machines: Path, own: Path) -> None:
+    """A home for rustup in which the set-up can add the toolchain that the project names."""
+    (own / "toolchains").mkdir(parents=True)
+    for toolchain in machines.glob("toolchains/*"):
+        (own / "toolchains" / toolchain.name).symlink_to(toolchain)
+    with suppress(OSError):  # rustup then has no default, as on the machine
+        shutil.copyfile(machines / "settings.toml", own / "settings.toml")
 
 
 def _copy_folder(source: Path, target: Path) -> None:
