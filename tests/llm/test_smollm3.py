@@ -106,3 +106,16 @@ def test_a_damaged_file_creates_no_model(hub, ollama, file):
     with pytest.raises(CrewgateError, match="could not convert"):
         fetch(ollama)
     assert ollama.created == []
+
+
+def test_a_newer_ollama_gets_smollm3_and_no_other_model_is_downloaded(hub, ollama, monkeypatch):
+    monkeypatch.setattr("support.scripted_ollama.VERSION", "0.34.1")
+    with connect(ollama.host) as server:
+        server.model(NAME)
+        hub.downloaded.clear()
+        (hub.folder / "config.json").write_text('{"architectures": ["LlamaForCausalLM"]}')
+
+        with pytest.raises(CrewgateError, match=r"hf\.co/OWNER/NAME"):
+            server.model("hf:Owner/Other")
+
+    assert (len(ollama.created), "model.safetensors" in hub.downloaded) == (1, False)

@@ -24,6 +24,7 @@ _HUB_FILES = [
     "model*.safetensors",
 ]
 _TEMPLATES = ("chat_template.jinja", "tokenizer_config.json")
+_NO_CONVERTER_SINCE = (0, 34)
 _CHATML_STOP = "<|im_end|>"
 _NO_THINKING = "<think>\n\n</think>\n"  # an empty thinking block makes the model answer at once
 
@@ -43,9 +44,9 @@ def server_tag(name: str) -> str:
     return f"{repository.lower()}:hf-{_quantisation(name)}"
 
 
-def fetch(client: ollama.Client, name: str, on_download: OnDownload) -> None:
+def fetch(client: ollama.Client, version: str, name: str, on_download: OnDownload) -> None:
     if name.startswith(HUB_PREFIX):
-        _import(client, name, on_download)
+        _import(client, version, name, on_download)
         return
     try:
         for step in client.pull(name, stream=True):
@@ -63,11 +64,16 @@ def _quantisation(name: str) -> str:
     return "q4_0" if "smollm3" in name.lower() else "q8_0"
 
 
-def _import(client: ollama.Client, name: str, on_download: OnDownload) -> None:
+def _import(client: ollama.Client, version: str, name: str, on_download: OnDownload) -> None:
     repository = name.removeprefix(HUB_PREFIX)
     # The small files come first: a missing converter should not cost a download of gigabytes.
     files = _download(repository, on_download, with_weights=False)
     if not _holds(files.get("config.json"), '"SmolLM3ForCausalLM"'):
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _NO_CONVERTER_SINCE:
+            raise CrewgateError(
+                f"Ollama {version} no longer converts {name} to GGUF: name a repository that "
+                "holds GGUF files, as --model hf.co/OWNER/NAME, or a model of Ollama's own"
+            )
         is_chatml = any(_holds(files.get(each), "<|im_start|>assistant") for each in _TEMPLATES)
         settings = {"quantize": _quantisation(name), **(_chatml() if is_chatml else {})}
         _create(client, name, _download(repository, on_download), settings, on_download)

@@ -155,7 +155,7 @@ class OllamaServer:
             reported_faults(OLLAMA, self.host, f"fetching {name}"),
             ollama.Client(self.host, **client_options(self.address, _TRANSFER_SECONDS)) as client,
         ):
-            fetch(client, name, self.listener.download)
+            fetch(client, self.version, name, self.listener.download)
         if details := self._show(name):
             return details
         raise ModelUnavailable(f"Ollama still lacks {name}; run the same command again")
