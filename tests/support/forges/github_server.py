@@ -103,6 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
         if kind == "Basic":
             token = base64.b64decode(token).decode().partition(":")[2]
         if address.path.startswith(API):
+            is_crewgates = "PyGithub" in self.headers.get("User-Agent", "")
+            if is_crewgates and self.headers.get("X-GitHub-Api-Version") != "2022-11-28":
+                double.violations.append("a request names another API version, or none")
             status, reply, headers = double.answer(
                 self.command, address, token, json.loads(data or "null")
             )

@@ -1,5 +1,7 @@
 """GitHub's environments, whose secrets only chosen branches' workflows can read."""
 
+from itertools import count
+
 from github.PublicKey import encrypt
 
 from crewgate.forge.api.client import ForgeError
@@ -7,6 +9,7 @@ from crewgate.forge.api.forge import Forge, ignoring, part
 
 VARIABLE = "CREWGATE_ENVIRONMENT"  # the workflow's jobs that write run in the one that it names
 _DEFAULT = "crewgate"
+_PAGE = 30  # the most that GitHub gives of variables
 
 
 def store_secret(forge: Forge, branch: str, name: str, value: str) -> None:
@@ -35,8 +38,11 @@ def _chosen(forge: Forge) -> str | None:
         return str(forge._api.get(f"{forge._root}/actions/variables/{VARIABLE}")["value"])
     with ignoring(404, 422):  # a person's repository has no organisation
         path = f"{forge._root}/actions/organization-variables"
-        rows = forge._api.get(path, per_page=30)["variables"]
-        return next((row["value"] for row in rows if row["name"] == VARIABLE), None)
+        for page in count(1):
+            found = forge._api.get(path, per_page=_PAGE, page=page)
+            values = {row["name"]: str(row["value"]) for row in found["variables"]}
+            if VARIABLE in values or page * _PAGE >= found["total_count"]:
+                return values.get(VARIABLE)
     return None
 
 
