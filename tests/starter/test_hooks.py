@@ -73,7 +73,8 @@ def test_the_commands_answer_with_crewgate_and_block_nothing_without_it(vault, c
 def test_hooks_that_are_there_gain_what_they_lack_and_keep_their_flags(vault, own):
     command = "/opt/crewgate hook claude --base dev"
     entry = {"matcher": "Write|Edit", "hooks": [{"command": command, "timeout": 9}, *own]}
-    vault.commit({CLAUDE: json.dumps({"hooks": {"PreToolUse": [entry]}})})
+    events = {"PreToolUse": [entry], "UserPromptSubmit": [{"hooks": entry["hooks"]}]}
+    vault.commit({CLAUDE: json.dumps({"hooks": events})})
 
     vault.crewgate("init", "--hooks")
 
@@ -82,5 +83,6 @@ def test_hooks_that_are_there_gain_what_they_lack_and_keep_their_flags(vault, ow
     assert first["hooks"] == [{"command": f"{command} || true", "timeout": 9}, *own]
     assert "|".join(each["matcher"] for each in hooks["PreToolUse"]) == CLIENTS["claude"].tools
     assert ("Bash" in first["matcher"]) == (not own)
+    assert hooks.get("UserPromptSubmit") == ([{"hooks": own}] if own else None)
     assert hooks["Stop"][0]["hooks"][0]["command"] == f"{command} || true"
     assert vault.ask("init", "--hooks").document["written"] == []

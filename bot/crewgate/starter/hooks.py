@@ -47,6 +47,10 @@ def _new_text(root: Path, name: str) -> str | None:
         if moment != "prompt":
             entries: list[Any] = file.part(list, "hooks", event)
             _add(entries, _entry(name, moment, command), start)
+        elif start in json.dumps(hooks.get(event)):  # it is needed only while commands are hidden
+            _remove(file.part(list, "hooks", event), start)
+            if not hooks[event]:
+                del hooks[event]
     return None if file.text() == old else file.text()
 
 
@@ -83,6 +87,16 @@ def _add(entries: list[Any], ours: dict[str, Any], start: str) -> None:
         found[0]["matcher"] = f"{found[0]['matcher']}|{lacking}"
     else:  # the user's own hooks beside it keep their tools
         entries.append(ours | {"matcher": lacking})
+
+
+def _remove(entries: list[Any], start: str) -> None:
+    for entry in [entry for entry in entries if isinstance(entry, dict)]:
+        if start in json.dumps(entry):
+            others = [hook for hook in _hooks_of(entry) if start not in json.dumps(hook)]
+            if others:
+                entry["hooks"] = others
+            else:
+                entries.remove(entry)
 
 
 def _hooks_of(entry: dict[str, Any]) -> list[dict[str, Any]]:
