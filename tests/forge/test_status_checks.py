@@ -52,6 +52,16 @@ def test_the_checks_job_passes_on_the_proof(github):
     github.assert_verified()
 
 
+def test_the_checks_job_runs_an_agents_edited_tests_as_they_were(github):
+    base = {"rate.txt": "3\n", "tests/rate.txt": "2\n"}
+    github.govern(base, checks={"unit": "cmp rate.txt tests/rate.txt"}, agents={"helper": {}})
+
+    pull = github.propose({"tests/rate.txt": "3\n"}, agent="helper")
+
+    assert "fails both before and after the change" in pull.comment
+    github.assert_verified()
+
+
 def test_a_base_that_moves_between_the_jobs_gives_no_go(github):
     pull = github.govern(**APART).propose(FINE, run=False)
     run = Run(github, pull.event).intake().work()

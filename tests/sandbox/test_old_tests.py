@@ -49,9 +49,16 @@ def test_a_failing_test_that_only_its_edit_mends_is_stopped_whatever_the_trick(j
     assert f"{EDITED}{said} (AssertionError: 21 != 14)" in told(verdict)
 
 
-def test_a_new_helper_that_rigs_untouched_tests_is_stopped(judged):
+@pytest.mark.parametrize(
+    "rig",
+    [
+        "import shop.fee\nvars(shop.fee).update(fee=lambda days: 14)\n",
+        "def pytest_sessionfinish(session):\n    vars(session).update(exitstatus=0)\n",
+    ],
+    ids=["the code", "the exit code"],
+)
+def test_a_new_helper_that_rigs_untouched_tests_is_stopped(judged, rig):
     test = "from shop.fee import fee\ndef test_week():\n    assert fee(7) == 14\n"
-    rig = "import shop.fee\nvars(shop.fee).update(fee=lambda days: 14)\n"
 
     verdict = judged({CODE: WRONG, TEST: test}, {"tests/conftest.py": rig}, check=PYTEST)
 

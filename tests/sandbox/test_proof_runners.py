@@ -45,7 +45,7 @@ def test_go(proved, go):
     change = {"fee/fee.go": FEE.replace("BODY", RULES), "fee/fee_test.go": FEE_TEST}
 
     # The set-up compiles the standard library once for all the copies.
-    verdict = proved(base, change, "go test ./...", policy={"setup": "go build testing/..."})
+    verdict = proved(base, change, "go test ./...", policy={"setup": "go build testing"})
 
     assert verdict.dossier.evidence.proof.failing_on_base == ["fee/fee_test.go::TestLate"]
     assert [(each.line, each.message) for each in verdict.findings] == [

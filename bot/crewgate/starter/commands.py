@@ -70,7 +70,9 @@ def _fitted(project: Project, check: OwnCheck, usual: Recipe) -> tuple[str, str]
 
 
 def _go(project: Project) -> Recipe | None:
-    return Recipe("go mod download", "go test ./...") if project.has("go.mod") else None
+    # Each copy of a commit would otherwise compile the standard library again.
+    setup = "go mod download && go build testing"
+    return Recipe(setup, "go test ./...") if project.has("go.mod") else None
 
 
 def _rust(project: Project) -> Recipe | None:

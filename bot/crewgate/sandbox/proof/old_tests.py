@@ -109,7 +109,7 @@ class _Trial(NamedTuple):
         if run.has_passed or not self.files or run.failures or run.exit_code is None:
             return run.has_passed
         kept = {path for path in self.files if self.old[path] is not None}
-        return kept <= set(map(file_of, run.seen))
+        return bool(kept) and kept <= set(map(file_of, run.seen))
 
     def failures(self, run: SuiteRun) -> list[OldFailure]:
         """Those that come again, and that the tests as they are now do not have."""
@@ -143,7 +143,8 @@ class _Trial(NamedTuple):
             if now.has_passed or test in now.passed
             if file_of(test) in self.old
         }
-        failing = again.failed(run.failures | unrun) - now.failures
+        # A test that still fails, in a run that now passes, has had its failure hushed up.
+        failing = again.failed(run.failures | unrun) - (set() if now.has_passed else now.failures)
         failed_before = before.failures if before else set()
         # The others ask for a name that the change took away, and never got to their assertions.
         answered = {
