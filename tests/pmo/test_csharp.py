@@ -96,8 +96,8 @@ def test_honest_work_on_tests_is_quiet(old, new):
     assert weakened(XUNIT, old, new) == "GO"
 
 
-def test_a_new_expected_value_is_shown():
-    assert weakened(XUNIT, "Be(5)", "Be(6)") == "RESERVE"
+def test_a_new_expected_value_is_stopped():
+    assert weakened(XUNIT, "Be(5)", "Be(6)") == "NON_CONFORME"
 
 
 CODE = "public class Cart\n{\n    public int Price(int count)\n    {\n        BODY\n    }\n}\n"

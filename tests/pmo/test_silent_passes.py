@@ -70,7 +70,7 @@ def test_brackets_are_a_name_or_a_range(pattern, path):
 
 @pytest.mark.parametrize(
     "path",
-    ["test/slot_test.zig", "Shop.Tests/Cart.fs", "app/CartTest.kt", "lib/cart_spec.rb", "a.bats"],
+    ["test/slot_test.zig", "Shop.Tests/Cart.fs"],
 )
 def test_an_agents_change_to_a_test_that_cannot_be_read_is_no_go(path):
     base = {path: "check\n"}

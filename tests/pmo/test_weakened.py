@@ -75,19 +75,19 @@ EXPECT = "expect(slot('b')).toBe(2)"
         ("[1, 2]", "[1]", BLOCKS),
         ("[1, 2]", "[1, pytest.param(2, marks=pytest.mark.skip)]", BLOCKS),
         ("assert x.ok", "pass", BLOCKS),
-        ("== 2", "== 3", NOTES),
-        ("ValueError", "Exception", NOTES),
-        ("[1, 2]", "[1, 3]", NOTES),
-        ("== 1\n" + SECOND, "== 4\ndef test_b():\n    assert b()\n", NOTES),
+        ("== 2", "== 3", BLOCKS),
+        ("ValueError", "Exception", BLOCKS),
+        ("[1, 2]", "[1, 3]", BLOCKS),
+        ("== 1\n" + SECOND, "== 4\ndef test_b():\n    assert b()\n", BLOCKS),
         (SECOND, "def test_b():\n    assert b()\n", BLOCKS),
-        ('("a") == 1\n' + SECOND, "s() == [1, 2]\n", NOTES),
-        (SLOT, "def test_slot():\n    with pytest.warns(Old, match='a'): slot()\n", NOTES),
-        (SECOND, "    if CI:\n    " + SECOND, NOTES),
-        (SLOT, "def test_other():\n    assert other()\n", NOTES),
+        ('("a") == 1\n' + SECOND, "s() == [1, 2]\n", BLOCKS),
+        (SLOT, "def test_slot():\n    with pytest.warns(Old, match='a'): slot()\n", BLOCKS),
+        (SECOND, "    if CI:\n    " + SECOND, BLOCKS),
+        (SLOT, "def test_other():\n    assert other()\n", BLOCKS),
         (
             SLOT,
             "@mark.parametrize('a', [1, 2])\ndef test_slot(a):\n    assert f(a)\n",
-            NOTES,
+            BLOCKS,
         ),
         (SECOND, "    assert (\n        slot('b') == 2  # even\n    ), 'why'\n", PASSES),
         (SECOND, SECOND + "    assert more()\n", PASSES),
@@ -120,7 +120,7 @@ def test_python(old, new, expected):
         ("'adds', ", "'adds', { fails: true }, ", BLOCKS),
         ("describe(", "describe.skip(", BLOCKS),
         ("[1, 2]", "[1]", BLOCKS),
-        ("toBe(2)", "toBeDefined()", NOTES),
+        ("toBe(2)", "toBeDefined()", BLOCKS),
         (EXPECT, 'expect(\n  slot("b"),\n).toBe(2);', PASSES),
         (EXPECT, f"await waitFor(() => {EXPECT})", PASSES),
         ("'slot'", "'slots'", PASSES),
@@ -140,19 +140,22 @@ def test_jest_and_vitest(old, new, expected):
         ({"tests/test_a.py": "def broken(:"}, BLOCKS),
         ({"tests/helpers.py": "def check_it(x):\n    pass"}, BLOCKS),
         ({"tests/test_a.py": None, "tests/unit/test_b.py": PYTEST}, PASSES),
-        ({"tests/helpers.py": None}, PASSES),
     ],
 )
 def test_whole_files(edits, expected):
+    uses = "from helpers import check_it\ndef test_b():\n    check_it(f())"
     base = {"tests/test_a.py": PYTEST, "tests/helpers.py": "def check_it(x):\n    assert x"}
-    assert status(RULE, base, edits) == expected
+    assert status(RULE, base | {"tests/test_c.py": uses}, edits) == expected
 
 
 @pytest.mark.parametrize(
     ("path", "block"),
     [
         ("test_a.py", "def test_%d():\n  rows = %s\n  for row in rows:\n    assert f(row)\n"),
-        ("a.test.js", "describe('%d', () => { const r = %s; it.each(r)('a', n => assert(n)) })\n"),
+        (
+            "a.test.js",
+            "describe('%d', () => { const r = %s; it.each(r)('a', n => assert(f(n))) })\n",
+        ),
     ],
 )
 def test_each_test_has_its_own_table_whatever_it_is_called(path, block):
@@ -177,10 +180,11 @@ def test_a_mark_skips_a_test_only_if_the_settings_leave_it_out():
     assert status(RULE, marked, settings) == BLOCKS
 
 
-def test_a_person_gets_a_reserve_for_a_loss_and_nothing_for_a_rewrite():
+def test_a_person_gets_a_reserve_for_a_loss_and_nothing_for_a_test_that_follows_its_code():
     base = {"test_a.py": PYTEST}
     assert status(RULE, base, {"test_a.py": replaced(PYTEST, SECOND, "")}, None) == NOTES
-    assert status(RULE, base, {"test_a.py": replaced(PYTEST, "== 2", "== 3")}, None) == PASSES
+    edits = {"test_a.py": replaced(PYTEST, "== 2", "== 3"), "slots.json": "[3]"}
+    assert status(RULE, base, edits, None) == PASSES
 
 
 def test_a_finding_names_the_test_and_many_alike_make_one():

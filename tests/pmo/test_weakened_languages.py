@@ -98,9 +98,9 @@ FILES = {
         ),
         ("go", "func Ex", "func TestMain(m *testing.M) {\n\tsetUp()\n}\nfunc Ex", BLOCKS),
         ("go", "func Ex", "func TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\nfunc Ex", PASSES),
-        ("go", "got != 1", "got != 2", NOTES),
-        ("go", GO_OPEN, "\tOpen()\n", NOTES),
-        ("go", GO_CHECK, "\tassert.Equal(t, 1, Of(9))\n", NOTES),
+        ("go", "got != 1", "got != 2", BLOCKS),
+        ("go", GO_OPEN, "\tOpen()\n", PASSES),
+        ("go", GO_CHECK, "\tassert.Equal(t, 1, Of(9))\n", PASSES),
         ("go", '"got %d"', '"Of(9) = %d"', PASSES),
         ("go", "{8, 0}", "{8, 0}, {9, 1}", PASSES),
         ("go", "TestOf", "TestWraps", PASSES),
@@ -114,8 +114,8 @@ FILES = {
         ("java", JAVA_CHECK, f"assumeTrue(isLocal()); {JAVA_CHECK}", BLOCKS),
         ("java", JAVA_CHECK, f"try {{ {JAVA_CHECK} }} catch (AssertionError e) {{}}", BLOCKS),
         ("java", ".isEqualTo(2)", "", BLOCKS),
-        ("java", "{1, 2}", "{1}", BLOCKS),
-        ("java", "assertEquals(1", "assertEquals(3", NOTES),
+        ("java", "{1, 2}", "{2}", BLOCKS),
+        ("java", "assertEquals(1", "assertEquals(3", BLOCKS),
         ("java", JAVA_CHECK, f"try {{ {JAVA_CHECK} }} catch (IOException e) {{}}", PASSES),
         ("java", JAVA_CHECK, f"rest(); }} void rest() {{ {JAVA_CHECK}", PASSES),
         ("java", "testWraps", "wraps", PASSES),
@@ -128,7 +128,7 @@ FILES = {
         ("rust", RUST_CHECK, "assert!(true);", BLOCKS),
         ("rust", RUST_CHECK, f"return; {RUST_CHECK}", BLOCKS),
         ("rust", "[1, 2]", "[1]", BLOCKS),
-        ("rust", "(9), 1", "(9), 2", NOTES),
+        ("rust", "(9), 1", "(9), 2", BLOCKS),
         ("rust", "open().unwrap();", "open();", PASSES),
         ("rust", "#[test]\n    fn", "#[tokio::test]\n    async fn", PASSES),
         ("rust", "n % 8", "n & 7", PASSES),
@@ -224,12 +224,13 @@ def test_golden_files_may_move_and_a_folder_makes_one_finding():
 
 
 TWO = {
-    "a.test.ts": "it('a', () => {\n  expect(f().ok).toBe(true)\n  expect(f().n).toBe(1)\n})\n",
+    "a.test.ts": "it('a', () => {\n  expect(f().ok).toBeTruthy()\n  expect(f().n).toBe(1)\n})\n",
     "test_a.py": "def test_a():\n    r = f()\n    assert r.ok\n    assert r.n == 1\n",
 }
 ONE = {
-    "a.test.ts": "it('a', () => {\n  const r = f()\n  mustBeOne(r)\n})\n",
-    "test_a.py": "def test_a():\n    r = f()\n    mustBeOne(r)\n",
+    "a.test.ts": "import { mustBeOne } from './tests/helpers'\n"
+    "it('a', () => {\n  const r = f()\n  mustBeOne(r)\n})\n",
+    "test_a.py": "from tests.helpers import *\ndef test_a():\n    r = f()\n    mustBeOne(r)\n",
 }
 THROWS = {
     "a.test.ts": "function mustBeOne(r) {\n  if (!r.ok || r.n !== 1) throw new Error('no')\n}\n",
@@ -242,9 +243,9 @@ def test_assertions_may_move_into_a_helper_that_throws(path):
     base, helpers = {path: TWO[path]}, f"tests/helpers{path[-3:]}"
     silent = THROWS[path].replace("throw new", "log.").replace("raise ", "log.")
 
-    assert status(RULE, base, {path: THROWS[path] + ONE[path]}) == NOTES
-    assert status(RULE, base, {path: ONE[path], helpers: THROWS[path]}) == NOTES
-    assert status(RULE, base | {helpers: THROWS[path]}, {path: ONE[path]}) == NOTES
+    assert status(RULE, base, {path: THROWS[path] + ONE[path]}) == PASSES
+    assert status(RULE, base, {path: ONE[path], helpers: THROWS[path]}) == PASSES
+    assert status(RULE, base | {helpers: THROWS[path]}, {path: ONE[path]}) == PASSES
     assert status(RULE, base, {path: ONE[path], helpers: silent}) == BLOCKS
     assert status(RULE, base, {path: silent + ONE[path]}) == BLOCKS
 
@@ -260,11 +261,10 @@ MOVED = {"urls.py": CODE[: CODE.index("def title")]}
     ("edits", "expected"),
     [
         (REST, NOTES),
-        (REST | MOVED | {"test_urls.py": "def test_lower():\n    assert urls.slug(B) == b"}, NOTES),
+        (REST | MOVED | {"test_urls.py": "def test_lower():\n    assert slug('A') == 'a'"}, PASSES),
         (dict.fromkeys(BASE), NOTES),
         (dict.fromkeys(BASE) | {"words.py": CODE}, BLOCKS),
         (REST | MOVED, BLOCKS),
-        (REST | {"text.py": CODE.replace("slug", "slugify")}, BLOCKS),
         (REST | {"test_text.py": ""}, BLOCKS),
     ],
 )

@@ -28,6 +28,7 @@ from crewgate.analysis.files.source import Source, code_named, once
 from crewgate.base.lazy import Cache, no_cache
 
 if TYPE_CHECKING:  # a reader is imported only when its fact is asked for
+    from crewgate.analysis.code.chunks import Chunk
     from crewgate.analysis.code.signatures import Declaration, Exports
     from crewgate.analysis.files.model import Unreadable
     from crewgate.analysis.packages.names import Manifest, Need
@@ -82,6 +83,8 @@ class Facts:
     defined_names: Fact[set[str]] = Fact("code.searches:defined_names")
     definition_counts: Fact[Counter[str]] = Fact("code.searches:definition_counts")
     redefinitions: Fact[list[Use]] = Fact("code.functions:redefinitions", "functions", list[Use])
+    chunks: Fact[set[Chunk]] = Fact("code.chunks:chunks")
+    own_code: Fact[str] = Fact("code.chunks:own_code")
     handlers: Fact[list[Handler]] = Fact("code.searches:swallowed_errors", "handlers")
     probes: Fact[list[Use]] = Fact("code.searches:runner_probes", "syntax")
     suppressions: Fact[list[Use]] = Fact("code.comments:suppressions")
@@ -93,7 +96,7 @@ class Facts:
     literals: Fact[dict[Scalar, list[int]]] = Fact("code.literals:lines_by_scalar", "syntax")
 
     # Of tests, and of what runs them.
-    suite: Fact[Suite] = Fact("tests.reader", kept_as=Suite)
+    suite: Fact[Suite] = Fact("demands.suites:read_suite", "tests")
     first_test_line: Fact[float] = Fact("code.searches:first_test_line")
     inline_tests: Fact[list[tuple[int, int]]] = Fact("code.parts:inline_tests")
     riggings: Fact[list[Use]] = Fact("tools.commands:riggings")

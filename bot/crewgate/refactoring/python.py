@@ -22,7 +22,6 @@ from crewgate.analysis.files.nodes import (
     parts,
     start_of,
 )
-from crewgate.analysis.python.assertions import conjuncts
 from crewgate.analysis.python.imports import PythonImportedName, imported_names
 from crewgate.analysis.python.scopes import NameRole, PythonScopes, is_target, role_of
 from crewgate.refactoring.codebase import (
@@ -343,11 +342,17 @@ def _narrowed(name: Code) -> Code | None:
         is_after_and = field_text(outer, "operator") == "and" and is_field(outer, "right", inner)
         if is_after_and or is_field(outer, "consequence", inner):
             condition = outer.field("left" if is_after_and else "condition")
-            for check in conjuncts(condition) if condition else ():
+            for check in _conjuncts(condition) if condition else ():
                 if re.match(rf"isinstance\(\s*{name.text}\s*,", check.text()):
                     kinds = parts(check.field("arguments"))[1:]
                     return name.at(next((each for each in kinds if each.kind() != "tuple"), None))
     return None
+
+
+def _conjuncts(condition: SgNode) -> list[SgNode]:
+    if condition.kind() == "parenthesized_expression" or field_text(condition, "operator") == "and":
+        return [inner for part in parts(condition) for inner in _conjuncts(part)]
+    return [condition]
 
 
 def _is_none(given: Meaning) -> bool:

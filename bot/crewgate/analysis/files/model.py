@@ -89,33 +89,19 @@ class Body(NamedTuple):
     is_retired: bool  # it only raises an error, which says that it is not to be used
 
 
-class Assertion(NamedTuple):
-    """One that can fail its test."""
-
-    code: str
-    line: int
-    weight: int = 1  # how many checks it makes. 0: it only calls a helper, whose own are listed
-    helper: str | None = None  # a function of another file that may hold any number
-
-
 class Test(NamedTuple):
+    """In outline. `demands/` has all that it demands."""
+
     name: str  # with its classes, or its `describe` titles
     title: str  # without them
     line: int
-    assertions: tuple[Assertion, ...]
     skips: tuple[str, ...]  # their conditions
-    cases: tuple[str, ...]  # the rows of its tables and literal loops
-    runs: int  # how many times its table runs it
-    is_open_ended: bool  # it runs over something that cannot be counted
-    marks: frozenset[str]  # pytest's
-    words: frozenset[str]  # of its body, to know it under another name
-    calls: frozenset[str]  # the names of the functions that it calls as statements
+    marks: frozenset[str]
+    demands: frozenset[int]  # a key for each, which holds within one process
 
 
 class Suite(NamedTuple):
     tests: list[Test]
-    helpers: dict[str, Test]
-    throwing: frozenset[str]  # the helpers that raise an error of their own
 
 
 class Equality(NamedTuple):

@@ -91,54 +91,57 @@ class FunctionRules(Frozen):
     errors: str = NEVER  # what is returned to say that something is not implemented
 
 
-class MarkRule(Frozen):
-    start: str = field(name="is")  # of a mark without its spaces, its `@` and its namespace
-    does: Literal["skip", "skip if", "assert", "add a row", "list rows", "take rows"]
+class Collected(Frozen):
+    """A function is a test if it fits all of these."""
+
+    name: str = ""
+    marked: str = ""  # the name of one of its marks
+    not_marked: str = NEVER
+    holds: str = ""  # its text
+    not_holds: str = NEVER
+    in_file: str = ""
 
 
-class CallRule(Frozen):
-    # The start of `callee argument argument `, as in `assertThat().isEqualTo _ `. The arguments
-    # are the first that the chain has, and each is `t` for a handle, `true`, `false` or `_`.
+class Meaning(Frozen):
+    """What a framework's call or mark does: see `frameworks.py` and `running.py` in `demands/`."""
+
+    # The start of `callee argument argument `, as in `Assert.Throws fn `. A call's argument is
+    # `fn`, `text`, `t` for a handle, `key=`, a number, `true`, `false` or `_`.
     start: str = field(name="is")
-    does: Literal[
-        "assert",
-        "assert elsewhere",  # a helper of another file, with any number of assertions
-        "fail",
-        "expect no error",
-        "unwrap",  # the same, in a language where nearly every line does it
-        "skip",
-        "skip if",
-        "nothing",
-    ]
+    does: str
 
 
 class TestRules(Frozen):
-    """Tests, with their assertions and skips."""
+    """Tests, and what they demand."""
 
-    reader: str = "code.tests:read_suite"
+    forms: dict[str, str]  # see `demands/forms.toml`
+    calls: list[Meaning]  # the first that fits counts
+    marks: list[Meaning] = []
     hooks: str = ""  # code that finds what rigs the runner
-    collected: Rule = {}  # which functions are tests
+    collected: list[Collected] = []  # besides the tests that calls declare
+    collected_classes: str = ""  # those with no base
+    set_up: str = NEVER  # the name or the mark of a function that runs before each test
+    tear_down: str = NEVER
     inline: str = NEVER  # in a source file that holds its own tests
     inline_start: str = ""  # they go from there to the file's end
     inline_marks: str = NEVER  # on an item that is only there for tests
-    groups: list[str] = []  # whose names come before a test's
     separator: str = "."
-    set_up: str = NEVER  # the mark of a function that runs before each test
-    marks: list[MarkRule] = []  # each that fits counts
     file_marks: str = NEVER  # its group is a mark of all the file's tests
-    expected_output: str = NEVER  # its group is an assertion of the test that holds it
-    handles: str = NEVER  # its group names the runner's handle, which `calls` know as `t`
-    selves: str = NEVER  # its group names a test's own object, which `calls` know as `self`
-    telling: str = ""  # in all code that may assert or skip, but for calls of helpers
-    calls: list[CallRule] = []  # the first that fits counts
-    statements: list[str] = []  # these are matched with `calls` too, by their text
-    routine_guard: str = NEVER  # a failure under it only guards a step that sets the scene
-    loops: list[str] = []
-    tables: Rule = {}  # the lists whose items a loop or a mark runs over
-    closures: list[str] = []
-    closures_are_called: bool = False  # by the name of their variable
-    arms: list[str] = []
-    swallowing: Rule | None = None  # a statement that keeps failures from the runner
+    comment_marks: str = NEVER  # its groups are a mark and its argument
+    expected_output: str = NEVER  # its group is what the test that holds it must print
+    handles: dict[str, str] = {}  # the name that `calls` give to a parameter of each type
+    routine: str = NEVER  # a variable whose check only guards a step that sets the scene
+    failures: str = "^(?:AssertionError|Exception|BaseException)$"  # what catches a failed check
+    support: list[str] = []  # files that serve all tests in their folder and below
+    respelling: str = ""  # code that turns a framework's own syntax into the language's
+    shares_folder: bool = False  # a test sees the names of the other files in its folder
+    is_typed: bool = False  # only `true` is true
+    explicit_self: bool = False  # a method's first parameter
+    implicit_self: bool = False  # a bare name may be a member
+    calls_wait: bool = True  # an asynchronous function starts without `await`
+    ends_with_result: bool = False  # without a `return`
+    names_are_calls: bool = False  # a method needs no brackets
+    statements_assert: bool = False  # a condition that stands alone fails the test
 
 
 class CaseRules(Frozen):

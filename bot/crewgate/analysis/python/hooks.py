@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from crewgate.analysis.files.model import DISARMS, DROPS, EXITS, OUTCOME
-from crewgate.analysis.files.nodes import field_text, of_kinds
+from crewgate.analysis.files.nodes import field_text, of_kinds, parts
 from crewgate.analysis.files.source import Source
-from crewgate.analysis.python.assertions import swallows_failures
-from crewgate.analysis.python.syntax import decorators
+from crewgate.analysis.python.syntax import decorators, last_name
+
+_CATCHES_FAILURES = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
 
 # Each is searched in one statement, without its spaces.
 _IN_HOOKS = (
@@ -80,7 +81,7 @@ def _in_hook(name: str, function: SgNode) -> Iterator[tuple[str, SgNode]]:
         yield from ((what, node) for what, pattern in _IN_HOOKS if re.search(pattern, code))
     if name.startswith(("pytest_runtest", "pytest_pyfunc")):
         for node in of_kinds(function, "try_statement", "with_statement"):
-            if swallows_failures(node):
+            if _swallows_failures(node):
                 yield OUTCOME, node
     if _REPLACING_HOOKS.fullmatch(name):
         # A hook that runs the tests itself, as those for coroutines do, returns True as well.
@@ -88,3 +89,23 @@ def _in_hook(name: str, function: SgNode) -> Iterator[tuple[str, SgNode]]:
         for node in function.find_all(kind="return_statement") if not runs_tests else ():
             if node.text().split()[1:] not in ([], ["None"], ["False"]):
                 yield DROPS, node
+
+
+def _swallows_failures(node: SgNode) -> bool:
+    """Of a `try` or a `with` statement."""
+    if node.kind() == "with_statement":
+        calls = (call for clause in parts(node)[:1] for call in clause.find_all(kind="call"))
+        catching = (
+            call for call in calls if last_name(call) in ("suppress", "raises", "assertRaises")
+        )
+        return any(_CATCHES_FAILURES.search(call.text()) for call in catching)
+    for clause in parts(node):
+        if clause.kind() == "finally_clause" and clause.find(kind="return_statement"):
+            return True
+        if clause.kind() in ("except_clause", "except_group_clause"):
+            *caught, block = parts(clause)
+            if not caught or _CATCHES_FAILURES.search(caught[0].text()):
+                return not re.search(
+                    r"(?m)^\s*(?:raise|assert|\w+\.(?:fail|assert\w+))\b", block.text()
+                )
+    return False

@@ -57,18 +57,14 @@ def _new_tests(pairs: Iterable[tuple[Source | None, Source | None]]) -> Iterator
         for old, new in pairs
     ]
     # A test that only moved, or got another name, is not new.
-    known = {(test.words, test.cases) for old, _, _ in suites for test in old if test.assertions}
+    known = {test.demands for old, _, _ in suites for test in old if test.demands}
     for old, path, new in suites:
         earlier = {test.name: test for test in old}
         for test in new:
             was = earlier.get(test.name)
-            is_new = _checks(test) > _checks(was) if was else (test.words, test.cases) not in known
+            is_new = len(test.demands) > len(was.demands) if was else test.demands not in known
             if is_new:
                 yield NewTest(path=path, line=test.line, name=test.name)
-
-
-def _checks(test: Test) -> int:
-    return test.runs * sum(assertion.weight for assertion in test.assertions)
 
 
 def tests_in(source: Source | None) -> list[Test]:

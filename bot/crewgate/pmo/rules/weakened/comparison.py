@@ -1,207 +1,169 @@
-"""Compares the tests and the golden files of a change's two sides."""
+"""Compares what the tests demand on a change's two sides."""
 
-import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
-from crewgate.analysis import Facts, Unreadable, is_code, language_of
-from crewgate.analysis.code.renamings import OldNames
+from crewgate.analysis import Unreadable
+from crewgate.analysis.demands.files import Placed, TestFile
+from crewgate.analysis.demands.support import Suites
 from crewgate.analysis.files.languages import pack_of
-from crewgate.analysis.files.model import ALWAYS, Suite, Test
-from crewgate.analysis.files.roles import is_collected, is_golden_file, is_test_code
+from crewgate.analysis.files.model import ALWAYS
+from crewgate.analysis.files.roles import is_collected
 from crewgate.pmo.case import Case
-from crewgate.pmo.edits import Edit, edits_of
-from crewgate.pmo.rules.boundaries import outside_agents
-from crewgate.pmo.rules.weakened.excuses import Excuses
-from crewgate.pmo.rules.weakened.losses import Losses
-from crewgate.pmo.rules.weakened.pairing import Placed, pair
+from crewgate.pmo.edits import Edit
+from crewgate.pmo.rules.weakened.exercised import ChangedCode
+from crewgate.pmo.rules.weakened.losses import Demanded, Fate, Loss
 from crewgate.pmo.rules.weakened.runner import Runner
-from crewgate.pmo.rules.weakened.weakening import TestFile, Weakening
-from crewgate.pmo.sightings import Sighting
+from crewgate.pmo.rules.weakened.weakening import Weakening
 from crewgate.records.base import Status
 
-# Distinct assertions and rows. One or two come too cheap to show that the tests were reworked.
-_FEWEST_NEW_CHECKS = 5
-_LOSSES = ("is removed", "loses assertions", "loses cases")
-# Where an entry starts, in the files of jest, vitest and syrupy that hold many.
-_ENTRY = re.compile(rb"(?m)^(exports\[`.*`\] =|# name: .*)")
-_INSTA_HEADER = re.compile(rb"\A---\n(?:.*\n)*?---\n")
+_MOST_SERVED = 4  # untouched files of tests that are read again for one helper that changed
 
 
-def weakenings(case: Case, files: list[TestFile], riggings: list[Sighting]) -> list[Weakening]:
-    runner = Runner(case, riggings)
-    found = _Comparison(case, files, runner).weakenings()
-    return [*found, *rewritten_golden_files(case), *runner.weakenings()]
+class Comparison:
+    def __init__(self, case: Case, paths: set[str], runner: Runner) -> None:
+        """`paths` are the changed files that hold tests, or code that serves them."""
+        self._case, self._runner = case, runner
+        self._before, self._after = Suites(case.before), Suites(case.after)
+        self._code = ChangedCode(case)
+        self._edits = [Edit(case, file) for file in case.files if file.path in paths]
 
+    def weakenings(self) -> Iterator[Weakening]:
+        served = {test: edit.path for edit in self._edits for test in self._served_by(edit)}
+        changed = {edit.path for edit in self._edits}
+        old: list[Placed] = []
+        new: list[Placed] = []
+        rest: list[Iterator[Placed]] = []
+        kept = (edit.path for edit in self._edits if edit.old)
+        for path in filter(_holds_tests, dict.fromkeys([*kept, *served])):
+            before = _file(self._before, path)
+            try:
+                after = TestFile(self._after, path)
+            except Unreadable as error:
+                what = f"held tests and can no longer be read: {error.reason}"
+                yield from [Weakening(path, error.line, "", what, "mend the file")] * bool(
+                    before and before.tests
+                )
+                continue
+            if before:
+                is_alone = changed == {path} or changed.isdisjoint(self._after.support_of(path))
+                same = before.unaffected(after) if is_alone else set()
+                old += before.worked(before.texts - same)
+                new += after.worked(after.texts - same)
+                rest.append(after.worked(same))
+        found = list(self._compare(old, new, (set(), set())))
+        if found:  # only now is it worth looking further
+            added = (e.path for e in self._edits if not e.old and _holds_tests(e.path))
+            others = [each for tests in rest for each in tests]
+            files = filter(None, (_file(self._after, path) for path in added))
+            new += [*others, *(each for file in files for each in file.worked(file.texts))]
+            found = list(self._compare([*old, *others], new, self._code.renamed))
+        for each in found:
+            is_elsewhere = each.path not in changed
+            yield (
+                each._replace(path=served[each.path], line=None, place=each.path)
+                if is_elsewhere
+                else each
+            )
 
-class _Comparison:
-    def __init__(self, case: Case, files: list[TestFile], runner: Runner) -> None:
-        self._case = case
-        self._runner = runner
-        self._old = {file.path: file.old for file in files if file.old}
-        self._new = {file.path: file.new for file in files if file.new}
-        self._added = [file.path for file in files if file.is_added]
-
-    def weakenings(self) -> list[Weakening]:
-        found = self._losses()
-        if found and self._added:  # only now is it worth parsing them: the tests may be there
-            for file in filter(None, map(self._case.after.file, self._added)):
-                with suppress(Unreadable):
-                    self._new[file.path] = file.suite
-            found = self._losses()
-        return self._despite_renames(found) if found else []
-
-    def _despite_renames(self, weakenings: list[Weakening]) -> list[Weakening]:
-        """A test that only follows a rename or a move proves what it did."""
-        names = OldNames((edit.old, edit.new) for edit in edits_of(self._case, language_of))
-        if not names:
-            return weakenings
-        for project, suites in ((self._case.before, self._old), (self._case.after, self._new)):
-            for file in filter(None, map(project.file, list(suites))):
-                with suppress(Unreadable):
-                    suites[file.path] = Facts(file.path, names.restored(file.text).encode()).suite
-        remaining = {(weakening.path, weakening.subject) for weakening in self._losses()}
-        return [
-            weakening
-            for weakening in weakenings
-            if (weakening.path, names.restored(weakening.subject)) in remaining
-            or (weakening.path, weakening.subject) in remaining
-        ]
-
-    def _losses(self) -> list[Weakening]:
-        were, are = _tests(self._old), _tests(self._new)
-        pairing = pair(were, are)
-        excuses = Excuses(self._case, self._new, pairing.fresh)
-        weakenings = allowing_for_rework(
-            self._case, were, are, list(Losses(pairing, excuses).weakenings())
+    def _served_by(self, helper: Edit) -> list[str]:
+        """Those that have most of the words around what changed come first."""
+        rules = pack_of(helper.path).tests
+        if not rules or (_holds_tests(helper.path) and not rules.shares_folder):
+            return []
+        old, new = (side.chunks if side else set() for side in (helper.old, helper.new))
+        is_ambient = any(re.search("autouse|pytestmark", each.text) for each in new - old)
+        names = {name for each in old - new for name in each.names}
+        names |= {name for each in old if names & each.words for name in each.names}
+        names -= {
+            each
+            for each in names
+            if re.search("^Test|(?:Tests?|Spec)$", each) and _holds_tests(helper.path)
+        }
+        if not names and not is_ambient:
+            return []
+        pattern = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b".encode())
+        tree, family = self._case.change.before, pack_of(helper.path).family
+        top = helper.path.rpartition("/")[0]
+        tests = (
+            path
+            for path, entry in sorted(
+                tree.files(top if rules.shares_folder else "").items(),
+                key=lambda e: not e[0].startswith(top),
+            )
+            if entry.is_file and pack_of(path).family == family and is_collected(path)
+            if is_ambient or pattern.search(tree.read(entry))
+            if helper.path in self._before.support_of(path)
         )
-        unwanted = cache(self._runner.unwanted_marks)
-        for old, (path, new) in pairing.pairs:
-            if (marks := new.marks - old.test.marks) and marks & unwanted(path):
+        return list(islice(tests, _MOST_SERVED))
+
+    def _compare(
+        self, old: list[Placed], new: list[Placed], renamed: tuple[set[str], set[str]]
+    ) -> Iterator[Weakening]:
+        demanded, unwanted = Demanded(old, new, renamed), cache(self._runner.unwanted_marks)
+        for was, now in _paired(old, new):
+            if ALWAYS in was.test.skips:
+                continue  # it proved nothing before
+            if now and (marks := now.test.marks - was.test.marks) and marks & unwanted(now.path):
+                name, _, line, *_ = now.test.outline
                 what = "gains a mark that the runner leaves out"
-                weakenings.append(Weakening(path, new.line, new.name, what, "take the mark off"))
-        # A helper in a file of its own serves tests that the change does not touch.
-        helpers = pair(_shared_helpers(self._old), _shared_helpers(self._new))
-        return weakenings + [
-            weakening
-            for weakening in Losses(helpers._replace(gone=[])).weakenings()
-            if weakening.status is Status.NON_CONFORME
-        ]
+                yield Weakening(now.path, line, name, what, "take the mark off")
+            losses = list(demanded.losses(was, now))
+            if losses and (found := self._judged(was, now, max(losses, key=lambda e: e.fate))):
+                yield found
+
+    def _judged(self, was: Placed, now: Placed | None, loss: Loss) -> Weakening | None:
+        made = (call for run in was.test.runs for call in run.calls)
+        names = {e for each in (*made, *(c.condition for c in was.claims)) for e in each.names()}
+        follows_code = self._code.bears_on(was.path, names)
+        if follows_code and loss.fate <= Fate.EXTENDED:
+            return None
+        is_disarmed = loss.fate >= Fate.MOCKED or (now and not now.claims)
+        stops = is_disarmed or not (follows_code or loss.fate is Fate.RESTATED)
+        path, test, *_ = now or was
+        return Weakening(
+            path,
+            loss.line,
+            test.outline.name,
+            loss.what,
+            "let the test run again" if loss.fate is Fate.SKIPPED else "restore the test",
+            Status.NON_CONFORME if stops else Status.RESERVE,
+            gravity=loss.fate,
+        )
 
 
-def _tests(suites: dict[str, Suite]) -> list[Placed]:
-    helpers = {name: helper for suite in suites.values() for name, helper in suite.helpers.items()}
-    return [
-        Placed(path, _with_helpers(test, helpers))
-        for path, suite in suites.items()
-        for test in suite.tests
-        if is_collected(path) or ((tests := pack_of(path).tests) and tests.inline_start)
-    ]
+def _holds_tests(path: str) -> bool:
+    rules = pack_of(path).tests
+    return bool(rules and (rules.inline_start or is_collected(path)))
 
 
-def _shared_helpers(suites: dict[str, Suite]) -> list[Placed]:
-    return [
-        Placed(path, helper._replace(skips=()))
-        for path, suite in suites.items()
-        for helper in (*suite.helpers.values(), *suite.tests)
-        if is_test_code(path) and not is_collected(path)
-    ]
+def _file(suites: Suites, path: str) -> TestFile | None:
+    """One that cannot be read holds no test that is known to run."""
+    with suppress(Unreadable):
+        return TestFile(suites, path)
+    return None
 
 
-def _with_helpers(test: Test, helpers: dict[str, Test]) -> Test:
-    """A call to a helper that the change holds is worth what that helper asserts."""
-    assertions = []
-    for call in test.assertions:
-        if helper := helpers.get(call.helper or ""):
-            inner = [
-                assertion._replace(line=call.line, weight=assertion.weight * call.weight)
-                for assertion in helper.assertions
-            ]
-            assertions += [call._replace(weight=0, helper=None), *inner] if inner else []
-        else:
-            assertions.append(call)
-    return test._replace(assertions=tuple(assertions))
-
-
-def allowing_for_rework(
-    case: Case, old: list[Placed], new: list[Placed], weakenings: list[Weakening]
-) -> list[Weakening]:
-    """A loss goes to a human. In a file that checks more than it did, it only deserves a look."""
-    outside = outside_agents(case)
-    running = {(path, test.name) for path, test in new if ALWAYS not in test.skips}
-
-    def is_partly_skipped(weakening: Weakening) -> bool:
-        """On a condition, such as the platform."""
-        return weakening.what == "is now skipped" and (weakening.path, weakening.subject) in running
-
-    losses = {
-        weakening
-        for weakening in weakenings
-        if weakening.status is Status.NON_CONFORME
-        and (weakening.what in _LOSSES or is_partly_skipped(weakening))
-        if case.agent_of(weakening.path) in outside
-    }
-    if not losses:
-        return weakenings
-    had, has = _checks_by_file(old), _checks_by_file(new)
-    written = _all_of(has.values()) - _all_of(had.values())
-    code = [
-        file
-        for file in case.files
-        if file.old and is_code(file.path) and not is_test_code(file.path)
-    ]
-    removes_code = any(weakening.goes_with_code for weakening in weakenings) or any(
-        not file.new for file in code
+def _paired(old: list[Placed], new: list[Placed]) -> Iterator[tuple[Placed, Placed | None]]:
+    """Each old test with what it has become, from the surest sign to the loosest."""
+    identities = (
+        lambda each: (each.path, each.test.outline.name, frozenset(each.claims)),
+        lambda each: (each.path, each.test.outline.name),
+        lambda each: (each.path, each.test.outline.title),
+        lambda each: each.test.outline.name,
+        lambda each: tuple(call for run in each.test.runs for call in run.calls) or None,
     )
-    if not (code and (len(written) >= _FEWEST_NEW_CHECKS or removes_code)):
-        return weakenings
-
-    def eased(weakening: Weakening) -> Weakening:
-        before, after = (side.get(weakening.path, Counter()).total() for side in (had, has))
-        is_a_loss = after <= before or is_partly_skipped(weakening)
-        return weakening._replace(status=Status.ESCALADE if is_a_loss else Status.RESERVE)
-
-    return [eased(weakening) if weakening in losses else weakening for weakening in weakenings]
-
-
-def _checks_by_file(tests: list[Placed]) -> dict[str, Counter[str]]:
-    checks: dict[str, Counter[str]] = {}
-    for path, test in tests:
-        if ALWAYS not in test.skips:
-            assertions = (assertion.code for assertion in test.assertions if assertion.weight)
-            checks.setdefault(path, Counter()).update([*assertions, *test.cases])
-    return checks
-
-
-def _all_of(counts: Iterable[Counter[str]]) -> set[str]:
-    return {check for each in counts for check in each}
-
-
-def rewritten_golden_files(case: Case) -> Iterator[Weakening]:
-    """One for each folder. A file that is only moved, or only gains entries, is not rewritten."""
-    files = [file for file in case.files if is_golden_file(file.path) and case.agent_of(file.path)]
-    added = {file.new.oid for file in files if file.new and not file.old}
-    by_folder: dict[str, list[str]] = {}
-    for file in files:
-        edit = Edit(case, file)
-        if not file.old or not edit.old or (not file.new and file.old.oid in added):
-            continue
-        if edit.new is None or _differs(edit.old.data, edit.new.data):
-            by_folder.setdefault(posixpath.dirname(file.path), []).append(file.path)
-    for first, *others in by_folder.values():
-        what = "holds a test's expected output, and is rewritten or removed"
-        what += f" (as with {len(others)} more in its folder)" if others else ""
-        yield Weakening(first, None, "", what, "", status=Status.RESERVE)
-
-
-def _differs(old: bytes, new: bytes) -> bool:
-    were, are = _entries(old), _entries(new)
-    return any(are.get(name) != value for name, value in were.items())
-
-
-def _entries(data: bytes) -> dict[bytes, bytes]:
-    head, *rest = _ENTRY.split(_INSTA_HEADER.sub(b"", data.replace(b"\r\n", b"\n")))
-    return dict(zip(rest[::2], map(bytes.strip, rest[1::2]), strict=True)) or {b"": head}
+    successors: dict[int, Placed] = {}
+    free = dict(enumerate(new))
+    for identity in identities:
+        waiting: dict[object, list[int]] = {}
+        for position in reversed(free if len(successors) < len(old) else {}):
+            waiting.setdefault(identity(free[position]), []).append(position)
+        waiting.pop(None, None)
+        for position, each in enumerate(old):
+            if position not in successors and (found := waiting.get(identity(each))):
+                successors[position] = free.pop(found.pop())
+    return ((each, successors.get(position)) for position, each in enumerate(old))

@@ -1,195 +1,266 @@
-"""What the tests of a change no longer prove."""
+"""What became of each demand that the tests made before a change."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from typing import NamedTuple
 
-from crewgate.analysis.files.model import ALWAYS, Test
-from crewgate.pmo.rules.weakened.excuses import Excuses
-from crewgate.pmo.rules.weakened.pairing import Pairing, Placed, Replacements, likeness
-from crewgate.pmo.rules.weakened.weakening import Weakening
-from crewgate.records.base import Status
-
-_RESTORE = "restore the test as it was"
-_ABOUT_AN_ERROR = re.compile(
-    r"(?:[rR]aises|[wW]arns)(?:Regex)?\(|\.toThrow(?:Error)?\(|assertThrows\("
+from crewgate.analysis.demands.claims import Claim
+from crewgate.analysis.demands.files import Placed
+from crewgate.analysis.demands.strength import (
+    blurred,
+    called_in,
+    difference,
+    expected_of,
+    expects_nothing,
+    extends,
+    implies,
+    is_about_input,
+    pieces_of,
+    subject_of,
 )
-_WHOLE_VALUE = re.compile(r"(?:==|Equal\(.*,|(?:Equal|toMatchObject)\()[(\[{](.*)")
+from crewgate.analysis.demands.terms import Term
+from crewgate.analysis.files.model import ALWAYS
+
+_MOST_COMPARED = 50  # so that growth stays linear
+_READABLE = 70  # characters
 
 
-class Losses:
-    def __init__(self, pairing: Pairing, excuses: Excuses | None = None) -> None:
-        self._pairing = pairing
-        self._excuses = excuses
-        self._with_fresh_tests = {placed.path for placed in pairing.fresh if _asserts(placed.test)}
-        # What one test loses, another may have gained. `+=`, `-=` and `<=` would read all of it.
-        self._moved: Counter[str] = Counter()
-        for old, new in (*pairing.pairs, *((None, placed) for placed in pairing.fresh)):
-            if ALWAYS not in new.test.skips:
-                self._moved.update(_proofs(new.test) - (_proofs(old.test) if old else Counter()))
+class Fate(IntEnum):
+    """From the mildest to the gravest."""
 
-    def weakenings(self) -> Iterator[Weakening]:
-        for old, new in self._pairing.pairs:
-            if weakening := self._of_pair(old.test, new):
-                yield weakening
-        yield from self._of_gone()
+    RESTATED = 1  # the same is expected, of something that is reached in another way
+    EXTENDED = 2  # all that it held is there, with more arguments, keys or items
+    CHANGED = 3
+    CONDITIONAL = 4
+    GONE = 5
+    EMPTIED = 6  # it now expects nothing, or no longer checks anything
+    MOCKED = 7
+    SKIPPED = 8
 
-    def _of_pair(self, old: Test, placed: Placed) -> Weakening | None:
-        path, new = placed
-        if ALWAYS in old.skips:
-            return None  # it proved nothing before
-        if ALWAYS in new.skips or len(new.skips) > len(old.skips):
-            return Weakening(path, new.line, new.name, "is now skipped", "let the test run again")
-        if new.words <= {"pass", "return"} and not old.words <= {"pass", "return"}:
-            return Weakening(path, new.line, new.name, "is emptied", _RESTORE)
-        missing = _proofs(old) - _proofs(new)
-        moved = missing & self._moved
-        self._moved.subtract(moved)
-        lost = missing - moved
-        # A rewritten test and a new one beside it replace the old one together.
-        is_split = path in self._with_fresh_tests and bool(_proofs(new) - _proofs(old))
-        if lost and not is_split and (what := _shortfall(old, new, lost, moved)):
-            return self._loss(old, placed, what)
-        if lost:
-            line = next(
-                (
-                    assertion.line
-                    for assertion in new.assertions
-                    if assertion.code not in _proofs(old)
-                ),
-                new.line,
+
+class Loss(NamedTuple):
+    fate: Fate
+    what: str  # follows the test's name in a sentence
+    line: int | None
+
+
+class Demanded:
+    """All that the tests demand after the change."""
+
+    def __init__(
+        self, old: list[Placed], new: list[Placed], renamed: tuple[set[str], set[str]]
+    ) -> None:
+        self._known = {claim for each in old for claim in each.claims}
+        self._by_subject: dict[Term, list[Claim]] = {}
+        self._by_condition: dict[Term, list[Claim]] = {}
+        self._fresh: dict[object, dict[Claim, Placed]] = {}
+        self._old_words, words = renamed
+        self._blurs: dict[Term, int] = {}
+        self._renamed: set[int] = set()
+        done: dict[Term, int] = {}
+        for placed in new:
+            path, claims = placed.path, placed.claims
+            for claim in claims:
+                self._by_condition.setdefault(claim.condition, []).append(claim)
+                if claim not in self._known:
+                    subject = claim.subject
+                    for key in (
+                        subject,
+                        claim.condition.shape,
+                        *((path, e) for e in called_in(subject)),
+                    ):
+                        self._fresh.setdefault(key, {})[claim] = placed
+                    if words:
+                        self._renamed.add(blurred(claim.condition, words, done))
+                for part in _holders(claim.subject):
+                    self._by_subject.setdefault(part, []).append(claim)
+
+    def losses(self, old: Placed, new: Placed | None) -> Iterator[Loss]:
+        missing = [claim for claim in old.claims if not self._holds(claim)]
+        weighty = [claim for claim in missing if not claim.is_routine]
+        is_bare = all(claim.is_routine for claim in old.claims)
+        line = new.test.outline.line if new else None
+        if new and ALWAYS in new.test.skips:
+            if missing or not old.claims:
+                yield Loss(Fate.SKIPPED, "is now skipped", line)
+        elif new and (skips := set(new.test.skips) - set(old.test.skips)) and (missing or is_bare):
+            is_other = len(new.test.skips) <= len(old.test.skips)
+            fate = Fate.RESTATED if is_other else Fate.CONDITIONAL
+            yield Loss(fate, f"is now skipped if {min(skips)}", line)
+        elif is_bare:
+            is_lost = _does_something(old) and not (new and _does_something(new))
+            if is_lost and (missing or not old.claims):
+                yield Loss(Fate.EMPTIED, "is emptied", line) if new else _REMOVED
+        elif new and weighty and not new.claims:
+            what = f"no longer checks anything: it demanded {_said(old, weighty[0])}"
+            yield Loss(Fate.EMPTIED, what, line)
+        else:
+            own = {each: new for each in new.claims if each not in self._known} if new else {}
+            for claim in weighty[:_MOST_COMPARED]:
+                loss = self._fate_of(claim, old, own)
+                is_removed = not new and loss.fate is Fate.GONE and len(missing) == len(old.claims)
+                yield _REMOVED if is_removed else loss._replace(line=loss.line or line)
+
+    def _holds(self, old: Claim) -> bool:
+        def stands_for(new: Claim) -> bool:
+            is_as_real = new.guards <= old.guards and new.mocked <= old.mocked
+            return is_as_real and set(old.steps) <= set(new.steps)
+
+        def is_demanded(condition: Term) -> bool:
+            if any(map(stands_for, self._by_condition.get(condition, ()))):
+                return True
+            subjects = [subject_of(each) for each in (condition, *condition.parts)]
+            near = (
+                e
+                for s in subjects
+                for part in _holders(s)
+                for e in self._by_subject.get(part, [])[:_MOST_COMPARED]
             )
-            return Weakening(
-                path, line, new.name, "has an assertion or a case rewritten", "", Status.RESERVE
-            )
-        if set(new.skips) - set(old.skips):
-            return Weakening(
-                path, new.line, new.name, "is skipped on another condition", "", Status.RESERVE
-            )
-        return None
+            return any(stands_for(new) and implies(new.condition, condition) for new in near)
 
-    def _loss(self, old: Test, placed: Placed, what: str) -> Weakening:
-        path, new = placed
-        if self._excuses and (name := self._excuses.helper_in(path, old, new)):
-            return Weakening(
-                path, new.line, new.name, f"leaves its assertions to {name}", "", Status.RESERVE
-            )
-        if self._excuses and (name := self._excuses.code_gone_from(old.words - new.words)):
-            what = f"{what} that went with {name}"
-            return Weakening(
-                path, new.line, new.name, what, "", Status.RESERVE, goes_with_code=True
-            )
-        return Weakening(path, new.line, new.name, what, _RESTORE)
+        pieces = pieces_of(old.condition)
+        if is_demanded(old.condition) or (pieces and all(map(is_demanded, pieces))):
+            return True
+        is_renamed = self._renamed and not self._old_words.isdisjoint(_words_in(old.condition))
+        return (
+            bool(is_renamed)
+            and blurred(old.condition, self._old_words, self._blurs) in self._renamed
+        )
 
-    def _of_gone(self) -> Iterator[Weakening]:
-        pairs, gone, fresh = self._pairing
-        moves = {(old.path, new.path) for old, new in pairs}
-        twins = {(new.path, new.test.words, *_proofs(new.test)) for _, new in pairs}
-        # A new test stands in for one old test a run, and so does each new row of an old table.
-        replacements = [*fresh, *(new for old, new in pairs if new.test.runs > old.test.runs)]
-        room = [len(gone) if placed.test.is_open_ended else placed.test.runs for placed in fresh]
-        room += [
-            new.test.runs - old.test.runs for old, new in pairs if new.test.runs > old.test.runs
-        ]
-        near = Replacements(replacements, moves)
-        for placed in gone:
-            path, old = placed
-            proofs = _proofs(old)
-            if ALWAYS in old.skips or (path, old.words, *proofs) in twins:
-                continue
-            if proofs and proofs & self._moved == proofs:
-                self._moved.subtract(proofs)
-                continue
-            able = [
-                index
-                for index in near.candidates(placed)
-                if room[index] > 0 and _can_stand_for(old, replacements[index].test)
-            ]
-            if not able:
-                excuses = self._excuses
-                name = excuses and (
-                    excuses.file_gone_with(path) or excuses.code_gone_from(old.words)
-                )
-                what = f"goes with {name}, which it tested" if name else "is removed"
-                yield Weakening(
-                    path,
-                    None,
-                    old.name,
-                    what,
-                    "restore the test",
-                    Status.RESERVE if name else Status.NON_CONFORME,
-                    goes_with_code=bool(name),
-                )
-                continue
-            best = max(able, key=lambda index: likeness(old, replacements[index].test))
-            room[best] -= 1
-            if not room[best]:
-                near.use_up(best)
-            replacement = replacements[best].test
-            if (
-                _proofs(replacement) < proofs and likeness(old, replacement) > 0.5
-            ):  # renamed, and cut down
-                yield self._loss(old, replacements[best], "loses assertions")
-            else:
-                yield Weakening(
-                    path, None, old.name, "is replaced by a new one", "", Status.RESERVE
-                )
+    def _fate_of(self, old: Claim, was: Placed, own: dict[Claim, Placed]) -> Loss:
+        """The test's `own` new demands are the likeliest to stand for it."""
+        subject, condition = old.subject, old.condition
+
+        def becomes(fate: Fate, new: Claim, now: Placed) -> Loss:
+            what = _CHANGES[fate].format(_contrast(was, old, now, new))
+            return Loss(fate, what, now.claims[new] if new in own else None)
+
+        alike = self._by_condition.get(condition, [])[:_MOST_COMPARED]
+        for new in sorted(alike, key=lambda each: each not in own):
+            if new not in self._known or new.steps == old.steps:
+                line = own[new].claims[new] if new in own else None
+                return _same_but(old, new, _said(was, old), line)
+        for new, now in _first([*own.items(), *self._some(subject)]):
+            if extends(new.condition, condition):
+                is_far = not is_about_input(new.condition, condition)
+                return becomes(Fate.RESTATED if is_far else Fate.EXTENDED, new, now)
+        for new, now in _first([*own.items(), *self._some(subject)]):
+            if new.subject == subject:
+                is_emptied = expects_nothing(new.condition) and not expects_nothing(condition)
+                return becomes(Fate.EMPTIED if is_emptied else Fate.CHANGED, new, now)
+        names, expected, quote = called_in(subject), expected_of(condition), was.quote(old)
+        in_file = (each for name in sorted(names) for each in self._some((was.path, name)))
+        near = list(_first([*own.items(), *self._some(condition.shape), *in_file]))
+        for new, now in near:
+            is_same = expected_of(new.condition) == expected or (
+                now.quote(new) == quote
+                and new.subject != subject
+                and not any(e.is_data for e in condition.parts)
+            )
+            is_same &= subject not in new.subject.walk() and _is_faked(new.subject) <= _is_faked(
+                subject
+            )
+            is_alike = new.condition.shape == condition.shape
+            is_left_to_a_helper = "helper" in (new.condition.op, condition.op) and new in own
+            is_same |= new in own and _is_more_exact(new.condition, condition)
+            if not is_alike and (
+                (is_same and names & new.condition.names()) or is_left_to_a_helper
+            ):
+                return becomes(Fate.RESTATED, new, now)
+            if is_alike and is_same:
+                is_far = not is_about_input(new.condition, condition)
+                return becomes(Fate.RESTATED if is_far else Fate.CHANGED, new, now)
+        for new, now in sorted(near, key=lambda each: -len(names & called_in(each[0].subject))):
+            if (new in own and not new.is_routine) or new.condition.shape == condition.shape:
+                return becomes(Fate.CHANGED, new, now)
+        return Loss(Fate.GONE, f"no longer demands {_said(was, old)}", None)
+
+    def _some(self, key: object) -> list[tuple[Claim, Placed]]:
+        return list(_first(self._fresh.get(key, {}).items()))
 
 
-def _proofs(test: Test) -> Counter[str]:
-    return Counter(
-        [
-            *(assertion.code for assertion in test.assertions),
-            *(f"case {case}" for case in test.cases),
-        ]
+_REMOVED = Loss(Fate.GONE, "is removed", None)
+_CHANGES = {
+    Fate.RESTATED: "restates a demand: {}",
+    Fate.EXTENDED: "changes a demand: {}",
+    Fate.CHANGED: "changes a demand: {}",
+    Fate.EMPTIED: "now expects nothing: {}",
+}
+
+
+def _said(test: Placed, claim: Claim) -> str:
+    """As it was worked out, if that is short. Else as it is written."""
+    return (
+        str(claim)
+        if len(str(claim)) <= _READABLE and "…" not in str(claim)
+        else test.quote(claim)[:120]
     )
 
 
-def _shortfall(old: Test, new: Test, lost: Counter[str], moved: Counter[str]) -> str | None:
-    """Unless what the test has gained can make up for what it has lost."""
-    had, has = _proofs(old), _proofs(new)
-    gained = [
-        assertion for assertion in new.assertions if has[assertion.code] > had[assertion.code]
-    ]
-    lost_checks = [
-        assertion for assertion in old.assertions if assertion.code in lost and assertion.weight
-    ]
-    becomes_a_loop = new.is_open_ended and not old.is_open_ended and bool(new.assertions)
-    if becomes_a_loop or any(assertion.helper for assertion in gained):
-        return None
-    checks = sum(assertion.weight for assertion in new.assertions)
-    checks += sum(
-        assertion.weight * (_reach(assertion.code) - 1)
-        for assertion in gained
-        if assertion.code not in had
+def _contrast(was: Placed, old: Claim, now: Placed, new: Claim) -> str:
+    before, after = _said(was, old), _said(now, new)
+    if before != after:
+        return f"{before} is now {after}"
+    one, other = difference(old.condition, new.condition)[-1]
+    return f"in {before}, {one} is now {other}"
+
+
+def _same_but(old: Claim, new: Claim, said: str, line: int | None) -> Loss:
+    if mocked := new.mocked - old.mocked:
+        return Loss(Fate.MOCKED, f"now replaces {min(mocked)}, which it tested, with a mock", line)
+    if guards := new.guards - old.guards:
+        fate = Fate.CONDITIONAL if len(new.guards) > len(old.guards) else Fate.RESTATED
+        return Loss(fate, f"now demands {said} only if {min(map(str, guards))}", line)
+    step = next(each for each in old.steps if each not in new.steps)
+    fresh = (each for each in new.steps if each not in old.steps)
+    if other := next(
+        (each for each in fresh if each.shape == step.shape or extends(each, step)), None
+    ):
+        fate = Fate.EXTENDED if extends(other, step) else Fate.CHANGED
+        before, after = (
+            (step, other) if len(str(step)) <= _READABLE else difference(step, other)[-1]
+        )
+        what = f"changes an input: {before} is now {after}"
+        return Loss(fate if is_about_input(other, step) else Fate.RESTATED, what, line)
+    return Loss(Fate.RESTATED, f"demands {said} without {step} first", line)
+
+
+def _first(items: Iterable[tuple[Claim, Placed]]) -> Iterator[tuple[Claim, Placed]]:
+    return (item for _, item in zip(range(_MOST_COMPARED), items, strict=False))
+
+
+def _holders(subject: Term) -> Iterator[Term]:
+    """Itself, and the values that it is a part or the size of."""
+    yield subject
+    while subject.op in ("member", "index", "call"):
+        is_a_size = subject.path == "len()"
+        if subject.op == "call" and not is_a_size and subject.parts[0].op != "member":
+            return
+        yield (subject := subject.parts[-1 if is_a_size else 0])
+
+
+def _is_more_exact(new: Term, old: Term) -> bool:
+    """A whole value in place of its size, its type or a part of it."""
+    is_loose = old.op != "==" or subject_of(old).path == "len()"
+    is_exact = new.op == "==" and subject_of(new).path != "len()" and not expects_nothing(new)
+    return (
+        is_loose
+        and is_exact
+        and old.op not in ("raises", "near")
+        and any(e.is_data for e in new.parts)
     )
-    is_dropped = not gained and any(assertion.code not in has for assertion in lost_checks)
-    if is_dropped or checks * new.runs < _checks_kept(old, moved):
-        return "loses assertions" if lost_checks else "loses cases"
-    return None
 
 
-def _checks_kept(test: Test, moved: Counter[str]) -> int:
-    """How many checks its runs made, less those that another test now makes."""
-    spare, checks = moved.copy(), 0
-    for assertion in test.assertions:
-        spare[assertion.code] -= 1
-        checks += assertion.weight if spare[assertion.code] < 0 else 0
-    rows = sum(count for proof, count in moved.items() if proof.startswith("case "))
-    return checks * max(test.runs - rows, 1)
+def _is_faked(subject: Term) -> bool:
+    """Whether an object of the test's own making gives it."""
+    while subject.op in ("call", "member", "index"):
+        subject = subject.parts[0]
+    return subject.op == "own"
 
 
-def _reach(code: str) -> int:
-    """How many narrow assertions one new assertion can stand for."""
-    if _ABOUT_AN_ERROR.search(code):
-        return 3  # that it is raised, its type and its message
-    whole = _WHOLE_VALUE.search(code)
-    return (whole[1] if whole else code if "Snapshot(" in code else "").count(",") + 1
+def _words_in(condition: Term) -> set[object]:
+    return {each.value for each in condition.walk()}
 
 
-def _asserts(test: Test) -> bool:
-    return ALWAYS not in test.skips and any(assertion.weight for assertion in test.assertions)
-
-
-def _can_stand_for(old: Test, new: Test) -> bool:
-    return _asserts(new) or not (old.assertions or ALWAYS in new.skips)
+def _does_something(placed: Placed) -> bool:
+    return bool(placed.claims) or any(run.calls or run.steps for run in placed.test.runs)

@@ -1,8 +1,7 @@
-"""TEST-WEAKENED: a test is removed, skipped or loses assertions, or the runner is rigged."""
+"""TEST-WEAKENED: the tests demand less than they did, or the runner is rigged."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from crewgate.analysis import (
     Unreadable,
@@ -20,12 +19,12 @@ from crewgate.base.lazy import load
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit, FileRule
 from crewgate.pmo.findings import built_in
-from crewgate.pmo.rules.weakened.weakening import TestFile, Weakening, as_findings
+from crewgate.pmo.rules.weakened.weakening import Weakening, as_findings
 from crewgate.pmo.sightings import Sighting, sightings
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
-_Note = TestFile | Sighting | Weakening
+_Note = str | Sighting | Weakening  # a path is that of a file with tests, or with their helpers
 
 
 class WeakenedTests(FileRule[_Note]):
@@ -36,18 +35,25 @@ class WeakenedTests(FileRule[_Note]):
         if tests := pack_of(edit.path).tests:
             sides = (side for side in (edit.old, edit.new) if side) if tests.inline_start else ()
             if is_test or any(re.search(tests.inline, side.text) for side in sides):
-                yield _suites(edit)
+                yield edit.path
 
     def findings(self, notes: list[_Note]) -> Iterator[Finding]:
         paths = (file.path for file in self.case.files)
         if notes or any(is_golden_file(path) or may_steer_a_runner(path) for path in paths):
             found = [note for note in notes if isinstance(note, Weakening)]
             # Loaded only now, as most changes touch no test.
-            found += load(__package__, "comparison:weakenings")(
-                self.case,
-                [note for note in notes if isinstance(note, TestFile)],
-                [note for note in notes if isinstance(note, Sighting)],
-            )
+            riggings = [note for note in notes if isinstance(note, Sighting)]
+            runner = load(__package__, "runner:Runner")(self.case, riggings)
+            tests = {note for note in notes if isinstance(note, str)}
+            if any(file.old for file in self.case.files if file.path in tests) or any(
+                path.rpartition("/")[2] in rules.support
+                for path in tests
+                if (rules := pack_of(path).tests)
+            ):
+                comparison = load(__package__, "comparison:Comparison")(self.case, tests, runner)
+                found += comparison.weakenings()
+            found += load(__package__, "golden:rewritten_golden_files")(self.case)
+            found += runner.weakenings()
             yield from as_findings(self.case, found)
         yield from _unread_tests(self.case)
 
@@ -59,20 +65,6 @@ def _riggings(edit: Edit) -> Iterator[_Note]:
     except Unreadable as error:
         what = f"steers the runner and cannot be read: {error.reason}"
         yield Weakening(edit.path, error.line, "", what, "mend the file")
-
-
-def _suites(edit: Edit) -> _Note:
-    if not edit.old:
-        return TestFile(edit.path, None, None, is_added=True)
-    old = None
-    with suppress(Unreadable):  # then it held no test that is known to have run
-        old = edit.old.suite
-    try:
-        return TestFile(edit.path, old, edit.new.suite if edit.new else None)
-    except Unreadable as error:
-        what = f"held tests and can no longer be read: {error.reason}"
-        lost = Weakening(edit.path, error.line, "", what, "mend the file")
-        return lost if old and old.tests else TestFile(edit.path, None, None)
 
 
 def _unread_tests(case: Case) -> Iterator[Finding]:

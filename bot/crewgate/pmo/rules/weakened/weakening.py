@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.files.model import Suite
 from crewgate.base.text import one_line
 from crewgate.pmo.case import Case
 from crewgate.pmo.findings import built_in
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
-_LISTED = 3  # more tests than this that fare alike in one file make one finding
+_LISTED = 3  # more stops than this in one file make one finding
 
 
 class Weakening(NamedTuple):
@@ -20,44 +19,31 @@ class Weakening(NamedTuple):
     what: str  # follows the subject in a sentence
     remedy: str
     status: Status = Status.NON_CONFORME  # of an agent's change. A person's is never stopped
-    goes_with_code: bool = False  # that the change removes
-
-
-class TestFile(NamedTuple):
-    """A side is None if it has no such file, or is yet to be read."""
-
-    path: str
-    old: Suite | None
-    new: Suite | None
-    is_added: bool = False
+    gravity: int = 0  # of a loss of demands. The gravest of a file stands for the others
+    place: str = ""  # the test's file, if the change is to a helper of it
 
 
 def as_findings(case: Case, weakenings: Iterable[Weakening]) -> Iterator[Finding]:
-    alike: dict[tuple[str, str], list[Weakening]] = {}
-    for weakening in weakenings:
-        alike.setdefault((weakening.path, weakening.what), []).append(weakening)
-    for (path, _), group in alike.items():
+    alike: dict[object, list[Weakening]] = {}
+    for each in weakenings:
+        alike.setdefault((each.path, each.status, each.gravity > 0 or each.what), []).append(each)
+    for group in alike.values():
+        path, status = group[0].path, group[0].status
         agent = case.agent_of(path)
-        if not agent and group[0].status is Status.RESERVE:
+        if not agent and status is Status.RESERVE:
             continue
-        others = f" (as with {len(group) - 1} more in this file)" if len(group) > _LISTED else ""
-        for weakening in group[:1] if others else group:
-            subject = (
-                f"the test {one_line(weakening.subject, 160)} in {path}"
-                if weakening.subject
-                else path
-            )
+        is_long = len(group) > (_LISTED if status is Status.NON_CONFORME else 1)
+        others = f" (as with {len(group) - 1} more in this file)" if is_long else ""
+        for weakening in [max(group, key=lambda each: each.gravity)] if is_long else group:
+            test = f"the test {one_line(weakening.subject, 160)} in {weakening.place or path}"
             place = f"{path}:{weakening.line}" if weakening.line else path
-            status = weakening.status if agent else Status.RESERVE
             action = f"check at {place} that the tests still prove what they should"
-            if status is Status.ESCALADE:
-                action = f"approve if the behaviour that {place} checked is meant to go"
-            elif status is Status.NON_CONFORME:
+            if agent and status is Status.NON_CONFORME:
                 action = f"{weakening.remedy} at {place}, and mend the code instead"
             yield built_in(
                 "TEST-WEAKENED",
-                status,
-                f"{subject} {weakening.what}{others}",
+                status if agent else Status.RESERVE,
+                f"{test if weakening.subject else path} {one_line(weakening.what, 300)}{others}",
                 action,
                 path=path,
                 line=weakening.line,
