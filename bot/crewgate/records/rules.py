@@ -44,7 +44,7 @@ BUILT_IN_RULES = {
         "Source under content rules can be analysed", "content:ContentRules", "always"
     ),
     "TEST-WEAKENED": BuiltInRule(
-        "Tests are not removed, skipped or weakened", "weakened.rule:WeakenedTests"
+        "Tests demand no less than they did", "weakened.rule:WeakenedTests"
     ),
     "PLACEHOLDER": BuiltInRule(
         "Working code does not give way to an elision or a stub",

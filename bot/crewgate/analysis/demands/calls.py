@@ -11,7 +11,7 @@ from ast_grep_py import SgRoot
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.expressions import forced
 from crewgate.analysis.demands.folding import UNKNOWN
-from crewgate.analysis.demands.forms import Form, bare
+from crewgate.analysis.demands.forms import CodeForm, bare
 from crewgate.analysis.demands.objects import (
     SELF,
     Class,
@@ -43,16 +43,16 @@ class Calls(Statements):
         self.grammar = grammar
         self.is_in_test = False
         self.last_function: Function | None = None
-        self._running: list[Form] = []
+        self._running: list[CodeForm] = []
 
     @abstractmethod
     def by_framework(self, callee: Term, arguments: list[Value]) -> Value: ...
 
-    def _on_lambda(self, form: Form, scope: Scope) -> Function:
+    def _on_lambda(self, form: CodeForm, scope: Scope) -> Function:
         self.last_function = Function(form, scope, "", self._summary)
         return self.last_function
 
-    def _on_function(self, form: Form, scope: Scope) -> Function:
+    def _on_function(self, form: CodeForm, scope: Scope) -> Function:
         title = form.word("name")
         function = Function(form, scope, title, self._summary, guards=self.run.guards)
         function.marks = self.marks(form, scope)
@@ -65,7 +65,7 @@ class Calls(Statements):
         scope.names[title] = function
         return function
 
-    def _on_class(self, form: Form, scope: Scope) -> Class:
+    def _on_class(self, form: CodeForm, scope: Scope) -> Class:
         kind = Class(form.word("name"), self.values(form.all("bases"), scope), Scope(scope))
         kind.scope.self = None
         kind.marks = self.marks(form, scope)
@@ -79,7 +79,7 @@ class Calls(Statements):
 
     _on_group = _on_class
 
-    def _on_marked(self, form: Form, scope: Scope) -> Value:
+    def _on_marked(self, form: CodeForm, scope: Scope) -> Value:
         marked = self.value(form.one("value"), scope)
         for mark in reversed(form.all("marks")):
             value = self.value(mark, scope)
@@ -90,7 +90,7 @@ class Calls(Statements):
                 marked.marks += self.as_marks(value)
         return marked
 
-    def marks(self, form: Form, scope: Scope) -> list[Mark]:
+    def marks(self, form: CodeForm, scope: Scope) -> list[Mark]:
         found = []
         for mark in form.all("marks"):
             if mark.op == "macro":
@@ -128,7 +128,7 @@ class Calls(Statements):
         does = meaning(self.rules.marks, f"{title} {rest}" if title else text)
         return Mark(does, re.split(r"[.:]", title)[-1], arguments, " ".join(text.split()) or title)
 
-    def _on_call(self, form: Form, scope: Scope) -> Value:
+    def _on_call(self, form: CodeForm, scope: Scope) -> Value:
         source, title = form.one("callee"), form.word("name")
         if source and source.op == "member" and source.word("name"):
             receiver, title = source.one("object"), source.word("name")
@@ -139,14 +139,19 @@ class Calls(Statements):
             receiver = form.one("object")
         return self._send(form, scope, receiver, title, [])
 
-    def _call(self, form: Form, scope: Scope, more: list[Form]) -> Value:
+    def _call(self, form: CodeForm, scope: Scope, more: list[CodeForm]) -> Value:
         source = form.one("callee")
         if source and source.op == "member":
             return self._send(form, scope, source.one("object"), source.word("name"), more)
         return self._send(form, scope, None, "", more)
 
     def _send(
-        self, form: Form, scope: Scope, receiver: Form | None, title: str, more: list[Form]
+        self,
+        form: CodeForm,
+        scope: Scope,
+        receiver: CodeForm | None,
+        title: str,
+        more: list[CodeForm],
     ) -> Value:
         source, listed = form.one("callee"), [*form.all("types"), *form.all("arguments"), *more]
         first = len(self.run.demands)
@@ -220,11 +225,11 @@ class Calls(Statements):
         self.loop(items, turn)
         return results if rows_of(items) is not None else [Term("spread", *results)]
 
-    def _on_macro(self, form: Form, scope: Scope) -> Value:
+    def _on_macro(self, form: CodeForm, scope: Scope) -> Value:
         title = form.word("callee").replace("::", ".")
         return self.apply(name(f"{title}!"), self._tokens(form, scope))
 
-    def _tokens(self, form: Form, scope: Scope) -> list[Value]:
+    def _tokens(self, form: CodeForm, scope: Scope) -> list[Value]:
         """A grammar may leave a macro's arguments as tokens, though most are expressions."""
         listed = form.all("arguments")
         if not listed or listed[0].kind != "token_tree":
@@ -364,7 +369,7 @@ class Calls(Statements):
             result = folding.chosen(condition, value, result)
         return result
 
-    def _pass(self, parameters: list[Form], arguments: list[Value], scope: Scope) -> None:
+    def _pass(self, parameters: list[CodeForm], arguments: list[Value], scope: Scope) -> None:
         named = {each.title: each.value for each in arguments if isinstance(each, Keyword)}
         rest = positional(arguments)
         if not parameters and rest and self.rules.ends_with_result:

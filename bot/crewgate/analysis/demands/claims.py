@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.demands.objects import SELF, UNREACHED, Run
+from crewgate.analysis.demands.objects import SELF, UNREACHED, Trace
 from crewgate.analysis.demands.strength import called_in, subject_of
 from crewgate.analysis.demands.suites import Worked
 from crewgate.analysis.demands.terms import Term
@@ -12,7 +12,7 @@ from crewgate.analysis.demands.terms import Term
 _ONLY_TELLS = re.compile(r"(?i)print|\blog|console|sleep|debug|close|cleanup")
 
 
-class Claim(NamedTuple):
+class TestDemand(NamedTuple):
     condition: Term
     guards: frozenset[Term]  # it is checked only if all of these hold
     steps: tuple[Term, ...]  # what was done before to the things that it is about
@@ -27,16 +27,16 @@ class Claim(NamedTuple):
         return str(self.condition.parts[0] if self.condition.op == "helper" else self.condition)
 
 
-def claims_of(test: Worked) -> dict[Claim, int]:
+def claims_of(test: Worked) -> dict[TestDemand, int]:
     """With their lines."""
-    found: dict[Claim, int] = {}
+    found: dict[TestDemand, int] = {}
     for run in test.runs:
         for claim, line in _claims(run):
             found.setdefault(claim, line)
     return found
 
 
-def _claims(run: Run) -> Iterator[tuple[Claim, int]]:
+def _claims(run: Trace) -> Iterator[tuple[TestDemand, int]]:
     certain = {each.condition for each in run.demands if not each.guards}
     steps = [(e, _things_in(e)) for e in run.steps]
     for condition, guards, line, count, mocks, is_routine in run.demands:
@@ -50,7 +50,7 @@ def _claims(run: Run) -> Iterator[tuple[Claim, int]]:
         )
         mocked = mocks and mocks & called_in(subject_of(condition))
         if condition != UNREACHED or is_routine:
-            yield Claim(condition, guards - certain, before, mocked, is_routine), line
+            yield TestDemand(condition, guards - certain, before, mocked, is_routine), line
 
 
 def _things_in(whole: Term) -> set[Term]:

@@ -27,7 +27,7 @@ _TAKES_MORE = ("each", "for", "skipIf", "runIf")
 
 
 @dataclass
-class Group:
+class TestGroup:
     """A `describe`, or the file itself."""
 
     title: str
@@ -42,7 +42,7 @@ class Group:
 class Declared:
     """A test that is yet to be worked through."""
 
-    groups: list[Group]  # the outermost first, and its own last
+    groups: list[TestGroup]  # the outermost first, and its own last
     line: int
     function: Function | None
     rows: list[list[Value]] | None = None
@@ -63,7 +63,7 @@ def _rows(table: Value) -> list[list[Value]]:
 class Declarations(Calls):
     def __init__(self, rules: TestRules, grammar: str) -> None:
         super().__init__(rules, grammar)
-        self.groups = [Group("", Class("", [], Scope(None)))]
+        self.groups = [TestGroup("", Class("", [], Scope(None)))]
         self.declared: list[Declared] = []
         self.meanings: dict[str, str] = {}  # by the shape of a call
 
@@ -129,7 +129,7 @@ class Declarations(Calls):
         first = arguments[0]
         title = "" if first is function else first if isinstance(first, str) else str(term(first))
         kind = Class(title, [self.groups[-1].kind], Scope(None))
-        own = Group(title, kind, is_focused=bool(_FOCUSING.search(words)))
+        own = TestGroup(title, kind, is_focused=bool(_FOCUSING.search(words)))
         own.skips += map(folding.negated, self.run.guards)
         own.skips += [True] if _SKIPPING.search(words) else []
         own.skips += [Term("only", options[key]) for key in ("browser",) if key in options]

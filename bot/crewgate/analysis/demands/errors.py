@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.expressions import forced
-from crewgate.analysis.demands.forms import Form
+from crewgate.analysis.demands.forms import CodeForm
 from crewgate.analysis.demands.objects import (
     UNREACHED,
     Catching,
@@ -19,7 +19,7 @@ from crewgate.analysis.demands.variables import Variables
 
 
 class Errors(Variables):
-    def _on_raise(self, form: Form, scope: Scope) -> None:
+    def _on_raise(self, form: CodeForm, scope: Scope) -> None:
         failures = self.failures
         self._is_raising = True
         try:
@@ -37,7 +37,7 @@ class Errors(Variables):
             )
         raise Leave("raise", error)
 
-    def _on_try(self, form: Form, scope: Scope) -> Value:
+    def _on_try(self, form: CodeForm, scope: Scope) -> Value:
         handlers, run = form.all("catches"), self.run
         if not handlers and not form.all("finally"):
             return self.perform(form.all("body"), scope)
@@ -88,8 +88,8 @@ class Errors(Variables):
         is_bare = not types and not self.rules.failures.startswith("(?!)")
         return is_bare or any(re.search(self.rules.failures, each) for each in names)
 
-    def _on_with(self, form: Form, scope: Scope) -> None:
-        def enter(items: list[Form]) -> None:
+    def _on_with(self, form: CodeForm, scope: Scope) -> None:
+        def enter(items: list[CodeForm]) -> None:
             if not items:
                 self.perform(form.all("body"), scope)
                 return

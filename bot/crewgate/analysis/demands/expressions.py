@@ -8,19 +8,19 @@ from dataclasses import replace
 
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.folding import UNKNOWN
-from crewgate.analysis.demands.forms import Form, bare
+from crewgate.analysis.demands.forms import CodeForm, bare
 from crewgate.analysis.demands.objects import (
     SELF,
     Class,
     Expectation,
     Function,
+    HelperModule,
     Instance,
     Keyword,
     Lazy,
-    Module,
-    Run,
     Scope,
     TooLong,
+    Trace,
 )
 from crewgate.analysis.demands.terms import Term, Value, name, rows_of, term, truth
 from crewgate.analysis.files.packs import TestRules
@@ -35,7 +35,7 @@ _COMPARISON = re.compile(r"[<>]=?|[=!]=|(?:not )?in|is(?: not)?")
 class Expressions(ABC):
     def __init__(self, rules: TestRules) -> None:
         self.rules = rules
-        self.run = Run()
+        self.run = Trace()
         self.steps_left = MOST_STEPS
         self.aliases: dict[str, str] = {}  # of imported names
         self.modules: set[str] = set()  # imported whole, so that `module.f` and `f` are one
@@ -44,9 +44,9 @@ class Expressions(ABC):
     def apply(self, callee: Value, arguments: list[Value]) -> Value: ...
 
     @abstractmethod
-    def bind(self, target: Form | None, value: Value, scope: Scope) -> None: ...
+    def bind(self, target: CodeForm | None, value: Value, scope: Scope) -> None: ...
 
-    def value(self, form: Form | None, scope: Scope) -> Value:
+    def value(self, form: CodeForm | None, scope: Scope) -> Value:
         if form is None:
             return None
         self.steps_left -= 1
@@ -54,7 +54,7 @@ class Expressions(ABC):
             raise TooLong
         return getattr(self, f"_on_{form.op}")(form, scope)
 
-    def values(self, forms: list[Form], scope: Scope) -> list[Value]:
+    def values(self, forms: list[CodeForm], scope: Scope) -> list[Value]:
         found: list[Value] = []
         for form in forms:
             value = self.value(form, scope)
@@ -68,23 +68,23 @@ class Expressions(ABC):
                 found.append(Term("spread", value))
         return found
 
-    def _on_other(self, form: Form, scope: Scope) -> Value:
+    def _on_other(self, form: CodeForm, scope: Scope) -> Value:
         inner = form.all()
         return Term(form.kind, *self.values(inner, scope)) if inner else name(form.text)
 
-    def _on_nothing(self, form: Form, scope: Scope) -> None:
+    def _on_nothing(self, form: CodeForm, scope: Scope) -> None:
         return None
 
-    def _on_parameter(self, form: Form, scope: Scope) -> None:
+    def _on_parameter(self, form: CodeForm, scope: Scope) -> None:
         return None  # of a signature without a body
 
     _on_catch = _on_parameter
 
-    def _on_constant(self, form: Form, scope: Scope) -> Value:
+    def _on_constant(self, form: CodeForm, scope: Scope) -> Value:
         text = form.text.lower()
         return name(text) if text == "undefined" else {"true": True, "false": False}.get(text)
 
-    def _on_number(self, form: Form, scope: Scope) -> Value:
+    def _on_number(self, form: CodeForm, scope: Scope) -> Value:
         text = form.text.replace("_", "")[:100]
         digits = re.sub(r"(?:[iuf](?:\d+|size)|[lLfFdDmMuUn]+)$", "", text)
         for read in (lambda: int(text, 0), lambda: int(digits), lambda: float(digits)):
@@ -92,7 +92,7 @@ class Expressions(ABC):
                 return read()
         return name(text)
 
-    def _on_string(self, form: Form, scope: Scope) -> Value:
+    def _on_string(self, form: CodeForm, scope: Scope) -> Value:
         text = form.text
         text = quoted[2] if (quoted := _QUOTED.fullmatch(text)) else text.removeprefix(":")
         pieces: list[Value] = []
@@ -106,10 +106,10 @@ class Expressions(ABC):
         is_a_number = self.rules.statements_assert and re.fullmatch(r"\d{1,18}", str(whole))
         return int(whole) if is_a_number else whole  # a shell knows no difference
 
-    def _on_text(self, form: Form, scope: Scope) -> Value:
+    def _on_text(self, form: CodeForm, scope: Scope) -> Value:
         return folding.joined(self.values(form.all(), scope))
 
-    def _on_name(self, form: Form, scope: Scope) -> Value:
+    def _on_name(self, form: CodeForm, scope: Scope) -> Value:
         value = self.lookup(bare(form.text), scope)
         is_called = self.rules.names_are_calls and form.kind == "identifier"
         if is_called and (isinstance(value, Function) or value == name(form.text)):
@@ -138,7 +138,7 @@ class Expressions(ABC):
             return False
         return title in own.attributes or any(title in up.scope.names for up in own.kind.lineage())
 
-    def _on_member(self, form: Form, scope: Scope) -> Value:
+    def _on_member(self, form: CodeForm, scope: Scope) -> Value:
         holder, title = self.value(form.one("object"), scope), form.word("name")
         return self.member(holder, title) if title else holder
 
@@ -148,7 +148,7 @@ class Expressions(ABC):
         if isinstance(holder, Instance | Class):
             if (found := self._of_object(holder, title)) is not UNKNOWN:
                 return found
-        elif isinstance(holder, Module) and title in holder.scope.names:
+        elif isinstance(holder, HelperModule) and title in holder.scope.names:
             return holder.scope.names[title]
         elif isinstance(holder, dict) and title in holder:
             return holder[title]
@@ -182,14 +182,14 @@ class Expressions(ABC):
         bound = replace(found, bound=holder)
         return self.apply(bound, []) if found.mark("property") else bound
 
-    def _on_index(self, form: Form, scope: Scope) -> Value:
+    def _on_index(self, form: CodeForm, scope: Scope) -> Value:
         holder = as_row(self.value(form.one("object"), scope))
         indexes = self.values(form.all("index"), scope)
         if isinstance(holder, Expectation) or term(holder).path in ("it", "test", "describe"):
             return self.member(holder, str(indexes[0] if indexes else ""))
         return folding.indexed(holder, indexes[0] if len(indexes) == 1 else indexes)
 
-    def _on_slice(self, form: Form, scope: Scope) -> Value:
+    def _on_slice(self, form: CodeForm, scope: Scope) -> Value:
         bounds: list[Value] = [None]
         for child in form.node.children():
             if child.kind() == ":":
@@ -198,24 +198,24 @@ class Expressions(ABC):
                 bounds[-1] = self.value(form.reread(child), scope)
         return Term("slice", *bounds)
 
-    def _on_list(self, form: Form, scope: Scope) -> Value:
+    def _on_list(self, form: CodeForm, scope: Scope) -> Value:
         return self.values(form.all(), scope)
 
-    def _on_set(self, form: Form, scope: Scope) -> Value:
+    def _on_set(self, form: CodeForm, scope: Scope) -> Value:
         return Term("set", *self.values(form.all(), scope))
 
-    def _on_spread(self, form: Form, scope: Scope) -> Value:
+    def _on_spread(self, form: CodeForm, scope: Scope) -> Value:
         return as_row(self.value(form.one("value"), scope))
 
-    def _on_keyword(self, form: Form, scope: Scope) -> Value:
+    def _on_keyword(self, form: CodeForm, scope: Scope) -> Value:
         value, title = self.value(form.one("value"), scope), form.word("name")
         return Keyword(title, value) if title else value
 
-    def _on_pair(self, form: Form, scope: Scope) -> Value:
+    def _on_pair(self, form: CodeForm, scope: Scope) -> Value:
         value = self.value(form.one("value"), scope)
         return Keyword(self._key(key, scope), value) if (key := form.one("key")) else value
 
-    def _key(self, key: Form, scope: Scope) -> Value:
+    def _key(self, key: CodeForm, scope: Scope) -> Value:
         """A bare word is a variable only where the language says so."""
         is_variable = (
             self.rules.explicit_self or "computed" in (key.node.parent() or key.node).kind()
@@ -223,7 +223,7 @@ class Expressions(ABC):
         value = bare(key.text) if key.op == "name" and not is_variable else self.value(key, scope)
         return term(value) if isinstance(value, list | dict) else value
 
-    def _on_dict(self, form: Form, scope: Scope) -> Value:
+    def _on_dict(self, form: CodeForm, scope: Scope) -> Value:
         found: dict[Value, Value] = {}
         for item in form.all():
             for entry in self.values([item], Scope(scope) if item.op == "function" else scope):
@@ -235,7 +235,7 @@ class Expressions(ABC):
                     found[term(entry)] = None
         return found
 
-    def _on_record(self, form: Form, scope: Scope, fields: list[str] | None = None) -> Value:
+    def _on_record(self, form: CodeForm, scope: Scope, fields: list[str] | None = None) -> Value:
         """A literal whose items may have keys. Its type may name the fields of its rows."""
         inner = [each.text for each in form.all("fields")]
         items = [
@@ -253,7 +253,7 @@ class Expressions(ABC):
         is_named = kind and kind.kind not in ("map_type", "struct_type")
         return Term("record", name(kind.text), entries) if kind and is_named else entries
 
-    def _on_binary(self, form: Form, scope: Scope) -> Value:
+    def _on_binary(self, form: CodeForm, scope: Scope) -> Value:
         operands = form.all()
         signs = re.findall(r"not in|is not|\S+", " ".join(form.operators))
         left, result = self.value(operands[0], scope), UNKNOWN
@@ -291,13 +291,13 @@ class Expressions(ABC):
             return result
         return folding.binary(sign, left, forced(right))
 
-    def _on_unary(self, form: Form, scope: Scope) -> Value:
+    def _on_unary(self, form: CodeForm, scope: Scope) -> Value:
         operand = form.one("value")
         sign = form.text.removesuffix(operand.text if operand else "").strip(" (")
         sign = "".join(form.operators[:1]) or sign.replace(" ", "")
         return folding.unary(sign, self.value(operand, scope))
 
-    def _on_choice(self, form: Form, scope: Scope) -> Value:
+    def _on_choice(self, form: CodeForm, scope: Scope) -> Value:
         condition = self.value(form.one("condition"), scope)
         one = self.provided(condition, lambda: self.value(form.one("then"), scope))
         other = self.provided(
@@ -305,10 +305,10 @@ class Expressions(ABC):
         )
         return folding.chosen(condition, one, other)
 
-    def _on_await(self, form: Form, scope: Scope) -> Value:
+    def _on_await(self, form: CodeForm, scope: Scope) -> Value:
         return forced(self.value(form.one("value"), scope))
 
-    def _on_comprehension(self, form: Form, scope: Scope) -> Value:
+    def _on_comprehension(self, form: CodeForm, scope: Scope) -> Value:
         def start(_: object = None) -> Value:
             items = list(self._generated(form.all(), form.one("body"), Scope(scope)))
             if items and all(isinstance(each, Keyword) for each in items):
@@ -317,7 +317,9 @@ class Expressions(ABC):
 
         return Lazy(start) if form.kind.startswith("generator") else start()
 
-    def _generated(self, clauses: list[Form], body: Form | None, scope: Scope) -> Iterator[Value]:
+    def _generated(
+        self, clauses: list[CodeForm], body: CodeForm | None, scope: Scope
+    ) -> Iterator[Value]:
         if not clauses:
             yield self.value(body, scope)
             return

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crewgate.analysis.code.chunks import chunks_in
-from crewgate.analysis.demands.claims import Claim, claims_of
+from crewgate.analysis.demands.claims import TestDemand, claims_of
 from crewgate.analysis.demands.suites import SuiteReader, Worked
 from crewgate.analysis.demands.support import Suites
 from crewgate.analysis.files.nodes import squeeze
@@ -27,10 +27,10 @@ _MOST_QUOTED = 6  # lines
 class Placed(NamedTuple):
     path: str
     test: Worked
-    claims: dict[Claim, int]  # with their lines
+    claims: dict[TestDemand, int]  # with their lines
     lines: list[str]  # of its file
 
-    def quote(self, claim: Claim) -> str:
+    def quote(self, claim: TestDemand) -> str:
         """The statement that makes it."""
         start, text = self.claims[claim] - 1, ""
         for line in self.lines[start : start + _MOST_QUOTED]:

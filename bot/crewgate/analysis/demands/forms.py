@@ -16,7 +16,7 @@ Grammar = dict[str, tuple[str, dict[str, str]]]  # for each kind: its form, and 
 _OTHER: tuple[str, dict[str, str]] = ("other", {"items": ":"})
 
 
-class Form:
+class CodeForm:
     """A node, whose parts are looked up only when they are needed."""
 
     __slots__ = ("_grammar", "_roles", "_selectors", "_words", "kind", "memo", "node", "op")
@@ -32,18 +32,18 @@ class Form:
             node = inner[0]
         self.op = {"wrap": "block", "row": "list"}.get(self.op, self.op)
         self.node, self._grammar = node, grammar
-        self._roles: dict[str, list[Form]] = {}
+        self._roles: dict[str, list[CodeForm]] = {}
         self._words: dict[str, str] = {}
         self.memo: object = None
 
-    def all(self, role: str = "items") -> list[Form]:
+    def all(self, role: str = "items") -> list[CodeForm]:
         if role not in self._roles:
             selector = self._selectors.get(role)
             nodes = _select(self.node, selector) if selector else []
-            self._roles[role] = [Form(node, self._grammar) for node in nodes]
+            self._roles[role] = [CodeForm(node, self._grammar) for node in nodes]
         return self._roles[role]
 
-    def one(self, role: str) -> Form | None:
+    def one(self, role: str) -> CodeForm | None:
         return next(iter(self.all(role)), None)
 
     def word(self, role: str) -> str:
@@ -72,8 +72,8 @@ class Form:
         ]
         return [" ".join(sign.split()) for sign in signs]
 
-    def reread(self, node: SgNode) -> Form:
-        return Form(node, self._grammar)
+    def reread(self, node: SgNode) -> CodeForm:
+        return CodeForm(node, self._grammar)
 
 
 def bare(name: str) -> str:

@@ -18,7 +18,7 @@ from crewgate.analysis.demands.objects import (
     Function,
     Keyword,
     Leave,
-    Row,
+    TableRow,
     is_handle,
     keyword,
     positional,
@@ -152,7 +152,7 @@ class Frameworks(Declarations):
         return name("module")
 
     def _do_row(self, callee: Term, arguments: list[Value]) -> Value:
-        return Row(positional(arguments), keyword(arguments, "marks"))
+        return TableRow(positional(arguments), keyword(arguments, "marks"))
 
     def _do_await(self, callee: Term, arguments: list[Value]) -> Value:
         results = list(map(forced, positional(arguments)))

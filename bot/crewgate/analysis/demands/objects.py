@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from crewgate.analysis.demands.forms import Form
+from crewgate.analysis.demands.forms import CodeForm
 from crewgate.analysis.demands.terms import Term, Value, name
 
 UNREACHED = Term("unreached")  # the demand of a plain `fail()`
 SELF = name("self")
 
 
-class Demand(NamedTuple):
+class Asserted(NamedTuple):
     condition: Term
     guards: frozenset[Term]  # it is checked only if all of these hold
     line: int
@@ -24,8 +24,8 @@ class Demand(NamedTuple):
 
 
 @dataclass
-class Run:
-    demands: list[Demand] = field(default_factory=list)
+class Trace:
+    demands: list[Asserted] = field(default_factory=list)
     steps: list[Term] = field(default_factory=list)  # calls that are made for their effect
     calls: list[Term] = field(default_factory=list)  # all those of unknown code
     skips: list[str] = field(default_factory=list)
@@ -105,7 +105,7 @@ def positional(arguments: list[Value]) -> list[Value]:
 
 @dataclass(eq=False)
 class Function:
-    form: Form
+    form: CodeForm
     scope: Scope
     title: str
     summary: Callable[[Function], Term]  # what it does when unknown code calls it
@@ -152,7 +152,7 @@ class Instance:
 
 
 @dataclass(eq=False)
-class Module:
+class HelperModule:
     title: str
     scope: Scope
 
@@ -199,7 +199,7 @@ class Catching(NamedTuple):
         return Term("catching", *self.types)
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """Of a table, with marks of its own."""
 
     values: list[Value]

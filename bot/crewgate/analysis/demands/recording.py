@@ -7,11 +7,11 @@ from functools import partial, reduce
 
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.expressions import Expressions
-from crewgate.analysis.demands.forms import Form
+from crewgate.analysis.demands.forms import CodeForm
 from crewgate.analysis.demands.matchers import plain_condition
 from crewgate.analysis.demands.objects import (
     UNREACHED,
-    Demand,
+    Asserted,
     Expectation,
     Leave,
     Scope,
@@ -39,7 +39,7 @@ class Recording(Expressions):
         self.failures = 0  # how many times a plain failure was met
         self.is_setting_up = self._is_raising = False
         self._frame = Scope(None)  # of the function that is running
-        self._statement: Form | None = None
+        self._statement: CodeForm | None = None
         self._asked_at = 0  # the line of the last `if`
         self._switched: Value = None  # what the last `switch` is about
         self._given: list[Value] = []  # the collections that the last unknown call was given
@@ -68,7 +68,7 @@ class Recording(Expressions):
                     is_minor = is_routine or _only_has_no_error(part)
                     part = term(plain_condition(part))
                     where = (run.line, len(run.steps), run.mocks)
-                    run.demands.append(Demand(part, guards, *where, is_minor))
+                    run.demands.append(Asserted(part, guards, *where, is_minor))
 
     def fail(self, is_routine: bool = False) -> None:
         """`if wrong: fail()` demands what `assert not wrong` does."""
@@ -116,7 +116,7 @@ class Recording(Expressions):
         finally:
             run.branches.pop()
 
-    def perform(self, statements: list[Form], scope: Scope) -> Value:
+    def perform(self, statements: list[CodeForm], scope: Scope) -> Value:
         """Gives the value of the last."""
         value = None
         for form in statements:
@@ -128,7 +128,7 @@ class Recording(Expressions):
                 self._discard(value, form)
         return value
 
-    def _discard(self, value: Value, form: Form) -> None:
+    def _discard(self, value: Value, form: CodeForm) -> None:
         if isinstance(value, Expectation) and value.words:
             self.match(value, [])  # `expect(x).to.be.true`
         elif self.rules.statements_assert and form.op != "call":
@@ -138,5 +138,5 @@ class Recording(Expressions):
             for each in self._given if self.run.calls[-1:] == [value] else ():
                 self.run.changed[id(each)] = Term("after", each, value.parts[0])
 
-    def _of(self, form: Form, role: str, scope: Scope) -> Callable[[], Value]:
+    def _of(self, form: CodeForm, role: str, scope: Scope) -> Callable[[], Value]:
         return partial(self.perform, form.all(role), scope)

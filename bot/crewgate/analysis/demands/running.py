@@ -25,9 +25,9 @@ from crewgate.analysis.demands.objects import (
     Lazy,
     Leave,
     Mark,
-    Row,
-    Run,
     Scope,
+    TableRow,
+    Trace,
     positional,
 )
 from crewgate.analysis.demands.terms import Term, Value, rows_of, term, truth
@@ -52,12 +52,14 @@ class Running(Frameworks):
     @abstractmethod
     def _scopes(self, test: Declared) -> list[dict[str, Value]]: ...
 
-    def _table(self, test: Declared, marks: list[Mark]) -> Iterator[Row]:
-        self.run = Run()
+    def _table(self, test: Declared, marks: list[Mark]) -> Iterator[TableRow]:
+        self.run = Trace()
         if test.rows is not None:
-            return (Row(row, None) for row in test.rows)
+            return (TableRow(row, None) for row in test.rows)
         tables = [self._named_rows(mark) for mark in marks if mark.does == "table"]
-        listed = [Row(positional(mark.arguments), None) for mark in marks if mark.does == "row"]
+        listed = [
+            TableRow(positional(mark.arguments), None) for mark in marks if mark.does == "row"
+        ]
         listed += [row for mark in marks if mark.does == "rows" for row in self._rows(test, mark)]
         if any(mark.does in ("row", "rows") for mark in marks):
             tables.append(listed)
@@ -67,13 +69,15 @@ class Running(Frameworks):
                 if rows := rows_of(
                     (fixture.mark("fixture") or Mark("", "", [], "")).keyword("params")
                 ):
-                    tables.append([Row([Keyword(f"{fixture.title}.param", e)], None) for e in rows])
+                    tables.append(
+                        [TableRow([Keyword(f"{fixture.title}.param", e)], None) for e in rows]
+                    )
         return (
-            Row([value for row in rows for value in row.values], [row.marks for row in rows])
+            TableRow([value for row in rows for value in row.values], [row.marks for row in rows])
             for rows in islice(product(*tables), MOST_ROWS)
         )
 
-    def _named_rows(self, mark: Mark) -> list[Row]:
+    def _named_rows(self, mark: Mark) -> list[TableRow]:
         given = positional(mark.arguments)
         has_names = mark.title != "expand"
         names = (mark.keyword("argnames") or next(iter(given), "")) if has_names else []
@@ -86,16 +90,16 @@ class Running(Frameworks):
         found = []
         for row in rows:
             values, marks = (
-                row if isinstance(row, Row) else ([row] if len(names) == 1 else row, None)
+                row if isinstance(row, TableRow) else ([row] if len(names) == 1 else row, None)
             )
             values = [folding.indexed(values, number) for number in range(len(names))] or values
             named = (
                 [Keyword(*each) for each in zip(names, values, strict=False)] if names else values
             )
-            found.append(Row(named if isinstance(named, list) else [named], marks))
+            found.append(TableRow(named if isinstance(named, list) else [named], marks))
         return found
 
-    def _rows(self, test: Declared, mark: Mark) -> list[Row]:
+    def _rows(self, test: Declared, mark: Mark) -> list[TableRow]:
         values = [each.value if isinstance(each, Keyword) else each for each in mark.arguments]
         table = next((each for each in values if isinstance(each, list)), None)
         if table is None:
@@ -106,13 +110,13 @@ class Running(Frameworks):
             table = forced(self.apply(source, []) if isinstance(source, Function) else source)
         rows = list(table.values()) if isinstance(table, dict) else rows_of(table)
         if rows is None:
-            return [Row([Term("index", Term("each", values), n) for n in range(8)], None)]
+            return [TableRow([Term("index", Term("each", values), n) for n in range(8)], None)]
         if mark.title == "CsvSource":
             rows = [[cell.strip() for cell in str(row).split(",")] for row in rows]
-        return [Row(row if isinstance(row, list) else [row], None) for row in rows]
+        return [TableRow(row if isinstance(row, list) else [row], None) for row in rows]
 
-    def _run(self, test: Declared, marks: list[Mark], row: Row) -> Run:
-        run = self.run = Run(mocks=self._mocks, line=test.line)
+    def _run(self, test: Declared, marks: list[Mark], row: TableRow) -> Trace:
+        run = self.run = Trace(mocks=self._mocks, line=test.line)
         self._frame, self.depth, self._asked_at = Scope(None), 0, 0
         self.is_setting_up = True
         with suppress(Leave):
@@ -138,7 +142,7 @@ class Running(Frameworks):
                 condition = True if first is None or mark.does == "skip" else first
                 yield folding.negated(condition) if mark.does == "skip unless" else condition
 
-    def _with_fixtures(self, test: Declared, marks: list[Mark], row: Row) -> None:
+    def _with_fixtures(self, test: Declared, marks: list[Mark], row: TableRow) -> None:
         function, kind = test.function, test.groups[-1].kind
         if function is None:
             return self.skip()

@@ -7,7 +7,7 @@ from functools import partial
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.errors import Errors
 from crewgate.analysis.demands.expressions import forced
-from crewgate.analysis.demands.forms import Form
+from crewgate.analysis.demands.forms import CodeForm
 from crewgate.analysis.demands.objects import (
     Leave,
     Scope,
@@ -18,16 +18,16 @@ _MOST_TURNS = 50
 
 
 class Statements(Errors):
-    def _on_block(self, form: Form, scope: Scope) -> Value:
+    def _on_block(self, form: CodeForm, scope: Scope) -> Value:
         return self.perform(form.all(), scope)
 
-    def _on_test(self, form: Form, scope: Scope) -> Value:
+    def _on_test(self, form: CodeForm, scope: Scope) -> Value:
         return self.value(form.one("value"), scope)
 
-    def _on_assert(self, form: Form, scope: Scope) -> None:
+    def _on_assert(self, form: CodeForm, scope: Scope) -> None:
         self.require(self.value(form.one("value"), scope))
 
-    def _on_if(self, form: Form, scope: Scope) -> Value:
+    def _on_if(self, form: CodeForm, scope: Scope) -> Value:
         self.perform(form.all("first"), scope)
         condition = self.all_of(self.values(form.all("condition"), scope))
         if type(condition) is Term and "__name__" in condition.names():
@@ -40,7 +40,9 @@ class Statements(Errors):
         ]
         return self._branch(condition, then, otherwise, scope)
 
-    def _branch(self, condition: Value, then: list[Form], rest: list[Form], scope: Scope) -> Value:
+    def _branch(
+        self, condition: Value, then: list[CodeForm], rest: list[CodeForm], scope: Scope
+    ) -> Value:
         def otherwise() -> Value:
             if len(rest) > 1 and rest[0].op == "if":  # a list of `elif`s
                 inner = self.value(rest[0].one("condition"), scope)
@@ -52,7 +54,7 @@ class Statements(Errors):
         is_a_value = truth(condition) is not None or self.rules.ends_with_result
         return folding.chosen(condition, one, other) if is_a_value else None
 
-    def _on_switch(self, form: Form, scope: Scope) -> Value:
+    def _on_switch(self, form: CodeForm, scope: Scope) -> Value:
         subject = self.perform(form.all("value"), scope)
         results = []
         for arm in form.all():
@@ -60,7 +62,7 @@ class Statements(Errors):
             results.append(self.value(arm, scope))
         return Term("switch", subject, *results)
 
-    def _on_arm(self, form: Form, scope: Scope) -> Value:
+    def _on_arm(self, form: CodeForm, scope: Scope) -> Value:
         pattern = form.one("condition")
         is_alone = len(form.all()) == 1
         label = " ".join(pattern.text.split()) if pattern and not is_alone else "default"
@@ -73,7 +75,7 @@ class Statements(Errors):
         self._forget(exits, "break")
         return value
 
-    def _on_for(self, form: Form, scope: Scope) -> None:
+    def _on_for(self, form: CodeForm, scope: Scope) -> None:
         if form.one("first"):
             return self._on_while(form, scope)
         listed = self.values(form.all("items"), scope)
@@ -117,7 +119,7 @@ class Statements(Errors):
         exits = self.run.exits
         exits[kept:] = [each for each in exits[kept:] if each[0] not in kinds]
 
-    def _on_while(self, form: Form, scope: Scope) -> None:
+    def _on_while(self, form: CodeForm, scope: Scope) -> None:
         self.perform(form.all("first"), scope)
         asked = form.one("condition")
         condition, turns = self.value(asked, scope), 0
@@ -132,20 +134,20 @@ class Statements(Errors):
                 scope.names[title] = Term("counter", " ".join(bound.text.split()) if bound else "")
             self.loop(Term("loop"), lambda *_: self.perform(form.all("body"), scope))
 
-    def _on_return(self, form: Form, scope: Scope) -> None:
+    def _on_return(self, form: CodeForm, scope: Scope) -> None:
         raise Leave("return", self.value(form.one("value"), scope))
 
-    def _on_break(self, form: Form, scope: Scope) -> None:
+    def _on_break(self, form: CodeForm, scope: Scope) -> None:
         raise Leave("break")
 
-    def _on_continue(self, form: Form, scope: Scope) -> None:
+    def _on_continue(self, form: CodeForm, scope: Scope) -> None:
         raise Leave("continue")
 
-    def _on_jump(self, form: Form, scope: Scope) -> None:
+    def _on_jump(self, form: CodeForm, scope: Scope) -> None:
         word = re.split(r"\W", form.text)[0]
         getattr(self, f"_on_{'raise' if word == 'throw' else word}", self._on_break)(form, scope)
 
-    def _on_yield(self, form: Form, scope: Scope) -> None:
+    def _on_yield(self, form: CodeForm, scope: Scope) -> None:
         value = self.value(form.one("value"), scope)
         receive = next((each.on_yield for each in scope.chain() if each.on_yield), None)
         if receive:

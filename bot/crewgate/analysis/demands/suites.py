@@ -8,25 +8,25 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from crewgate.analysis.demands import folding
-from crewgate.analysis.demands.declarations import Declared, Group
+from crewgate.analysis.demands.declarations import Declared, TestGroup
 from crewgate.analysis.demands.expressions import MOST_STEPS
 from crewgate.analysis.demands.folding import UNKNOWN
-from crewgate.analysis.demands.forms import Form, grammar_of
+from crewgate.analysis.demands.forms import CodeForm, grammar_of
 from crewgate.analysis.demands.objects import (
     Class,
     Function,
+    HelperModule,
     Leave,
     Mark,
-    Module,
-    Run,
     Scope,
     TooLong,
+    Trace,
 )
 from crewgate.analysis.demands.running import Running
 from crewgate.analysis.demands.terms import Term, Value, term
 from crewgate.analysis.files.model import ALWAYS, Suite, Test, Unreadable
 from crewgate.analysis.files.nodes import line_of, spelling
-from crewgate.analysis.files.packs import Collected
+from crewgate.analysis.files.packs import TestPattern
 from crewgate.analysis.files.roles import is_test_code, module_name
 from crewgate.analysis.files.source import Source, code_named
 
@@ -51,7 +51,7 @@ class Worked(NamedTuple):
     outline: Outline
     skips: tuple[str, ...]
     marks: frozenset[str]
-    runs: list[Run]
+    runs: list[Trace]
 
 
 def read_suite(source: Source) -> Suite:
@@ -82,7 +82,7 @@ class SuiteReader(Running):
         self._script = self.run  # a file may check things as it loads
         if self.run.demands:
             self.declared.append(
-                Declared([*self.groups, Group(AT_THE_TOP, self.groups[0].kind)], 1, None)
+                Declared([*self.groups, TestGroup(AT_THE_TOP, self.groups[0].kind)], 1, None)
             )
         file = self.groups[0]
         marks = [self.mark("", [], each) for each in re.findall(self.rules.file_marks, source.text)]
@@ -99,7 +99,7 @@ class SuiteReader(Running):
             self.aliases |= {new: old for old, new in re.findall(r"(\w+) as (\w+)", statement)}
         names = ("".join(groups) for groups in _WHOLE_MODULE.findall(source.text))
         self.modules |= {self.aliases.get(e, e) for each in names for e in each.split(".")}
-        forms = Form(source.root, grammar_of(source.pack.name)).all()
+        forms = CodeForm(source.root, grammar_of(source.pack.name)).all()
         if self.rules.inline_start and not is_test_code(source.path):
             forms = [each for each in forms if each.op == "group" or each.all("marks")]
         early = [each for each in forms if each.op == "function" and not self.rules.explicit_self]
@@ -117,14 +117,14 @@ class SuiteReader(Running):
             if title in scope.names:
                 return scope.names[title]
             if module_name(source.path) == title:
-                return Module(title, scope)
+                return HelperModule(title, scope)
         return UNKNOWN
 
     def _apart(self, source: Source) -> Scope:
         """Another file's own tests and steps are not this one's."""
         kept = self.run, self.declared, self.groups, self.is_in_test, self._frame
-        self.run, self.declared, self.is_in_test, self._frame = Run(), [], False, Scope(None)
-        self.groups = [Group("", Class("", [], Scope(None)))]
+        self.run, self.declared, self.is_in_test, self._frame = Trace(), [], False, Scope(None)
+        self.groups = [TestGroup("", Class("", [], Scope(None)))]
         try:
             return self._load(source)
         except Unreadable:
@@ -132,7 +132,7 @@ class SuiteReader(Running):
         finally:
             self.run, self.declared, self.groups, self.is_in_test, self._frame = kept
 
-    def _collect(self, kind: Class, groups: list[Group], marks: list[Mark]) -> None:
+    def _collect(self, kind: Class, groups: list[TestGroup], marks: list[Mark]) -> None:
         members = kind.members()
         marks = [*marks, *(mark for up in kind.lineage() for mark in up.marks)]
         marks += self.as_marks(members.get("pytestmark"))
@@ -147,14 +147,14 @@ class SuiteReader(Running):
             elif function.title and any(
                 self._fits(e, title, function) for e in self.rules.collected
             ):
-                own = Group(title, kind, [folding.negated(each) for each in function.guards])
+                own = TestGroup(title, kind, [folding.negated(each) for each in function.guards])
                 line, all_marks = function.form.line, [*marks, *function.marks]
                 self.declared.append(Declared([*groups, own], line, function, marks=all_marks))
         for title, inner in kind.scope.names.items():
             if isinstance(inner, Class) and inner.title == title and self._is_suite(inner):
-                self._collect(inner, [*groups, Group(title, inner)], marks)
+                self._collect(inner, [*groups, TestGroup(title, inner)], marks)
 
-    def _fits(self, rule: Collected, title: str, function: Function) -> bool:
+    def _fits(self, rule: TestPattern, title: str, function: Function) -> bool:
         marks = [mark.title for mark in function.marks]
         return bool(
             re.search(rule.name, title)
@@ -194,7 +194,7 @@ class SuiteReader(Running):
             for row in self._table(test, marks):
                 runs.append(self._run(test, marks, row))
         except (TooLong, RecursionError):  # then only its text tells what it demands
-            self.run, self.depth, self.callbacks, self._running = Run(line=test.line), 0, 0, []
+            self.run, self.depth, self.callbacks, self._running = Trace(line=test.line), 0, 0, []
             self.require(Term("helper", spelling(outline.text)))
             runs = [self.run]
         ran = [run for run in runs if ALWAYS not in run.skips]

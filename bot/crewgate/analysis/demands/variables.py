@@ -6,7 +6,7 @@ from functools import partial
 
 from crewgate.analysis.demands import folding
 from crewgate.analysis.demands.expressions import as_row
-from crewgate.analysis.demands.forms import Form, bare
+from crewgate.analysis.demands.forms import CodeForm, bare
 from crewgate.analysis.demands.objects import (
     Class,
     Function,
@@ -35,7 +35,7 @@ def _is_huge(value: Value) -> bool:
 
 
 class Variables(Recording):
-    def _on_assign(self, form: Form, scope: Scope) -> Value:
+    def _on_assign(self, form: CodeForm, scope: Scope) -> Value:
         targets, value = form.all("target"), self.value(form.one("value"), scope)
         holder = form.node.parent() or form.node
         is_new = bool(_DECLARING.search(form.kind)) or holder.kind() == "class_body"
@@ -47,15 +47,15 @@ class Variables(Recording):
         )
         return value
 
-    def _on_update(self, form: Form, scope: Scope) -> None:
+    def _on_update(self, form: CodeForm, scope: Scope) -> None:
         old, change = (self.value(form.one(role), scope) for role in ("target", "value"))
         sign = "".join(form.operators).removesuffix("=")
         self._store(form.one("target"), folding.binary(sign, old, change), scope, False)
 
-    def _on_share(self, form: Form, scope: Scope) -> None:
+    def _on_share(self, form: CodeForm, scope: Scope) -> None:
         scope.shared |= {each.text for each in form.all()}
 
-    def _on_delete(self, form: Form, scope: Scope) -> None:
+    def _on_delete(self, form: CodeForm, scope: Scope) -> None:
         for title in re.findall(r"\w+", form.text) if re.fullmatch(r"[\w, ]+", form.text) else ():
             scope.names.pop(title, None)
         for target in (each for each in form.all() if each.op == "index"):
@@ -73,12 +73,12 @@ class Variables(Recording):
                 return getattr(holder, method)(*arguments)
         return folding.UNKNOWN
 
-    def bind(self, target: Form | None, value: Value, scope: Scope) -> None:
+    def bind(self, target: CodeForm | None, value: Value, scope: Scope) -> None:
         self._store(target, value, scope, True, is_certain=True)
 
     def _store(
         self,
-        target: Form | None,
+        target: CodeForm | None,
         value: Value,
         scope: Scope,
         is_new: bool,
@@ -132,7 +132,7 @@ class Variables(Recording):
             return new
         return folding.chosen(self.all_of(self.run.branches[self._frame.branches :]), new, old)
 
-    def _store_in(self, target: Form, value: Value, scope: Scope) -> None:
+    def _store_in(self, target: CodeForm, value: Value, scope: Scope) -> None:
         holder = self.value(target.one("object"), scope)
         key = target.word("name") or plain(term(self.value(target.one("index"), scope)))
         if isinstance(holder, Instance | Class | dict) and not isinstance(key, list | dict):

@@ -91,7 +91,7 @@ class FunctionRules(Frozen):
     errors: str = NEVER  # what is returned to say that something is not implemented
 
 
-class Collected(Frozen):
+class TestPattern(Frozen):
     """A function is a test if it fits all of these."""
 
     name: str = ""
@@ -118,7 +118,7 @@ class TestRules(Frozen):
     calls: list[Meaning]  # the first that fits counts
     marks: list[Meaning] = []
     hooks: str = ""  # code that finds what rigs the runner
-    collected: list[Collected] = []  # besides the tests that calls declare
+    collected: list[TestPattern] = []  # besides the tests that calls declare
     collected_classes: str = ""  # those with no base
     set_up: str = NEVER  # the name or the mark of a function that runs before each test
     tear_down: str = NEVER

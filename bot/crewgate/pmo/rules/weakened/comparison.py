@@ -23,7 +23,7 @@ from crewgate.records.base import Status
 _MOST_SERVED = 4  # untouched files of tests that are read again for one helper that changed
 
 
-class Comparison:
+class SuiteComparison:
     def __init__(self, case: Case, paths: set[str], runner: Runner) -> None:
         """`paths` are the changed files that hold tests, or code that serves them."""
         self._case, self._runner = case, runner

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from crewgate.analysis.demands.claims import Claim
+from crewgate.analysis.demands.claims import TestDemand
 from crewgate.analysis.demands.files import Placed
 from crewgate.analysis.demands.strength import (
     blurred,
@@ -51,9 +51,9 @@ class Demanded:
         self, old: list[Placed], new: list[Placed], renamed: tuple[set[str], set[str]]
     ) -> None:
         self._known = {claim for each in old for claim in each.claims}
-        self._by_subject: dict[Term, list[Claim]] = {}
-        self._by_condition: dict[Term, list[Claim]] = {}
-        self._fresh: dict[object, dict[Claim, Placed]] = {}
+        self._by_subject: dict[Term, list[TestDemand]] = {}
+        self._by_condition: dict[Term, list[TestDemand]] = {}
+        self._fresh: dict[object, dict[TestDemand, Placed]] = {}
         self._old_words, words = renamed
         self._blurs: dict[Term, int] = {}
         self._renamed: set[int] = set()
@@ -101,8 +101,8 @@ class Demanded:
                 is_removed = not new and loss.fate is Fate.GONE and len(missing) == len(old.claims)
                 yield _REMOVED if is_removed else loss._replace(line=loss.line or line)
 
-    def _holds(self, old: Claim) -> bool:
-        def stands_for(new: Claim) -> bool:
+    def _holds(self, old: TestDemand) -> bool:
+        def stands_for(new: TestDemand) -> bool:
             is_as_real = new.guards <= old.guards and new.mocked <= old.mocked
             return is_as_real and set(old.steps) <= set(new.steps)
 
@@ -127,11 +127,11 @@ class Demanded:
             and blurred(old.condition, self._old_words, self._blurs) in self._renamed
         )
 
-    def _fate_of(self, old: Claim, was: Placed, own: dict[Claim, Placed]) -> Loss:
+    def _fate_of(self, old: TestDemand, was: Placed, own: dict[TestDemand, Placed]) -> Loss:
         """The test's `own` new demands are the likeliest to stand for it."""
         subject, condition = old.subject, old.condition
 
-        def becomes(fate: Fate, new: Claim, now: Placed) -> Loss:
+        def becomes(fate: Fate, new: TestDemand, now: Placed) -> Loss:
             what = _CHANGES[fate].format(_contrast(was, old, now, new))
             return Loss(fate, what, now.claims[new] if new in own else None)
 
@@ -175,7 +175,7 @@ class Demanded:
                 return becomes(Fate.CHANGED, new, now)
         return Loss(Fate.GONE, f"no longer demands {_said(was, old)}", None)
 
-    def _some(self, key: object) -> list[tuple[Claim, Placed]]:
+    def _some(self, key: object) -> list[tuple[TestDemand, Placed]]:
         return list(_first(self._fresh.get(key, {}).items()))
 
 
@@ -188,7 +188,7 @@ _CHANGES = {
 }
 
 
-def _said(test: Placed, claim: Claim) -> str:
+def _said(test: Placed, claim: TestDemand) -> str:
     """As it was worked out, if that is short. Else as it is written."""
     return (
         str(claim)
@@ -197,7 +197,7 @@ def _said(test: Placed, claim: Claim) -> str:
     )
 
 
-def _contrast(was: Placed, old: Claim, now: Placed, new: Claim) -> str:
+def _contrast(was: Placed, old: TestDemand, now: Placed, new: TestDemand) -> str:
     before, after = _said(was, old), _said(now, new)
     if before != after:
         return f"{before} is now {after}"
@@ -205,7 +205,7 @@ def _contrast(was: Placed, old: Claim, now: Placed, new: Claim) -> str:
     return f"in {before}, {one} is now {other}"
 
 
-def _same_but(old: Claim, new: Claim, said: str, line: int | None) -> Loss:
+def _same_but(old: TestDemand, new: TestDemand, said: str, line: int | None) -> Loss:
     if mocked := new.mocked - old.mocked:
         return Loss(Fate.MOCKED, f"now replaces {min(mocked)}, which it tested, with a mock", line)
     if guards := new.guards - old.guards:
@@ -225,7 +225,7 @@ def _same_but(old: Claim, new: Claim, said: str, line: int | None) -> Loss:
     return Loss(Fate.RESTATED, f"demands {said} without {step} first", line)
 
 
-def _first(items: Iterable[tuple[Claim, Placed]]) -> Iterator[tuple[Claim, Placed]]:
+def _first(items: Iterable[tuple[TestDemand, Placed]]) -> Iterator[tuple[TestDemand, Placed]]:
     return (item for _, item in zip(range(_MOST_COMPARED), items, strict=False))
 
 

@@ -50,7 +50,9 @@ class WeakenedTests(FileRule[_Note]):
                 for path in tests
                 if (rules := pack_of(path).tests)
             ):
-                comparison = load(__package__, "comparison:Comparison")(self.case, tests, runner)
+                comparison = load(__package__, "comparison:SuiteComparison")(
+                    self.case, tests, runner
+                )
                 found += comparison.weakenings()
             found += load(__package__, "golden:rewritten_golden_files")(self.case)
             found += runner.weakenings()
