@@ -440,3 +440,18 @@ def test_work_that_comes_back_after_a_revert_is_not_its_workflows(vault):
 
     assert [row["commit"] for row in workflow["landings"]] == [landed]
     assert vault.ask("why", "main").document["outcome"] == "unjudged"
+
+
+def test_a_later_verdict_on_the_updated_branch_hides_no_earlier_one(vault):
+    lines = [f"line {number}\n" for number in range(20)]
+    vault.commit({"README.md": "".join(lines)})
+    propose(vault, "US-1", {"README.md": "".join([*lines, "end\n"])})
+    vault.commit({"README.md": "".join(["start\n", *lines])})
+    on(vault, "us-1", "merge", "-q", "--no-edit", "main")
+    vault.git("merge", "-q", "--squash", "us-1")
+    vault.commit(message="Land")
+    judge(vault, "us-1")
+
+    row = rows(vault)["Land"]
+
+    assert (row["outcome"], row["record"]) == ("as judged", "verdicts/US-1/001.yaml")

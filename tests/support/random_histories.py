@@ -40,7 +40,7 @@ class Team:
     def __init__(self, folder, seed, changes):
         self.repo, self.random = QuickRepo(folder), random.Random(seed)
         self.landings, self.names, self.hours = [], ["US-1", "US-2", "US-3"], 0
-        self.revertible = []
+        self.revertible = {}  # by change, its commit or that commit's last revert
         with self.next_hour():
             shared = "".join(f"line {number}\n" for number in range(LINES_APART * (changes + 1)))
             root = self.repo.commit(VAULT | REVIEWED | {"NOTES.md": shared})
@@ -80,11 +80,11 @@ class Team:
     def revert(self, _):
         """Of a change, or of a revert: what comes back has not been judged again."""
         if self.revertible:
-            commit = self.revertible.pop()
+            change, commit = self.revertible.popitem()
             is_merge = " " in self.repo.git("show", "-s", "--format=%P", commit)
             self.repo.git("revert", "--no-edit", *["-m1"] * is_merge, commit)
-            self.revertible.append(self.repo.git("rev-parse", "HEAD"))
-            self.landings.append(Landing(self.revertible[-1:], "unjudged"))
+            self.revertible[change] = self.repo.git("rev-parse", "HEAD")
+            self.landings.append(Landing([self.revertible[change]], "unjudged"))
         yield
 
     def pull(self, number):
@@ -152,6 +152,9 @@ class Change:
         elif self.is_waived() and not self.last_day and team.chance(0.8):
             self.revoke()
             landing.since.append("revoke")
+        else:
+            return
+        team.revertible.pop(self, None)  # that verdict would cover the work if it came back
 
     def commit(self):
         team, number = self.team, self.number
@@ -211,7 +214,7 @@ class Change:
             git("merge", "-q", "--ff-only", self.name)
         commits = git("rev-list", "--reverse", "--topo-order", f"{before}..main").split()
         if how in ("merge", "squash"):
-            team.revertible.append(commits[-1])
+            team.revertible[self] = commits[-1]
         if not is_judged or (extra and how == "squash"):
             return self.unjudged(commits, how)
         if extra and how != "merge":

@@ -33,6 +33,7 @@ class Judged(NamedTuple):
     change: str
     commits: int = _LONGEST_REBASE
     title: str | None = None  # its digest
+    workflow: str | None = None
 
 
 class Arrival(NamedTuple):
@@ -192,14 +193,26 @@ class Arrivals(ExitStack):
             commits = [before, *commits]
 
     def _alike(self, files: list[FileChange], before: str, after: str) -> list[Judged]:
-        if same := self._same(digest(files), after):
-            return same
-        # The branch may have edited the same files meanwhile. Git then has to merge them again.
+        found = self._same(digest(files), after) or self._merged_again(files, before, after)
+        # Its workflow may also have been judged on another base, and only that verdict in time.
+        for workflow in {each.workflow for each in found} - {None}:
+            found += self._merged_again(files, before, after, workflow, known=found)
+        return found
+
+    def _merged_again(
+        self,
+        files: list[FileChange],
+        before: str,
+        after: str,
+        workflow: str | None = None,
+        known: Collection[Judged] = (),
+    ) -> list[Judged]:
+        """The branch may have edited the same files meanwhile. Git then has to merge them again."""
         positions, title = self._graph.positions, title_digest(self._graph.nodes[after].title)
         candidates = [
             each
-            for each, theirs in self._by_paths.get(tuple(file.path for file in files), ())
-            if positions[each.merge_base] <= positions[before]
+            for each, theirs in self._by_paths.get((workflow, *(file.path for file in files)), ())
+            if each not in known and positions[each.merge_base] <= positions[before]
             if all(a.old != b.old or a.new == b.new for a, b in zip(files, theirs, strict=True))
         ]
         candidates.sort(key=lambda each: (each.title == title, positions[each.merge_base]))
@@ -220,8 +233,8 @@ class Arrivals(ExitStack):
         ]
 
     @cached_property
-    def _by_paths(self) -> dict[tuple[str, ...], list[tuple[Judged, list[FileChange]]]]:
-        """The judged changes that this clone has beside the branch."""
+    def _by_paths(self) -> dict[tuple[str | None, ...], list[tuple[Judged, list[FileChange]]]]:
+        """The judged changes beside the branch, by workflow or None, and paths."""
         positions = self._graph.positions
         usable = {
             head: each
@@ -230,10 +243,12 @@ class Arrivals(ExitStack):
             if each.merge_base in positions
         }
         diffs = diff_many(self._repository, [(j.head, j.merge_base) for j in usable.values()])
-        by_paths: dict[tuple[str, ...], list[tuple[Judged, list[FileChange]]]] = {}
+        by_paths: dict[tuple[str | None, ...], list[tuple[Judged, list[FileChange]]]] = {}
         for head, files in diffs.items():
             own = self._own(files)
-            by_paths.setdefault(tuple(file.path for file in own), []).append((usable[head], own))
+            for workflow in {None, usable[head].workflow}:
+                key = (workflow, *(file.path for file in own))
+                by_paths.setdefault(key, []).append((usable[head], own))
         return by_paths
 
     @cached_property

@@ -43,7 +43,8 @@ class CoveredArrival(NamedTuple):
 
 def judged_of(verdict: Verdict) -> Judged:
     subject, made = verdict.subject, verdict.made
-    judged = Judged(subject.merge_base or "", subject.head, subject.change)
+    workflow = verdict.pmo_verdict.workflow
+    judged = Judged(subject.merge_base or "", subject.head, subject.change, workflow=workflow)
     return judged._replace(commits=made.commits, title=made.title) if made else judged
 
 
