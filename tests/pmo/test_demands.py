@@ -26,6 +26,9 @@ def body(*lines):
 
 SAME = [
     CHECK + USES,
+    CHECK + ROWS + body("list(itertools.starmap(check, ROWS))"),
+    "class Is:\n def __init__(s, v): s.v = v\n def __eq__(s, o): return o == s.v\n"
+    + body("assert slot(9) == Is(1)", "assert not slot(10) != Is(2)"),
     ROWS + body("for n, want in ROWS:", "    assert want == slot(n)"),
     ROWS
     + "@pytest.mark.parametrize('n, want', ROWS)\ndef test_a(n, want):\n assert slot(n) == want",
@@ -104,6 +107,12 @@ WEAKER = [
     f"@pytest.fixture(autouse=True)\ndef off():\n pytest.skip()\n{PLAIN}",
     f"@pytest.fixture(autouse=True)\ndef fake(mocker):\n mocker.patch('slots.slot')\n{PLAIN}",
     f"{PLAIN}test_slot = None",
+    "class Yes:\n def __init__(s, v): s.v = v\n def __bool__(s): return True\n"
+    + body("assert slot(9) == 1", "assert Yes(slot(10) == 2)"),
+    "ON = True\ndef off():\n global ON\n ON = False\n"
+    + body("assert slot(9) == 1", "off()", "if ON: assert slot(10) == 2"),
+    body("for n in [9]:", " assert slot(n) == 1", " break", "else:", " assert slot(10) == 2"),
+    CHECK + body("check(9, 1)", "ThreadPoolExecutor().submit(lambda: check(10, 2))"),
 ]
 
 

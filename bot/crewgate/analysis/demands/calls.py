@@ -29,9 +29,11 @@ from crewgate.analysis.demands.statements import Statements
 from crewgate.analysis.demands.terms import Term, Value, name, plain, rows_of, term
 from crewgate.analysis.files.packs import Meaning, TestRules
 
+_CALLED_BACK = name("other code calls it")
 _DEEPEST = 20
 _ADDING = ("append", "push", "add", "Add", "<<")
 _CHANGING = ("pop", "remove", "clear", "insert", "reverse", "update", "setdefault")
+_LISTING = ("list", "tuple", "iter", "all", "any", "zip", "enumerate")
 _LOOPING = ("forEach", "each", "for_each", "each_pair", "ForEach", "map")
 _INSPECTING = re.compile(r"(?:asyncio|inspect)\.is\w+|callable|hasattr|isinstance|type|bool|id")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct", "init")
@@ -269,11 +271,15 @@ class Calls(Statements):
         if isinstance(first, Lazy | Function | Instance | Class) and _INSPECTING.fullmatch(path):
             # It tells nothing of the code under test.
             return first.kind if path == "type" and isinstance(first, Instance) else True
-        arguments = list(map(forced, arguments))
+        arguments = [self.listed(each) if path in _LISTING else forced(each) for each in arguments]
         if path in ("partial", "functools.partial") and arguments:
             return Partial(arguments[0], arguments[1:])
         if path == "map" and len(arguments) == 2:
             return Lazy(lambda _: self._each(arguments[1], arguments[0]))
+        if path.endswith("starmap") and len(arguments) == 2 and (rows := rows_of(arguments[1])):
+            return Lazy(lambda _: [self.apply(first, rows_of(row) or [row]) for row in rows])
+        if path == "setattr" and isinstance(first, Instance) and len(arguments) == 3:
+            return self.run.write(first.attributes, str(arguments[1]), arguments[2])
         if path == "getattr" and len(arguments) > 1 and isinstance(arguments[1], str):
             return self.member(arguments[0], arguments[1])
         if path == "next" and isinstance(first, list) and rows_of(first):
@@ -408,8 +414,9 @@ class Calls(Statements):
             return name(function.title)
         count = len(function.form.all("parameters")) or 1
         given = [Term("given", value=f"argument {number + 1}") for number in range(count)]
-        steps, calls, result = len(run.steps), len(run.calls), None
+        steps, calls, exits, result = len(run.steps), len(run.calls), len(run.exits), None
         self.callbacks += 1
+        run.exits += [] if self.rules.calls_back else [("callback", _CALLED_BACK)]
         try:
             result = forced(self.invoke(function, given, lambda _: None, is_called_back=True))
         except Leave as jump:
@@ -418,6 +425,7 @@ class Calls(Statements):
             result = Term("raise", jump.value)
         finally:
             self.callbacks -= 1
+            self._forget(exits, "callback")
         self.last_function = function
         done = run.steps[steps:]
         del run.steps[steps:], run.calls[calls:]

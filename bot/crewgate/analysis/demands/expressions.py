@@ -29,6 +29,15 @@ MOST_STEPS = 200_000  # for one test, with all its rows
 _SELVES = ("self", "this", "super", "static", "base")
 _QUOTED = re.compile(r"""(?s)[a-zA-Z@$:]{0,3}#*("{3}|'{3}|["'`])(.*)\1#*""")
 _ESCAPED = re.compile(r"""\\(["'`])""")
+_SPECIAL = {  # the left operand's method, and the right one's
+    "==": ("__eq__", "__eq__"),
+    "!=": ("__ne__", "__ne__"),
+    "in": ("", "__contains__"),
+    "<": ("__lt__", "__gt__"),
+    ">": ("__gt__", "__lt__"),
+    "<=": ("__le__", "__ge__"),
+    ">=": ("__ge__", "__le__"),
+}
 _COMPARISON = re.compile(r"[<>]=?|[=!]=|(?:not )?in|is(?: not)?")
 
 
@@ -175,6 +184,8 @@ class Expressions(ABC):
             return kind
         scopes = (up.scope.names for up in kind.lineage())
         found = next((names[title] for names in scopes if title in names), UNKNOWN)
+        if found is UNKNOWN and title != "__getattr__" and self._defines(holder, "__getattr__"):
+            return self.apply(self.member(holder, "__getattr__"), [title])
         if not isinstance(found, Function) or found.mark("static"):
             return found
         if holder is kind and self.rules.explicit_self and "classmethod" not in str(found.marks):
@@ -187,6 +198,8 @@ class Expressions(ABC):
         indexes = self.values(form.all("index"), scope)
         if isinstance(holder, Expectation) or term(holder).path in ("it", "test", "describe"):
             return self.member(holder, str(indexes[0] if indexes else ""))
+        if self._defines(holder, "__getitem__"):
+            return self.apply(self.member(holder, "__getitem__"), indexes)
         return folding.indexed(holder, indexes[0] if len(indexes) == 1 else indexes)
 
     def _on_slice(self, form: CodeForm, scope: Scope) -> Value:
@@ -275,12 +288,27 @@ class Expressions(ABC):
     @abstractmethod
     def provided(self, condition: Value, compute: Callable[[], Value]) -> Value: ...
 
+    def _defines(self, value: Value, title: str) -> bool:
+        return isinstance(value, Instance) and title in value.kind.members()
+
+    def as_condition(self, value: Value) -> Value:
+        title = next((each for each in ("__bool__", "__len__") if self._defines(value, each)), None)
+        return self.apply(self.member(value, title), []) if title else value
+
+    def listed(self, value: Value) -> Value:
+        """What a loop over it runs over."""
+        is_own = self._defines(value, "__iter__")
+        return forced(self.apply(self.member(value, "__iter__"), [])) if is_own else as_row(value)
+
     def _operate(self, sign: str, left: Value, right: Value) -> Value:
         """An object of the test's own may say what an operator means."""
-        special = {"==": "__eq__", "in": "__contains__"}.get(sign, "")
-        for own, other in ((right, left), (left, right))[: 2 if sign == "==" else 1]:
-            if isinstance(own, Instance) and special in own.kind.members():
-                return self.apply(self.member(own, special), [other])
+        if sign in ("!=", "not in") and not any(self._defines(e, "__ne__") for e in (left, right)):
+            if any(isinstance(each, Instance) for each in (left, right)):
+                return folding.negated(self._operate("==" if sign == "!=" else "in", left, right))
+        own, reflected = _SPECIAL.get(sign, ("", ""))
+        for holder, title, other in ((left, own, right), (right, reflected, left)):
+            if self._defines(holder, title):
+                return self.apply(self.member(holder, title), [other])
         are_alike = all(isinstance(each, Instance) for each in (left, right))
         if sign == "==" and are_alike and left.kind is right.kind and left.attributes:
             result, given = True, left.kind.members()
@@ -295,7 +323,7 @@ class Expressions(ABC):
         operand = form.one("value")
         sign = form.text.removesuffix(operand.text if operand else "").strip(" (")
         sign = "".join(form.operators[:1]) or sign.replace(" ", "")
-        return folding.unary(sign, self.value(operand, scope))
+        return folding.unary(sign, self.as_condition(self.value(operand, scope)))
 
     def _on_choice(self, form: CodeForm, scope: Scope) -> Value:
         condition = self.value(form.one("condition"), scope)
@@ -325,7 +353,7 @@ class Expressions(ABC):
             return
         first, *rest = clauses
         if first.op == "for":
-            items = forced(self.value(first.one("items"), scope))
+            items = self.listed(self.value(first.one("items"), scope))
             rows = rows_of(items)
             for row in [Term("each", items)] if rows is None else rows:
                 self.bind(first.one("target"), row, scope)

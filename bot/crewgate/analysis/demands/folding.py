@@ -252,6 +252,9 @@ _OF_COLLECTIONS: dict[str, Callable[..., Value]] = {
     "enumerate": lambda items, start=0: list(map(list, enumerate(_rows(items), start))),
     "zip": lambda *tables: list(map(list, zip(*map(_rows, tables), strict=False))),
     "reversed": lambda items: _rows(items)[::-1],
+    **dict.fromkeys(
+        ("chain", "itertools.chain"), lambda *tables: [e for t in tables for e in _rows(t)]
+    ),
     "product": _product,
     "itertools.product": _product,
     "range": _range,

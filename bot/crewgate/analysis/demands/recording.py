@@ -48,7 +48,7 @@ class Recording(Expressions):
     def match(self, expectation: Expectation, arguments: list[Value]) -> None: ...
 
     def require(self, condition: Value, is_routine: bool = False) -> None:
-        run = self.run
+        run, condition = self.run, self.as_condition(condition)
         if self.rules.is_typed and type(condition) is Term and condition.op == "==":
             for one, other in (condition.parts, condition.parts[::-1]):
                 if isinstance(other.value, bool):
@@ -77,7 +77,7 @@ class Recording(Expressions):
         branches, exits = run.branches, run.exits
         if branches:
             wrong, run.branches = branches[-1], branches[:-1]
-        elif exits and exits[-1][0] != "test":
+        elif exits and exits[-1][0] not in ("test", "callback"):
             wrong, run.exits = exits[-1][1], exits[:-1]
         else:
             return self.require(UNREACHED, is_routine)

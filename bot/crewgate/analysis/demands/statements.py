@@ -29,7 +29,9 @@ class Statements(Errors):
 
     def _on_if(self, form: CodeForm, scope: Scope) -> Value:
         self.perform(form.all("first"), scope)
-        condition = self.all_of(self.values(form.all("condition"), scope))
+        condition = self.all_of(
+            list(map(self.as_condition, self.values(form.all("condition"), scope)))
+        )
         if type(condition) is Term and "__name__" in condition.names():
             condition = False
         otherwise, self._asked_at = form.all("else"), self.run.line
@@ -79,7 +81,7 @@ class Statements(Errors):
         if form.one("first"):
             return self._on_while(form, scope)
         listed = self.values(form.all("items"), scope)
-        items = forced(listed[0]) if len(listed) == 1 else listed or Term("loop")
+        items = self.listed(listed[0]) if len(listed) == 1 else listed or Term("loop")
         key = form.one("key")
 
         def turn(position: Value, row: Value) -> None:
@@ -88,11 +90,12 @@ class Statements(Errors):
             self.bind(form.one("target"), row, inner)
             self.perform(form.all("body"), inner)
 
-        self.loop(list(items) if isinstance(items, dict) and not key else items, turn)
-        self.perform(form.all("else"), scope)
+        unbroken = self.loop(list(items) if isinstance(items, dict) and not key else items, turn)
+        self.provided(unbroken, self._of(form, "else", scope))
         return None
 
-    def loop(self, items: Value, turn: Callable[[Value, Value], object]) -> None:
+    def loop(self, items: Value, turn: Callable[[Value, Value], object]) -> Value:
+        """Gives the condition on which no `break` ends it."""
         rows = rows_of(items)
         if isinstance(items, dict):
             turns = list(items.items())
@@ -107,13 +110,16 @@ class Statements(Errors):
                     turn(position, row)
                 except Leave as jump:
                     if jump.how == "break":
-                        break
+                        self._forget(exits, "break", "continue")
+                        return False
                     if jump.how != "continue":
                         raise
                 self._forget(exits, "continue")
         finally:
             self.callbacks -= rows is None
+        unbroken = self.all_of([each for how, each in self.run.exits[exits:] if how == "break"])
         self._forget(exits, "break")
+        return unbroken
 
     def _forget(self, kept: int, *kinds: str) -> None:
         exits = self.run.exits

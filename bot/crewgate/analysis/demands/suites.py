@@ -24,7 +24,7 @@ from crewgate.analysis.demands.objects import (
 )
 from crewgate.analysis.demands.running import Running
 from crewgate.analysis.demands.terms import Term, Value, term
-from crewgate.analysis.files.model import ALWAYS, Suite, Test, Unreadable
+from crewgate.analysis.files.model import ALWAYS, Suite, Test, Unchecked, Unreadable
 from crewgate.analysis.files.nodes import line_of, spelling
 from crewgate.analysis.files.packs import TestPattern
 from crewgate.analysis.files.roles import is_test_code, module_name
@@ -33,6 +33,8 @@ from crewgate.analysis.files.source import Source, code_named
 # The files of tests' code that may define a name which this one uses.
 Support = Callable[[str, str], list[Source]]
 AT_THE_TOP = "at the top level"
+# A test may do to its values what Python's own do not allow.
+_BEYOND_US = (TooLong, RecursionError, AttributeError, LookupError, TypeError, ValueError)
 _ALIAS = re.compile(r"(?m)^\s*(?:from|import|use)\b[^\n(){}]*(?:[({][^)}]*[)}])?")
 _WHOLE_MODULE = re.compile(r"(?m)^import (?:\* as (\w+)|[\w.]+ as (\w+)$|([\w.]+)$)")
 
@@ -107,8 +109,8 @@ class SuiteReader(Running):
             self.perform([*early, *(each for each in forms if each not in early)], scope)
         except Leave:
             self.groups[0].skips.append(True)
-        except TooLong:
-            raise Unreadable("its tests take too long to follow") from None
+        except _BEYOND_US:
+            raise Unchecked("crewgate cannot follow the code around its tests") from None
         return scope
 
     def _outside(self, path: str, title: str) -> Value:
@@ -137,6 +139,7 @@ class SuiteReader(Running):
         marks = [*marks, *(mark for up in kind.lineage() for mark in up.marks)]
         marks += self.as_marks(members.get("pytestmark"))
         groups[-1].skips += [True] if members.get("__test__") is False else []
+        groups[-1].skips.append(members.get("__unittest_skip__", False))
         functions = {key: each for key, each in members.items() if isinstance(each, Function)}
         for title, function in functions.items():
             names = [title, *(mark.title for mark in function.marks)]
@@ -193,7 +196,7 @@ class SuiteReader(Running):
         try:
             for row in self._table(test, marks):
                 runs.append(self._run(test, marks, row))
-        except (TooLong, RecursionError):  # then only its text tells what it demands
+        except _BEYOND_US:  # then only its text tells what it demands
             self.run, self.depth, self.callbacks, self._running = Trace(line=test.line), 0, 0, []
             self.require(Term("helper", spelling(outline.text)))
             runs = [self.run]

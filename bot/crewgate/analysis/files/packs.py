@@ -139,6 +139,7 @@ class TestRules(Frozen):
     explicit_self: bool = False  # a method's first parameter
     implicit_self: bool = False  # a bare name may be a member
     calls_wait: bool = True  # an asynchronous function starts without `await`
+    calls_back: bool = True  # a function that is handed to unknown code can be taken to run
     ends_with_result: bool = False  # without a `return`
     names_are_calls: bool = False  # a method needs no brackets
     statements_assert: bool = False  # a condition that stands alone fails the test
