@@ -185,6 +185,13 @@ def test_a_workflow_that_cannot_install_crewgate_is_a_problem(github):
     assert doctor(github.govern())[1]["workflow"].startswith("problem")
 
 
+def test_a_nightly_workflow_that_github_turned_off_is_turned_on_again(github):
+    github.govern().state.idled.add("crewgate-nightly.yml")
+    assert "60 quiet days" in doctor(github)[1]["schedule"]
+
+    assert "schedule" not in doctor(github, "--fix", "--yes")[1]
+
+
 def test_gitea_is_told_of_a_workflow_that_was_written_for_github(gitea):
     assert "written for github.com" in doctor(gitea.govern(workflow_files()))[1]["workflow"]
 

@@ -81,6 +81,9 @@ def test_sarif_places_each_finding_and_keeps_the_waived_out_of_the_results(event
     place = broken["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "src/storage/%C3%A9%20%40x%20%231.py"
     assert waived["suppressions"][0]["justification"].startswith("approved by Maintainer")
+    # The only fingerprint that GitHub's code scanning reads.
+    ids = {each["partialFingerprints"]["primaryLocationLineHash"] for each in (broken, check)}
+    assert len(ids) == 2
 
 
 @pytest.mark.real

@@ -16,7 +16,7 @@ from crewgate.forge.api import Forge, RequestRefused
 from crewgate.forge.api.models import Pull
 from crewgate.forge.api.protection import BranchRules, NotInPlan, Protection, protection_of
 from crewgate.forge.signing import sign_the_ledger
-from crewgate.forge.workflows import GITEA_FOLDER, GITHUB_FOLDER, MAIN, main_workflow
+from crewgate.forge.workflows import GITEA_FOLDER, GITHUB_FOLDER, MAIN, NIGHTLY, main_workflow
 from crewgate.records.base import Status
 from crewgate.records.change import Entry
 from crewgate.repository.git import Repository
@@ -66,6 +66,10 @@ def examine_forge(repository: Repository, forge: Forge) -> Iterator[Diagnosis]:
         "https://github.com/"
     )
     yield (workflow := _workflow(tree, folder, branch, is_gitea, is_blocked))
+    for name in filter(forge.is_idled, (MAIN, NIGHTLY)):
+        detail = f"GitHub turned {name} off after 60 quiet days: run `crewgate doctor --fix`"
+        repair = SetupFix(f"turn {name} on again", partial(forge.enable, name))
+        yield Diagnosis("schedule", "warning", detail, repair)
     text, settings = main_workflow(tree, folder), load_policy(tree).settings
     ledger, protection = settings.verdicts_branch, protection_of(forge)
     try:

@@ -69,6 +69,7 @@ class GitHubState:
         self.lists_collaborators = self.actions_open_pulls = True
         self.rulesets, self.has_rulesets, self.private = [], True, True
         self.variables, self.environments, self._lock = {}, {}, PrivateKey.generate()
+        self.idled = set()  # workflow files
         self._ids = itertools.count(1000)
 
     def git(self, *arguments):
@@ -298,6 +299,16 @@ class GitHubState:
             raise Refusal(404, "Not Found")
         self.rulesets.append(body)
         return 201, operation.example(201) | body
+
+    @route("GET", "/actions/workflows/{workflow_id}")
+    def _(self, operation, login, given, body):
+        state = "disabled_inactivity" if given["workflow_id"] in self.idled else "active"
+        return 200, operation.example() | {"state": state}
+
+    @route("PUT", "/actions/workflows/{workflow_id}/enable")
+    def _(self, operation, login, given, body):
+        self.idled.remove(given["workflow_id"])
+        return 204, None
 
     @route("GET", "/actions/organization-variables")
     def _(self, operation, login, given, body):

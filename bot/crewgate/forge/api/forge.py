@@ -154,6 +154,13 @@ class Forge(ABC):
         """Start the workflows that listen for this event. False if the forge has no such events."""
         return False
 
+    def is_idled(self, workflow: str) -> bool:
+        """Whether the forge turned this workflow file off, as the repository was quiet."""
+        return False
+
+    def enable(self, workflow: str) -> None:
+        self._api.send("PUT", f"{self._root}/actions/workflows/{part(workflow)}/enable")
+
     def ci_results(self, commit: str, name: str) -> list[CiResult]:
         """The latest under this name, of each CI run that reports one."""
         if not (statuses := self.statuses(commit, name)):

@@ -69,6 +69,12 @@ class GitHub(Forge):
         self._api.send("POST", f"{self._root}/dispatches", fields)
         return True
 
+    def is_idled(self, workflow: str) -> bool:
+        with ignoring(403, 404):
+            found = self._api.get(f"{self._root}/actions/workflows/{part(workflow)}")
+            return bool(found["state"] == "disabled_inactivity")
+        return False
+
     def ci_results(self, commit: str, name: str) -> list[CiResult]:
         if statuses := super().ci_results(commit, name):
             return statuses
