@@ -186,6 +186,17 @@ def test_a_fix_that_also_changes_a_signature_is_not_stopped(judged):
     assert verdict.status == "RESERVE"
 
 
+def test_a_test_that_leaves_a_deprecated_name_is_not_stopped(judged):
+    due = "def due(days):\n    return days + days\n"
+    warns = RIGHT.replace(":\n", ":\n    __import__('warnings').warn(DeprecationWarning())\n")
+    change = {CODE: warns + due, TEST: re.sub(r"(?<![.])fee", "due", EXACT)}
+    check = UNITTEST.replace(" -m ", " -W error -m ")
+
+    found = failures(judged({CODE: RIGHT + due, TEST: EXACT}, change, check=check))
+
+    assert [each.is_loosened for each in found] == [False]
+
+
 def test_a_first_test_with_its_helper_is_go(judged):
     change = {TEST: EXACT, "tests/helper.py": "DAYS = 7\n"}
 

@@ -25,6 +25,7 @@ from crewgate.sandbox.session import Sandbox, SetupFailed
 _MOST_FAILURES = 20
 _NO_SUCH_NAME = re.compile(
     r"\b(?:Import|ModuleNotFound|Attribute|Name|Key|Type|Reference|NoMethod|FileNotFound)Error\b"
+    r"|DeprecationWarning"
 )
 _SAYS_WHY = re.compile(
     r"\w(?:Error|Exception): (?!Failed to import test)|\berror(?:\[\w+\]| TS\d+)?: |\.go:\d+:\d+: "
@@ -146,7 +147,7 @@ class _Trial(NamedTuple):
         # A test that still fails, in a run that now passes, has had its failure hushed up.
         failing = again.failed(run.failures | unrun) - (set() if now.has_passed else now.failures)
         failed_before = before.failures if before else set()
-        # The others ask for a name that the change took away, and never got to their assertions.
+        # The others ask for a name that the change takes away, and never got to their assertions.
         answered = {
             test
             for test in failing & run.failures
