@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.demands.objects import SELF, UNREACHED, Trace
+from crewgate.analysis.demands.objects import SELF, UNREACHED, Walk
 from crewgate.analysis.demands.strength import called_in, subject_of
 from crewgate.analysis.demands.suites import Worked
 from crewgate.analysis.demands.terms import Term
@@ -36,7 +36,7 @@ def claims_of(test: Worked) -> dict[TestDemand, int]:
     return found
 
 
-def _claims(run: Trace) -> Iterator[tuple[TestDemand, int]]:
+def _claims(run: Walk) -> Iterator[tuple[TestDemand, int]]:
     certain = {each.condition for each in run.demands if not each.guards}
     steps = [(e, _things_in(e)) for e in run.steps]
     for condition, guards, line, count, mocks, is_routine in run.demands:

@@ -20,7 +20,7 @@ from crewgate.analysis.demands.objects import (
     Lazy,
     Scope,
     TooLong,
-    Trace,
+    Walk,
 )
 from crewgate.analysis.demands.terms import Term, Value, name, rows_of, term, truth
 from crewgate.analysis.files.packs import TestRules
@@ -38,13 +38,14 @@ _SPECIAL = {  # the left operand's method, and the right one's
     "<=": ("__le__", "__ge__"),
     ">=": ("__ge__", "__le__"),
 }
+_NEGATED = {"!=": "==", "not in": "in"}
 _COMPARISON = re.compile(r"[<>]=?|[=!]=|(?:not )?in|is(?: not)?")
 
 
 class Expressions(ABC):
     def __init__(self, rules: TestRules) -> None:
         self.rules = rules
-        self.run = Trace()
+        self.run = Walk()
         self.steps_left = MOST_STEPS
         self.aliases: dict[str, str] = {}  # of imported names
         self.modules: set[str] = set()  # imported whole, so that `module.f` and `f` are one
@@ -112,7 +113,11 @@ class Expressions(ABC):
                 pieces += [before.removesuffix("${").removesuffix("$").removesuffix("\\("), value]
         unescaped = [_ESCAPED.sub(r"\1", e) if type(e) is str else e for e in (*pieces, text)]
         whole = folding.joined(unescaped)
-        is_a_number = self.rules.statements_assert and re.fullmatch(r"\d{1,18}", str(whole))
+        is_a_number = (
+            self.rules.statements_assert
+            and type(whole) is str
+            and re.fullmatch(r"\d{1,18}", str(whole))
+        )
         return int(whole) if is_a_number else whole  # a shell knows no difference
 
     def _on_text(self, form: CodeForm, scope: Scope) -> Value:
@@ -302,9 +307,9 @@ class Expressions(ABC):
 
     def _operate(self, sign: str, left: Value, right: Value) -> Value:
         """An object of the test's own may say what an operator means."""
-        if sign in ("!=", "not in") and not any(self._defines(e, "__ne__") for e in (left, right)):
-            if any(isinstance(each, Instance) for each in (left, right)):
-                return folding.negated(self._operate("==" if sign == "!=" else "in", left, right))
+        sides = [each for each in (left, right) if isinstance(each, Instance)]
+        if sides and sign in _NEGATED and not any(self._defines(e, "__ne__") for e in sides):
+            return folding.negated(self._operate(_NEGATED[sign], left, right))
         own, reflected = _SPECIAL.get(sign, ("", ""))
         for holder, title, other in ((left, own, right), (right, reflected, left)):
             if self._defines(holder, title):

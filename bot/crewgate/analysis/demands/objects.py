@@ -24,7 +24,7 @@ class Asserted(NamedTuple):
 
 
 @dataclass
-class Trace:
+class Walk:
     demands: list[Asserted] = field(default_factory=list)
     steps: list[Term] = field(default_factory=list)  # calls that are made for their effect
     calls: list[Term] = field(default_factory=list)  # all those of unknown code

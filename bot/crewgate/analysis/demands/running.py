@@ -27,7 +27,7 @@ from crewgate.analysis.demands.objects import (
     Mark,
     Scope,
     TableRow,
-    Trace,
+    Walk,
     positional,
 )
 from crewgate.analysis.demands.terms import Term, Value, rows_of, term, truth
@@ -53,7 +53,7 @@ class Running(Frameworks):
     def _scopes(self, test: Declared) -> list[dict[str, Value]]: ...
 
     def _table(self, test: Declared, marks: list[Mark]) -> Iterator[TableRow]:
-        self.run = Trace()
+        self.run = Walk()
         if test.rows is not None:
             return (TableRow(row, None) for row in test.rows)
         tables = [self._named_rows(mark) for mark in marks if mark.does == "table"]
@@ -115,8 +115,8 @@ class Running(Frameworks):
             rows = [[cell.strip() for cell in str(row).split(",")] for row in rows]
         return [TableRow(row if isinstance(row, list) else [row], None) for row in rows]
 
-    def _run(self, test: Declared, marks: list[Mark], row: TableRow) -> Trace:
-        run = self.run = Trace(mocks=self._mocks, line=test.line)
+    def _run(self, test: Declared, marks: list[Mark], row: TableRow) -> Walk:
+        run = self.run = Walk(mocks=self._mocks, line=test.line)
         self._frame, self.depth, self._asked_at = Scope(None), 0, 0
         self.is_setting_up = True
         with suppress(Leave):

@@ -20,7 +20,7 @@ from crewgate.analysis.demands.objects import (
     Mark,
     Scope,
     TooLong,
-    Trace,
+    Walk,
 )
 from crewgate.analysis.demands.running import Running
 from crewgate.analysis.demands.terms import Term, Value, term
@@ -53,7 +53,7 @@ class Worked(NamedTuple):
     outline: Outline
     skips: tuple[str, ...]
     marks: frozenset[str]
-    runs: list[Trace]
+    runs: list[Walk]
 
 
 def read_suite(source: Source) -> Suite:
@@ -125,7 +125,7 @@ class SuiteReader(Running):
     def _apart(self, source: Source) -> Scope:
         """Another file's own tests and steps are not this one's."""
         kept = self.run, self.declared, self.groups, self.is_in_test, self._frame
-        self.run, self.declared, self.is_in_test, self._frame = Trace(), [], False, Scope(None)
+        self.run, self.declared, self.is_in_test, self._frame = Walk(), [], False, Scope(None)
         self.groups = [TestGroup("", Class("", [], Scope(None)))]
         try:
             return self._load(source)
@@ -197,7 +197,7 @@ class SuiteReader(Running):
             for row in self._table(test, marks):
                 runs.append(self._run(test, marks, row))
         except _BEYOND_US:  # then only its text tells what it demands
-            self.run, self.depth, self.callbacks, self._running = Trace(line=test.line), 0, 0, []
+            self.run, self.depth, self.callbacks, self._running = Walk(line=test.line), 0, 0, []
             self.require(Term("helper", spelling(outline.text)))
             runs = [self.run]
         ran = [run for run in runs if ALWAYS not in run.skips]

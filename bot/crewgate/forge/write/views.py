@@ -59,7 +59,7 @@ class Links:
         return Markdown(f"{runner.home_url()}/{quote(place, errors='replace')}")
 
 
-class Part(NamedTuple):
+class PlanRow(NamedTuple):
     """An agent's share of a story."""
 
     agent: str
@@ -99,7 +99,7 @@ class VerdictView:
         return next((fault for fault in filter(can_be_waived, broken) if not fault.decision), None)
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[PlanRow]:
         """Of the tasks that wrote something, or did not finish. Before any work, those planned."""
         dossier = self.recorded.verdict.dossier
         planned = (
@@ -107,7 +107,8 @@ class VerdictView:
         )
         if not dossier.deliveries:
             return [
-                Part(each.agent, each.description, each.files, False) for each in planned.values()
+                PlanRow(each.agent, each.description, each.files, False)
+                for each in planned.values()
             ]
         parts = []
         for task in dossier.plan:
@@ -118,7 +119,7 @@ class VerdictView:
                 problem = ": ".join(filter(None, [own[-1].outcome.capitalize(), own[-1].note]))
             if files or problem:
                 description = (planned.get(task.agent) or task).description
-                parts.append(Part(task.agent, description, files, True, problem))
+                parts.append(PlanRow(task.agent, description, files, True, problem))
         return parts
 
     @property
