@@ -210,6 +210,22 @@ def test_other_code_is_no_excuse(edits):
     assert status(RULE, base | {"other.py": "x = 1\n"}, changed | edits) == BLOCKS
 
 
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        (
+            "slots.py",
+            "SIZE = 8\n\ndef wrap(n):\n    return n % SIZE\n\ndef slot(n):\n    return wrap(n)",
+        ),
+        ("slots.py", "def slot(n):\n    return n % SIZES[0]\n\nSIZES.append(8)"),
+        ("slots.json", "[8]"),
+    ],
+)
+def test_code_that_a_test_reaches_indirectly_counts(path, code):
+    base, changed = judged(PLAIN, PLAIN.replace("== 2", "== 3"))
+    assert status(RULE, base | {path: code}, changed | {path: code.replace("8", "7")}) == NOTES
+
+
 def test_one_reserve_shows_the_old_and_the_new_demand_and_an_emptied_one_comes_first():
     old = PLAIN + "def test_all():\n    assert slot(0) == [1]\n"
     [found] = findings(RULE, *judged(old, old.replace("== 2", "== 3"), OTHER_CODE))

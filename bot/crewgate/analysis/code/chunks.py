@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from crewgate.analysis.code.parts import inline_tests
 from crewgate.analysis.files.model import Unreadable
 from crewgate.analysis.files.source import Source
 
-_START = re.compile(r"(?m)^(?:(?:@|#\[).*\n)*(?![\s)\]}#/*]|end\b|else|elif|except|finally)(.+)")
+_START = re.compile(
+    r"(?m)^(?:(?:@|#\[).*\n)*(?![\s)\]{}>#/*]|where\b|end\b|else|elif|except|finally)(.+)"
+)
 _IMPORT = re.compile(r"(?:import|from|use|using|package|require)\b|['\"]")
 _DEFINES = re.compile(
     r"(?:\w+(?:\(\w+\))? +)*?(?:def|class|function\*?|fn|func|fun|type|struct|enum|trait|interface"
@@ -23,8 +26,13 @@ class Chunk(NamedTuple):
     text: str
 
     @property
-    def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.text))
+    def words(self) -> frozenset[str]:
+        return _words_in(self.text)
+
+
+@lru_cache(maxsize=4096)
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
 
 
 def own_code(source: Source) -> str:
@@ -63,5 +71,14 @@ def reached_from(names: Iterable[str], among: set[Chunk]) -> set[Chunk]:
     while waiting:
         for chunk in by_name.pop(waiting.pop(), ()):
             found.add(chunk)
-            waiting += chunk.words
+            waiting += chunk.words & by_name.keys()
+    return found
+
+
+def depending_on(changed: set[Chunk], among: set[Chunk]) -> set[Chunk]:
+    """The changed ones, and in turn those that name one."""
+    found, fresh = set(changed), changed
+    while names := {name for chunk in fresh for name in chunk.names}:
+        fresh = {chunk for chunk in among - found if not names.isdisjoint(chunk.words)}
+        found |= fresh
     return found

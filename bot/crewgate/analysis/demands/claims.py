@@ -9,7 +9,7 @@ from crewgate.analysis.demands.strength import called_in, subject_of
 from crewgate.analysis.demands.suites import Worked
 from crewgate.analysis.demands.terms import Term
 
-_ONLY_TELLS = re.compile(r"(?i)print|\blog|console|sleep|debug|close|cleanup")
+_ONLY_TELLS = re.compile(r"(?i)print|\blog|console|sleep|debug|close|cleanup|__init__")
 
 
 class TestDemand(NamedTuple):
@@ -48,7 +48,10 @@ def _claims(run: Walk) -> Iterator[tuple[TestDemand, int]]:
             and not things.isdisjoint(touched)
             and not _ONLY_TELLS.search(step.path)
         )
-        mocked = mocks and mocks & called_in(subject_of(condition))
+        subject = subject_of(condition)
+        mocked = mocks and mocks & called_in(subject, with_attributes=False)
+        if any(step.op == "=" and step.parts[0] == subject for step in before):
+            mocked |= {str(subject.value)}
         if condition != UNREACHED or is_routine:
             yield TestDemand(condition, guards - certain, before, mocked, is_routine), line
 

@@ -6,16 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewgate.analysis.code.chunks import chunks_in
+from crewgate.analysis.code.chunks import Chunk, chunks_in, depending_on
 from crewgate.analysis.demands.claims import TestDemand, claims_of
 from crewgate.analysis.demands.suites import SuiteReader, Worked
 from crewgate.analysis.demands.support import Suites
 from crewgate.analysis.files.nodes import squeeze
 
-# New code with one of these may bear on tests that never name it.
-_AMBIENT = re.compile(
-    r"(?i)autouse|pytestmark|__test__|only|focus|^f\w+\(|^(?:def|func) (?:set_?up|init)"
-)
+# Code with one of these bears on tests that never name it.
+AMBIENT = re.compile(r"(?i)autouse|pytestmark|__test__|^(?:def|func) (?:set_?up|tear_?down)")
+_REBINDS = re.compile(r"go:build|#!|\bas\b|test|helper|fake|mock|stub")
 _GROUP = re.compile(r"(?:\w+\.)?(?:describe|context)\b")
 _HEADER = re.compile(
     r"(?m)^(?://go:build.*|#!\[.*|(?:from|import|use)\b[^\n({]*(?:[({][^)}]*[)}].*)?)"
@@ -50,7 +49,7 @@ class TestFile:
         outlines = [(each, reader.outline(each)) for each in reader.declared] if reader else []
         for test, (name, _, _, text, lines) in outlines:
             span = slice(lines.start - 1, lines.stop - 1) if test.function else slice(0)
-            self.tests.append((f"{name}\n{text}\n{self._lines[span]}", test))
+            self.tests.append(("\n".join([name, text, *self._lines[span]]), test))
             self._context[span] = [""] * len(self._context[span])
 
     @property
@@ -64,20 +63,19 @@ class TestFile:
                 test = self._reader.work_through(declared)
                 yield Placed(self._path, test, claims_of(test), self._lines)
 
-    def unaffected(self, later: TestFile) -> set[str]:
-        """The tests that stay as they are, if all that is around them does too."""
+    def unaffected(self, later: TestFile, elsewhere: set[Chunk]) -> set[str]:
+        """The tests that stay as they are, with all that they use. `elsewhere` has changed too."""
         old, new = chunks_in(self._context), chunks_in(later._context)
-        texts = "\n".join(self._lines), "\n".join(later._lines)
-        known = set(re.findall(r"\w+", texts[0]))
-        for chunk in new - old:
-            is_apart = chunk.names.isdisjoint(known) if chunk.names else _GROUP.match(chunk.text)
-            if not is_apart or _AMBIENT.search(chunk.text):
-                return set()
-        were, are = (set(_HEADER.findall(text)) for text in texts)
-        is_rebound = any(
-            re.search(r"go:build|#!|\bas\b|test|helper|fake|mock", e) for e in are - were
-        )
-        if old - new or is_rebound:
+        were, are = (set(_HEADER.findall("\n".join(each._lines))) for each in (self, later))
+        own = {each for each in old ^ new if each in old or not _GROUP.match(each.text)}
+        touched = depending_on(own | elsewhere, old | new)
+        if (
+            any(not each.names or AMBIENT.search(each.text) for each in touched - elsewhere)
+            or any(AMBIENT.search(each.text) for each in elsewhere)
+            or any(map(_REBINDS.search, are - were))
+            or (later._reader and later._reader.has_focus)
+        ):
             return set()
-        has_focus = later._reader and later._reader.has_focus
-        return set() if has_focus else self.texts & later.texts
+        names = {name for each in touched for name in each.names}
+        same = self.texts & later.texts
+        return {text for text in same if names.isdisjoint(re.findall(r"\w+", text))}

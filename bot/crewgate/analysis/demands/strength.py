@@ -101,9 +101,10 @@ def difference(old: Term, new: Term) -> list[tuple[Term, Term]]:
     """The two, and their first differing parts from the outermost to the smallest."""
     found = [(old, new)]
     while (old.op, old.value, len(old.parts)) == (new.op, new.value, len(new.parts)) and old != new:
-        old, new = next(
-            pair for pair in zip(old.parts, new.parts, strict=True) if pair[0] != pair[1]
-        )
+        pairs = [pair for pair in zip(old.parts, new.parts, strict=True) if pair[0] != pair[1]]
+        if not pairs:
+            break
+        old, new = next((pair for pair in pairs if pair[0] not in new.parts), pairs[0])
         found.append((old, new))
     return found
 
@@ -158,7 +159,7 @@ def _spine(subject: Term) -> list[Term]:
     return found
 
 
-def called_in(subject: Term) -> set[str]:
+def called_in(subject: Term, with_attributes: bool = True) -> set[str]:
     """The names of the functions and attributes whose result it is."""
     found = set()
     while subject.parts:
@@ -166,7 +167,7 @@ def called_in(subject: Term) -> set[str]:
         if callee and len(subject.parts) > 1 and _only_converts(subject):
             subject = subject.parts[-1]
             continue
-        if (named := callee or subject).op in ("name", "member"):
+        if (named := callee or subject).op in ("name", "member") and (callee or with_attributes):
             found.add(named.value)
         subject = subject.parts[0]
     return found

@@ -1,16 +1,18 @@
 """Compares what the tests demand on a change's two sides."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
 from crewgate.analysis import Unreadable
-from crewgate.analysis.demands.files import Placed, TestFile
+from crewgate.analysis.code.chunks import Chunk, depending_on
+from crewgate.analysis.demands.files import AMBIENT, Placed, TestFile
 from crewgate.analysis.demands.support import Suites
 from crewgate.analysis.files.languages import pack_of
-from crewgate.analysis.files.model import ALWAYS
+from crewgate.analysis.files.model import ALWAYS, Unchecked
 from crewgate.analysis.files.roles import is_collected
 from crewgate.pmo.case import Case
 from crewgate.pmo.edits import Edit
@@ -32,71 +34,73 @@ class SuiteComparison:
         self._edits = [Edit(case, file) for file in case.files if file.path in paths]
 
     def weakenings(self) -> Iterator[Weakening]:
-        served = {test: edit.path for edit in self._edits for test in self._served_by(edit)}
         changed = {edit.path for edit in self._edits}
+        served = {test: edit.path for edit in self._edits for test in self._served_by(edit)}
+        kept = (edit.path for edit in self._edits if edit.old)
         old: list[Placed] = []
         new: list[Placed] = []
         rest: list[Iterator[Placed]] = []
-        kept = (edit.path for edit in self._edits if edit.old)
         for path in filter(_holds_tests, dict.fromkeys([*kept, *served])):
             before = _file(self._before, path)
             try:
                 after = TestFile(self._after, path)
             except Unreadable as error:
-                what = f"held tests and can no longer be read: {error.reason}"
-                yield from [Weakening(path, error.line, "", what, "mend the file")] * bool(
-                    before and before.tests
-                )
+                yield from _unreadable(path, error, had_tests=bool(before and before.tests))
                 continue
             if before:
-                is_alone = changed == {path} or changed.isdisjoint(self._after.support_of(path))
-                same = before.unaffected(after) if is_alone else set()
+                others = changed.intersection(
+                    self._after.support_of(path) if changed - {path} else ()
+                )
+                same = before.unaffected(after, {e for each in others for e in self._touched[each]})
                 old += before.worked(before.texts - same)
                 new += after.worked(after.texts - same)
                 rest.append(after.worked(same))
-        found = list(self._compare(old, new, (set(), set())))
-        if found:  # only now is it worth looking further
-            added = (e.path for e in self._edits if not e.old and _holds_tests(e.path))
-            others = [each for tests in rest for each in tests]
-            files = filter(None, (_file(self._after, path) for path in added))
-            new += [*others, *(each for file in files for each in file.worked(file.texts))]
-            found = list(self._compare([*old, *others], new, self._code.renamed))
+        # What is lost may be in a new file, or in a test that stays. Few changes need that search.
+        if found := list(self._compare(old, new, (set(), set()))):
+            added = (each.path for each in self._edits if not each.old and _holds_tests(each.path))
+            for file in filter(None, (_file(self._after, path) for path in added)):
+                new += file.worked(file.texts)
+            found = list(self._compare(old, new, self._code.renamed))
+        if any(each.status is Status.NON_CONFORME for each in found):
+            staying = [each for tests in rest for each in tests]
+            found = list(self._compare([*old, *staying], [*new, *staying], self._code.renamed))
         for each in found:
-            is_elsewhere = each.path not in changed
-            yield (
-                each._replace(path=served[each.path], line=None, place=each.path)
-                if is_elsewhere
-                else each
-            )
+            helper = None if each.path in changed else served[each.path]
+            yield each._replace(path=helper, line=None, place=each.path) if helper else each
+
+    @cached_property
+    def _touched(self) -> dict[str, set[Chunk]]:
+        """For each file: what changed in it, and what uses that. Tests serve no other file."""
+        found = {}
+        for edit in self._edits:
+            old, new = (side.chunks if side else set() for side in (edit.old, edit.new))
+            if _holds_tests(edit.path):
+                old, new = ({e for e in side if not _is_a_test(e)} for side in (old, new))
+            found[edit.path] = depending_on(old ^ new, old | new)
+        return found
 
     def _served_by(self, helper: Edit) -> list[str]:
-        """Those that have most of the words around what changed come first."""
+        """A few of the untouched files of tests that use what changed in it, the nearest first."""
         rules = pack_of(helper.path).tests
         if not rules or (_holds_tests(helper.path) and not rules.shares_folder):
             return []
-        old, new = (side.chunks if side else set() for side in (helper.old, helper.new))
-        is_ambient = any(re.search("autouse|pytestmark", each.text) for each in new - old)
-        names = {name for each in old - new for name in each.names}
-        names |= {name for each in old if names & each.words for name in each.names}
-        names -= {
-            each
-            for each in names
-            if re.search("^Test|(?:Tests?|Spec)$", each) and _holds_tests(helper.path)
-        }
+        touched, had = self._touched[helper.path], helper.old.chunks if helper.old else set()
+        is_ambient = any(AMBIENT.search(each.text) for each in touched)
+        is_new_support = not helper.old and not rules.shares_folder
+        names = {name for each in touched if each in had or is_new_support for name in each.names}
         if not names and not is_ambient:
             return []
         pattern = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b".encode())
         tree, family = self._case.change.before, pack_of(helper.path).family
-        top = helper.path.rpartition("/")[0]
+        folder = posixpath.dirname(helper.path)
+        files = tree.files(folder if rules.shares_folder else "")
         tests = (
             path
-            for path, entry in sorted(
-                tree.files(top if rules.shares_folder else "").items(),
-                key=lambda e: not e[0].startswith(top),
-            )
-            if entry.is_file and pack_of(path).family == family and is_collected(path)
-            if is_ambient or pattern.search(tree.read(entry))
-            if helper.path in self._before.support_of(path)
+            for path in sorted(files, key=lambda each: not each.startswith(folder))
+            if files[path].is_file and pack_of(path).family == family and is_collected(path)
+            if is_ambient or pattern.search(tree.read(files[path]))
+            if self._case.change.after.entry(path) == files[path]
+            if helper.path in self._after.support_of(path) + self._before.support_of(path)
         )
         return list(islice(tests, _MOST_SERVED))
 
@@ -133,6 +137,19 @@ class SuiteComparison:
             Status.NON_CONFORME if stops else Status.RESERVE,
             gravity=loss.fate,
         )
+
+
+def _unreadable(path: str, error: Unreadable, had_tests: bool) -> Iterator[Weakening]:
+    if isinstance(error, Unchecked):  # it may well be valid
+        what = f"is changed, and is unchecked: {error.reason}"
+        yield Weakening(path, error.line, "", what, "", Status.RESERVE)
+    elif had_tests:
+        what = f"held tests and can no longer be read: {error.reason}"
+        yield Weakening(path, error.line, "", what, "mend the file")
+
+
+def _is_a_test(chunk: Chunk) -> bool:
+    return any(re.search("^Test|(?:Tests?|Spec)$", name) for name in chunk.names)
 
 
 def _holds_tests(path: str) -> bool:

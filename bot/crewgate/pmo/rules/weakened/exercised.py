@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 
 from crewgate.analysis import Facts, Unreadable, is_code, language_of
-from crewgate.analysis.code.chunks import Chunk, reached_from
+from crewgate.analysis.code.chunks import Chunk, depending_on, reached_from
 from crewgate.analysis.demands.support import serves_tests
 from crewgate.analysis.files.languages import pack_of
 from crewgate.analysis.files.roles import is_page, is_test_code, module_name
@@ -30,17 +30,18 @@ class ChangedCode:
         edits = self._exercised_by(path)
         if not edits or not all(language_of(edit.path) for edit in edits):
             return bool(edits)
-        old, new = self._chunks
-        used = reached_from(names, old)
+        old, touched = self._chunks
         # Where the test names code in these very files, it can be followed through them.
-        is_spared = used and used <= new and all(each.names for each in old ^ new)
-        return not is_spared or bool(reached_from(names, new) - used)
+        used = reached_from(names, old)
+        return not (used and used.isdisjoint(touched) and all(each.names for each in touched))
 
     @cached_property
     def _chunks(self) -> tuple[set[Chunk], set[Chunk]]:
+        """The definitions that the changed files had, and those that the change bears on."""
         edits = [edit for edit in self._edits if language_of(edit.path)]
         old = {chunk for edit in edits if edit.old for chunk in edit.old.chunks}
-        return old, {chunk for edit in edits if edit.new for chunk in edit.new.chunks}
+        new = {chunk for edit in edits if edit.new for chunk in edit.new.chunks}
+        return old, depending_on(old ^ new, old | new)
 
     @cached_property
     def _edits(self) -> list[Edit]:
@@ -48,7 +49,7 @@ class ChangedCode:
         files = (
             file
             for file in self._case.files
-            if not is_page(file.path) and not _BEARS_ON_NO_TEST.search(file.path)
+            if is_code(file.path) or not (is_page(file.path) or _BEARS_ON_NO_TEST.search(file.path))
             if not (is_code(file.path) and serves_tests(file.path))
         )
         edits = (Edit(self._case, file) for file in files)
