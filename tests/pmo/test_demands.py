@@ -236,6 +236,16 @@ def test_one_reserve_shows_the_old_and_the_new_demand_and_an_emptied_one_comes_f
     assert "now expects nothing: slot(0) == [1] is now slot(0) == []" in found.message
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_may_be_saved_in_another_way(ending):
+    def saved(text):
+        return {PATH: (HEAD + text).replace("\n", ending).encode("utf-8-sig")}
+
+    base, _ = judged(PLAIN, PLAIN)
+    assert status(RULE, base, saved(CHECK + USES)) == PASSES
+    assert status(RULE, base, saved(PLAIN.replace("== 2", "== 3"))) == BLOCKS
+
+
 def test_a_test_may_follow_a_rename():
     code, test = (each.replace("slot(", "place(") for each in (CODE, PLAIN))
     assert status(RULE, *judged(PLAIN, test, code)) == PASSES

@@ -114,17 +114,9 @@ class Declarations(Calls):
         if not arguments or callee.value in _TAKES_MORE:
             return None
         function = next((each for each in arguments if isinstance(each, Function)), None)
-        options = {
-            str(key): value
-            for each in arguments
-            for key, value in (
-                each.items()
-                if isinstance(each, dict)
-                else [each]
-                if isinstance(each, Keyword)
-                else ()
-            )
-        }
+        options = {each.title: each.value for each in arguments if isinstance(each, Keyword)}
+        for table in (each for each in arguments if isinstance(each, dict)):
+            options |= {str(key): value for key, value in table.items()}
         words = " ".join([callee.path, *(key for key in options if truth(options[key]))])
         first = arguments[0]
         title = "" if first is function else first if isinstance(first, str) else str(term(first))

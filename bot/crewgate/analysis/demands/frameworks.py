@@ -6,8 +6,8 @@ import re
 from functools import partial
 
 from crewgate.analysis.demands import folding
-from crewgate.analysis.demands.calls import meaning
 from crewgate.analysis.demands.declarations import Declarations
+from crewgate.analysis.demands.definitions import meaning
 from crewgate.analysis.demands.expressions import forced
 from crewgate.analysis.demands.folding import UNKNOWN
 from crewgate.analysis.demands.matchers import condition_of, words_in

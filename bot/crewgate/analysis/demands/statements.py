@@ -12,8 +12,9 @@ from crewgate.analysis.demands.objects import (
     Leave,
     Scope,
 )
-from crewgate.analysis.demands.terms import Term, Value, rows_of, truth
+from crewgate.analysis.demands.terms import Term, Value, name, rows_of, truth
 
+_IS_A_SCRIPT = Term("==", name("__name__"), "__main__")
 _MOST_TURNS = 50
 
 
@@ -32,15 +33,12 @@ class Statements(Errors):
         condition = self.all_of(
             list(map(self.as_condition, self.values(form.all("condition"), scope)))
         )
-        if type(condition) is Term and "__name__" in condition.names():
+        if condition == _IS_A_SCRIPT:
             condition = False
-        otherwise, self._asked_at = form.all("else"), self.run.line
-        then = [
-            each
-            for each in form.all("then")
-            if not self.rules.statements_assert or each.node != form.all("condition")[0].node
-        ]
-        return self._branch(condition, then, otherwise, scope)
+        self._asked_at = self.run.line
+        asked = [each.node for each in form.all("condition")]  # a shell's is among its commands
+        then = [each for each in form.all("then") if each.node not in asked]
+        return self._branch(condition, then, form.all("else"), scope)
 
     def _branch(
         self, condition: Value, then: list[CodeForm], rest: list[CodeForm], scope: Scope
