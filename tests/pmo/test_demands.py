@@ -226,6 +226,37 @@ def test_code_that_a_test_reaches_indirectly_counts(path, code):
     assert status(RULE, base | {path: code}, changed | {path: code.replace("8", "7")}) == NOTES
 
 
+@pytest.mark.parametrize(
+    ("call", "changed", "expected"),
+    [
+        ("Of(9)", "slot/of.go", NOTES),
+        ("Of(9)", "other/size.go", BLOCKS),
+        ('exec.Command("slot").Len()', "other/size.go", NOTES),
+    ],
+)
+def test_a_go_test_exercises_its_package_and_what_it_starts(call, changed, expected):
+    test = (
+        f'package slot\nimport "m/util"\nfunc TestOf(t *testing.T) {{ assert.Equal(t, 1, {call}) }}'
+    )
+    code = "package slot\nfunc Of(n int) int { return n % 8 }\n"
+    base = {"go.mod": "module m\n", "util/a.go": "package util\n", "slot/of_test.go": test}
+    edits = {"slot/of_test.go": test.replace("1,", "2,"), changed: code.replace("8", "7")}
+    assert status(RULE, base | {changed: code}, edits) == expected
+
+
+def test_more_input_for_more_demands_is_no_stop():
+    old = body("got = slot('a, b and c')", "assert got.a == 1")
+    more = old.replace("and c", "and c or d")
+    assert status(RULE, *judged(old, more)) == BLOCKS
+    assert status(RULE, *judged(old, more + "    assert got.d == 2\n")) == NOTES
+
+
+def test_a_wait_may_go():
+    wait = body("end = time.time() + 5", "while not ready():", "    assert time.time() < end")
+    check = "    assert slot(9) == 1\n"
+    assert status(RULE, *judged(wait + check, body("wait()") + check)) == PASSES
+
+
 def test_one_reserve_shows_the_old_and_the_new_demand_and_an_emptied_one_comes_first():
     old = PLAIN + "def test_all():\n    assert slot(0) == [1]\n"
     [found] = findings(RULE, *judged(old, old.replace("== 2", "== 3"), OTHER_CODE))

@@ -262,13 +262,13 @@ class Expressions(ABC):
         ]
         if fields and not any(isinstance(each, Keyword) for each in items):
             return dict(zip(fields, items, strict=False))
-        if not items or not all(isinstance(each, Keyword) for each in items):
+        kind = form.one("type")
+        is_named = kind and kind.op in ("name", "other") and not re.search(r"[\[{]", kind.text)
+        if not (items or is_named) or not all(isinstance(each, Keyword) for each in items):
             return items
         entries = {each.title: each.value for each in items}
         if fields:
             return dict.fromkeys(fields) | entries
-        kind = form.one("type")
-        is_named = kind and kind.kind not in ("map_type", "struct_type")
         return Term("record", name(kind.text), entries) if kind and is_named else entries
 
     def _on_binary(self, form: CodeForm, scope: Scope) -> Value:

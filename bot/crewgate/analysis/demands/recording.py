@@ -30,6 +30,14 @@ def _only_has_no_error(condition: Term) -> bool:
     return condition.op == "==" and {e.op for e in condition.parts} == {"routine", "constant"}
 
 
+def _is_a_deadline(condition: Term) -> bool:
+    """As in a loop that waits for something."""
+    is_a_limit = condition.op in ("<", "<=")
+    return is_a_limit and bool(
+        re.search(r"(?i)(?:now|time|monotonic)\(\)$", condition.parts[0].path)
+    )
+
+
 class Recording(Expressions):
     def __init__(self, rules: TestRules) -> None:
         super().__init__(rules)
@@ -65,7 +73,7 @@ class Recording(Expressions):
             guards = run.guards
             for part in condition.parts if condition.op == "and" else [condition]:
                 if part not in guards:
-                    is_minor = is_routine or _only_has_no_error(part)
+                    is_minor = is_routine or _only_has_no_error(part) or _is_a_deadline(part)
                     part = term(plain_condition(part))
                     where = (run.line, len(run.steps), run.mocks)
                     run.demands.append(Asserted(part, guards, *where, is_minor))

@@ -1,5 +1,6 @@
 """Whether one condition demands all that another does."""
 
+import re
 from collections.abc import Collection, Mapping
 from itertools import pairwise
 
@@ -122,6 +123,9 @@ def is_about_input(new: Term, old: Term) -> bool:
 def extends(new: Term, old: Term, budget: int = 12) -> bool:
     if new == old:
         return True
+    if type(new.value) is type(old.value) is str and new.is_data and old.is_data:
+        words, later = re.findall(r"\w+", old.value), iter(re.findall(r"\w+", new.value))
+        return len(words) > 2 and all(each in later for each in words)
     if (new.op, new.value) != (old.op, old.value) or not old.parts or not budget:
         return False
     if old.op in ("dict", "set"):

@@ -15,7 +15,7 @@ from crewgate.pmo.edits import Edit
 
 _MOST_FOLLOWED = 150  # files. Past that, a test may reach any code
 _STARTS_PROGRAMS = re.compile(
-    r"subprocess|child_process|import_module|runpy|[cC]lient\b|playwright|cypress|request|execa"
+    r"subprocess|child_process|import_module|runpy|[cC]lient\b|playwright|cypress|request|exec"
 )
 _BEARS_ON_NO_TEST = re.compile(r"^(?:\.github|contracts|verdicts|crews)/|(?:^|/)\.git\w+$")
 
@@ -85,6 +85,7 @@ class ChangedCode:
                 return None
             with suppress(Unreadable):
                 found = {each for used in file.imports for each in modules.files(importer, used)}
+                found.update(modules.sharing_names_with(importer))
                 waiting += sorted(found - reached)
                 reached |= found
             if changed <= reached:

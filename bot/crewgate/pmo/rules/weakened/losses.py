@@ -96,8 +96,17 @@ class Demanded:
             yield Loss(Fate.EMPTIED, what, line)
         else:
             own = {each: new for each in new.claims if each not in self._known} if new else {}
+            kept = {expected_of(each.condition) for each in own}
             for claim in weighty[:_MOST_COMPARED]:
                 loss = self._fate_of(claim, old, own)
+                # More input, for the sake of more demands, while all that was expected still is.
+                has_grown = new and len(new.claims) > len(old.claims)
+                if (
+                    loss.fate is Fate.EXTENDED
+                    and has_grown
+                    and expected_of(claim.condition) in kept
+                ):
+                    loss = loss._replace(fate=Fate.RESTATED)
                 is_removed = not new and loss.fate is Fate.GONE and len(missing) == len(old.claims)
                 yield _REMOVED if is_removed else loss._replace(line=loss.line or line)
 
