@@ -160,7 +160,7 @@ def test_a_commit_with_an_old_date_is_still_listed(vault):
 )
 def test_it_says_who_signed_a_decision(vault, tmp_path, has_key, outcome, signature, monkeypatch):
     # As a release that did not look at signatures judged it.
-    monkeypatch.setattr("crewgate.gate.decisions.require_signer", lambda repository: None)
+    monkeypatch.setattr("crewgate.gate.decisions.require_signer", lambda *_: None)
     monkeypatch.setattr("crewgate.gate.signatures.untrusted", lambda *where: ())
     key = make_key(tmp_path, "pmo")
     with days_ago(90):

@@ -16,12 +16,26 @@ from crewgate.pmo.sightings import Sighting, newly_added
 from crewgate.records.base import Status
 from crewgate.records.verdict import Finding
 
-# Each line that `packs/safeguards.yaml` forbids holds one. Most changes need not load it.
+# Each line that `packs/safeguards.yaml` forbids holds a word and a switch, so few changes load it.
 _WORDS = (
     *("verif", "cert", "ssl", "hostname", "unauthori", "https", "trust", "insecure", "arbitrary"),
     *("curl", "hostkey", "host_key", "autoadd", "sign", "gpg", "csrf", "forgery", "protection"),
     *("destroy", "termination", "snapshot", "data-loss", "public_", "publicly"),
     *("publicacls", "publicbuckets", "row level", "policy", "encrypt"),
+)
+_SWITCHES = (
+    *("true", "false", "0", "1", "yes", "no", "unverified", "verifier", "trust", "dangerous"),
+    *(
+        "arbitrary",
+        "curl",
+        "--",
+        "csrf",
+        "forgery",
+        "authenticity",
+        "security",
+        "policy",
+        "sslmode",
+    ),
 )
 _OFF_UNLESS_SET = r"(?i)protection|prevent_destroy|termination|encrypted"
 _TURNED_OFF = {
@@ -87,7 +101,12 @@ class Safeguards(FileRule[Sighting | _WasOn]):
 
 
 def _lines(file: Facts | None) -> dict[int, str]:
-    return file.code_lines_with(_WORDS) if file else {}
+    lines = file.code_lines_with(_WORDS) if file else {}
+    return {
+        number: line
+        for number, line in lines.items()
+        if any(map(line.lower().replace("=none", "").__contains__, _SWITCHES))
+    }
 
 
 def _opposite(line: str) -> str:

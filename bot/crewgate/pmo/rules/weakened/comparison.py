@@ -171,6 +171,7 @@ def _paired(old: list[Placed], new: list[Placed]) -> Iterator[tuple[Placed, Plac
         lambda each: (each.path, each.test.outline.name),
         lambda each: (each.path, each.test.outline.title),
         lambda each: each.test.outline.name,
+        lambda each: each.test.outline.text.replace(each.test.outline.title, "") or None,
         lambda each: tuple(call for run in each.test.runs for call in run.calls) or None,
     )
     successors: dict[int, Placed] = {}

@@ -272,4 +272,7 @@ def _words_in(condition: Term) -> set[object]:
 
 
 def _does_something(placed: Placed) -> bool:
-    return bool(placed.claims) or any(run.calls or run.steps for run in placed.test.runs)
+    seems_to = "assert" in placed.test.outline.text or "expect" in placed.test.outline.text
+    return (
+        seems_to or bool(placed.claims) or any(run.calls or run.steps for run in placed.test.runs)
+    )
