@@ -56,13 +56,14 @@ class SuiteComparison:
                 new += after.worked(after.texts - same)
                 rest.append(after.worked(same))
         # What is lost may be in a new file, or in a test that stays. Few changes need that search.
-        if found := list(self._compare(old, new, (set(), set()))):
-            added = (each.path for each in self._edits if not each.old and _holds_tests(each.path))
+        found = list(self._compare(old, new, (set(), set())))
+        added = [each.path for each in self._edits if not each.old and _holds_tests(each.path)]
+        if found and (added or all(self._code.renamed)):
             for file in filter(None, (_file(self._after, path) for path in added)):
                 new += file.worked(file.texts)
             found = list(self._compare(old, new, self._code.renamed))
-        if any(each.status is Status.NON_CONFORME for each in found):
-            staying = [each for tests in rest for each in tests]
+        stops = any(each.status is Status.NON_CONFORME for each in found)
+        if stops and (staying := [each for tests in rest for each in tests]):
             found = list(self._compare([*old, *staying], [*new, *staying], self._code.renamed))
         for each in found:
             helper = None if each.path in changed else served[each.path]
