@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 
@@ -16,8 +17,14 @@ def _not_the_developers_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """Apart from pytest's own folders, all of which it lists for each new one."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def _nothing_of_the_developers(monkeypatch, tmp_path_factory):
+def _nothing_of_the_developers(monkeypatch, homes):
     for name in list(os.environ):
         if name.startswith(
             (
@@ -32,9 +39,9 @@ def _nothing_of_the_developers(monkeypatch, tmp_path_factory):
         ):
             monkeypatch.delenv(name)
     # Never the null device: run as root, `git config --global` would rename a file over it.
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path_factory.mktemp("git") / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", f"{tempfile.mkdtemp(dir=homes)}/config")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("CREWGATE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("CREWGATE_CACHE_DIR", tempfile.mkdtemp(dir=homes))
 
 
 @pytest.fixture
